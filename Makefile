@@ -1,0 +1,43 @@
+# User space is built here; each file under mk/ adds the targets of one job.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-format-truncation -Wno-missing-field-initializers
+AW_CPPFLAGS := -D_GNU_SOURCE -DACCELWARD_VERSION='"$(VERSION)"' -Iinclude -Idaemon
+AW_CFLAGS := -std=gnu99 $(WARNINGS) -fstack-protector -fPIE -ffunction-sections -fdata-sections
+AW_LDFLAGS := -pie -Wl,--gc-sections,--as-needed,-z,relro,-z,now
+AW_LIBS := -ljansson -lsystemd -ludev -ldl -lm
+
+SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
+SERVICE_SOURCES := $(filter daemon/service/%,$(SOURCES))
+CTL_SOURCES := $(filter daemon/ctl/%,$(SOURCES))
+LIB_SOURCES := $(filter-out $(SERVICE_SOURCES) $(CTL_SOURCES),$(SOURCES))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/accelwardd $(BUILD)/accelwardctl
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) $(AW_CPPFLAGS) $(CPPFLAGS) $(AW_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Quick append, because two layers may have files of one name.
+$(BUILD)/libaccelward.a: $(call objects,$(LIB_SOURCES))
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/accelwardd: $(call objects,$(SERVICE_SOURCES)) $(BUILD)/libaccelward.a
+$(BUILD)/accelwardctl: $(call objects,$(CTL_SOURCES)) $(BUILD)/libaccelward.a
+$(BUILD)/accelwardd $(BUILD)/accelwardctl:
+	@echo "  LD    $@"
+	@$(CC) $(CFLAGS) $(AW_LDFLAGS) $(LDFLAGS) -o $@ $^ $(AW_LIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(patsubst %.o,%.d,$(call objects,$(SOURCES)))
