@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/clock.h"
+
+#include <errno.h>
+#include <time.h>
+
+static int64_t read_clock(clockid_t id)
+{
+	struct timespec now;
+
+	clock_gettime(id, &now);
+	return now.tv_sec * SECOND_MS + now.tv_nsec / 1000000;
+}
+
+int64_t clock_monotonic_ms(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_wall_ms(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+struct word rfc3339_word(int64_t wall_ms)
+{
+	struct word word = { "" };
+	time_t seconds = MAX(wall_ms, 0) / SECOND_MS;
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts) && strftime(word.text, sizeof(word.text), "%FT%T", &parts))
+		STR_ADD(word.text, ".%03dZ", (int)(MAX(wall_ms, 0) % SECOND_MS));
+	return word;
+}
+
+int rfc3339_parse(const char *text, int64_t *ret_wall_ms)
+{
+	struct tm parts = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+	int ms = 0;
+
+	if (!rest)
+		return -EINVAL;
+	if (*rest == '.')
+		for (int scale = 100; *++rest >= '0' && *rest <= '9'; scale /= 10)
+			ms += (*rest - '0') * scale;
+	if (!str_equal(rest, "Z"))
+		return -EINVAL;
+	*ret_wall_ms = timegm(&parts) * SECOND_MS + ms;
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Files of the host, by absolute path, under a root that can be a copied tree. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "base/macro.h"
+
+/* Makes path_of() look under this folder. The string must outlive all use. */
+void path_set_root(const char *root);
+bool path_has_root(void);
+
+/* A path returned by value. Its text lives to the end of the full expression. */
+struct path {
+	char text[1024];
+};
+
+/* The host's path, under the root. A path that is too long comes back empty. */
+struct path path_of(const char *format, ...) PRINTF(1, 2);
+#define PATH(...) (path_of(__VA_ARGS__).text)
+
+/* These take the path as it is: pass PATH("/sys/...") for a file of the host. */
+bool file_exists(const char *path);
+ssize_t file_read(const char *path, char *buffer, size_t size);	 /* terminated; cut to fit */
+int file_read_line(const char *path, char *buffer, size_t size); /* the first, trimmed */
+int file_read_u64(const char *path, int base, uint64_t *ret);
+int file_link_name(const char *path, char *buffer, size_t size); /* last part of the target */
+int file_make_folders(const char *path);
+
+int fd_write_all(int fd, const void *data, size_t size);
+
+/* Replaces the file in one step. With durable, it is on the disk on return. */
+int file_replace(const char *path, const void *data, size_t size, mode_t mode, bool durable);
+
+/* Closes every descriptor above standard error but one (or none, for -1). */
+void fd_close_others(int keep);

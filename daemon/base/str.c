@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/str.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+
+void str_copy(char *to, size_t size, const char *from)
+{
+	size_t length = strnlen(from, size - 1);
+
+	memmove(to, from, length);
+	to[length] = '\0';
+}
+
+void str_append(char *to, size_t size, const char *format, ...)
+{
+	size_t used = strnlen(to, size - 1);
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(to + used, size - used, format, args);
+	va_end(args);
+}
+
+char *str_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length > 0 && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+const char *str_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+int str_to_u64(const char *text, int base, uint64_t *ret)
+{
+	char *end;
+	uint64_t value;
+
+	if (!isxdigit((unsigned char)*text))
+		return -EINVAL;
+	errno = 0;
+	value = strtoull(text, &end, base);
+	if (errno)
+		return -ERANGE;
+	if (end == text || *end)
+		return -EINVAL;
+	*ret = value;
+	return 0;
+}
+
+bool str_list_has(const char *list, const char *word)
+{
+	size_t wanted = strlen(word);
+
+	while (*(list += strspn(list, ", "))) {
+		size_t span = strcspn(list, ",");
+		size_t length = span;
+
+		while (list[length - 1] == ' ')
+			length--;
+		if (length == wanted && memcmp(list, word, length) == 0)
+			return true;
+		list += span;
+	}
+	return false;
+}
+
+/* The length of the printable UTF-8 character at text, or 0. */
+static size_t printable_length(const unsigned char *text)
+{
+	static const uint32_t least[] = { 0, 0, 0xa0, 0x800, 0x10000 };
+	size_t length;
+	uint32_t code;
+
+	if (*text < 0x80)
+		return *text >= 0x20 && *text != 0x7f;
+	if (*text < 0xc0 || *text > 0xf4)
+		return 0;
+	length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
+	code = *text & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	if ((code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069))
+		return 0;
+	return length;
+}
+
+char *str_clean(char *text)
+{
+	for (char *at = text; *at;) {
+		size_t length = printable_length((unsigned char *)at);
+
+		if (length == 0)
+			*at = *at == '\t' ? ' ' : '?';
+		at += MAX(length, 1);
+	}
+	return text;
+}
+
+static const char *unit_of(uint64_t bytes, double *ret_size)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	size_t i = 0;
+
+	for (*ret_size = 1024; (double)bytes >= *ret_size * 1024; i++)
+		*ret_size *= 1024;
+	return units[i];
+}
+
+struct word bytes_word(uint64_t bytes)
+{
+	struct word word = { "" };
+	double size;
+	const char *unit = unit_of(bytes, &size);
+
+	if (bytes < KIB)
+		STR_ADD(word.text, "%u B", (unsigned int)bytes);
+	else
+		STR_ADD(word.text, "%.1f %s", (double)bytes / size, unit);
+	return word;
+}
+
+struct word bytes_of_word(uint64_t part, uint64_t whole)
+{
+	struct word word = { "" };
+	double size;
+	const char *unit = unit_of(whole, &size);
+
+	if (part > 0 && (double)part < size)
+		STR_ADD(word.text, "%s of %s", bytes_word(part).text, bytes_word(whole).text);
+	else
+		STR_ADD(word.text, "%.1f of %.1f %s", (double)part / size, (double)whole / size,
+			unit);
+	return word;
+}
+
+struct word duration_word(int64_t ms)
+{
+	struct word word = { "" };
+
+	if (ms < SECOND_MS)
+		STR_ADD(word.text, "%lld ms", (long long)ms);
+	else if (ms < 2 * MINUTE_MS)
+		STR_ADD(word.text, "%lld s", (ms + SECOND_MS / 2) / SECOND_MS);
+	else if (ms < 2 * HOUR_MS)
+		STR_ADD(word.text, "%lld min", (ms + MINUTE_MS / 2) / MINUTE_MS);
+	else if (ms < 48 * HOUR_MS)
+		STR_ADD(word.text, "%lld h", (ms + HOUR_MS / 2) / HOUR_MS);
+	else
+		STR_ADD(word.text, "%lld days", ms / (24 * HOUR_MS));
+	return word;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Bounded strings. Every function terminates its output and cuts what does not fit. */
+#pragma once
+
+#include <string.h>
+
+#include "base/macro.h"
+
+void str_copy(char *to, size_t size, const char *from);
+#define STR_SET(array, from) str_copy(array, sizeof(array), from)
+
+void str_append(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
+#define STR_ADD(array, ...) str_append(array, sizeof(array), __VA_ARGS__)
+
+/* Cuts trailing white space in place, and returns the first other character. */
+char *str_trim(char *text);
+
+/* What follows the prefix, or NULL. */
+const char *str_after(const char *text, const char *prefix);
+
+static inline bool str_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* The whole text must be one unsigned number. */
+int str_to_u64(const char *text, int base, uint64_t *ret);
+
+/* Whether a list separated by commas holds the word. */
+bool str_list_has(const char *list, const char *word);
+
+/*
+ * Makes foreign text safe for JSON, the journal and terminals, in place: invalid UTF-8, control
+ * characters and direction overrides become '?', and a tab a space.
+ */
+char *str_clean(char *text);
+
+/* A short string returned by value. Its text lives to the end of the full expression. */
+struct word {
+	char text[48];
+};
+
+struct word bytes_word(uint64_t bytes);			  /* "17.9 GiB" */
+struct word bytes_of_word(uint64_t part, uint64_t whole); /* "17.9 of 21.0 GiB" */
+struct word duration_word(int64_t ms);			  /* "40 s", "5 min" */

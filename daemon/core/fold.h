@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Folds events into incidents. Needs no inventory, so it serves saved logs too. */
+#pragma once
+
+#include "model/incident.h"
+
+#define FOLD_OPEN_MAX 64
+
+/* Starts zeroed, but for gap_ms. */
+struct fold {
+	int64_t gap_ms; /* an incident takes related events until it has been quiet for this long */
+	int count;
+	struct incident *open[FOLD_OPEN_MAX];
+};
+
+/*
+ * Adds the event to the open incident that it belongs to, or to a new one, and keeps the first
+ * cause first. cards are those that the event concerns, where an inventory knows them. Returns NULL
+ * for a note that belongs nowhere, and when all places are taken: call fold_close() first.
+ */
+struct incident *fold_event(struct fold *fold, const struct event *event, const bdf_t *cards,
+			    int card_count);
+
+/*
+ * Takes out an incident that has been quiet for the gap, or the stalest if all places are taken.
+ * With INT64_MAX it takes any, oldest first. The caller frees it. NULL when there is none.
+ */
+struct incident *fold_close(struct fold *fold, int64_t now_ms);

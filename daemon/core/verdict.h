@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Says what an incident was: its summary, blame, evidence, what is ruled out, and next steps. */
+#pragma once
+
+#include "model/incident.h"
+
+struct precedents;
+
+/* Writes the verdict afresh. precedents are the host's earlier faults, or NULL. */
+void verdict_make(struct incident *incident, const struct precedents *precedents);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/card.h"
+
+const char *state_name(enum aw_state state)
+{
+	static const char *const names[] = { "ok",   "degraded", "recovering",
+					     "gone", "failed",	 "lost" };
+
+	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
+}
+
+int64_t metric_series_unit(enum metric metric)
+{
+	return metric == METRIC_MEMORY_USED ? MIB : 1;
+}
+
+bool card_is_below(const struct card_place *place, bdf_t port)
+{
+	for (int i = 0; i < place->path_length; i++)
+		if (place->path[i] == port)
+			return true;
+	return false;
+}
+
+bool card_is_assigned(const struct card *card)
+{
+	return str_equal(card->place.driver, "vfio-pci");
+}
+
+void card_title(const struct card *card, char *to, size_t size)
+{
+	to[0] = '\0';
+	str_append(to, size, "%s %s", card->place.model, bdf_word(card->place.device).text);
+	if (card->place.slot[0])
+		str_append(to, size, " (slot %s)", card->place.slot);
+}
+
+static int64_t combine(enum metric metric, int64_t a, int64_t b)
+{
+	bool highest = metric == METRIC_TEMPERATURE || metric == METRIC_TEMPERATURE_LIMIT ||
+		       metric == METRIC_UTILISATION || metric == METRIC_HEALTH;
+
+	return highest ? MAX(a, b) : a + b;
+}
+
+struct reading card_reading(const struct card *card, enum metric metric)
+{
+	struct reading all = { 0 };
+
+	for (int i = 0; i < card->place.chip_count; i++) {
+		const struct reading *one = &card->chips[i].readings[metric];
+
+		if (one->known && all.known)
+			all = (struct reading){ true, combine(metric, all.value, one->value),
+						MIN(all.time_ms, one->time_ms) };
+		else if (one->known)
+			all = *one;
+	}
+	return all;
+}
+
+/* A chip's latest value up to a step: chips are not read at the same instant. */
+static int32_t value_by(const struct series *series, int64_t step)
+{
+	int64_t index = series->count - 1 - MAX(series->last_step - step, 0);
+
+	for (; index >= 0; index--)
+		if (series_at(series, (int)index) != SERIES_GAP)
+			return series_at(series, (int)index);
+	return SERIES_GAP;
+}
+
+void card_series(const struct card *card, enum metric metric, struct series *ret)
+{
+	const struct series *lead = &card->chips[0].past[metric];
+	const struct series *other = &card->chips[1].past[metric];
+
+	if (other->count > 0 && other->last_step > lead->last_step) {
+		other = lead;
+		lead = &card->chips[1].past[metric];
+	}
+	*ret = *lead;
+	for (int i = 0; other->count > 0 && i < lead->count; i++) {
+		int64_t step = lead->last_step - i;
+		int32_t *point = &ret->points[step % SERIES_POINTS];
+		int32_t more = value_by(other, step);
+
+		if (*point != SERIES_GAP)
+			*point = more == SERIES_GAP
+					 ? SERIES_GAP
+					 : (int32_t)MIN(combine(metric, *point, more), INT32_MAX);
+	}
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The settings. docs/configuration.md gives the reason for each default. */
+#pragma once
+
+#include <accelward/abi.h>
+
+#include "base/macro.h"
+
+#define CONFIG_PATH "/etc/accelward.conf"
+
+struct config {
+	/* [policy] */
+	int mode; /* enum aw_mode */
+	char protect[512];
+	int64_t kill_grace_ms, fault_grace_ms, quiet_ms, incident_gap_ms, holder_age_ms;
+
+	/* [cards] */
+	char ids[256];
+	int poll_card; /* enum aw_switch */
+	int check_slot;
+	int64_t poll_ms, dropout_polls, sample_ms, helper_deadline_ms;
+
+	/* [faults] */
+	int64_t correctable_limit, correctable_window_ms;
+	int64_t burst_gap_ms, burst_limit, burst_window_ms;
+	int64_t recovery_ms, restrike_ms, removal_ms;
+	int64_t unrelated_jobs, history_window_ms;
+
+	/* [warnings] */
+	int64_t temperature_limit, temperature_margin, temperature_horizon_ms;
+	int64_t memory_horizon_ms, trend_ms, ecc_limit, leak_bytes, leak_grace_ms;
+
+	/* [ascend] */
+	char dcmi_library[256];
+	char fault_levels[512];
+
+	/* [hygon] */
+	int smi_events;
+
+	/* [jobs] */
+	int read_output;
+
+	/* [hang] */
+	int64_t stall_ms, blocked_ms, unclean_boots;
+
+	/* [watchdog] */
+	int watchdog, watchdog_nowayout, watchdog_softdog;
+	char watchdog_device[128];
+	int64_t watchdog_timeout_ms, watchdog_pretimeout_ms;
+
+	/* [storage] */
+	int64_t history_bytes, recorder_bytes;
+};
+
+/* "line 7: mode: "contian" is not one of contain, observe" */
+struct config_error {
+	int line;
+	char reason[256];
+};
+
+void config_defaults(struct config *config);
+
+/* Reads INI text over the defaults. On an error, *ret is left as it was. */
+int config_parse(const char *text, size_t size, struct config *ret, struct config_error *error);

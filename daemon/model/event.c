@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/event.h"
+
+struct event event_new(enum event_kind kind)
+{
+	return (struct event){ .kind = kind,
+			       .time_ms = TIME_UNKNOWN,
+			       .wall_ms = TIME_UNKNOWN,
+			       .count = 1,
+			       .device = BDF_NONE,
+			       .port = BDF_NONE,
+			       .chip = -1,
+			       .cpu = -1 };
+}
+
+#define TIDY(array) ((array)[sizeof(array) - 1] = '\0', str_clean(array))
+
+bool event_sanitise(struct event *event)
+{
+	TIDY(event->comm);
+	TIDY(event->kernel);
+	TIDY(event->signature);
+	TIDY(event->meaning);
+	TIDY(event->text);
+	TIDY(event->file);
+	event->notes = NULL;
+	return event->kind < EVENT_KIND_COUNT && event->origin <= ORIGIN_DAEMON &&
+	       event->effect <= EFFECT_ALL_CLEAR && event->points_at <= BLAME_HOST &&
+	       event->vendor <= AW_VENDOR_HYGON && event->severity <= SEVERITY_FATAL &&
+	       event->access <= ACCESS_WRITE && event->lockup <= LOCKUP_HUNG_TASK;
+}
+
+bool event_repeats(const struct event *a, const struct event *b)
+{
+	return a->kind == b->kind && a->effect == b->effect && a->device == b->device &&
+	       a->chip == b->chip && a->severity == b->severity && a->aer_status == b->aer_status &&
+	       a->access == b->access && a->pid == b->pid && a->logged_pid == b->logged_pid &&
+	       a->cpu == b->cpu && a->lockup == b->lockup && str_equal(a->kernel, b->kernel) &&
+	       str_equal(a->signature, b->signature);
+}
+
+const char *event_kind_name(enum event_kind kind)
+{
+	static const char *const names[EVENT_KIND_COUNT] = {
+		[EVENT_AER] = "aer",
+		[EVENT_IOMMU_FAULT] = "iommu_fault",
+		[EVENT_LINK_DOWN] = "link_down",
+		[EVENT_CARD_LOST] = "card_lost",
+		[EVENT_VM_FAULT] = "vm_fault",
+		[EVENT_DEVICE_OOM] = "device_oom",
+		[EVENT_DEVICE_HANG] = "device_hang",
+		[EVENT_DEVICE_ERROR] = "device_error",
+		[EVENT_HOST_LOCKUP] = "host_lockup",
+		[EVENT_HOST_PANIC] = "host_panic",
+		[EVENT_HOST_OOM] = "host_oom",
+		[EVENT_DEVICE_RESET] = "device_reset",
+		[EVENT_CARD_FAILED] = "card_failed",
+		[EVENT_CARD_REMOVED] = "card_removed",
+		[EVENT_OPERATOR] = "operator",
+		[EVENT_OVERHEAT] = "overheat",
+		[EVENT_LINK_DEGRADED] = "link_degraded",
+		[EVENT_ECC] = "ecc",
+		[EVENT_MEMORY_GROWTH] = "memory_growth",
+		[EVENT_MEMORY_LEAK] = "memory_leak",
+		[EVENT_UNCLEAN_BOOT] = "unclean_boot",
+		[EVENT_DAEMON_CRASH] = "daemon_crash",
+		[EVENT_CARD_MISSING] = "card_missing",
+		[EVENT_NOTE] = "note",
+	};
+
+	return names[kind];
+}
+
+const char *origin_name(enum origin origin)
+{
+	static const char *const names[] = { "saved_log", "job_output", "kernel_log",
+					     "module",	  "vendor",	"daemon" };
+
+	return names[origin];
+}
+
+const char *blame_name(enum blame blame)
+{
+	static const char *const names[] = { "unknown", "card",	  "link", "thermal",
+					     "power",	"memory", "job",  "host" };
+
+	return names[blame];
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[] = { NULL, "correctable", "nonfatal", "fatal" };
+
+	return names[severity];
+}
+
+const char *access_name(enum access access)
+{
+	static const char *const names[] = { NULL, "read", "write" };
+
+	return names[access];
+}
+
+const char *lockup_name(enum lockup lockup)
+{
+	static const char *const names[] = { NULL, "soft", "hard", "rcu", "hung_task" };
+
+	return names[lockup];
+}
+
+const char *aer_bit_name(enum severity severity, unsigned int bit)
+{
+	static const char *const correctable[32] = {
+		[0] = "RxErr",	  [6] = "BadTLP",	   [7] = "BadDLLP",	[8] = "Rollover",
+		[12] = "Timeout", [13] = "AdvNonFatalErr", [14] = "CorrIntErr", [15] = "HeaderOF"
+	};
+	static const char *const uncorrectable[32] = { [4] = "DLP",
+						       [5] = "SDES",
+						       [12] = "TLP",
+						       [13] = "FCP",
+						       [14] = "CmpltTO",
+						       [15] = "CmpltAbrt",
+						       [16] = "UnxCmplt",
+						       [17] = "RxOF",
+						       [18] = "MalfTLP",
+						       [19] = "ECRC",
+						       [20] = "UnsupReq",
+						       [21] = "ACSViol",
+						       [22] = "UncorrIntErr",
+						       [23] = "BlockedTLP",
+						       [24] = "AtomicOpBlocked",
+						       [25] = "TLPBlockedErr",
+						       [26] = "PoisonTLPBlocked",
+						       [27] = "DMWrReqBlocked",
+						       [28] = "IDECheck",
+						       [29] = "MisIDETLP",
+						       [30] = "PCRC_CHECK",
+						       [31] = "TLPXlatBlocked" };
+
+	if (bit >= 32)
+		return NULL;
+	return severity == SEVERITY_CORRECTABLE ? correctable[bit] : uncorrectable[bit];
+}

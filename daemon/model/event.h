@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One observed fact. A plain value, apart from the notes that it borrows. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/bdf.h"
+#include "model/notes.h"
+
+#define TIME_UNKNOWN INT64_MIN
+
+enum event_kind {
+	EVENT_AER,
+	EVENT_IOMMU_FAULT,
+	EVENT_LINK_DOWN,
+	EVENT_CARD_LOST,
+	EVENT_VM_FAULT,
+	EVENT_DEVICE_OOM,
+	EVENT_DEVICE_HANG,
+	EVENT_DEVICE_ERROR,
+	EVENT_HOST_LOCKUP,
+	EVENT_HOST_PANIC,
+	EVENT_HOST_OOM,
+	EVENT_DEVICE_RESET, /* a reset or a recovery began or ended */
+	EVENT_CARD_FAILED,  /* the module's verdict, or a stored quarantine */
+	EVENT_CARD_REMOVED, /* in good order */
+	EVENT_OPERATOR,	    /* fence or clear */
+	EVENT_OVERHEAT,
+	EVENT_LINK_DEGRADED,
+	EVENT_ECC,
+	EVENT_MEMORY_GROWTH,
+	EVENT_MEMORY_LEAK,  /* memory that no live process owns */
+	EVENT_UNCLEAN_BOOT, /* the last boot did not end in a shutdown */
+	EVENT_DAEMON_CRASH,
+	EVENT_CARD_MISSING, /* there in the last boot, and not in this one */
+	EVENT_NOTE,	    /* no fault: it adds to an open incident, and never starts one */
+	EVENT_KIND_COUNT,
+};
+
+enum origin {
+	ORIGIN_SAVED_LOG,
+	ORIGIN_JOB, /* a job's own output: it may explain, and never causes an action */
+	ORIGIN_KERNEL_LOG,
+	ORIGIN_MODULE,
+	ORIGIN_VENDOR,
+	ORIGIN_DAEMON,
+};
+
+/* What the event means for its card. AER and IOMMU events need none: the core knows them. */
+enum effect {
+	EFFECT_NONE,
+	EFFECT_DEGRADED,
+	EFFECT_CONTAINED, /* DPC took the link down, as after a fatal error */
+	EFFECT_RESET_BEGAN,
+	EFFECT_RESET_DONE,
+	EFFECT_RESET_FAILED,
+	EFFECT_FAILED,
+	EFFECT_SILENT,	  /* link down or no answer: lost, unless a recovery is under way */
+	EFFECT_CHIP_LOST, /* one chip is dead behind a live link */
+	EFFECT_LOST,
+	EFFECT_ALL_CLEAR, /* an earlier event of this kind, card and signature is over */
+};
+
+enum blame {
+	BLAME_UNKNOWN,
+	BLAME_CARD,
+	BLAME_LINK,
+	BLAME_THERMAL,
+	BLAME_POWER,
+	BLAME_MEMORY,
+	BLAME_JOB,
+	BLAME_HOST,
+};
+
+/* Of AER and RAS errors. A fatal vm_fault is one after which the job cannot go on. */
+enum severity {
+	SEVERITY_UNKNOWN,
+	SEVERITY_CORRECTABLE,
+	SEVERITY_NONFATAL,
+	SEVERITY_FATAL,
+};
+
+enum access {
+	ACCESS_UNKNOWN,
+	ACCESS_READ,
+	ACCESS_WRITE,
+};
+
+enum lockup {
+	LOCKUP_NONE,
+	LOCKUP_SOFT,
+	LOCKUP_HARD,
+	LOCKUP_RCU,
+	LOCKUP_HUNG_TASK,
+};
+
+struct event {
+	enum event_kind kind;
+	enum origin origin;
+	enum effect effect;
+	enum blame points_at;
+	int64_t time_ms; /* on the timeline that orders events: monotonic in the daemon */
+	int64_t wall_ms;
+	uint64_t count; /* repeats that this one stands for */
+	bool past;	/* from before the daemon started, or from an earlier boot */
+	bool guess;	/* the device is a guess: never a reason to act */
+
+	bdf_t device;
+	bdf_t port; /* the port that relayed it, if another than the device */
+	int chip;   /* the vendor's index as logged, or -1 */
+	enum aw_vendor vendor;
+
+	enum severity severity;
+	uint32_t aer_status; /* unmasked bits, of the register that the severity implies */
+	bool has_address;
+	uint64_t address;
+	enum access access;
+
+	pid_t pid;	  /* of the host, from the kernel; or 0 */
+	pid_t logged_pid; /* as a process printed it, perhaps a container's; or 0 */
+	char comm[32];
+	char kernel[128];
+	int cpu; /* or -1 */
+	enum lockup lockup;
+	bool in_driver; /* host_lockup: the stuck task is inside the driver of vendor */
+
+	char signature[40]; /* the table row, or the rule, that made it */
+	char meaning[160]; /* a phrase that can follow "CARD: ", in lower case, with no full stop */
+	char text[256];	   /* the line that shows it */
+	char file[64];	   /* of a saved log */
+	uint64_t line;	   /* from 1, or 0 */
+	const struct notes *notes; /* more evidence and advice; valid only during the call */
+};
+
+typedef void event_sink(void *data, const struct event *event);
+
+/* An event of one occurrence, with all else unknown. */
+struct event event_new(enum event_kind kind);
+
+/* Makes the strings of an event that came from another process safe to use. False: it is garbage.
+ */
+bool event_sanitise(struct event *event);
+
+/* Whether two events say the same, so that one can be counted rather than listed. */
+bool event_repeats(const struct event *a, const struct event *b);
+
+/* Names as JSON has them. NULL for an unknown severity, access or lockup. */
+const char *event_kind_name(enum event_kind kind);
+const char *origin_name(enum origin origin);
+const char *blame_name(enum blame blame);
+const char *severity_name(enum severity severity);
+const char *access_name(enum access access);
+const char *lockup_name(enum lockup lockup);
+
+/* A status bit as lspci spells it, or NULL for a reserved one. */
+const char *aer_bit_name(enum severity severity, unsigned int bit);

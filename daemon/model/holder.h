@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Processes that use the cards, and who they are. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/bdf.h"
+#include "model/series.h"
+
+/* Read while the process is healthy. A text that is not known is empty. */
+struct identity {
+	bool known;
+	bool kernel_thread;
+	uint64_t start_ticks;
+	pid_t parent;
+	pid_t group;	     /* process group, which the ranks of one launch share */
+	pid_t container_pid; /* inside its own pid namespace, or 0 */
+	uid_t uid;
+	char comm[32];
+	char user[32];
+	char unit[96];
+	char container[65]; /* the whole id */
+	char container_name[64];
+	char image[128];
+	char pod[96];
+	char pod_namespace[64];
+	char job[32];	   /* Slurm's */
+	char model[96];	   /* the model that it serves */
+	char command[256]; /* only root may see this */
+};
+
+/* One process's memory on one chip. */
+struct holding {
+	bdf_t device;
+	int chip; /* within the card */
+	uint64_t bytes, peak;
+	int64_t time_ms;     /* of the reading */
+	int64_t held_ms;     /* of the last reading above zero ... */
+	uint64_t held_bytes; /* ... and that reading */
+	struct series past;  /* in MiB */
+};
+
+/* A process that the vendor's driver lists. It is remembered for a while after it ends. */
+struct process {
+	uint64_t serial; /* never reused, unlike the pid */
+	pid_t pid;
+	enum aw_vendor vendor;
+	struct identity identity;
+	bool confirmed;	   /* the pid is pinned to the process that holds the memory */
+	bool unattributed; /* its memory cannot be read, or not be tied to a chip */
+	bool listed;	   /* the driver still lists it */
+	bool exited;
+	int64_t exit_ms;
+	int holding_count;
+	struct holding *holdings;
+	struct process *next;
+};
+
+struct holding *process_holding(const struct process *process, bdf_t device, int chip);
+
+/* Whether two processes are one job: one pod, container or Slurm job, else one launch. */
+bool identity_same_job(const struct identity *a, const struct identity *b);
+
+/* "mindie (pid 4121, container 3f2a9c1b)" */
+void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size);

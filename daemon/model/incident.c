@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/incident.h"
+
+/* A fence for each card, and both signals for each holder. */
+#define ACTIONS_MAX (2 * CARDS_MAX + 2 * INCIDENT_HOLDERS_MAX)
+
+struct incident *incident_new(void)
+{
+	struct incident *incident = calloc(1, sizeof(*incident));
+
+	if (!incident)
+		return NULL;
+	incident->first_ms = incident->last_ms = incident->wall_ms = TIME_UNKNOWN;
+	incident->device = BDF_NONE;
+	incident->priority = PRIORITY_WARNING;
+	return incident;
+}
+
+void incident_free(struct incident *incident)
+{
+	if (!incident)
+		return;
+	notes_clear(&incident->notes);
+	notes_clear(&incident->verdict);
+	free(incident->events);
+	free(incident->card);
+	free(incident->holders);
+	free(incident->actions);
+	free(incident);
+}
+
+static bool has_effect(const struct incident *incident, enum effect effect)
+{
+	for (int i = 0; i < incident->event_count; i++)
+		if (incident->events[i].effect == effect)
+			return true;
+	return false;
+}
+
+/* Noise must not crowd out the first event of a kind, or the first with some effect. */
+static bool has_room(const struct incident *incident, const struct event *event)
+{
+	return incident->event_count < INCIDENT_EVENTS_MAX ||
+	       !incident_find(incident, event->kind) || !has_effect(incident, event->effect) ||
+	       (event->severity == SEVERITY_FATAL &&
+		incident->event_count < 2 * INCIDENT_EVENTS_MAX);
+}
+
+bool incident_add_event(struct incident *incident, const struct event *event)
+{
+	struct event *events = NULL;
+
+	if (incident->first_ms == TIME_UNKNOWN)
+		incident->first_ms = event->time_ms;
+	if (incident->wall_ms == TIME_UNKNOWN)
+		incident->wall_ms = event->wall_ms;
+	incident->last_ms = MAX(incident->last_ms, event->time_ms);
+	for (int i = 0; i < incident->event_count; i++)
+		if (event_repeats(&incident->events[i], event)) {
+			incident->events[i].count += event->count;
+			return false;
+		}
+	if (has_room(incident, event))
+		events = realloc(incident->events,
+				 (size_t)(incident->event_count + 1) * sizeof(*events));
+	if (!events) {
+		incident->events_left_out += event->count;
+		return false;
+	}
+	incident->events = events;
+	events[incident->event_count] = *event;
+	events[incident->event_count++].notes = NULL;
+	incident->kind = events[0].kind;
+	notes_add_all(&incident->notes, event->notes);
+	return true;
+}
+
+bool incident_has_card(const struct incident *incident, bdf_t device)
+{
+	for (int i = 0; i < incident->card_count; i++)
+		if (incident->cards[i] == device)
+			return true;
+	return false;
+}
+
+void incident_add_card(struct incident *incident, bdf_t device)
+{
+	if (incident->card_count < CARDS_MAX && !incident_has_card(incident, device))
+		incident->cards[incident->card_count++] = device;
+}
+
+struct holder *incident_add_holder(struct incident *incident, const struct holder *holder)
+{
+	struct holder *holders;
+	int at = incident->holder_count;
+
+	if (at == INCIDENT_HOLDERS_MAX)
+		return NULL;
+	holders = realloc(incident->holders, (size_t)(at + 1) * sizeof(*holders));
+	if (!holders)
+		return NULL;
+	for (; at > 0 && holders[at - 1].holding.bytes < holder->holding.bytes; at--)
+		holders[at] = holders[at - 1];
+	holders[at] = *holder;
+	incident->holders = holders;
+	incident->holder_count++;
+	return &holders[at];
+}
+
+struct action *incident_add_action(struct incident *incident, const struct action *action)
+{
+	struct action *actions;
+
+	if (incident->action_count == ACTIONS_MAX)
+		return NULL;
+	actions =
+		realloc(incident->actions, (size_t)(incident->action_count + 1) * sizeof(*actions));
+	if (!actions)
+		return NULL;
+	incident->actions = actions;
+	actions[incident->action_count] = *action;
+	return &actions[incident->action_count++];
+}
+
+const struct event *incident_find(const struct incident *incident, enum event_kind kind)
+{
+	for (int i = 0; i < incident->event_count; i++)
+		if (incident->events[i].kind == kind)
+			return &incident->events[i];
+	return NULL;
+}
+
+const char *action_name(enum action_kind kind)
+{
+	static const char *const names[] = { "fence", "clear", "sigterm", "sigkill" };
+
+	return names[kind];
+}
+
+const char *action_result_name(enum action_result result)
+{
+	static const char *const names[] = { "pending", "done", "failed", "observed" };
+
+	return names[result];
+}

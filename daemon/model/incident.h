@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events of one failure, with the recent past of its card and holders, a verdict and actions.
+ */
+#pragma once
+
+#include "model/card.h"
+#include "model/event.h"
+#include "model/holder.h"
+
+#define INCIDENT_EVENTS_MAX 24
+#define INCIDENT_HOLDERS_MAX 256
+
+/* As the journal has them. */
+enum priority {
+	PRIORITY_CRITICAL = 2,
+	PRIORITY_ERROR,
+	PRIORITY_WARNING,
+	PRIORITY_NOTICE,
+	PRIORITY_INFO,
+};
+
+enum action_kind {
+	ACTION_FENCE,
+	ACTION_CLEAR,
+	ACTION_SIGTERM,
+	ACTION_SIGKILL,
+};
+
+enum action_result {
+	RESULT_PENDING,
+	RESULT_DONE,
+	RESULT_FAILED,
+	RESULT_OBSERVED,
+};
+
+struct action {
+	enum action_kind kind;
+	enum action_result result;
+	bdf_t device;
+	pid_t pid;
+	char detail[96];
+};
+
+/* A holder as it was when the incident began. */
+struct holder {
+	uint64_t serial;
+	pid_t pid;
+	struct identity identity;
+	struct holding holding;
+	bool exited; /* by now */
+};
+
+struct incident {
+	uint64_t id;
+	int64_t first_ms, last_ms; /* of its events */
+	int64_t wall_ms;
+	enum event_kind kind; /* of the first cause */
+	bdf_t device;	      /* the card, else the source of the first cause, else none */
+	int card_count;
+	bdf_t cards[CARDS_MAX]; /* all that are concerned: several for a fault of a shared port */
+
+	int event_count;
+	struct event *events;	  /* the first cause first; the rest followed from it */
+	uint64_t events_left_out; /* past INCIDENT_EVENTS_MAX */
+	struct notes notes;	  /* that came with the events */
+
+	struct card *card; /* as it was at the start; NULL with no inventory */
+	enum aw_state state;
+	int holder_count;
+	struct holder *holders; /* largest first */
+	int action_count;
+	struct action *actions;
+
+	enum priority priority;
+	enum blame blame;
+	bool suspected; /* the blame rests on a trend, and is not proven */
+	bool over;	/* a warning that got its all-clear */
+	char summary[768];
+	struct notes verdict;
+};
+
+struct incident *incident_new(void);
+void incident_free(struct incident *incident);
+
+/* Counts a repeat, or lists the event. True if it was new. Its notes are copied. */
+bool incident_add_event(struct incident *incident, const struct event *event);
+void incident_add_card(struct incident *incident, bdf_t device);
+bool incident_has_card(const struct incident *incident, bdf_t device);
+/* These return NULL when there is no room. The pointer lasts until the next is added. */
+struct holder *incident_add_holder(struct incident *incident, const struct holder *holder);
+struct action *incident_add_action(struct incident *incident, const struct action *action);
+
+const struct event *incident_find(const struct incident *incident, enum event_kind kind);
+
+const char *action_name(enum action_kind kind);
+const char *action_result_name(enum action_result result);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The last five minutes of one quantity. */
+#pragma once
+
+#include "base/macro.h"
+
+#define SERIES_STEP_MS 2000
+#define SERIES_POINTS 150
+#define SERIES_GAP INT32_MIN
+
+/* Starts zeroed. */
+struct series {
+	int64_t last_step;
+	int count;
+	int32_t points[SERIES_POINTS];
+};
+
+/* The latest value in a step stands for it. A step with none is a gap. */
+void series_add(struct series *series, int64_t time_ms, int32_t value);
+
+/* Point 0 is the oldest and point count - 1 the newest. */
+int32_t series_at(const struct series *series, int index);

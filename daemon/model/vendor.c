@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/vendor.h"
+
+static const struct vendor_traits traits[VENDOR_COUNT] = {
+	[AW_VENDOR_UNKNOWN] = {
+		.title = "Device",
+		.advice_lost = "Find out what the device is with lspci. If it is gone, reseat it and power cycle the host.",
+		.advice_failed = "Find out what the device is with lspci, and check its seating, riser and power.",
+		.advice_job = "Run the job on another card: a fault that follows the job is the job's.",
+		.advice_memory = "Lower the batch size or the context length, or move a job to another card.",
+	},
+	[AW_VENDOR_ASCEND] = {
+		.name = "ascend",
+		.title = "Ascend",
+		.advice_lost = "Save the driver's log before any reboot (msnpureport -f), then power cycle the host. If it recurs, check the card's airflow, power and seating.",
+		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (npu-smi set -t reset -i CARD -c 0 -m 1) or reboot.",
+		.advice_job = "Run the job with ASCEND_LAUNCH_BLOCKING=1 to find the operator that faults, and read its plog under ~/ascend/log.",
+		.advice_memory = "Lower maxSeqLen, maxBatchSize or npuMemSize (MindIE), or --max-model-len or --gpu-memory-utilization (vLLM).",
+		.advice_ticket = "For a ticket to Huawei, attach the archive from accelwardctl bundle and the BMC's event log.",
+	},
+	[AW_VENDOR_HYGON] = {
+		.name = "hygon",
+		.title = "Hygon DCU",
+		.recovers = true,
+		.advice_lost = "Power cycle the host: a warm reboot does not bring a lost DCU back. If it recurs, check the card's airflow, power and seating.",
+		.advice_failed = "With its jobs gone, try the vendor's reset (hy-smi --hcureset -d INDEX), else power cycle the host. Do not unbind, remove or bus-reset a DCU.",
+		.advice_job = "Run the job with HIP_LAUNCH_BLOCKING=1 to find the kernel that faults, and on another card: a fault that follows the job is the job's.",
+		.advice_memory = "Lower --max-model-len, --max-num-seqs or --gpu-memory-utilization (vLLM), or move a job to another card.",
+		.advice_ticket = "For a ticket to Hygon, attach the archive from accelwardctl bundle.",
+	},
+};
+
+const struct vendor_traits *vendor_traits(enum aw_vendor vendor)
+{
+	return &traits[vendor < VENDOR_COUNT ? vendor : AW_VENDOR_UNKNOWN];
+}

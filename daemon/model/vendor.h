@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the core needs to know of a vendor, as data. */
+#pragma once
+
+#include <accelward/abi.h>
+
+#include "base/macro.h"
+
+#define VENDOR_COUNT 3 /* with AW_VENDOR_UNKNOWN */
+
+struct vendor_traits {
+	const char *name;  /* as JSON has it; NULL for the unknown vendor */
+	const char *title; /* of a card whose model is not known */
+	bool recovers;	   /* its driver can bring a card back after a fatal error */
+	const char *advice_lost, *advice_failed, *advice_job, *advice_memory, *advice_ticket;
+};
+
+const struct vendor_traits *vendor_traits(enum aw_vendor vendor);
