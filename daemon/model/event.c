@@ -17,6 +17,7 @@ struct event event_new(enum event_kind kind)
 
 bool event_sanitise(struct event *event)
 {
+	TIDY(event->smmu);
 	TIDY(event->comm);
 	TIDY(event->kernel);
 	TIDY(event->signature);

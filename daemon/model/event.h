@@ -109,6 +109,9 @@ struct event {
 	bdf_t port; /* the port that relayed it, if another than the device */
 	int chip;   /* the vendor's index as logged, or -1 */
 	enum aw_vendor vendor;
+	bool no_segment; /* the line gave no PCI domain, so device has domain 0 */
+	char smmu[48];	 /* SMMUv3: its name and the stream id, from which device is guessed */
+	uint32_t stream_id;
 
 	enum severity severity;
 	uint32_t aer_status; /* unmasked bits, of the register that the severity implies */
