@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns log text into events. The origin chooses what is believed:
+ *
+ * ORIGIN_KERNEL_LOG  Each feed is one raw /dev/kmsg record. Only the kernel's own records count,
+ *                    and a pattern must start the text. time_ms is the record's timestamp.
+ * ORIGIN_JOB         A job's output, in any container log format. Only what runtimes print counts,
+ *                    and no event has an effect.
+ * ORIGIN_SAVED_LOG   Anything that people save or paste.
+ *
+ * In the last two, time_ms is the line's uptime stamp, else its date, else TIME_UNKNOWN.
+ */
+#pragma once
+
+#include "model/event.h"
+
+/* A longer line is cut to this. */
+#define PARSER_LINE_MAX (64 * KIB)
+
+struct parser;
+
+struct parser_totals {
+	uint64_t lines;
+	uint64_t lines_cut;
+	uint64_t first_line_cut;
+};
+
+/* NULL when out of memory. */
+struct parser *parser_new(enum origin origin, event_sink *sink, void *data);
+/* Drops what is half read: flush first. Takes NULL. */
+void parser_free(struct parser *parser);
+
+/* UTF-8 or another superset of ASCII, in pieces of any size. */
+void parser_feed(struct parser *parser, const void *bytes, size_t size);
+/* Whether an event of several lines is half read. */
+bool parser_is_waiting(const struct parser *parser);
+/* Ends an unfinished line, and emits what is half read. Feeding may go on afterwards. */
+void parser_flush(struct parser *parser);
+
+struct parser_totals parser_totals(const struct parser *parser);
