@@ -2,6 +2,9 @@
 /* A command of accelwardctl. Each is one file, which ends in REGISTER(commands, its_command). */
 #pragma once
 
+#include <jansson.h>
+
+#include "base/macro.h"
 #include "base/registry.h"
 
 #define EXIT_ERROR 2
@@ -16,5 +19,22 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+/* An option: a switch, or one that takes a value. */
+struct flag {
+	const char *name; /* without the dashes */
+	char letter;	  /* or 0 */
+	bool *set;
+	const char **value;
+};
+
+/*
+ * Reads the options, up to a flag with no name, and allows so many operands. Returns the index in
+ * argv of the first operand, or -1 when it has printed an error.
+ */
+int command_parse(int argc, char **argv, const struct flag *flags, int most_operands);
+
 /* Prints "accelwardctl: ..." on standard error, and returns EXIT_ERROR. */
-int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int command_fail(const char *format, ...) PRINTF(1, 2);
+
+/* Prints the answer to --json. Returns the exit status. */
+int command_print_json(const json_t *answer);

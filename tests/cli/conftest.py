@@ -1,0 +1,59 @@
+"""Fixtures for tests that run the sanitised binaries on this machine, over made-up hosts."""
+import os
+import pathlib
+import subprocess
+
+import pytest
+
+from fixture_host import Host, Program
+
+REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
+BINARIES = pathlib.Path(os.environ.get('ACCELWARD_BINARIES', REPOSITORY / 'build/san'))
+
+
+def binary(name):
+    path = BINARIES / name
+    if not path.exists():
+        pytest.fail(f'{path} is missing: run "make unit-build"', pytrace=False)
+    return path
+
+
+@pytest.fixture
+def host(tmp_path):
+    """An empty host: a tree that stands for /."""
+    return Host(tmp_path / 'host')
+
+
+@pytest.fixture
+def ctl(host):
+    """accelwardctl, on the host: ctl('status').stdout, ctl.json('status')."""
+    return Program(binary('accelwardctl'), '--root', host.root)
+
+
+@pytest.fixture
+def daemon(host, tmp_path):
+    """daemon(*arguments) starts accelwardd on the host, where it can only observe.
+
+    Returns the process once it has published a snapshot. Its .log is the path of its output.
+    """
+    started = []
+
+    def start(*arguments):
+        program = Program(binary('accelwardd'), '--root', host.root)
+        log = tmp_path / f'daemon{len(started)}.log'
+        with open(log, 'w') as output:
+            process = program.start(*arguments, stdout=output, stderr=subprocess.STDOUT)
+        process.log = log
+        started.append(process)
+        host.wait_for_daemon(process)
+        return process
+
+    yield start
+    for process in started:
+        process.terminate()
+    for process in started:
+        try:
+            process.wait(timeout=60)
+        finally:
+            process.kill()
+        assert 'Sanitizer' not in process.log.read_text(errors='replace')
