@@ -79,6 +79,8 @@ struct card {
 	struct card_versions versions;
 	bool present;
 	enum aw_state state;
+	char reason[160];  /* for a state other than ok ... */
+	uint64_t incident; /* ... and the incident that tells more, or 0 */
 	bool fenced;
 	struct card_counters counters;
 	struct link link;

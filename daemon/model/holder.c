@@ -9,15 +9,19 @@ struct holding *process_holding(const struct process *process, bdf_t device, int
 	return NULL;
 }
 
-bool identity_same_job(const struct identity *a, const struct identity *b)
+struct job_id identity_job(pid_t pid, const struct identity *identity)
 {
-	if (a->job[0] || b->job[0])
-		return str_equal(a->job, b->job);
-	if (a->pod[0] || b->pod[0])
-		return str_equal(a->pod, b->pod) && str_equal(a->pod_namespace, b->pod_namespace);
-	if (a->container[0] || b->container[0])
-		return str_equal(a->container, b->container);
-	return a->group > 1 && a->group == b->group;
+	struct job_id id = { "" };
+
+	if (identity->job[0])
+		STR_ADD(id.text, "slurm:%s", identity->job);
+	else if (identity->pod[0])
+		STR_ADD(id.text, "pod:%s/%s", identity->pod_namespace, identity->pod);
+	else if (identity->container[0])
+		STR_ADD(id.text, "container:%.12s", identity->container);
+	else
+		STR_ADD(id.text, "group:%d", identity->group > 1 ? identity->group : pid);
+	return id;
 }
 
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size)

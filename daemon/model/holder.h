@@ -58,8 +58,12 @@ struct process {
 
 struct holding *process_holding(const struct process *process, bdf_t device, int chip);
 
-/* Whether two processes are one job: one pod, container or Slurm job, else one launch. */
-bool identity_same_job(const struct identity *a, const struct identity *b);
+struct job_id {
+	char text[176];
+};
+
+/* Equal for the processes of one job: one Slurm job, pod or container, else one launch. */
+struct job_id identity_job(pid_t pid, const struct identity *identity);
 
 /* "mindie (pid 4121, container 3f2a9c1b)" */
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size);

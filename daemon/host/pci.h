@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What sysfs says of the cards. None of this touches the hardware: see host/pci_config.h for that.
+ */
+#pragma once
+
+#include "model/card.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+
+/*
+ * ids are the boards that an operator added. -ENOENT: no such function. -ENODEV: it is no card;
+ * all but vendor, model and chip_count are then filled in.
+ */
+int pci_place(bdf_t device, const char *ids, struct card_place *ret);
+
+/* All cards, by address. Returns how many. */
+int pci_cards(const char *ids, struct card_place ret[CARDS_MAX]);
+
+bool pci_is_present(bdf_t device);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The root-only socket through which the CLI asks the daemon for changes. One JSON request gets one
+ * answer, which comes when the change has been made:
+ *
+ *   {"command": "fence" or "clear", "device": "0000:01:00.0"}
+ *   {"ok": true or false, "message": "a sentence for the operator", "device", "state", "fenced"}
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/macro.h"
+
+#define CONTROL_MESSAGE_MAX 4096
+
+/* A listening socket that does not block, or a negative errno value. */
+int control_listen(void);
+int control_send(int fd, const json_t *message);
+/* -ECONNRESET when the other side has gone. */
+int control_receive(int fd, json_t **ret);
+
+/* -EACCES: not root. -ENOENT, -ECONNREFUSED: no daemon. -ETIMEDOUT: no answer. */
+int control_call(const json_t *request, json_t **ret_answer);

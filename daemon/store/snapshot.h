@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The status that the daemon publishes under /run, and the CLI reads. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/macro.h"
+
+#define RUN_FOLDER "/run/accelward"
+#define STATE_FOLDER "/var/lib/accelward"
+
+/* Stamps and writes it. commands maps pids to command lines, and goes where only root can read. */
+int snapshot_save(json_t *status, const json_t *commands, bool running);
+
+/*
+ * The last snapshot, with "running" set to whether its daemon is still at work, and with command
+ * lines for root. -ENOENT: no daemon has run since boot. -EBADMSG: damaged. -EPROTO: a newer
+ * format.
+ */
+int snapshot_load(json_t **ret);
