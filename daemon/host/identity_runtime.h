@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A container's names, from the files that its runtime keeps. */
+#pragma once
+
+#include "model/holder.h"
+
+/*
+ * Fills in the container's name and image, and its pod. Where the cgroup held no id, leaf is tried
+ * as one. home is that of the process's user, for rootless Podman, or "".
+ */
+void identity_read_runtime(struct identity *identity, const char *leaf, const char *home);
