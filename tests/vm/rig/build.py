@@ -1,0 +1,77 @@
+"""Builds what runs in a guest, each part when a scenario first needs it."""
+import functools
+import os
+import shutil
+from pathlib import Path
+
+from . import debian
+from .host import BUILD, NATIVE, ROOT, TRIPLETS, cached, digest, locked, run
+from .kernel import Kernel
+
+GUEST_SOURCES = ROOT / "tests/vm/guest"
+_STANDIN_SOURCES = ROOT / "tests/vm/standin"
+_KERNEL_ARCH = {"amd64": "x86_64", "arm64": "arm64"}
+_JOBS = f"-j{os.environ.get('JOBS', 1)}"
+
+
+def compiler(arch: str) -> list[str]:
+    name = "gcc" if arch == NATIVE else f"{TRIPLETS[arch]}-gcc"
+    return ["ccache", name] if shutil.which("ccache") else [name]
+
+
+def _kbuild_options(kernel: Kernel) -> list[str]:
+    if kernel.arch == NATIVE:
+        return []
+    return [f"ARCH={_KERNEL_ARCH[kernel.arch]}", f"CROSS_COMPILE={TRIPLETS[kernel.arch]}-"]
+
+
+@functools.cache
+def program(arch: str, source: Path, *flags: str) -> Path:
+    """Compile one C file for a guest: a program, or with -shared a library."""
+    def fill(folder: Path) -> None:
+        run(*compiler(arch), "-O2", "-s", "-Wall", "-Werror", "-D_GNU_SOURCE", source, *flags,
+            "-o", folder / source.stem)
+
+    key = digest(arch, source, *flags, *sorted(source.parent.glob("*.h")),
+                 _STANDIN_SOURCES / "uapi.h")
+    return cached(f"built/{source.stem}-{key}", f"building {source.name}", fill) / source.stem
+
+
+@functools.cache
+def standin(kernel: Kernel) -> Path:
+    def fill(folder: Path) -> None:
+        shutil.copytree(_STANDIN_SOURCES, folder, dirs_exist_ok=True)
+        run("make", _JOBS, "-C", kernel.headers, f"M={folder}", *_kbuild_options(kernel), "modules")
+
+    key = digest(kernel.key, _STANDIN_SOURCES)
+    return cached(f"built/standin-{key}", "building the stand-in driver", fill) / "standin.ko"
+
+
+@functools.cache
+def module(kernel: Kernel) -> Path:
+    """Checkouts with the same sources share one build."""
+    def fill(folder: Path) -> None:
+        tree = BUILD / "vm" / kernel.key
+        run("make", _JOBS, "module", f"BUILD={tree}", f"KDIR={kernel.headers}",
+            *_kbuild_options(kernel))
+        shutil.copy(tree / "accelward.ko", folder)
+
+    sources = [ROOT / name for name in ("Kbuild", "Makefile", "include", "kmod", "mk/module.mk")]
+    key = digest(kernel.key, *sources)
+    return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"
+
+
+@functools.cache
+def product(arch: str, name: str) -> Path:
+    """accelwardd or accelwardctl."""
+    folder, options = BUILD, []
+    if arch != NATIVE:
+        folder, root = BUILD / "vm" / arch, debian.sysroot(arch)
+        libraries = [root / top / TRIPLETS[arch] for top in ("lib", "usr/lib")]
+        options = [f"CC={' '.join(compiler(arch))}", f"AR={TRIPLETS[arch]}-ar",
+                   f"CPPFLAGS=-isystem {root}/usr/include",
+                   f"LDFLAGS=-L{libraries[1]} -Wl,-rpath-link={libraries[0]}:{libraries[1]}"]
+    relative = os.path.relpath(folder, ROOT)
+    with locked(folder / "product"):
+        run("make", _JOBS, f"BUILD={relative}", *options, f"{relative}/{name}")
+    return folder / name

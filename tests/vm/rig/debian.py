@@ -1,0 +1,99 @@
+"""Debian packages of any architecture, unpacked into the cache and never installed."""
+import os
+import platform
+import re
+import tempfile
+import time
+from pathlib import Path
+
+from .host import CACHE, RigError, cached, digest, locked, run
+
+LISTS_LIFETIME_S = 3600
+SYSROOT_PACKAGES = """busybox-static libc6 libcap2 libgcc-s1 libgcrypt20 libgpg-error0
+    libjansson-dev libjansson4 liblz4-1 liblzma5 libstdc++6 libsystemd-dev libsystemd0
+    libudev-dev libudev1 libzstd1""".split()
+ROOT_PACKAGES = "systemd,systemd-sysv,udev,kmod,runc,make,procps,libjansson4,libstdc++6"
+
+
+def suite() -> str:
+    return platform.freedesktop_os_release()["VERSION_CODENAME"]
+
+
+def sources() -> list[str]:
+    """This machine's sources for its own release, so that its mirror is the one used."""
+    targets = run("apt-get", "indextargets", "--no-release-info", "--format",
+                  "$(REPO_URI) $(RELEASE) $(COMPONENT)", "Identifier: Packages")
+    wanted = re.compile(rf"\S+ {suite()}(-updates|-security)? main")
+    lines = sorted({f"deb {line}" for line in targets.splitlines() if wanted.fullmatch(line)})
+    if not lines:
+        raise RigError(f"apt has no source for Debian {suite()} main")
+    return lines
+
+
+def _apt(arch: str, tool: str, *arguments: str, cwd: Path = CACHE) -> str:
+    state = CACHE / f"apt-{arch}"
+    settings = {
+        "APT::Architecture": arch, "APT::Architectures": arch, "Acquire::Languages": "none",
+        "Acquire::Retries": 3, "Dir::State::Lists": state / "lists", "Dir::Cache": state,
+        "Dir::State::status": os.devnull, "Dir::Etc::SourceList": state / "sources.list",
+        "Dir::Etc::SourceParts": state / "none",
+    }
+    options = [f"-o{name}={value}" for name, value in settings.items()]
+    stamp = state / "updated"
+    with locked(state):
+        if not stamp.exists() or time.time() - stamp.stat().st_mtime > LISTS_LIFETIME_S:
+            for folder in ("lists/partial", "none"):
+                (state / folder).mkdir(parents=True, exist_ok=True)
+            (state / "sources.list").write_text("\n".join(sources()) + "\n")
+            run("apt-get", *options, "update", "--error-on=any")
+            stamp.touch()
+        return run(tool, *options, *arguments, cwd=cwd)
+
+
+def dependency(arch: str, package: str, pattern: str) -> str:
+    listing = _apt(arch, "apt-cache", "depends", package)
+    match = re.search(rf"Depends: ({pattern})$", listing, re.MULTILINE)
+    if not match:
+        raise RigError(f"{package} depends on nothing like {pattern}")
+    return match[1]
+
+
+def unpack(arch: str, packages: list[str], folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=CACHE) as downloads:
+        _apt(arch, "apt-get", "download", *packages, cwd=Path(downloads))
+        for package in Path(downloads).glob("*.deb"):
+            run("dpkg-deb", "-x", package, folder)
+
+
+def sysroot(arch: str) -> Path:
+    """Busybox and the libraries that the product links against."""
+    def fill(folder: Path) -> None:
+        unpack(arch, SYSROOT_PACKAGES, folder)
+        for link in [path for path in folder.rglob("*") if path.is_symlink()]:
+            target = link.readlink()
+            if target.is_absolute():
+                link.unlink()
+                link.symlink_to(os.path.relpath(folder / target.relative_to("/"), link.parent))
+
+    return cached(f"sysroot-{arch}", f"fetching {arch} libraries", fill)
+
+
+def systemd_root() -> Path:
+    """A disk image of a small Debian with systemd, journald, udev and runc."""
+    def fill(folder: Path) -> None:
+        image = folder / "root.ext2"
+        # The guest has no network, and its timers and terminals would only cost time.
+        masked = "timers.target getty.target e2scrub_reap.service systemd-random-seed.service"
+        run("mmdebstrap", "--variant=essential", f"--include={ROOT_PACKAGES}",
+            "--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-exclude=/usr/share/man/*",
+            "--dpkgopt=path-exclude=/usr/share/locale/*",
+            "--setup-hook=apt-config dump | grep -i '^Acquire::.*proxy' "
+            '>"$1/etc/apt/apt.conf.d/proxy" || true',
+            f'--customize-hook=chroot "$1" systemctl mask {masked}',
+            '--customize-hook=echo guest >"$1/etc/hostname"; rm -f "$1/etc/apt/sources.list"',
+            suite(), image, *sources())
+        run("resize2fs", "-f", image, "1G")
+        run("tune2fs", "-j", image)
+
+    key = digest(ROOT_PACKAGES, suite())
+    return cached(f"root-{key}", "building a Debian root with systemd", fill) / "root.ext2"

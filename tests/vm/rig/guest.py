@@ -1,0 +1,209 @@
+"""A guest with stand-in cards and the product: what a scenario gets as `vm`."""
+import contextlib
+import json
+import re
+import tempfile
+import time
+from pathlib import Path
+
+from . import build, image
+from .card import MODELS, Card, Chip
+from .daemon import Daemon, Service
+from .host import RigError
+from .job import Job
+from .kernel import Kernel
+from .qemu import SLOTS, Machine
+from .shell import PATIENCE_S, Shell
+
+_WARNING = re.compile(r"WARNING:|\bBUG\b|Oops|Kernel panic|UBSAN|KASAN|Call [Tt]race:|"
+                      r"blocked for more than|detected stall|refcount_t:|list_\w+ corruption")
+_PROGRAMS = {"accelwardd": "/usr/sbin/accelwardd", "accelwardctl": "/usr/bin/accelwardctl"}
+
+
+class Guest(Shell):
+    def __init__(self, kernel: Kernel, machine: Machine):
+        self.kernel, self.machine, self.arch = kernel, machine, kernel.arch
+        self.cards: list[Card] = []
+        self.daemon = Service(self) if machine.systemd else Daemon(self)
+        self._installed: set[str] = set()
+        self._allowed: list[str] = []
+        self._earlier_log = ""
+        self._scratch = tempfile.TemporaryDirectory(prefix="accelward-vm-")
+        super().__init__(image.start(kernel, machine, Path(self._scratch.name)))
+
+    def __enter__(self) -> "Guest":
+        # A snapshot's clock stands where it was saved.
+        self.sh(f"date -s @{time.time():.0f} && dmesg -c >/rig/boot.log")
+        self._boot_log = self.read("/rig/boot.log")
+        return self
+
+    def __exit__(self, *_) -> None:
+        self.qemu.close()
+        self._scratch.cleanup()
+
+    # Cards and jobs
+
+    def standin(self, *words: object) -> None:
+        """A command of standin/control.c."""
+        self.write("/sys/kernel/standin/control", " ".join(map(str, words)) + "\n")
+
+    def plug(self, model: str, slot: int | None = None, **changes) -> Card:
+        """Make the device in a slot, by default the first free one, a card of this model."""
+        if slot is None:
+            slot = min(set(range(len(SLOTS))) - {card.slot for card in self.cards})
+        card = Card(self, slot, MODELS[model], **changes)
+        self.cards = [other for other in self.cards if other.slot != slot] + [card]
+        card.plug()
+        return card
+
+    def rescan(self) -> None:
+        self.write("/sys/bus/pci/rescan", 1)
+
+    def job(self, chip: Card | Chip | None = None, memory: int = 0, **options) -> Job:
+        job = Job(self, **options)
+        if chip:
+            job.hold(chip, memory)
+        return job
+
+    def printk(self, text: str, level: int = 3) -> None:
+        """Have the kernel itself log each line. Such a line is never taken for a warning."""
+        for line in text.splitlines():
+            if _WARNING.search(line):
+                self._allowed.append(re.escape(line.strip()))
+            self.standin("log", f"{level}{line}")
+
+    def unblock(self) -> None:
+        """Let every reader of a blocked vendor file go on."""
+        self.standin("release")
+
+    # The product
+
+    def install(self, *names: str) -> None:
+        """Copy in accelwardd or accelwardctl. The methods that run them do it themselves."""
+        for name in set(names) - self._installed:
+            self.put(_PROGRAMS[name], build.product(self.arch, name))
+            self._installed.add(name)
+
+    def assume_installed(self) -> None:
+        self._installed.update(_PROGRAMS)
+
+    def load_module(self, parameters: str = "") -> None:
+        self.put("/rig/accelward.ko", build.module(self.kernel))
+        self.sh(f"insmod /rig/accelward.ko {parameters}")
+
+    def unload_module(self) -> None:
+        self.sh("rmmod accelward")
+
+    def modprobe(self, name: str, parameters: str = "") -> None:
+        """Load one of the guest kernel's own modules, after those it needs."""
+        for path in self.kernel.load_order([name]):
+            loaded = path.stem.replace("-", "_")
+            if not self.exists(f"/sys/module/{loaded}/initstate"):
+                self.put(f"/rig/{path.name}", path)
+                own = loaded == name.replace("-", "_")
+                self.sh(f"insmod /rig/{path.name} {parameters if own else ''}")
+
+    def start(self, config: str = "", module: str | None = "") -> None:
+        """Load the module with these parameters (None: no module), then start the daemon."""
+        if module is not None:
+            self.load_module(module)
+        self.daemon.start(config)
+
+    def ctl(self, arguments: str, user: str = "") -> str:
+        self.install("accelwardctl")
+        return self.sh(f"accelwardctl {arguments}", user)
+
+    def status(self) -> dict:
+        return json.loads(self.ctl("status --json"))
+
+    def incidents(self, **fields) -> list[dict]:
+        """The incidents, oldest first, that have these values."""
+        return [incident for incident in json.loads(self.ctl("incidents --json"))["incidents"]
+                if fields.items() <= incident.items()]
+
+    def wait_incident(self, check=lambda incident: True, timeout: float = PATIENCE_S,
+                      **fields) -> dict:
+        __tracebackhide__ = True
+        return self.wait(lambda: next(filter(check, self.incidents(**fields)), None),
+                         f"an incident with {fields}", timeout)
+
+    # Hangs and reboots
+
+    def stick_cpu(self, cpu: int, seconds: float, irqs_off: bool = True) -> None:
+        """Returns at once. From now on the agent, and what it starts, keep off that CPU."""
+        others = (1 << self.machine.cpus) - 1 & ~(1 << cpu)
+        self.sh(f"taskset -p {others:x} $PPID")
+        self.standin("stick", cpu, int(seconds * 1000), int(irqs_off))
+
+    def hang(self) -> None:
+        """Stop every CPU with interrupts off. Only wait_reboot() or reset() can follow."""
+        self._keep_logs()
+        self.standin("hang")
+
+    def panic(self) -> None:
+        self._keep_logs()
+        self.spawn("sleep 0.2; echo c >/proc/sysrq-trigger")
+        self.wait_reboot()
+
+    def reset(self) -> None:
+        """The reset button: what the guest has not synced is lost."""
+        self.qemu.qmp("system_reset")
+        self.wait_reboot()
+
+    def reboot(self) -> None:
+        """An orderly shutdown and a new boot."""
+        if not self.machine.systemd and self.daemon.alive:
+            self.daemon.stop()
+        self._keep_logs()
+        self.spawn("sleep 0.2; " + ("systemctl reboot" if self.machine.systemd else
+                                    "umount -r /var/lib/accelward; sync; reboot -f"))
+        self.wait_reboot()
+
+    def wait_reboot(self, timeout: float = 2 * PATIENCE_S) -> None:
+        """Wait for a reset and the next boot, and plug the same cards again."""
+        self._follow_reset(timeout)
+        self.daemon.forget()
+        if not self.machine.systemd:
+            self._installed.clear()
+        for card in self.cards:
+            card.plug()
+
+    # Health
+
+    def dmesg(self) -> str:
+        """This boot's kernel log, since the scenario began."""
+        return self.sh("dmesg -s 1000000")
+
+    def wait_dmesg(self, pattern: str, timeout: float = PATIENCE_S) -> re.Match:
+        __tracebackhide__ = True
+        return self.wait(lambda: re.search(pattern, self.dmesg()), f"/{pattern}/ in dmesg", timeout)
+
+    def allow_warning(self, pattern: str) -> None:
+        """Declare kernel warnings that the scenario provokes, with the stack traces after them."""
+        self._allowed += [pattern, "Call [Tt]race:"]
+
+    def forbidden_reads(self) -> str:
+        """What was read since the last call, of the files that hang or reset a real card."""
+        return self.read("/sys/kernel/standin/forbidden", missing="")
+
+    def _keep_logs(self) -> None:
+        self._earlier_log += self.dmesg() + "\n-- reboot --\n"
+        self.daemon.keep_log()
+
+    def check_health(self) -> None:
+        log = f"{self._boot_log}\n{self._earlier_log}{self.dmesg()}"
+        warnings = [line for line in log.splitlines() if _WARNING.search(line)
+                    and not any(re.search(pattern, line) for pattern in self._allowed)]
+        if warnings:
+            raise AssertionError("the kernel warned:\n" + "\n".join(warnings[:10]))
+        if forbidden := self.forbidden_reads():
+            raise AssertionError(f"forbidden vendor files: {forbidden}")
+        self.daemon.check_no_crash()
+
+    def logs(self) -> list[tuple[str, str]]:
+        """For a failure's report, as much as the guest can still give."""
+        logs = {"console": self.qemu.console, "dmesg": self._earlier_log}
+        with contextlib.suppress(AssertionError, OSError, RigError):
+            logs["dmesg"] += self.dmesg()
+            logs["daemon"] = self.daemon.log
+        return [(name, "\n".join(text.splitlines()[-120:])) for name, text in logs.items() if text]

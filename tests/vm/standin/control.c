@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * /sys/kernel/standin/control takes one command a write, as "NAME [ADDRESS] [ARGUMENTS]", and
+ * /sys/kernel/standin/forbidden tells of reads of forbidden files since it was last read.
+ */
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "standin.h"
+
+struct call {
+	struct pci_dev *pdev;
+	struct card *card;
+	const char *text;
+	unsigned long long number[3]; /* the leading numbers of text */
+};
+
+static int do_plug(const struct call *call)
+{
+	struct card *model = kzalloc(sizeof(*model), GFP_KERNEL);
+	char driver[32];
+	int err = -EINVAL;
+
+	if (!model)
+		return -ENOMEM;
+	if (sscanf(call->text, "%31s %hx %hx %hx %x %llu %llu %u %u %u", driver, &model->vendor_id,
+		   &model->device_id, &model->subsystem_id, &model->class, &model->serial,
+		   &model->chip_memory, &model->chip_count, &model->chips[0].id,
+		   &model->chips[1].id) >= 8)
+		err = card_plug(call->pdev, driver, model);
+	kfree(model);
+	return err;
+}
+
+static int repeat_aer(const struct call *call, int (*raise)(struct pci_dev *, int, u32))
+{
+	unsigned long long count = call->number[2];
+	int err = 0;
+
+	while (!err && count--)
+		err = raise(call->pdev, call->number[0], call->number[1]);
+	return err;
+}
+
+static int do_aer(const struct call *call)
+{
+	return repeat_aer(call, aer_raise);
+}
+
+static int do_ghes(const struct call *call)
+{
+	return repeat_aer(call, aer_raise_firmware_first);
+}
+
+static int do_patch(const struct call *call)
+{
+	return config_patch(call->pdev, call->number[0], call->number[1], call->number[2], false);
+}
+
+static int do_silence(const struct call *call)
+{
+	return config_silence(call->pdev, call->number[0]);
+}
+
+static int do_revive(const struct call *call)
+{
+	config_revive(call->pdev);
+	return 0;
+}
+
+static int do_restore(const struct call *call)
+{
+	card_restore(call->card);
+	return 0;
+}
+
+static int do_dma_fault(const struct call *call)
+{
+	dma_fault(call->card, call->number[0]);
+	return 0;
+}
+
+static int do_dma_probe(const struct call *call)
+{
+	return dma_probe(call->card, call->number[0]);
+}
+
+static int do_set(const struct call *call)
+{
+	const char *value = strchrnul(call->text, ' ');
+	struct vendor_file *file;
+	char name[40];
+
+	snprintf(name, sizeof(name), "%.*s", (int)(value - call->text), call->text);
+	file = file_find(&call->card->files, name);
+	if (!file)
+		return -ENOENT;
+	snprintf(file->text, sizeof(file->text), "%s", skip_spaces(value));
+	return 0;
+}
+
+static int do_unowned(const struct call *call)
+{
+	call->card->unowned = call->number[0];
+	return 0;
+}
+
+static int do_recovery(const struct call *call)
+{
+	call->card->recovery_ms = call->number[0];
+	return 0;
+}
+
+static int do_reset(const struct call *call)
+{
+	if (call->card->vendor != &hygon_vendor)
+		return -EINVAL;
+	hygon_reset(call->card, call->number[0]);
+	return 0;
+}
+
+static int do_block(const struct call *call)
+{
+	if (!file_find(&call->card->files, call->text))
+		return -ENOENT;
+	snprintf(call->card->blocked, sizeof(call->card->blocked), "%s", call->text);
+	return 0;
+}
+
+static int do_block_job(const struct call *call)
+{
+	return job_block(call->number[0]);
+}
+
+static int do_release(const struct call *call)
+{
+	blocks_release();
+	return 0;
+}
+
+/* printk() itself wants a constant format on some kernels. */
+static void log_formatted(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vprintk(format, arguments);
+	va_end(arguments);
+}
+
+/* The text starts with its level, as one digit. */
+static int do_log(const struct call *call)
+{
+	const char format[] = { KERN_SOH_ASCII, call->text[0], '%', 's', '\n', '\0' };
+
+	if (call->text[0] < '0' || call->text[0] > '7')
+		return -EINVAL;
+	log_formatted(format, call->text + 1);
+	return 0;
+}
+
+static int do_device_log(const struct call *call)
+{
+	dev_err(&call->pdev->dev, "%s\n", call->text);
+	return 0;
+}
+
+static int do_stick(const struct call *call)
+{
+	return cpu_stick(call->number[0], call->number[1], call->number[2]);
+}
+
+static int do_hang(const struct call *call)
+{
+	cpu_hang_all();
+	return 0;
+}
+
+static const struct command {
+	const char *name;
+	enum {
+		NOTHING,
+		ANY_DEVICE,
+		BOUND_CARD
+	} needs;
+	int (*run)(const struct call *call);
+} commands[] = {
+	{ "plug", ANY_DEVICE, do_plug },
+	{ "aer", ANY_DEVICE, do_aer },
+	{ "ghes", ANY_DEVICE, do_ghes },
+	{ "patch", ANY_DEVICE, do_patch },
+	{ "silence", ANY_DEVICE, do_silence },
+	{ "revive", ANY_DEVICE, do_revive },
+	{ "device_log", ANY_DEVICE, do_device_log },
+	{ "restore", BOUND_CARD, do_restore },
+	{ "dma_fault", BOUND_CARD, do_dma_fault },
+	{ "dma_probe", BOUND_CARD, do_dma_probe },
+	{ "set", BOUND_CARD, do_set },
+	{ "unowned", BOUND_CARD, do_unowned },
+	{ "recovery", BOUND_CARD, do_recovery },
+	{ "reset", BOUND_CARD, do_reset },
+	{ "block", BOUND_CARD, do_block },
+	{ "block_job", NOTHING, do_block_job },
+	{ "release", NOTHING, do_release },
+	{ "log", NOTHING, do_log },
+	{ "stick", NOTHING, do_stick },
+	{ "hang", NOTHING, do_hang },
+};
+
+static struct pci_dev *get_device_at(const char *address)
+{
+	unsigned int domain, bus, slot, function;
+
+	if (sscanf(address, "%x:%x:%x.%x", &domain, &bus, &slot, &function) != 4)
+		return NULL;
+	return pci_get_domain_bus_and_slot(domain, bus, PCI_DEVFN(slot, function));
+}
+
+static int run(const struct command *command, char *arguments)
+{
+	struct call call = {};
+	int err;
+
+	if (command->needs != NOTHING) {
+		call.pdev = get_device_at(strsep(&arguments, " ") ?: "");
+		if (!call.pdev)
+			return -ENODEV;
+		call.card = card_find(pci_name(call.pdev));
+	}
+	call.text = arguments ?: "";
+	sscanf(call.text, "%llu %llu %llu", &call.number[0], &call.number[1], &call.number[2]);
+
+	if (command->needs == BOUND_CARD) {
+		err = card_lock_bound(call.card);
+		if (!err) {
+			err = command->run(&call);
+			card_unlock();
+		}
+	} else {
+		err = command->run(&call);
+	}
+	pci_dev_put(call.pdev);
+	return err;
+}
+
+static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *attr, const char *text,
+			     size_t length)
+{
+	char *copy = kstrndup(text, length, GFP_KERNEL), *rest = copy, *name;
+	int err = -EINVAL;
+	unsigned int i;
+
+	if (!copy)
+		return -ENOMEM;
+	if (length && copy[length - 1] == '\n')
+		copy[length - 1] = '\0';
+	name = strsep(&rest, " ");
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i].name, name))
+			err = run(&commands[i], rest);
+	kfree(copy);
+	return err ?: length;
+}
+
+static ssize_t forbidden_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	return forbidden_report(page);
+}
+
+static struct kobj_attribute control_attr = __ATTR_WO(control);
+static struct kobj_attribute forbidden_attr = __ATTR_RO(forbidden);
+static struct attribute *attrs[] = { &control_attr.attr, &forbidden_attr.attr, NULL };
+static const struct attribute_group group = { .name = "standin", .attrs = attrs };
+
+int control_init(void)
+{
+	return sysfs_create_group(kernel_kobj, &group);
+}
+
+void control_exit(void)
+{
+	sysfs_remove_group(kernel_kobj, &group);
+}

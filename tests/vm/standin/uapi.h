@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How the workload asks the stand-in for device memory, on /dev/devmm_svm or /dev/kfd. */
+#ifndef STANDIN_UAPI_H
+#define STANDIN_UAPI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+struct standin_request {
+	__u64 chip; /* an Ascend physical id or a KFD gpu_id */
+	__u64 bytes;
+};
+
+/* Hold exactly this much on the chip; ENOMEM if it does not fit. */
+#define STANDIN_HOLD _IOW('S', 1, struct standin_request)
+/* Give the chip the next logical id of the job's container. */
+#define STANDIN_EXPOSE _IOW('S', 2, struct standin_request)
+
+#endif

@@ -1,0 +1,118 @@
+"""The rig without the product: each fault that it offers is real to the guest's kernel."""
+import errno
+import signal
+
+import pytest
+
+from rig import GiB, MiB
+
+
+def kernel_count(device, name, error):
+    rows = device.vm.read(f"{device.path}/aer_dev_{name}").splitlines()
+    return int(dict(row.rsplit(" ", 1) for row in rows)[error])
+
+
+def test_aer_errors_reach_the_kernels_own_counters(vm):
+    card, switched = vm.plug("ascend"), vm.plug("hygon", slot=2)
+    card.aer("correctable", count=3)
+    switched.aer("nonfatal")
+    switched.port.aer("correctable", "RxErr")
+    vm.wait(lambda: kernel_count(card, "correctable", "BadTLP") == 3)
+    vm.wait(lambda: kernel_count(switched, "nonfatal", "CmpltTO") == 1)
+    vm.wait(lambda: kernel_count(switched.port, "correctable", "RxErr") == 1)
+    card.aer("correctable", "BadDLLP", firmware_first=True)
+    vm.wait_dmesg("aer_status: 0x00000080")
+    card.aer("fatal")
+    vm.wait_dmesg("Channel is blocked")
+
+
+def test_dma_is_real_and_stops_with_bus_master(vm):
+    card = vm.plug("hygon")
+    assert card.can_dma()
+    card.iommu_fault()
+    vm.wait_dmesg(r"DMAR: .*\[01:00.0\]|event 0x10 received")
+    card.write_config(4, card.config(4) & ~4)
+    assert not card.can_dma()
+    card.driver_restores()
+    assert card.can_dma()
+
+
+def test_dropouts_read_as_all_ones_until_revived(vm):
+    card = vm.plug("ascend")
+    for slot_control in (False, True):
+        card.drop(slot_control)
+        assert card.config(0) == 0xffff
+        card.revive()
+        assert card.config(0) != 0xffff
+
+
+def test_a_card_comes_back_as_itself(vm):
+    card = vm.plug("ascend")
+    card.remove()
+    assert not card.present
+    vm.rescan()
+    assert vm.read(f"{card.path}/device") == "0xd500"
+    card.unplug()
+    card.replug()
+    assert vm.read(f"{card.path}/device") == "0xd500"
+
+
+def test_link_down_is_seen_by_pciehp(vm):
+    vm.plug("ascend").link_down()
+    vm.wait_dmesg("pciehp.*(Link Down|Card not present)")
+
+
+def test_jobs_show_in_the_vendors_files(vm):
+    first, second, dcu = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
+    boxed = vm.job(second, 3 * GiB + MiB, name="mindie", container=True, sees=[second])
+    assert vm.read(f"/proc/{boxed.pid}/comm") == "mindie"
+    assert f"NSpid:\t{boxed.pid}\t1\n" in vm.read(f"/proc/{boxed.pid}/status")
+    assert f"docker-{boxed.container}.scope" in vm.read(f"/proc/{boxed.pid}/cgroup")
+    row = vm.read(f"/proc/svm/task/{boxed.pid}/summary").splitlines()[-1].split()
+    assert (row[0], int(row[4])) == ("dev0", 3 * GiB)
+
+    plain = vm.job(dcu, GiB, opens=[first], uid=65534)
+    vram = f"/sys/class/kfd/kfd/proc/{plain.pid}/vram_{dcu.chips[0].id}"
+    assert int(vm.read(vram)) == GiB
+    with pytest.raises(OSError) as refusal:
+        plain.hold(dcu, 65 * GiB)
+    assert refusal.value.errno == errno.ENOMEM
+    plain.grow(dcu, GiB)
+    vm.wait(lambda: int(vm.read(vram)) > GiB)
+
+    boxed.abort("last words\n")
+    assert boxed.output == "last words"
+    plain.signal()
+    assert plain.wait() == -signal.SIGTERM
+
+
+def test_a_blocked_file_holds_its_reader_in_d_state(vm):
+    card = vm.plug("hygon")
+    card.set(celsius=71)
+    card.block("temp1_input")
+    reader = vm.spawn(f"exec cat {card.path}/hwmon/hwmon*/temp1_input >/tmp/read")
+    vm.wait(lambda: vm.read(f"/proc/{reader.pid}/stat").split()[2] == "D")
+    vm.unblock()
+    assert (reader.wait(), vm.read("/tmp/read")) == (0, "71000")
+
+
+def test_warnings_and_forbidden_reads_fail_a_scenario(vm):
+    card = vm.plug("hygon")
+    vm.read(f"{card.path}/pcie_bw")
+    with pytest.raises(AssertionError, match="pcie_bw"):
+        vm.check_health()
+    vm.standin("log", "4WARNING: CPU: 0 PID: 1 at somewhere")
+    with pytest.raises(AssertionError, match="the kernel warned"):
+        vm.check_health()
+    vm.allow_warning("at somewhere")
+
+
+@pytest.mark.machine(disk=True)
+def test_the_watchdog_resets_a_hung_guest_and_the_disk_survives(vm):
+    vm.modprobe("i6300esb", "heartbeat=2")
+    vm.sh("echo kept >/var/lib/accelward/note && sync")
+    vm.spawn("exec 3>/dev/watchdog; while echo >&3; do sleep 0.3; done")
+    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active")
+    vm.hang()
+    vm.wait_reboot()
+    assert vm.read("/var/lib/accelward/note") == "kept"
