@@ -1,7 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An incident for people to read, from its JSON. */
+/* Incidents and their parts for people to read, from their JSON. */
 #pragma once
 #include <jansson.h>
-#include <stdio.h>
+
+#include "base/macro.h"
 
 void incident_print(FILE *out, const json_t *incident);
+/* One row each. */
+void incident_list_print(FILE *out, const json_t *incidents, int indent);
+
+/* The first cause, then what followed from it. */
+void events_print(FILE *out, const json_t *incident);
+
+enum holders_view {
+	HOLDERS_CARD = 1,    /* they are of several cards */
+	HOLDERS_SPARK = 2,   /* each one's past */
+	HOLDERS_COMMAND = 4, /* where the JSON has it */
+};
+
+void holders_print(FILE *out, const json_t *holders, unsigned int view, int indent);
+/* What the table has no room for, once for each job. */
+void jobs_print(FILE *out, const json_t *holders);
+
+/* Its place, link and versions, and those of its host, which may be NULL. */
+void card_facts_print(FILE *out, const json_t *card, const json_t *host);
+/* end names the right edge of the charts. */
+void card_charts_print(FILE *out, const json_t *card, const char *title, const char *end);
