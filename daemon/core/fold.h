@@ -9,6 +9,7 @@
 /* Starts zeroed, but for gap_ms. */
 struct fold {
 	int64_t gap_ms; /* an incident takes related events until it has been quiet for this long */
+	int64_t latest_ms; /* an event with no time gets that of the one before */
 	int count;
 	struct incident *open[FOLD_OPEN_MAX];
 };

@@ -46,7 +46,7 @@ struct config {
 	/* [watchdog] */
 	int watchdog, watchdog_nowayout, watchdog_softdog;
 	char watchdog_device[128];
-	int64_t watchdog_timeout_ms, watchdog_pretimeout_ms;
+	int64_t watchdog_timeout_ms, watchdog_pretimeout_ms, watchdog_kdump_ms;
 
 	/* [storage] */
 	int64_t history_bytes, recorder_bytes;

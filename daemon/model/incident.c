@@ -130,6 +130,27 @@ const struct event *incident_find(const struct incident *incident, enum event_ki
 	return NULL;
 }
 
+enum aw_vendor incident_vendor(const struct incident *incident)
+{
+	enum aw_vendor vendor = incident->card ? incident->card->place.vendor : AW_VENDOR_UNKNOWN;
+
+	for (int i = 0; i < incident->event_count && vendor == AW_VENDOR_UNKNOWN; i++)
+		vendor = incident->events[i].vendor;
+	return vendor;
+}
+
+const struct holder *incident_culprit(const struct incident *incident)
+{
+	for (int i = 0; i < incident->event_count; i++) {
+		const struct event *event = &incident->events[i];
+
+		for (int j = 0; event->kind == incident->kind && j < incident->holder_count; j++)
+			if (incident->holders[j].pid == event->pid)
+				return &incident->holders[j];
+	}
+	return NULL;
+}
+
 const char *action_name(enum action_kind kind)
 {
 	static const char *const names[] = { "fence", "clear", "sigterm", "sigkill" };

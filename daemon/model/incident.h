@@ -38,6 +38,7 @@ struct action {
 	enum action_result result;
 	bdf_t device;
 	pid_t pid;
+	bool ended; /* the process has since exited */
 	char detail[96];
 };
 
@@ -59,13 +60,20 @@ struct incident {
 	int card_count;
 	bdf_t cards[CARDS_MAX]; /* all that are concerned: several for a fault of a shared port */
 
+	bool held;   /* stays open, however quiet */
+	bool sealed; /* takes no more events */
+
 	int event_count;
 	struct event *events;	  /* the first cause first; the rest followed from it */
 	uint64_t events_left_out; /* past INCIDENT_EVENTS_MAX */
 	struct notes notes;	  /* that came with the events */
 
 	struct card *card; /* as it was at the start; NULL with no inventory */
+	int64_t hot_from;  /* its temperature warning level, in millidegrees */
 	enum aw_state state;
+	unsigned int lost_chips; /* a bit for each dead chip of a card that runs on */
+	bool shared_port;	 /* all the cards under one port failed: */
+	bdf_t shared_port_device;
 	int holder_count;
 	struct holder *holders; /* largest first */
 	int action_count;
@@ -91,6 +99,10 @@ struct holder *incident_add_holder(struct incident *incident, const struct holde
 struct action *incident_add_action(struct incident *incident, const struct action *action);
 
 const struct event *incident_find(const struct incident *incident, enum event_kind kind);
+/* Of its card, else as its events say. */
+enum aw_vendor incident_vendor(const struct incident *incident);
+/* The holder that its first cause names, or NULL. */
+const struct holder *incident_culprit(const struct incident *incident);
 
 const char *action_name(enum action_kind kind);
 const char *action_result_name(enum action_result result);

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "core/advice.h"
+
+#include "core/gravity.h"
+#include "model/vendor.h"
+
+static const char *const by_blame[] = {
+	[BLAME_LINK] = "With the host off, reseat the card and its riser or cable, or try another "
+		       "slot. lspci -vv shows each port's link and error bits.",
+	[BLAME_THERMAL] = "Check the airflow across the card: most have no fan of their own. Raise "
+			  "the fan speed in the BMC, and lower the load until then.",
+	[BLAME_POWER] = "Check the card's power cable and the supplies' headroom, and look for a "
+			"power event in the BMC's log (ipmitool sel elist).",
+	[BLAME_HOST] = "Read the kernel's trace of that moment (journalctl -k), and the BMC's log "
+		       "(ipmitool sel elist).",
+};
+
+static const char *const by_kind[EVENT_KIND_COUNT] = {
+	[EVENT_IOMMU_FAULT] =
+		"The IOMMU blocked this access, so host memory is intact. Check that the driver "
+		"and the firmware match. Turning the IOMMU off would only hide the fault.",
+	[EVENT_HOST_OOM] = "It was the host's memory that ran out, not the card's. Give the job a "
+			   "memory limit, or lower its swap space and number of workers.",
+	[EVENT_MEMORY_LEAK] = "Look for surviving workers of a job that ended, and restart their "
+			      "container. If there are none, only a reset frees the memory.",
+	[EVENT_ECC] = "Watch the ECC counts in accelwardctl status. A card with uncorrected errors "
+		      "needs a reset, and replacing if they return.",
+};
+
+static void advise(struct incident *incident, const char *text)
+{
+	if (text)
+		notes_add(&incident->verdict, NOTE_ADVICE, "%s", text);
+}
+
+static bool is_lost(const struct event *event)
+{
+	return event->kind == EVENT_CARD_LOST || event->effect == EFFECT_SILENT;
+}
+
+static void advise_on_state(struct incident *incident, const struct vendor_traits *traits)
+{
+	bool lost = incident->card ? incident->state == AW_STATE_LOST || incident->lost_chips
+				   : incident_first(incident, is_lost) != NULL;
+
+	if (incident->card && incident->state == AW_STATE_RECOVERING)
+		advise(incident, "Wait for the driver. The card becomes degraded if it comes back, "
+				 "and failed if it does not.");
+	else if (lost)
+		advise(incident, traits->advice_lost);
+	else if (incident->card ? incident->state == AW_STATE_FAILED
+				: incident_first(incident, event_is_grave) && !traits->recovers)
+		advise(incident, traits->advice_failed);
+	if (incident->card && (incident->state >= AW_STATE_FAILED || incident->lost_chips))
+		notes_add(&incident->verdict, NOTE_ADVICE,
+			  "If it works again without a reboot, put it back in service: "
+			  "accelwardctl clear %s",
+			  bdf_word(incident->device).text);
+}
+
+static void advise_on_notice(struct incident *incident)
+{
+	if (incident->kind == EVENT_CARD_REMOVED)
+		advise(incident,
+		       "Nothing, if this was meant. The card is watched again when it returns.");
+	else if (incident->events[0].effect == EFFECT_ALL_CLEAR)
+		advise(incident, "Restart the jobs that were using the card.");
+	else
+		notes_add(&incident->verdict, NOTE_ADVICE,
+			  "To lift the fence: accelwardctl clear %s",
+			  bdf_word(incident->device).text);
+}
+
+void advice_notes(struct incident *incident)
+{
+	const struct vendor_traits *traits = vendor_traits(incident_vendor(incident));
+	bool hardware = event_family(&incident->events[0]) == FAMILY_HARDWARE;
+
+	if (incident->kind == EVENT_CARD_REMOVED || incident->kind == EVENT_OPERATOR) {
+		advise_on_notice(incident);
+		return;
+	}
+	if (event_family(&incident->events[0]) != FAMILY_NOTICE)
+		advise_on_state(incident, traits);
+	if (by_kind[incident->kind])
+		advise(incident, by_kind[incident->kind]);
+	else if (incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY)
+		advise(incident,
+		       incident->blame == BLAME_JOB ? traits->advice_job : traits->advice_memory);
+	else if (incident->blame == BLAME_CARD && !hardware)
+		advise(incident,
+		       "Move the jobs to another card, and run a known good job on this one.");
+	else if (incident->blame == BLAME_UNKNOWN)
+		advise(incident,
+		       "Look at the BMC's log for that moment (ipmitool sel elist), and run "
+		       "accelwardctl doctor to see what else could be recorded next time.");
+	else
+		advise(incident, by_blame[incident->blame]);
+	if (incident->blame == BLAME_CARD || incident_first(incident, event_is_grave))
+		advise(incident, traits->advice_ticket);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What sort of thing an event or an incident is, and how grave. */
+#pragma once
+
+#include "model/incident.h"
+
+enum family {
+	FAMILY_HARDWARE, /* of a card or its link */
+	FAMILY_JOB,
+	FAMILY_HOST,
+	FAMILY_NOTICE, /* a warning, or an operator's doing: it stands alone */
+	FAMILY_NOTE,
+};
+
+enum family event_family(const struct event *event);
+
+/* The card is gone, or the link to it. */
+bool event_is_dropout(const struct event *event);
+/* The card stopped working, at least for a while. */
+bool event_is_grave(const struct event *event);
+bool event_is_uncorrectable(const struct event *event);
+
+/* The first event that passes the test, or NULL. */
+const struct event *incident_first(const struct incident *incident,
+				   bool (*test)(const struct event *event));
+
+enum priority incident_priority(const struct incident *incident);

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "core/summary.h"
+
+#include <ctype.h>
+
+#include "core/gravity.h"
+#include "model/trend.h"
+#include "model/vendor.h"
+
+#define HOLDERS_NAMED 3
+#define NEXT_ROOM 48
+#define SAY(...) str_append(incident->summary, sizeof(incident->summary) - NEXT_ROOM, __VA_ARGS__)
+
+static void aer_phrase(const struct event *event, char *to, size_t size)
+{
+	static const char *const words[] = { "", "correctable ", "non-fatal ", "fatal " };
+	int named = 0;
+
+	str_append(to, size, "%sPCIe error", words[event->severity]);
+	for (unsigned int bit = 0; bit < 32; bit++)
+		if (event->aer_status >> bit & 1 && aer_bit_name(event->severity, bit))
+			str_append(to, size, "%s%s", named++ ? ", " : " (",
+				   aer_bit_name(event->severity, bit));
+	if (named)
+		str_append(to, size, ")");
+}
+
+void event_phrase(const struct event *event, char *to, size_t size)
+{
+	to[0] = '\0';
+	if (event->kind == EVENT_AER && event->origin != ORIGIN_DAEMON)
+		aer_phrase(event, to, size);
+	else
+		str_append(to, size, "%s",
+			   event->meaning[0] ? event->meaning : event_kind_name(event->kind));
+	if (event->kernel[0] && !strstr(to, event->kernel))
+		str_append(to, size, " in %s", event->kernel);
+	if (event->has_address && !strstr(to, "0x"))
+		str_append(to, size, " (%s 0x%llx)",
+			   event->access ? access_name(event->access) : "at",
+			   (unsigned long long)event->address);
+}
+
+/* With no inventory, a device is an accelerator only if the log says so. */
+static void say_logged_subject(struct incident *incident)
+{
+	enum aw_vendor vendor = incident_vendor(incident);
+	int chip = -1;
+
+	for (int i = 0; i < incident->event_count && chip < 0; i++)
+		chip = incident->events[i].chip;
+	SAY("%s", vendor_traits(vendor)->title);
+	if (incident->device != BDF_NONE)
+		SAY(" %s", bdf_word(incident->device).text);
+	else if (chip >= 0)
+		SAY(" device %d", chip);
+}
+
+static void say_subject(struct incident *incident)
+{
+	char title[96];
+
+	if (event_family(&incident->events[0]) == FAMILY_HOST) {
+		SAY("Host");
+	} else if (incident->card) {
+		card_title(incident->card, title, sizeof(title));
+		SAY("%s", title);
+		if (incident->card_count > 1)
+			SAY(" and %d more card%s", incident->card_count - 1,
+			    incident->card_count > 2 ? "s" : "");
+	} else {
+		say_logged_subject(incident);
+	}
+}
+
+static bool is_outcome(const struct event *event)
+{
+	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_CARD_FAILED ||
+	       event->kind == EVENT_HOST_PANIC || event->kind == EVENT_HOST_LOCKUP;
+}
+
+/* The first cause, in its fullest telling: a job's own dump knows more than the kernel's line. */
+static const struct event *lead_event(const struct incident *incident)
+{
+	for (int i = 0; i < incident->event_count; i++)
+		if (incident->events[i].kind == incident->kind && incident->events[i].kernel[0])
+			return &incident->events[i];
+	return &incident->events[0];
+}
+
+static void say_what(struct incident *incident)
+{
+	const struct event *first = lead_event(incident);
+	const struct event *outcome =
+		incident_first(incident, is_outcome) ?: incident_first(incident, event_is_grave);
+	char phrase[384];
+
+	event_phrase(first, phrase, sizeof(phrase));
+	SAY("%s %s", str_after(phrase, "dropped ") ? "" : ":", phrase);
+	if (incident->card && first->device != BDF_NONE &&
+	    !incident_has_card(incident, first->device))
+		SAY(" on port %s", bdf_word(first->device).text);
+	if (first->count > 1 && first->origin != ORIGIN_DAEMON)
+		SAY(", %llu times", (unsigned long long)first->count);
+	if (outcome && outcome > first) {
+		event_phrase(outcome, phrase, sizeof(phrase));
+		SAY("; then %s", phrase);
+	}
+	SAY(".");
+	if (first->past)
+		SAY(" This was before the daemon started.");
+}
+
+static void say_holder(struct incident *incident, const struct holder *holder)
+{
+	const char *direction = direction_name(memory_trend(&holder->holding.past).direction);
+	char title[320];
+
+	identity_title(holder->pid, &holder->identity, title, sizeof(title));
+	SAY("%s", title);
+	if (holder->holding.device == BDF_NONE)
+		return;
+	SAY(" %s", bytes_word(holder->holding.bytes).text);
+	if (direction)
+		SAY(", %s", direction);
+}
+
+static void say_logged_job(struct incident *incident)
+{
+	for (int i = 0; i < incident->event_count; i++) {
+		const struct event *event = &incident->events[i];
+
+		if (event_family(event) == FAMILY_JOB &&
+		    (event->pid > 0 || event->logged_pid > 0)) {
+			SAY(" Job: %s (pid %d%s).", event->comm[0] ? event->comm : "a process",
+			    event->pid ?: event->logged_pid,
+			    event->pid ? "" : " as it sees itself");
+			return;
+		}
+	}
+}
+
+static void say_memory(struct incident *incident)
+{
+	struct reading used = card_reading(incident->card, METRIC_MEMORY_USED);
+	struct reading total = card_reading(incident->card, METRIC_MEMORY_TOTAL);
+	int count = incident->holder_count;
+
+	if (used.known && total.known && incident->card_count <= 1)
+		SAY(" It held %s%s",
+		    bytes_of_word((uint64_t)used.value, (uint64_t)total.value).text,
+		    count ? ": " : "");
+	else if (count)
+		SAY(" Holders: ");
+	else
+		return;
+	for (int i = 0; i < MIN(count, HOLDERS_NAMED); i++) {
+		SAY("%s", i ? "; " : "");
+		say_holder(incident, &incident->holders[i]);
+	}
+	if (count > HOLDERS_NAMED)
+		SAY("; and %d more", count - HOLDERS_NAMED);
+	SAY("%s.", count ? "" : ", with no known holder");
+}
+
+static void say_who(struct incident *incident)
+{
+	const struct holder *culprit = incident_culprit(incident);
+
+	if (incident->kind == EVENT_OPERATOR)
+		return;
+	if (culprit && incident->blame != BLAME_MEMORY) {
+		SAY(" Job: ");
+		say_holder(incident, culprit);
+		SAY(".");
+		return;
+	}
+	if (!culprit)
+		say_logged_job(incident);
+	if (incident->card && incident->blame != BLAME_JOB)
+		say_memory(incident);
+}
+
+struct tally {
+	int fenced, unfenced, would_fence, ended, ending, spared, would_end;
+};
+
+static struct tally tally_actions(const struct incident *incident)
+{
+	struct tally tally = { 0 };
+
+	for (int i = 0; i < incident->action_count; i++) {
+		const struct action *action = &incident->actions[i];
+
+		if (action->kind == ACTION_FENCE) {
+			tally.fenced += action->result == RESULT_DONE;
+			tally.unfenced += action->result == RESULT_FAILED;
+			tally.would_fence += action->result == RESULT_OBSERVED;
+		} else if (action->kind == ACTION_SIGTERM && action->result == RESULT_DONE) {
+			*(action->ended ? &tally.ended : &tally.ending) += 1;
+		} else if (action->kind == ACTION_SIGTERM) {
+			tally.spared += action->result == RESULT_FAILED;
+			tally.would_end += action->result == RESULT_OBSERVED;
+		}
+	}
+	return tally;
+}
+
+static void add_count(char *to, size_t size, const char *verb, int count)
+{
+	if (count > 0)
+		str_append(to, size, "%s%s %d process%s", to[0] ? "; " : "", verb, count,
+			   count > 1 ? "es" : "");
+}
+
+static void say_actions(struct incident *incident)
+{
+	struct tally tally = tally_actions(incident);
+	char text[200] = "";
+
+	if (incident->kind == EVENT_OPERATOR)
+		return;
+	if (tally.unfenced || tally.fenced || tally.would_fence)
+		STR_ADD(text, "%s",
+			tally.unfenced ? "the fence failed"
+			: tally.fenced ? "fenced"
+				       : "would have fenced");
+	add_count(text, sizeof(text), "ended", tally.ended);
+	add_count(text, sizeof(text), "signalled, and still waiting for,", tally.ending);
+	add_count(text, sizeof(text), "could not end", tally.spared);
+	add_count(text, sizeof(text), "would have ended", tally.would_end);
+	text[0] = (char)toupper(text[0]);
+	if (text[0])
+		SAY(" %s%s.", text,
+		    tally.would_fence || tally.would_end ? " (only observing)" : "");
+}
+
+static void say_state(struct incident *incident)
+{
+	static const char *const suspects[] = {
+		[BLAME_CARD] = "the card",	  [BLAME_LINK] = "the link",
+		[BLAME_THERMAL] = "heat",	  [BLAME_POWER] = "power",
+		[BLAME_MEMORY] = "device memory", [BLAME_JOB] = "the job",
+		[BLAME_HOST] = "the host"
+	};
+
+	if (incident->suspected && event_family(&incident->events[0]) != FAMILY_NOTICE)
+		SAY(" Suspect: %s.", suspects[incident->blame]);
+	if (!incident->card || incident->kind == EVENT_OPERATOR ||
+	    incident->kind == EVENT_CARD_REMOVED)
+		return;
+	if (incident->state == AW_STATE_RECOVERING)
+		SAY(" Waiting for its driver to bring it back.");
+	else if (incident->state == AW_STATE_DEGRADED)
+		SAY(" The card is degraded%s.",
+		    incident->lost_chips ? "; its other chip runs on" : ", and stays in service");
+	else if (incident->state == AW_STATE_OK && incident->blame == BLAME_JOB)
+		SAY(" The card is ok.");
+}
+
+static void say_all_clear(struct incident *incident)
+{
+	char phrase[384];
+
+	SAY("All clear for ");
+	say_subject(incident);
+	event_phrase(&incident->events[0], phrase, sizeof(phrase));
+	SAY(". This is over: %s.", phrase);
+	if (incident->card)
+		SAY(" The card is %s.", state_name(incident->state));
+}
+
+void summary_make(struct incident *incident)
+{
+	incident->summary[0] = '\0';
+	if (incident->over) {
+		say_all_clear(incident);
+	} else {
+		say_subject(incident);
+		say_what(incident);
+		say_who(incident);
+		say_actions(incident);
+		say_state(incident);
+	}
+	str_clean(incident->summary);
+}
+
+void summary_add_next(struct incident *incident)
+{
+	if (!strstr(incident->summary, " Next: "))
+		STR_ADD(incident->summary, " Next: accelwardctl explain %llu",
+			(unsigned long long)incident->id);
+}

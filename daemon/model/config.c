@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The INI reader. */
+#include "model/config.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <strings.h>
+
+#include "base/str.h"
+#include "model/setting.h"
+
+#define SETTINGS_MAX 128
+#define BOM "\xef\xbb\xbf"
+
+struct reader {
+	struct config config;
+	struct config_error *error;
+	const char *section;
+	int set_on[SETTINGS_MAX]; /* the line, by setting */
+};
+
+void config_defaults(struct config *config)
+{
+	char reason[128];
+
+	memset(config, 0, sizeof(*config));
+	for (const struct setting *setting = settings; setting->key; setting++)
+		setting_set(setting, setting->fallback, config, reason, sizeof(reason));
+}
+
+PRINTF(2, 3) static int refuse(struct reader *reader, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(reader->error->reason, sizeof(reader->error->reason), format, arguments);
+	va_end(arguments);
+	str_clean(reader->error->reason);
+	return -EINVAL;
+}
+
+/* A NULL section or key matches any. */
+static const struct setting *find(const char *section, const char *key)
+{
+	for (const struct setting *setting = settings; setting->key; setting++)
+		if ((!section || strcasecmp(section, setting->section) == 0) &&
+		    (!key || strcasecmp(key, setting->key) == 0))
+			return setting;
+	return NULL;
+}
+
+/* The keys of a section, or with NULL the sections. */
+static void add_names(struct config_error *error, const char *section)
+{
+	const char *last = NULL;
+
+	for (const struct setting *setting = settings; setting->key; setting++) {
+		const char *name = section ? setting->key : setting->section;
+
+		if ((section && !str_equal(section, setting->section)) ||
+		    (last && str_equal(name, last)))
+			continue;
+		STR_ADD(error->reason, "%s%s", last ? ", " : "", name);
+		last = name;
+	}
+}
+
+static int read_section(struct reader *reader, char *line)
+{
+	size_t length = strlen(line);
+	const struct setting *first;
+
+	if (line[length - 1] != ']')
+		return refuse(reader, "a section's heading must end with ]");
+	line[length - 1] = '\0';
+	line = str_trim(line + 1);
+	first = find(line, NULL);
+	if (!first) {
+		refuse(reader, "unknown section [%.48s]; there are: ", line);
+		add_names(reader->error, NULL);
+		return -EINVAL;
+	}
+	reader->section = first->section;
+	return 0;
+}
+
+static int refuse_key(struct reader *reader, const char *key)
+{
+	const struct setting *elsewhere = find(NULL, key);
+
+	if (elsewhere)
+		return refuse(reader, "%s belongs under [%s]", elsewhere->key, elsewhere->section);
+	refuse(reader, "unknown key \"%.48s\"", key);
+	if (reader->section) {
+		STR_ADD(reader->error->reason, "; [%s] has: ", reader->section);
+		add_names(reader->error, reader->section);
+	}
+	return -EINVAL;
+}
+
+static char *unquote(char *value)
+{
+	size_t length = strlen(value);
+
+	if (length < 2 || (value[0] != '"' && value[0] != '\'') || value[length - 1] != value[0])
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
+static int read_setting(struct reader *reader, char *line)
+{
+	char *value = strchr(line, '='), reason[200];
+	const struct setting *setting;
+	struct config before = reader->config;
+	int *set_on;
+
+	if (!value)
+		return refuse(reader, "\"%.64s\" is neither [section] nor key = value", line);
+	*value++ = '\0';
+	line = str_trim(line);
+	setting = reader->section ? find(reader->section, line) : NULL;
+	if (!setting)
+		return refuse_key(reader, line);
+	if (setting_set(setting, unquote(str_trim(value)), &reader->config, reason,
+			sizeof(reason)) < 0)
+		return refuse(reader, "%s: %s", setting->key, reason);
+	set_on = &reader->set_on[setting - settings];
+	if (*set_on && memcmp((char *)&before + setting->offset,
+			      (char *)&reader->config + setting->offset, setting->size) != 0)
+		return refuse(reader, "%s has another value on line %d", setting->key, *set_on);
+	*set_on = reader->error->line;
+	return 0;
+}
+
+static void cut_comment(char *line)
+{
+	char quote = '\0';
+
+	for (; *line; line++) {
+		if (quote ? *line == quote
+			  : (*line == '"' || *line == '\'') && strchr(line + 1, *line))
+			quote = (char)(quote ? '\0' : *line);
+		else if (!quote && (*line == '#' || *line == ';'))
+			break;
+	}
+	*line = '\0';
+}
+
+/* The spaces that web pages and Chinese input methods give. */
+static void plain_spaces(char *text)
+{
+	static const char *const spaces[] = { BOM, "\xc2\xa0", "\xe3\x80\x80" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		for (char *at = text; (at = strstr(at, spaces[i]));)
+			memset(at, ' ', strlen(spaces[i]));
+}
+
+static int read_lines(struct reader *reader, char *text)
+{
+	plain_spaces(text);
+	for (reader->error->line = 1; *text; reader->error->line++) {
+		char *line = text, *end = text + strcspn(text, "\r\n");
+		int result = 0;
+
+		text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+		*end = '\0';
+		cut_comment(line);
+		line = str_trim(line);
+		if (line[0])
+			result = line[0] == '[' ? read_section(reader, line)
+						: read_setting(reader, line);
+		if (result < 0)
+			return result;
+	}
+	return 0;
+}
+
+int config_parse(const char *text, size_t size, struct config *ret, struct config_error *error)
+{
+	struct reader reader = { .error = error };
+	AUTO_FREE char *copy = strndup(text, size);
+	int result;
+
+	error->line = 1;
+	if (!copy)
+		return refuse(&reader, "out of memory");
+	if (strlen(copy) != size) {
+		for (const char *at = copy; *at; at++)
+			error->line += *at == '\n';
+		return refuse(&reader, "holds a NUL byte: if it is UTF-16, save it as UTF-8");
+	}
+	config_defaults(&reader.config);
+	result = read_lines(&reader, copy);
+	if (result == 0)
+		*ret = reader.config;
+	return result;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of settings. docs/configuration.md gives the reason for each default. */
+#include <accelward/cards.h>
+#include <ctype.h>
+
+#include "base/str.h"
+#include "model/fault_level.h"
+#include "model/setting.h"
+
+/* Leaves the list as the module wants it: in lower case, with no blanks. */
+static int check_ids(char *text, char *reason, size_t size)
+{
+	struct aw_ids ids;
+	char *to = text;
+	int result;
+
+	for (const char *from = text; *from; from++)
+		if (!isblank((unsigned char)*from))
+			*to++ = (char)tolower((unsigned char)*from);
+	*to = '\0';
+	result = aw_ids_parse(text, &ids);
+	if (result == -E2BIG)
+		str_append(reason, size, "more than %d boards", AW_IDS_MAX);
+	else if (result < 0)
+		str_append(reason, size, "entry %u is not like 19e5:d500=ascend or 1d94:6210=hygon",
+			   ids.count + 1);
+	return result;
+}
+
+static int check_path(char *text, char *reason, size_t size)
+{
+	if (!text[0] || text[0] == '/')
+		return 0;
+	str_append(reason, size, "\"%s\" is not an absolute path", text);
+	return -EINVAL;
+}
+
+static int check_levels(char *text, char *reason, size_t size)
+{
+	return fault_levels_check(text, reason, size);
+}
+
+#define AT(field) offsetof(struct config, field), sizeof(((struct config *)0)->field)
+#define CHOICE(field, words) SETTING_CHOICE, AT(field), .choices = (words)
+#define SWITCH(field) SETTING_SWITCH, AT(field)
+#define NUMBER(field, least, most) SETTING_NUMBER, AT(field), least, most
+#define DURATION(field, least, most) SETTING_DURATION, AT(field), least, most
+#define SIZE(field, least, most) SETTING_SIZE, AT(field), least, most
+#define TEXT(field, checker) SETTING_TEXT, AT(field), .check = (checker)
+
+const struct setting settings[] = {
+	{ "policy", "mode", "contain", CHOICE(mode, "contain, observe") },
+	{ "policy", "protect", "", TEXT(protect, NULL) },
+	{ "policy", "kill_grace", "5s", DURATION(kill_grace_ms, "100ms", "10min") },
+	{ "policy", "fault_grace", "30s", DURATION(fault_grace_ms, "1s", "24h") },
+	{ "policy", "quiet_period", "10min", DURATION(quiet_ms, "1s", "24h") },
+	{ "policy", "incident_gap", "30s", DURATION(incident_gap_ms, "1s", "10min") },
+	{ "policy", "holder_age", "60s", DURATION(holder_age_ms, "2s", "1h") },
+
+	{ "cards", "ids", "", TEXT(ids, check_ids) },
+	{ "cards", "poll_card", "auto", CHOICE(poll_card, "auto, on, off") },
+	{ "cards", "check_slot", "on", SWITCH(check_slot) },
+	{ "cards", "poll_interval", "100ms", DURATION(poll_ms, "10ms", "10s") },
+	{ "cards", "dropout_polls", "2", NUMBER(dropout_polls, "2", "100") },
+	{ "cards", "sample_interval", "1s", DURATION(sample_ms, "100ms", "30s") },
+	{ "cards", "helper_deadline", "10s", DURATION(helper_deadline_ms, "500ms", "5min") },
+
+	{ "faults", "correctable_limit", "20", NUMBER(correctable_limit, "1", "1000000") },
+	{ "faults", "correctable_window", "60s", DURATION(correctable_window_ms, "1s", "24h") },
+	{ "faults", "burst_gap", "2s", DURATION(burst_gap_ms, "100ms", "1min") },
+	{ "faults", "burst_limit", "3", NUMBER(burst_limit, "2", "16") },
+	{ "faults", "burst_window", "60s", DURATION(burst_window_ms, "1s", "1h") },
+	{ "faults", "recovery_time", "60s", DURATION(recovery_ms, "1s", "10min") },
+	{ "faults", "restrike_window", "10min", DURATION(restrike_ms, "1s", "24h") },
+	{ "faults", "removal_time", "5s", DURATION(removal_ms, "1s", "10min") },
+	{ "faults", "unrelated_jobs", "3", NUMBER(unrelated_jobs, "2", "32") },
+	{ "faults", "history_window", "24h", DURATION(history_window_ms, "1min", "720h") },
+
+	{ "warnings", "temperature_limit", "95", NUMBER(temperature_limit, "40", "150") },
+	{ "warnings", "temperature_margin", "7", NUMBER(temperature_margin, "1", "30") },
+	{ "warnings", "temperature_horizon", "2min", DURATION(temperature_horizon_ms, "1s", "1h") },
+	{ "warnings", "memory_horizon", "15min", DURATION(memory_horizon_ms, "1s", "24h") },
+	{ "warnings", "trend_time", "20s", DURATION(trend_ms, "6s", "4min") },
+	{ "warnings", "ecc_limit", "100", NUMBER(ecc_limit, "1", "1000000") },
+	{ "warnings", "leak_size", "4GiB", SIZE(leak_bytes, "1MiB", "1024GiB") },
+	{ "warnings", "leak_grace", "60s", DURATION(leak_grace_ms, "1s", "24h") },
+
+	{ "ascend", "dcmi_library", "", TEXT(dcmi_library, check_path) },
+	{ "ascend", "fault_levels", "", TEXT(fault_levels, check_levels) },
+
+	{ "hygon", "smi_events", "off", SWITCH(smi_events) },
+
+	{ "jobs", "read_output", "on", SWITCH(read_output) },
+
+	{ "hang", "stall", "4s", DURATION(stall_ms, "1s", "60s") },
+	{ "hang", "blocked", "30s", DURATION(blocked_ms, "1s", "1h") },
+	{ "hang", "unclean_boots", "2", NUMBER(unclean_boots, "0", "16") },
+
+	{ "watchdog", "enabled", "on", SWITCH(watchdog) },
+	{ "watchdog", "device", "", TEXT(watchdog_device, check_path) },
+	{ "watchdog", "timeout", "120s", DURATION(watchdog_timeout_ms, "4s", "1h") },
+	{ "watchdog", "pretimeout", "30s", DURATION(watchdog_pretimeout_ms, "0s", "1h") },
+	{ "watchdog", "kdump_timeout", "10min", DURATION(watchdog_kdump_ms, "0s", "2h") },
+	{ "watchdog", "nowayout", "off", SWITCH(watchdog_nowayout) },
+	{ "watchdog", "softdog", "off", SWITCH(watchdog_softdog) },
+
+	{ "storage", "history_size", "16MiB", SIZE(history_bytes, "64KiB", "1GiB") },
+	{ "storage", "recorder_size", "16MiB", SIZE(recorder_bytes, "64KiB", "1GiB") },
+	{ NULL },
+};
