@@ -69,16 +69,24 @@ static struct path engine_root(const char *settings_folder, const char *usual)
 	return path;
 }
 
+struct path identity_docker_root(void)
+{
+	return engine_root("/etc/docker", "/var/lib/docker");
+}
+
+struct path identity_isulad_root(void)
+{
+	return engine_root("/etc/isulad", "/var/lib/isulad");
+}
+
 static bool read_docker(const char *id, struct identity *identity)
 {
-	return read_engine(
-		PATH("%s/containers", engine_root("/etc/docker", "/var/lib/docker").text), id,
-		identity);
+	return read_engine(PATH("%s/containers", identity_docker_root().text), id, identity);
 }
 
 static bool read_isulad(const char *id, struct identity *identity)
 {
-	struct path root = engine_root("/etc/isulad", "/var/lib/isulad");
+	struct path root = identity_isulad_root();
 
 	return read_engine(PATH("%s/engines/lcr", root.text), id, identity) ||
 	       read_engine(PATH("%s/engines/runc", root.text), id, identity);
