@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Reads faults from the output of the processes that use the cards. The logs stay open in the
+ * calling process, so that one which is deleted can still be read. All of it can block on a job's
+ * file system: call it in a helper.
+ */
+#pragma once
+#include "model/event.h"
+#include "model/holder.h"
+
+/* The signature of the note that says that output was out of reach. */
+#define JOB_OUTPUT_GAP "output-out-of-reach"
+
+struct output_holder {
+	uint64_t serial;
+	pid_t pid;
+	enum aw_vendor vendor;
+	struct identity identity;
+};
+
+/* The pid that the process itself would print. */
+static inline pid_t output_holder_own_pid(const struct output_holder *holder)
+{
+	return holder->identity.container_pid ? holder->identity.container_pid : holder->pid;
+}
+
+/* Notes where its output goes. What is there already is never read. Repeat every few seconds. */
+void job_output_watch(const struct output_holder *holder, int64_t now_ms);
+
+/*
+ * Sends the faults in what is unread, each with the host pid of the process that it belongs to,
+ * which may be another that shares the log. If there are none, and some of the output is out of
+ * reach, sends an EVENT_NOTE that says why.
+ */
+void job_output_read(const struct output_holder *holder, int64_t now_ms, event_sink *sink,
+		     void *data);
+
+/* Closes its logs. */
+void job_output_forget(const struct output_holder *holder);
+
+void job_output_send_gap(pid_t pid, const char *reason, event_sink *sink, void *data);
