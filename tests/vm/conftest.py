@@ -12,6 +12,7 @@ def pytest_addoption(parser):
     parser.addoption("--kernel", type=Path, help="a kernel image to boot in place of Debian's")
     parser.addoption("--kdir", type=Path, help="that kernel's build tree")
     parser.addoption("--slow", action="store_true", help="run the slow scenarios too")
+    parser.addoption("--shard", default="1/1", help="I/N: run every Nth scenario, from the Ith")
 
 
 def pytest_configure(config):
@@ -33,8 +34,10 @@ def pytest_collection_modifyitems(config, items):
                 and (config.option.slow or not item.get_closest_marker("slow"))
                 and (arch == NATIVE or not machine_of(item).systemd))
 
-    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
-    items[:] = filter(wanted, items)
+    shard, shards = map(int, config.option.shard.split("/"))
+    kept = list(filter(wanted, items))[shard - 1::shards]
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept
 
 
 @pytest.fixture(scope="session")

@@ -92,7 +92,12 @@ def test_a_blocked_file_holds_its_reader_in_d_state(vm):
     card.block("temp1_input")
     reader = vm.spawn(f"exec cat {card.path}/hwmon/hwmon*/temp1_input >/tmp/read")
     vm.wait(lambda: vm.read(f"/proc/{reader.pid}/stat").split()[2] == "D")
+    job = vm.job(card, GiB)
+    job.sleep_in_driver(card, 600)
+    job.signal(signal.SIGKILL)
+    vm.stays(lambda: job.alive, 0.5)
     vm.unblock()
+    assert job.wait() == -signal.SIGKILL
     assert (reader.wait(), vm.read("/tmp/read")) == (0, "71000")
 
 
@@ -116,3 +121,13 @@ def test_the_watchdog_resets_a_hung_guest_and_the_disk_survives(vm):
     vm.hang()
     vm.wait_reboot()
     assert vm.read("/var/lib/accelward/note") == "kept"
+
+
+@pytest.mark.machine(systemd=True)
+def test_a_job_runs_under_runc(vm):
+    card = vm.plug("hygon")
+    job = vm.job(card, GiB, name="vllm", runc=True)
+    assert vm.read(f"/sys/class/kfd/kfd/proc/{job.pid}/vram_{card.chips[0].id}") == str(GiB)
+    assert f"{job.container} {job.pid} running" in " ".join(vm.sh("runc list").split())
+    job.signal()
+    assert job.wait() == 128 + signal.SIGTERM

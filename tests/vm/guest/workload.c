@@ -90,6 +90,11 @@ static int do_grow(const struct step *step)
 	return growth.node;
 }
 
+static int do_sleep(const struct step *step)
+{
+	return ioctl(node(step->path), STANDIN_SLEEP, step->number[0]);
+}
+
 /* Once the chip is full, the job keeps what it has. */
 static void grow(void)
 {
@@ -188,6 +193,7 @@ static int take(const char *line)
 		{ "unlink", do_unlink },
 		{ "exit", do_exit },
 		{ "abort", do_abort },
+		{ "sleep", do_sleep },
 	};
 	struct step step = { "" };
 	char name[16] = "";

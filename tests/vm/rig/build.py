@@ -9,7 +9,8 @@ from .host import BUILD, NATIVE, ROOT, TRIPLETS, cached, digest, locked, run
 from .kernel import Kernel
 
 GUEST_SOURCES = ROOT / "tests/vm/guest"
-_STANDIN_SOURCES = ROOT / "tests/vm/standin"
+STANDIN_SOURCES = ROOT / "tests/vm/standin"
+MODULE_SOURCES = [ROOT / name for name in ("Kbuild", "Makefile", "include", "kmod", "mk/module.mk")]
 _KERNEL_ARCH = {"amd64": "x86_64", "arm64": "arm64"}
 _JOBS = f"-j{os.environ.get('JOBS', 1)}"
 
@@ -33,44 +34,48 @@ def program(arch: str, source: Path, *flags: str) -> Path:
             "-o", folder / source.stem)
 
     key = digest(arch, source, *flags, *sorted(source.parent.glob("*.h")),
-                 _STANDIN_SOURCES / "uapi.h")
+                 STANDIN_SOURCES / "uapi.h")
     return cached(f"built/{source.stem}-{key}", f"building {source.name}", fill) / source.stem
+
+
+def standin_in(folder: Path, kernel: Kernel, *options: str) -> None:
+    shutil.copytree(STANDIN_SOURCES, folder, dirs_exist_ok=True)
+    run("make", _JOBS, "-C", kernel.headers, f"M={folder}", *_kbuild_options(kernel), *options,
+        "modules")
+
+
+def module_in(folder: Path, kernel: Kernel, *options: str) -> Path:
+    run("make", _JOBS, "module", f"BUILD={os.path.relpath(folder, ROOT)}", f"KDIR={kernel.headers}",
+        *_kbuild_options(kernel), *options)
+    return folder / "accelward.ko"
 
 
 @functools.cache
 def standin(kernel: Kernel) -> Path:
-    def fill(folder: Path) -> None:
-        shutil.copytree(_STANDIN_SOURCES, folder, dirs_exist_ok=True)
-        run("make", _JOBS, "-C", kernel.headers, f"M={folder}", *_kbuild_options(kernel), "modules")
-
-    key = digest(kernel.key, _STANDIN_SOURCES)
-    return cached(f"built/standin-{key}", "building the stand-in driver", fill) / "standin.ko"
+    key = digest(kernel.key, STANDIN_SOURCES)
+    return cached(f"built/standin-{key}", "building the stand-in driver",
+                  lambda folder: standin_in(folder, kernel)) / "standin.ko"
 
 
 @functools.cache
 def module(kernel: Kernel) -> Path:
     """Checkouts with the same sources share one build."""
     def fill(folder: Path) -> None:
-        tree = BUILD / "vm" / kernel.key
-        run("make", _JOBS, "module", f"BUILD={tree}", f"KDIR={kernel.headers}",
-            *_kbuild_options(kernel))
-        shutil.copy(tree / "accelward.ko", folder)
+        shutil.copy(module_in(BUILD / "vm" / kernel.key, kernel), folder)
 
-    sources = [ROOT / name for name in ("Kbuild", "Makefile", "include", "kmod", "mk/module.mk")]
-    key = digest(kernel.key, *sources)
+    key = digest(kernel.key, *MODULE_SOURCES)
     return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"
 
 
 @functools.cache
 def product(arch: str, name: str) -> Path:
     """accelwardd or accelwardctl."""
-    folder, options = BUILD, []
+    folder, options = BUILD, [f"CC={' '.join(compiler(arch))}"]
     if arch != NATIVE:
         folder, root = BUILD / "vm" / arch, debian.sysroot(arch)
         libraries = [root / top / TRIPLETS[arch] for top in ("lib", "usr/lib")]
-        options = [f"CC={' '.join(compiler(arch))}", f"AR={TRIPLETS[arch]}-ar",
-                   f"CPPFLAGS=-isystem {root}/usr/include",
-                   f"LDFLAGS=-L{libraries[1]} -Wl,-rpath-link={libraries[0]}:{libraries[1]}"]
+        options += [f"AR={TRIPLETS[arch]}-ar", f"CPPFLAGS=-isystem {root}/usr/include",
+                    f"LDFLAGS=-L{libraries[1]} -Wl,-rpath-link={libraries[0]}:{libraries[1]}"]
     relative = os.path.relpath(folder, ROOT)
     with locked(folder / "product"):
         run("make", _JOBS, f"BUILD={relative}", *options, f"{relative}/{name}")

@@ -24,6 +24,10 @@ _MAKE_VARIABLES = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "ARCH", "KDIR", "CROSS_CO
 class RigError(Exception):
     """The rig could not do its own job, as opposed to the product failing a test."""
 
+    def __init__(self, what: str, output: str = ""):
+        super().__init__(f"{what}\n{output[-8000:]}".rstrip())
+        self.output = output or what
+
 
 def progress(text: str) -> None:
     print(f"  ... {text}", file=sys.__stderr__, flush=True)
@@ -37,7 +41,7 @@ def run(*command: object, cwd: Path = ROOT) -> str:
     done = subprocess.run(words, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True,
                           text=True, errors="replace")
     if done.returncode:
-        raise RigError(f"{' '.join(words)} failed:\n{done.stdout[-3000:]}{done.stderr[-6000:]}")
+        raise RigError(f"{' '.join(words)} failed:", done.stdout + done.stderr)
     return done.stdout
 
 

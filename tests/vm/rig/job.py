@@ -127,6 +127,12 @@ class Job(Process):
         self.do(f"exit - {status}", wait=False)
         self.wait()
 
+    def sleep_in_driver(self, card: Card, seconds: float) -> None:
+        """Returns once it is in D state, where it stays for this long or until vm.unblock()."""
+        self.do(f"sleep {_MEMORY_NODES[card.vendor]} {int(seconds * 1000)}", wait=False)
+        self.vm.wait(lambda: "driver_sleep" in self.vm.read(f"/proc/{self.pid}/stack"),
+                     "the job to sleep")
+
     def block(self) -> None:
         """Readers of its memory files sleep in D state, and the files stay, until vm.unblock()."""
         self.vm.standin("block_job", self.pid)

@@ -7,6 +7,7 @@
 #include "standin.h"
 
 static DECLARE_WAIT_QUEUE_HEAD(released);
+static unsigned int releases;
 static atomic_t forbidden_reads;
 static char last_forbidden[80];
 
@@ -15,12 +16,21 @@ void block_while(const bool *blocked)
 	wait_event(released, !READ_ONCE(*blocked));
 }
 
+/* Not a tail call, so that the sleeper's stack shows this module. */
+noinline void driver_sleep(unsigned int ms)
+{
+	unsigned int before = releases;
+
+	wait_event_timeout(released, READ_ONCE(releases) != before, msecs_to_jiffies(ms));
+}
+
 void blocks_release(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < MAX_CARDS; i++)
 		cards[i].blocked[0] = '\0';
+	releases++;
 	jobs_unblock();
 	wake_up_all(&released);
 }

@@ -107,6 +107,10 @@ long job_ioctl(struct file *file, unsigned int command, unsigned long argument)
 	struct chip *chip = NULL;
 	int err = 0;
 
+	if (command == STANDIN_SLEEP) {
+		driver_sleep(argument);
+		return 0;
+	}
 	if (copy_from_user(&request, (void __user *)argument, sizeof(request)))
 		return -EFAULT;
 	do

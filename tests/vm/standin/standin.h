@@ -132,6 +132,7 @@ void card_files_add(struct card *card, struct kobject *parent, const struct vend
 struct vendor_file *file_find(struct list_head *owner, const char *name);
 void files_remove(struct list_head *owner);
 void block_while(const bool *blocked);
+void driver_sleep(unsigned int ms);
 void blocks_release(void);
 void forbidden_note(const char *name);
 ssize_t forbidden_report(char *page);

@@ -15,5 +15,7 @@ struct standin_request {
 #define STANDIN_HOLD _IOW('S', 1, struct standin_request)
 /* Give the chip the next logical id of the job's container. */
 #define STANDIN_EXPOSE _IOW('S', 2, struct standin_request)
+/* Sleep uninterruptibly inside the driver, for as many ms as the argument says. */
+#define STANDIN_SLEEP _IO('S', 3)
 
 #endif

@@ -1,0 +1,17 @@
+# The linters and every test; see docs/testing.md.
+
+PYTHON ?= /usr/bin/python3
+LINT_ENV = BUILD='$(BUILD)' LINT_CFLAGS='-std=gnu99 $(subst ',,$(AW_CPPFLAGS))'
+
+.PHONY: check check-long lint glibc217
+check check-long:
+	@scripts/need build vm cross check
+	@BUILD='$(BUILD)' $(PYTHON) tests/run $(if $(filter check-long,$@),--slow)
+
+# make lint [FILES="a.c b.py"]
+lint:
+	@$(LINT_ENV) $(PYTHON) scripts/lint $(FILES)
+
+glibc217:
+	@scripts/need build
+	@BUILD='$(BUILD)' scripts/glibc217
