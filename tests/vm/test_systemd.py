@@ -1,0 +1,108 @@
+"""`make install` and the service, on a Debian with systemd, journald and udev."""
+import signal
+
+import pytest
+
+from rig import GiB
+
+pytestmark = pytest.mark.machine(systemd=True)
+
+
+def show(vm, name):
+    return vm.sh(f"systemctl show --value -p {name} accelward")
+
+
+def alerts(vm, card):
+    return vm.daemon.journal(f"SYSLOG_IDENTIFIER=accelward ACCELWARD_CARD={card.bdf}")
+
+
+def test_an_installed_service_contains_a_fault_and_tells_the_journal(vm):
+    card = vm.plug("ascend")
+    assert "accelward is running" in vm.daemon.install()
+    assert (show(vm, "Type"), show(vm, "SubState"), show(vm, "UnitFileState")) == (
+        "notify", "running", "enabled")
+    assert vm.sh(f"readlink /proc/{vm.daemon.pid}/ns/mnt") == vm.sh("readlink /proc/1/ns/mnt")
+    assert vm.sh("systemd-analyze verify accelward.service 2>&1") == ""
+    assert vm.status()["coverage"]["module"]["state"] == "full"
+
+    job = vm.job(card, 17 * GiB, name="mindie", runc=True)
+    card.wait_holder(job)
+    card.drop()
+    job.wait()
+    [alert] = vm.wait(lambda: alerts(vm, card), "the alert")
+    [incident] = vm.incidents()
+    assert {name: alert[f"ACCELWARD_{name}"] for name in ("INCIDENT", "KIND", "STATE", "PID")} == {
+        "INCIDENT": str(incident["id"]), "KIND": "card_lost", "STATE": "lost", "PID": str(job.pid)}
+    assert alert["ACCELWARD_BLAME"] == incident["blame"]
+    assert alert["ACCELWARD_ACTION"]
+    assert alert["ACCELWARD_CONTAINER"].startswith(job.container[:8])
+    assert f"mindie (pid {job.pid}" in alert["MESSAGE"]
+    assert "Subject:" in vm.sh(f"journalctl --dump-catalog {alert['MESSAGE_ID']}")
+    assert card.bdf in vm.ctl("status", user="nobody")
+
+
+def test_systemd_replaces_a_daemon_that_stops_answering(vm):
+    vm.put("/etc/systemd/system/accelward.service.d/quick.conf",
+           "[Service]\nWatchdogSec=10\nTimeoutStopSec=2\n")
+    vm.daemon.install()
+    first, pinged = vm.daemon.pid, show(vm, "WatchdogTimestampMonotonic")
+    vm.wait(lambda: show(vm, "WatchdogTimestampMonotonic") != pinged, "a ping")
+    assert vm.daemon.pid == first
+    vm.daemon.signal(signal.SIGSTOP)
+    vm.wait(lambda: vm.daemon.pid not in (0, first) and vm.daemon.alive, "a new daemon")
+    assert "Watchdog timeout" in vm.daemon.log
+
+
+def test_observe_outlasts_a_bad_reload_and_a_good_one_ends_it(vm):
+    watched, contained = vm.plug("ascend"), vm.plug("ascend")
+    vm.daemon.install("MODE=observe")
+    pid, job = vm.daemon.pid, vm.job(watched, GiB)
+    watched.wait_holder(job)
+    vm.daemon.reload("[policy]\nmode = contain\nno_such_key = 1\n")
+    vm.daemon.wait_log(r"accelward.conf:3\b.*no_such_key")
+
+    watched.aer("fatal")
+    incident = vm.wait_incident(lambda incident: incident["actions"], device=watched.bdf)
+    assert {action["result"] for action in incident["actions"]} == {"observed"}
+    assert job.alive and watched.sysfs("fenced") == "0"
+
+    vm.daemon.reload("[policy]\nmode = contain\n")
+    vm.daemon.wait_log("(?i)reloaded")
+    contained.aer("fatal")
+    contained.wait_sysfs("fenced", 1)
+    assert vm.daemon.pid == pid
+
+
+def test_install_carries_on_without_the_module(vm):
+    vm.plug("hygon")
+    assert "the module was not built; carrying on" in vm.daemon.install(module=False)
+    assert vm.daemon.alive
+    assert vm.status()["coverage"]["module"]["state"] == "none"
+
+
+def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_running(vm):
+    card = vm.plug("ascend")
+    vm.modprobe("i6300esb")
+    vm.daemon.install()
+    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.ctl(f"fence {card.bdf}")
+    vm.sh("echo '# ours' >>/etc/accelward.conf")
+    assert "holds a fence" in vm.daemon.install()
+    assert vm.read("/etc/accelward.conf").endswith("# ours")
+    assert vm.daemon.alive and not card.bus_master
+
+    output = vm.sh("make -s -C /root/accelward uninstall 2>&1")
+    assert "Kept /etc/accelward.conf" in output and f"reboot: {card.bdf}" in output
+    assert vm.sh("find /usr /etc /run -iname '*accelward*' ! -name '*watchdog*'") == \
+        "/etc/accelward.conf"
+    assert not vm.exists("/sys/module/accelward")
+    vm.wait(lambda: vm.run("pgrep '^(accelward|aw-)'").returncode == 1, "its processes to end")
+    assert vm.read("/sys/class/watchdog/watchdog0/state") == "inactive"
+
+
+@pytest.mark.slow
+def test_the_service_and_its_module_come_up_at_boot(vm):
+    vm.daemon.install()
+    vm.reboot()
+    assert vm.daemon.alive and vm.exists("/sys/module/accelward")
+    assert "ordering cycle" not in vm.sh("journalctl -b -q -p warning")
