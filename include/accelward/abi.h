@@ -83,8 +83,7 @@ enum aw_fence_result {
 #define AW_FLAG_WRITE 0x02
 #define AW_FLAG_ADDRESS 0x04  /* address is valid */
 #define AW_FLAG_OPERATOR 0x08 /* FENCE, CLEAR: asked for by an operator */
-#define AW_FLAG_IRQS_OFF 0x10 /* STALL: takes no interrupts; otherwise it only does not schedule \
-			       */
+#define AW_FLAG_IRQS_OFF 0x10 /* STALL: takes no interrupts; else it only does not schedule */
 #define AW_FLAG_GUESS 0x20    /* IOMMU: the line fits several devices; never a reason to fence */
 
 struct aw_record {
@@ -95,9 +94,14 @@ struct aw_record {
 	__u64 time_ns; /* CLOCK_MONOTONIC, of the first event that the record stands for */
 	__u64 device;
 	__u64 address;
-	__u32 lost;   /* records dropped since the previous one was read */
-	__u32 count;  /* events coalesced into this record, at least 1 */
-	__u32 status; /* AER: unmasked status bits. IOMMU: the unit's reason code. FENCE: result */
+	__u32 lost;  /* records dropped since the previous one was read */
+	__u32 count; /* events coalesced into this record, at least 1 */
+	/*
+	 * AER: unmasked status bits. IOMMU: the unit's reason code. FENCE: result. STALL,
+	 * STALL_END: the aw_vendor whose driver the task is in; device is set only if that driver
+	 * has one card.
+	 */
+	__u32 status;
 	__u8 severity;
 	__u8 state;
 	__u8 cause;
@@ -175,6 +179,10 @@ struct aw_request {
 #define AW_DEFAULT_RESTRIKE_MS 600000
 #define AW_DEFAULT_REMOVAL_MS 5000
 #define AW_DEFAULT_STALL_MS 4000
+
+/* The module refuses settings beyond these. A burst_limit or stall_ms of 0 turns that check off. */
+#define AW_BURST_LIMIT_MAX 16
+#define AW_STALL_MS_MIN 1000
 
 enum aw_switch {
 	AW_SWITCH_AUTO, /* leave it as the module was loaded */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether a card can be reached. The ports are read from the root down, and nothing is read behind
+ * one that looks bad: such a read can stall a CPU or, on arm64, abort it.
+ */
+#include <linux/pm_runtime.h>
+
+#include "accelward.h"
+
+#define ALL_ONES 0xffff
+/* The vendor id of a device that is still starting after a reset. */
+#define RETRY_LATER 0x0001
+
+/* A failed read stores 0, which would look like a link that is down. */
+static u16 read_status(struct pci_dev *port, int offset)
+{
+	u16 value;
+
+	return pcie_capability_read_word(port, offset, &value) ? ALL_ONES : value;
+}
+
+static bool has_capabilities(struct pci_dev *port, int offset, u32 bits)
+{
+	u32 value;
+
+	return !pcie_capability_read_dword(port, offset, &value) && (value & bits) == bits;
+}
+
+/* Boards without hot-plug leave these registers unwired. */
+static bool slot_is_off(struct pci_dev *port, bool link_active)
+{
+	if (aw_check_slot && (read_status(port, PCI_EXP_SLTCTL) & PCI_EXP_SLTCTL_PCC) &&
+	    has_capabilities(port, PCI_EXP_SLTCAP, PCI_EXP_SLTCAP_HPC | PCI_EXP_SLTCAP_PCP))
+		return true;
+	return !link_active && !(read_status(port, PCI_EXP_SLTSTA) & PCI_EXP_SLTSTA_PDS) &&
+	       has_capabilities(port, PCI_EXP_SLTCAP, PCI_EXP_SLTCAP_HPC);
+}
+
+static bool leads_to_a_link(struct pci_dev *port)
+{
+	return pci_is_pcie(port) && (pci_pcie_type(port) == PCI_EXP_TYPE_ROOT_PORT ||
+				     pci_pcie_type(port) == PCI_EXP_TYPE_DOWNSTREAM);
+}
+
+static int check_link(struct pci_dev *port)
+{
+	u16 status = read_status(port, PCI_EXP_LNKSTA), control;
+	bool active = status & PCI_EXP_LNKSTA_DLLLA;
+
+	if (status == ALL_ONES || pci_read_config_word(port, PCI_BRIDGE_CONTROL, &control))
+		return AW_CAUSE_ALL_ONES;
+	if ((control & PCI_BRIDGE_CTL_BUS_RESET) ||
+	    (!active && has_capabilities(port, PCI_EXP_LNKCAP, PCI_EXP_LNKCAP_DLLLARC)))
+		return AW_CAUSE_LINK_DOWN;
+	return slot_is_off(port, active) ? AW_CAUSE_SLOT_OFF : AW_CAUSE_NONE;
+}
+
+/* What the kernel knows without asking the device. */
+static int check_kernel_view(struct pci_dev *pdev)
+{
+	if (pdev->error_state == pci_channel_io_perm_failure)
+		return AW_CAUSE_ALL_ONES;
+	if (!pm_runtime_active(&pdev->dev) || pdev->current_state == PCI_D3cold)
+		return AW_ASLEEP;
+	return pdev->block_cfg_access ? AW_IN_RESET : AW_CAUSE_NONE;
+}
+
+static struct pci_dev *ancestor(struct pci_dev *pdev, unsigned int generations)
+{
+	while (pdev && generations--)
+		pdev = pci_upstream_bridge(pdev);
+	return pdev;
+}
+
+static int check_ports(struct pci_dev *pdev)
+{
+	int finding = AW_CAUSE_NONE;
+	unsigned int height = 0;
+
+	while (ancestor(pdev, height + 1))
+		height++;
+	for (; height && !finding; height--) {
+		struct pci_dev *port = ancestor(pdev, height);
+
+		finding = check_kernel_view(port);
+		if (!finding && leads_to_a_link(port))
+			finding = check_link(port);
+	}
+	return finding;
+}
+
+static int check_answer(struct pci_dev *pdev)
+{
+	u16 vendor;
+
+	if (pci_read_config_word(pdev, PCI_VENDOR_ID, &vendor) || vendor == ALL_ONES)
+		return AW_CAUSE_ALL_ONES;
+	return vendor == RETRY_LATER ? AW_IN_RESET : AW_CAUSE_NONE;
+}
+
+int aw_check(const struct aw_card *card, bool read_card)
+{
+	int finding;
+
+	if (!card->pdev)
+		return AW_ABSENT;
+	/* A card that sleeps or is being reset may take its link down with it. */
+	finding = check_kernel_view(card->pdev);
+	if (finding && !aw_is_dead(finding))
+		return finding;
+	finding = check_ports(card->pdev) ?: finding;
+	if (finding || !read_card)
+		return finding;
+	/* Where a failed read is feared, none is risked while the kernel resets the link. */
+	if (!aw_polls_cards() && pci_channel_offline(card->pdev))
+		return AW_IN_RESET;
+	return check_answer(card->pdev);
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the dropouts that raise no interrupt and log nothing, by asking again and again. */
+#include "accelward.h"
+
+/* Reading a dead card can stall for a completion timeout. Spend at most 1/20 of a CPU on that. */
+#define REST_FACTOR 20
+
+static bool is_calm(const struct aw_card *card, int finding)
+{
+	return (finding == AW_CAUSE_NONE || finding == AW_ASLEEP) &&
+	       !pci_channel_offline(card->pdev) && !card->changing_driver;
+}
+
+/* A card that never came back from a reset has had its verdict. */
+static bool has_dropped_out(const struct aw_card *card)
+{
+	return card->bad_polls >= aw_settings.dropout_polls && card->latch != AW_STATE_LOST &&
+	       card->cause != AW_CAUSE_NOT_RECOVERED;
+}
+
+void aw_dropout_poll(struct aw_card *card)
+{
+	u64 start = aw_now_ns(), rest = aw_ms_to_ns(READ_ONCE(aw_settings.poll_ms));
+	int finding;
+
+	/* It was on its way out when the module was loaded. */
+	if (card->pdev && !device_is_registered(&card->pdev->dev))
+		aw_card_detach(card);
+	finding = aw_check(card, aw_polls_cards());
+	if (aw_is_dead(finding) && READ_ONCE(card->latch) != AW_STATE_OK)
+		rest = max(rest, (aw_now_ns() - start) * REST_FACTOR);
+	card->next_poll_ns = aw_now_ns() + rest;
+
+	raw_spin_lock_irq(&aw_lock);
+	card->silent = aw_is_dead(finding);
+	aw_recovery_step(card, is_calm(card, finding));
+	card->bad_polls = card->silent && !aw_is_excused(card) ? card->bad_polls + 1 : 0;
+	if (has_dropped_out(card))
+		aw_condemn(card, AW_STATE_LOST, finding);
+	raw_spin_unlock_irq(&aw_lock);
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reports a stuck CPU while it is stuck. Each CPU has a timer, and each beat does two things.
+ *
+ * It looks at the next CPU's beats: if they have stopped, that CPU takes no interrupts. Only time
+ * in which the observer itself was beating counts, so a paused VM is no stall.
+ *
+ * And if it keeps finding the same task in the kernel, it asks that task to reschedule. A task that
+ * goes on ignoring this has the CPU stuck. One that obeys may get the CPU straight back, as a
+ * real-time task does, and no other task has to win the CPU, so load is no stall either.
+ */
+#include <asm/irq_regs.h>
+#include <linux/module.h>
+#include <linux/suspend.h>
+
+#include "accelward.h"
+
+#define BEAT_NS (250 * NSEC_PER_MSEC)
+/* A beat later than this is overdue, and no gap between two looks counts for more. */
+#define LATE_NS (2 * BEAT_NS)
+#define STACK_DEPTH 32
+
+struct heart {
+	struct hrtimer timer;
+	raw_spinlock_t lock; /* outside aw_lock; guards the rest */
+	u64 beat_ns, looked_ns;
+	u64 missed_ns; /* as far as observers have witnessed */
+	pid_t pid; /* the task that the last beat found in the kernel, and its context switches */
+	unsigned long switches;
+	u64 unscheduled_ns;
+	bool stalled, irqs_off;
+	u64 stall_start_ns;
+};
+
+static DEFINE_PER_CPU(struct heart, hearts);
+static struct cpumask beating;
+static bool suspending;
+
+static bool is_stall(u64 duration_ns)
+{
+	u32 limit_ms = READ_ONCE(aw_settings.stall_ms);
+
+	return limit_ms && duration_ns >= aw_ms_to_ns(limit_ms) && !READ_ONCE(suspending) &&
+	       system_state <= SYSTEM_RUNNING;
+}
+
+static bool runs_in(const struct module *module, const unsigned long *stack, unsigned int depth)
+{
+	while (module && depth--)
+		if (within_module_core(stack[depth], module))
+			return true;
+	return false;
+}
+
+/* A driver with several cards does not say which of them it is working on. */
+static void name_card(struct aw_record *record, const unsigned long *stack, unsigned int depth)
+{
+	const struct aw_card *card;
+	unsigned int i, suspects = 0;
+
+	aw_for_each_card(card, i) {
+		if (runs_in(card->driver, stack, depth)) {
+			record->device = suspects++ ? AW_NO_DEVICE : card->device;
+			record->status = card->identity.vendor;
+		}
+	}
+}
+
+/* regs are those of the stuck task, where the beat has interrupted it; otherwise NULL. */
+static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *regs)
+{
+	struct aw_record record = {
+		.type = heart->stalled ? AW_RECORD_STALL : AW_RECORD_STALL_END,
+		.flags = heart->irqs_off ? AW_FLAG_IRQS_OFF : 0,
+		.device = AW_NO_DEVICE,
+		.cpu = cpu,
+		.duration_ms = div_u64(aw_now_ns() - heart->stall_start_ns, NSEC_PER_MSEC),
+	};
+	unsigned long stack[STACK_DEPTH];
+	unsigned int depth = 0;
+
+	if (regs && !user_mode(regs) && !is_idle_task(current)) {
+		record.pid = task_tgid_nr(current);
+		memcpy(record.comm, current->comm, sizeof(record.comm) - 1);
+		stack[0] = instruction_pointer(regs);
+		depth = 1 + aw_stack_save(stack + 1, STACK_DEPTH - 1);
+	}
+	raw_spin_lock(&aw_lock);
+	name_card(&record, stack, depth);
+	aw_ring_put(&record);
+	raw_spin_unlock(&aw_lock);
+}
+
+static void begin_stall(struct heart *heart, unsigned int cpu, u64 start_ns, struct pt_regs *regs)
+{
+	if (!heart->stalled)
+		heart->stall_start_ns = start_ns;
+	heart->stalled = true;
+	heart->irqs_off = !regs;
+	report(heart, cpu, regs);
+}
+
+static void end_stall(struct heart *heart, unsigned int cpu, struct pt_regs *regs)
+{
+	if (!heart->stalled)
+		return;
+	heart->stalled = false;
+	report(heart, cpu, regs);
+	heart->irqs_off = false;
+}
+
+static void watch_scheduling(struct heart *heart, struct pt_regs *regs, u64 now)
+{
+	unsigned long switches = current->nvcsw + current->nivcsw;
+	bool busy = regs && !user_mode(regs) && (!is_idle_task(current) || in_serving_softirq());
+	bool same = busy && heart->pid == current->pid && heart->switches == switches;
+
+	if (same && test_tsk_need_resched(current))
+		heart->unscheduled_ns += min_t(u64, now - heart->beat_ns, LATE_NS);
+	else
+		heart->unscheduled_ns = 0;
+	if (same)
+		aw_ask_to_reschedule();
+	heart->pid = busy ? current->pid : -1;
+	heart->switches = switches;
+}
+
+static void beat(struct heart *heart, unsigned int cpu, u64 now)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	raw_spin_lock(&heart->lock);
+	/* The overdue beat comes the moment that interrupts are back, and so finds the culprit. */
+	if (heart->irqs_off) {
+		end_stall(heart, cpu, regs);
+		heart->pid = -1;
+	}
+	watch_scheduling(heart, regs, now);
+	if (!heart->unscheduled_ns)
+		end_stall(heart, cpu, NULL);
+	else if (!heart->stalled && is_stall(heart->unscheduled_ns + BEAT_NS))
+		begin_stall(heart, cpu, now - heart->unscheduled_ns - BEAT_NS, regs);
+	heart->beat_ns = now;
+	heart->looked_ns = now;
+	heart->missed_ns = 0;
+	raw_spin_unlock(&heart->lock);
+}
+
+/* Returns whether that CPU is beating, and so looks after the next one itself. */
+static bool look_at(unsigned int cpu)
+{
+	struct heart *heart = &per_cpu(hearts, cpu);
+	bool on_time;
+	u64 now;
+
+	if (!raw_spin_trylock(&heart->lock))
+		return false;
+	now = aw_now_ns();
+	on_time = now - heart->beat_ns <= LATE_NS;
+	heart->missed_ns += min_t(u64, now - heart->looked_ns, LATE_NS);
+	heart->looked_ns = now;
+	if (!heart->irqs_off && cpumask_test_cpu(cpu, &beating) && is_stall(heart->missed_ns))
+		begin_stall(heart, cpu, now - heart->missed_ns, NULL);
+	raw_spin_unlock(&heart->lock);
+	return on_time;
+}
+
+static void look_at_neighbours(unsigned int self)
+{
+	unsigned int i;
+
+	for (i = 1; i < nr_cpu_ids; i++) {
+		unsigned int cpu = (self + i) % nr_cpu_ids;
+
+		if (!cpumask_test_cpu(cpu, &beating))
+			continue;
+		if (look_at(cpu))
+			return;
+		/* The timer that the thread sleeps on may be on that CPU. */
+		aw_watch_kick();
+	}
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	unsigned int cpu = smp_processor_id();
+
+	beat(container_of(timer, struct heart, timer), cpu, aw_now_ns());
+	look_at_neighbours(cpu);
+	hrtimer_forward_now(timer, ns_to_ktime(BEAT_NS));
+	return HRTIMER_RESTART;
+}
+
+/* A CPU without a tick was set aside to be left alone. */
+static int on_online(unsigned int cpu)
+{
+	struct heart *heart = &per_cpu(hearts, cpu);
+	unsigned long flags;
+
+	if (aw_cpu_is_tickless(cpu))
+		return 0;
+	raw_spin_lock_irqsave(&heart->lock, flags);
+	heart->beat_ns = aw_now_ns();
+	heart->looked_ns = heart->beat_ns;
+	heart->missed_ns = 0;
+	heart->pid = -1;
+	cpumask_set_cpu(cpu, &beating);
+	raw_spin_unlock_irqrestore(&heart->lock, flags);
+	hrtimer_start(&heart->timer, ns_to_ktime(BEAT_NS), AW_TIMER_PINNED);
+	return 0;
+}
+
+static int on_offline(unsigned int cpu)
+{
+	struct heart *heart = &per_cpu(hearts, cpu);
+	unsigned long flags;
+
+	hrtimer_cancel(&heart->timer);
+	raw_spin_lock_irqsave(&heart->lock, flags);
+	cpumask_clear_cpu(cpu, &beating);
+	end_stall(heart, cpu, NULL);
+	raw_spin_unlock_irqrestore(&heart->lock, flags);
+	return 0;
+}
+
+/* In a suspend to idle, CPUs stay online while their timers stop, and not all at once. */
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct heart *heart = &per_cpu(hearts, cpu);
+
+		raw_spin_lock_irq(&heart->lock);
+		heart->missed_ns = 0;
+		raw_spin_unlock_irq(&heart->lock);
+	}
+	WRITE_ONCE(suspending, event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+				       event == PM_RESTORE_PREPARE);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+int aw_heartbeat_init(void)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_possible_cpu(cpu) {
+		raw_spin_lock_init(&per_cpu(hearts, cpu).lock);
+		aw_timer_setup(&per_cpu(hearts, cpu).timer, on_timer);
+	}
+	err = register_pm_notifier(&power_notifier);
+	if (err)
+		return err;
+	err = aw_cpus_follow(on_online, on_offline);
+	if (err)
+		unregister_pm_notifier(&power_notifier);
+	return err;
+}
+
+void aw_heartbeat_exit(void)
+{
+	aw_cpus_unfollow();
+	unregister_pm_notifier(&power_notifier);
+}
