@@ -58,26 +58,14 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 			  bdf_word(incident->device).text);
 }
 
-static void advise_on_notice(struct incident *incident)
-{
-	if (incident->kind == EVENT_CARD_REMOVED)
-		advise(incident,
-		       "Nothing, if this was meant. The card is watched again when it returns.");
-	else if (incident->events[0].effect == EFFECT_ALL_CLEAR)
-		advise(incident, "Restart the jobs that were using the card.");
-	else
-		notes_add(&incident->verdict, NOTE_ADVICE,
-			  "To lift the fence: accelwardctl clear %s",
-			  bdf_word(incident->device).text);
-}
-
 void advice_notes(struct incident *incident)
 {
 	const struct vendor_traits *traits = vendor_traits(incident_vendor(incident));
 	bool hardware = event_family(&incident->events[0]) == FAMILY_HARDWARE;
 
-	if (incident->kind == EVENT_CARD_REMOVED || incident->kind == EVENT_OPERATOR) {
-		advise_on_notice(incident);
+	if (incident->kind == EVENT_CARD_REMOVED) {
+		advise(incident,
+		       "Nothing, if this was meant. The card is watched again when it returns.");
 		return;
 	}
 	if (event_family(&incident->events[0]) != FAMILY_NOTICE)

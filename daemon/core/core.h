@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/fold.h"
+#include "core/precedents.h"
 #include "model/config.h"
 
 enum decision_kind {
@@ -14,27 +15,99 @@ enum decision_kind {
 	DECISION_SIGNAL, /* answer with core_signal_result() */
 	DECISION_STORE,	 /* incident is new or has changed */
 	DECISION_ALERT,	 /* incident is news to the operator */
+	DECISION_FORGET, /* process is about to be freed */
 };
 
 struct decision {
 	enum decision_kind kind;
 	const struct card *card;
 	const struct process *process;
+	enum aw_state latch; /* what the card is fenced for: failed or lost */
 	enum action_kind action;
+	bool spare_core_dump; /* do not signal a process that is writing one */
 	const struct incident *incident;
 };
 
+/* It may call back only to give a result. */
+typedef void decision_sink(void *data, const struct decision *decision);
+
 struct core {
 	struct config config;
-	int64_t now_ms, wall_ms;
+	int64_t now_ms, wall_ms; /* the caller keeps these current */
+	uint64_t next_id;
+	struct precedents precedents;
 	int card_count;
 	struct card *cards[CARDS_MAX]; /* in order of arrival; a card that goes stays listed */
 	struct process *processes;
 };
 
-struct card *core_card(const struct core *core, bdf_t device);
-/* The newest process with this pid, even if it has exited; or NULL. */
-struct process *core_process(const struct core *core, pid_t pid);
+struct core *core_new(const struct config *config, decision_sink *sink, void *data);
+void core_free(struct core *core);
 
+/* Does what is due. Call it after each input, and every second, or ten times that while busy. */
+void core_tick(struct core *core);
+bool core_is_busy(const struct core *core);
+/* Stores and alerts all that is waiting, as before a stop. */
+void core_flush(struct core *core);
+
+/* Cards. */
+
+struct card *core_card(const struct core *core, bdf_t device);
+/* A card is there: new, back, or with another driver. NULL when there is no room. */
+struct card *core_card_present(struct core *core, const struct card_place *place);
+/* The kernel has removed it. */
+void core_card_absent(struct core *core, struct card *card);
+/* A card that had already gone when the daemon started. */
+struct card *core_card_remembered(struct core *core, const struct card_place *place);
+/* It is recovering because its driver is at work, not because it was taken away. */
+bool core_card_is_resetting(const struct card *card);
+void core_card_answers(struct core *core, struct card *card, bool answers);
+void core_reading(struct core *core, struct card *card, int chip, enum metric metric,
+		  int64_t value);
+
+/* Events. */
+
+/* The cards that an event concerns. Returns how many, or -1 if it is none of our business. */
+int core_cards_of(const struct core *core, const struct event *event, bdf_t ret[CARDS_MAX]);
+void core_event(struct core *core, const struct event *event);
+/*
+ * The card was latched before the daemon started: event is past, with EFFECT_FAILED, EFFECT_LOST or
+ * EFFECT_CHIP_LOST. It is contained again, and reported unless an earlier daemon did that.
+ */
+void core_adopt(struct core *core, struct card *card, int chip, const struct event *event);
 /* Takes over an incident that is complete, verdict included: numbers, stores and alerts it. */
 void core_file(struct core *core, struct incident *incident);
+
+/* Processes. */
+
+/* With no device: the driver lists the process, and it has no memory or is unattributed. */
+struct listing {
+	pid_t pid;
+	bdf_t device;
+	int chip;
+	uint64_t bytes;
+	bool unattributed;
+};
+
+struct scan {
+	enum aw_vendor vendor;
+	int64_t started_ms;
+	bool complete; /* a process that it lacks is no longer listed */
+	size_t count;
+	const struct listing *listings;
+};
+
+void core_scan(struct core *core, const struct scan *scan);
+/* The newest process with this pid, even if it has exited; or NULL. */
+struct process *core_process(const struct core *core, pid_t pid);
+void core_process_identified(struct core *core, struct process *process,
+			     const struct identity *identity);
+void core_process_exited(struct core *core, struct process *process);
+
+/* Results, which may also come unasked: the module fences by itself. */
+
+void core_fence_result(struct core *core, struct card *card, enum action_result result,
+		       const char *detail);
+/* RESULT_PENDING: not now; ask again later. */
+void core_signal_result(struct core *core, const struct process *process, enum action_kind action,
+			enum action_result result, const char *detail);

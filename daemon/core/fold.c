@@ -108,8 +108,10 @@ static bool takes_job_event(const struct incident *incident, const struct arriva
 	if (!same_place(incident, arrival))
 		return false;
 	if (event_family(first) == FAMILY_HARDWARE)
-		return is_grave(incident) || (distance(incident, event) <= AT_ONCE_MS &&
-					      first->severity != SEVERITY_CORRECTABLE);
+		return (is_grave(incident) &&
+			(!incident->card || incident->state >= AW_STATE_RECOVERING)) ||
+		       (distance(incident, event) <= AT_ONCE_MS &&
+			first->severity != SEVERITY_CORRECTABLE);
 	if (event_family(first) != FAMILY_JOB ||
 	    (event->pid > 0 && incident_first(incident, has_host_pid)) ||
 	    has_other_kernel(incident, event))
@@ -177,6 +179,20 @@ static bool takes(const struct incident *incident, const struct arrival *arrival
 				     : takes_hardware_event(incident, arrival);
 }
 
+/* While it is held, an incident takes all that befalls its dead card, and more of the same. */
+static bool in_reach(const struct fold *fold, const struct incident *incident,
+		     const struct event *event)
+{
+	if (distance(incident, event) <= gap_of(fold, incident))
+		return true;
+	if (!incident->held)
+		return false;
+	if (incident->state >= AW_STATE_RECOVERING && is_grave(incident))
+		return event_family(event) != FAMILY_HOST;
+	return incident_find(incident, event->kind) && !event_is_grave(event) &&
+	       event_family(event) != FAMILY_JOB;
+}
+
 /* Of those that would take it: the one that has its pid, else the newest. */
 static struct incident *find_home(const struct fold *fold, const struct arrival *arrival)
 {
@@ -185,10 +201,8 @@ static struct incident *find_home(const struct fold *fold, const struct arrival 
 	for (int i = 0; i < fold->count; i++) {
 		struct incident *incident = fold->open[i];
 
-		if (incident->sealed ||
-		    (!incident->held &&
-		     distance(incident, arrival->event) > gap_of(fold, incident)) ||
-		    !takes(incident, arrival))
+		if (incident->sealed || incident->over ||
+		    !in_reach(fold, incident, arrival->event) || !takes(incident, arrival))
 			continue;
 		if (!home || !has_pid(home, arrival->event->pid))
 			home = incident;

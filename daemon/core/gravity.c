@@ -66,8 +66,6 @@ static enum priority event_priority(const struct event *event)
 {
 	if (event->kind == EVENT_HOST_PANIC || event->kind == EVENT_HOST_LOCKUP)
 		return event->lockup == LOCKUP_HUNG_TASK ? PRIORITY_ERROR : PRIORITY_CRITICAL;
-	if (event->kind == EVENT_OPERATOR)
-		return PRIORITY_NOTICE;
 	if (event->kind == EVENT_CARD_REMOVED || event->kind == EVENT_NOTE ||
 	    event->effect == EFFECT_ALL_CLEAR)
 		return PRIORITY_INFO;

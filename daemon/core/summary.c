@@ -167,8 +167,6 @@ static void say_who(struct incident *incident)
 {
 	const struct holder *culprit = incident_culprit(incident);
 
-	if (incident->kind == EVENT_OPERATOR)
-		return;
 	if (culprit && incident->blame != BLAME_MEMORY) {
 		SAY(" Job: ");
 		say_holder(incident, culprit);
@@ -218,15 +216,13 @@ static void say_actions(struct incident *incident)
 	struct tally tally = tally_actions(incident);
 	char text[200] = "";
 
-	if (incident->kind == EVENT_OPERATOR)
-		return;
 	if (tally.unfenced || tally.fenced || tally.would_fence)
 		STR_ADD(text, "%s",
 			tally.unfenced ? "the fence failed"
 			: tally.fenced ? "fenced"
 				       : "would have fenced");
 	add_count(text, sizeof(text), "ended", tally.ended);
-	add_count(text, sizeof(text), "signalled, and still waiting for,", tally.ending);
+	add_count(text, sizeof(text), "ending", tally.ending);
 	add_count(text, sizeof(text), "could not end", tally.spared);
 	add_count(text, sizeof(text), "would have ended", tally.would_end);
 	text[0] = (char)toupper(text[0]);
@@ -246,8 +242,7 @@ static void say_state(struct incident *incident)
 
 	if (incident->suspected && event_family(&incident->events[0]) != FAMILY_NOTICE)
 		SAY(" Suspect: %s.", suspects[incident->blame]);
-	if (!incident->card || incident->kind == EVENT_OPERATOR ||
-	    incident->kind == EVENT_CARD_REMOVED)
+	if (!incident->card || incident->kind == EVENT_CARD_REMOVED)
 		return;
 	if (incident->state == AW_STATE_RECOVERING)
 		SAY(" Waiting for its driver to bring it back.");

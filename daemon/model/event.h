@@ -25,7 +25,7 @@ enum event_kind {
 	EVENT_DEVICE_RESET, /* a reset or a recovery began or ended */
 	EVENT_CARD_FAILED,  /* the module's verdict, or a stored quarantine */
 	EVENT_CARD_REMOVED, /* in good order */
-	EVENT_OPERATOR,	    /* fence or clear */
+	EVENT_OPERATOR,	    /* a fence; with an effect, a clear: EFFECT_SILENT if the card is dead */
 	EVENT_OVERHEAT,
 	EVENT_LINK_DEGRADED,
 	EVENT_ECC,

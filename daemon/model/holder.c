@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/holder.h"
 
+/* The kernel cuts a name to this. */
+#define COMM_LENGTH 15
+
 struct holding *process_holding(const struct process *process, bdf_t device, int chip)
 {
 	for (int i = 0; i < process->holding_count; i++)
@@ -22,6 +25,19 @@ struct job_id identity_job(pid_t pid, const struct identity *identity)
 	else
 		STR_ADD(id.text, "group:%d", identity->group > 1 ? identity->group : pid);
 	return id;
+}
+
+bool identity_is_named(const struct identity *identity, const char *names)
+{
+	char list[512], *rest = list, *name;
+
+	STR_SET(list, names ?: "");
+	while ((name = strsep(&rest, ","))) {
+		name = str_trim(name);
+		if (name[0] && (strncmp(name, identity->comm, COMM_LENGTH) == 0 || str_equal(name, identity->unit)))
+			return true;
+	}
+	return false;
 }
 
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size)

@@ -35,6 +35,7 @@ struct holding {
 	int chip; /* within the card */
 	uint64_t bytes, peak;
 	int64_t time_ms;     /* of the reading */
+	uint64_t scan;
 	int64_t held_ms;     /* of the last reading above zero ... */
 	uint64_t held_bytes; /* ... and that reading */
 	struct series past;  /* in MiB */
@@ -64,6 +65,9 @@ struct job_id {
 
 /* Equal for the processes of one job: one Slurm job, pod or container, else one launch. */
 struct job_id identity_job(pid_t pid, const struct identity *identity);
+
+/* Whether a list of names, separated by commas, has its name or its systemd unit. */
+bool identity_is_named(const struct identity *identity, const char *names);
 
 /* "mindie (pid 4121, container 3f2a9c1b)" */
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size);

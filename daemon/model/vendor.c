@@ -12,6 +12,7 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 	[AW_VENDOR_ASCEND] = {
 		.name = "ascend",
 		.title = "Ascend",
+		.daemons = "npu-exporter, device-plugin, container-manager",
 		.advice_lost = "Save the driver's log before any reboot (msnpureport -f), then power cycle the host. If it recurs, check the card's airflow, power and seating.",
 		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (npu-smi set -t reset -i CARD -c 0 -m 1) or reboot.",
 		.advice_job = "Run the job with ASCEND_LAUNCH_BLOCKING=1 to find the operator that faults, and read its plog under ~/ascend/log.",
@@ -22,6 +23,7 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 		.name = "hygon",
 		.title = "Hygon DCU",
 		.recovers = true,
+		.daemons = "hymgr, hfm, hdms, hyckptd",
 		.advice_lost = "Power cycle the host: a warm reboot does not bring a lost DCU back. If it recurs, check the card's airflow, power and seating.",
 		.advice_failed = "With its jobs gone, try the vendor's reset (hy-smi --hcureset -d INDEX), else power cycle the host. Do not unbind, remove or bus-reset a DCU.",
 		.advice_job = "Run the job with HIP_LAUNCH_BLOCKING=1 to find the kernel that faults, and on another card: a fault that follows the job is the job's.",

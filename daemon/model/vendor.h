@@ -12,6 +12,7 @@ struct vendor_traits {
 	const char *name;  /* as JSON has it; NULL for the unknown vendor */
 	const char *title; /* of a card whose model is not known */
 	bool recovers;	   /* its driver can bring a card back after a fatal error */
+	const char *daemons; /* its processes that are never signalled */
 	const char *advice_lost, *advice_failed, *advice_job, *advice_memory, *advice_ticket;
 };
 

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Fences a card that has failed, and ends the processes that hold its memory. */
+#include "core/engine.h"
+
+/* Holders are chosen from a scan made after the failure. If none comes, the last one serves. */
+#define SCAN_WAIT_MS SECOND_MS
+#define SCAN_GIVE_UP_MS (30 * SECOND_MS)
+/* A process that is ended cannot be asked who it is. */
+#define IDENTITY_WAIT_MS SECOND_MS
+
+static struct action *find_action(const struct incident *incident, enum action_kind kind,
+				  bdf_t device, pid_t pid)
+{
+	for (int i = 0; i < incident->action_count; i++) {
+		struct action *action = &incident->actions[i];
+
+		if (action->kind == kind && action->pid == pid && action->device == device)
+			return action;
+	}
+	return NULL;
+}
+
+static void record(const struct core *core, struct docket *docket, struct action action,
+		   const char *detail)
+{
+	struct action *known;
+
+	if (!docket)
+		return;
+	STR_SET(action.detail, detail);
+	known = find_action(docket->incident, action.kind, action.device, action.pid);
+	if (known)
+		*known = action;
+	else
+		incident_add_action(docket->incident, &action);
+	docket_touch(core, docket);
+}
+
+void core_fence_result(struct core *core, struct card *card, enum action_result result,
+		       const char *detail)
+{
+	bool changed = result == RESULT_DONE && !card->fenced;
+	struct docket *latest = NULL;
+	const struct action *known;
+
+	card->fenced = card->fenced || changed;
+	FOR_DOCKETS(docket, core, card)
+		if (!docket->incident->sealed && incident_first(docket->incident, event_is_grave) &&
+		    (!latest || docket->incident->last_ms >= latest->incident->last_ms))
+			latest = docket;
+	latest = docket_by_id(core, watched_of(card)->ending_incident) ?: latest;
+	known = latest ? find_action(latest->incident, ACTION_FENCE, card->place.device, 0) : NULL;
+	if (!known || (known->result != RESULT_DONE && known->result != result))
+		record(core, latest, (struct action){ ACTION_FENCE, result, card->place.device },
+		       detail);
+	card_refresh(core, card, changed);
+}
+
+/* Why nothing may be done to the card, or NULL. */
+static const char *hands_off(const struct core *core, const struct card *card)
+{
+	if (core->config.mode == AW_MODE_OBSERVE)
+		return "observe mode";
+	return card && card_is_assigned(card) ? "the card belongs to a VM" : NULL;
+}
+
+static void begin_ending(struct core *core, struct docket *docket, struct card *card,
+			 unsigned int chips)
+{
+	struct watched *watched = watched_of(card);
+
+	watched->ending |= chips;
+	watched->ending_since_ms = core->now_ms;
+	watched->ending_incident = docket ? docket->incident->id : 0;
+	decide(core, (struct decision){ DECISION_SAMPLE, .card = card });
+}
+
+void contain_card(struct core *core, struct docket *docket, struct card *card, enum aw_state latch)
+{
+	struct watched *watched = watched_of(card);
+	bool first = watched->latch == AW_STATE_OK;
+	const char *why_not = hands_off(core, card);
+
+	watched->recovering = false;
+	if (latch <= watched->latch)
+		return;
+	watched->latch = latch;
+	if (first) {
+		begin_ending(core, docket, card, ~0U);
+		if (!docket || !find_action(docket->incident, ACTION_FENCE, card->place.device, 0))
+			record(core, docket,
+			       (struct action){ ACTION_FENCE,
+						why_not ? RESULT_OBSERVED : RESULT_PENDING,
+						card->place.device },
+			       why_not ?: "");
+	}
+	if (!why_not)
+		decide(core, (struct decision){ DECISION_FENCE, .card = card, .latch = latch });
+}
+
+void contain_chip(struct core *core, struct docket *docket, struct card *card, int chip)
+{
+	bool others_live = false;
+
+	if (card->chips[chip].lost)
+		return;
+	card->chips[chip].lost = true;
+	for (int i = 0; i < card->place.chip_count; i++)
+		others_live = others_live || !card->chips[i].lost;
+	if (!others_live) {
+		contain_card(core, docket, card, AW_STATE_LOST);
+		return;
+	}
+	if (docket)
+		docket->incident->lost_chips |= 1U << chip;
+	begin_ending(core, docket, card, 1U << chip);
+	decide(core, (struct decision){ DECISION_CARD, .card = card });
+}
+
+static void enter(const struct core *core, struct tracked *tracked, enum stage stage,
+		  int64_t wait_ms)
+{
+	tracked->stage = stage;
+	tracked->stage_ms = core->now_ms;
+	tracked->due_ms = core->now_ms + wait_ms;
+}
+
+void contain_faulted(struct core *core, struct docket *docket, pid_t pid)
+{
+	struct tracked *tracked = tracked_of(core_process(core, pid));
+
+	if (!tracked || tracked->process.exited || tracked->stage != STAGE_NONE)
+		return;
+	enter(core, tracked, STAGE_FAULTED, core->config.fault_grace_ms);
+	tracked->own_fault = true;
+	tracked->incident = docket->incident->id;
+}
+
+void contain_cancel(struct core *core, struct card *card)
+{
+	struct watched *watched = watched_of(card);
+
+	for (struct process *process = core->processes; process; process = process->next)
+		if (tracked_of(process)->stage == STAGE_CHOSEN &&
+		    tracked_of(process)->incident == watched->ending_incident)
+			tracked_of(process)->stage = STAGE_NONE;
+	watched->ending = 0;
+	watched->ending_incident = 0;
+}
+
+static void choose_holders(struct core *core, const struct watched *watched)
+{
+	struct docket *docket = docket_by_id(core, watched->ending_incident);
+
+	for (struct process *process = core->processes; process; process = process->next) {
+		struct tracked *tracked = tracked_of(process);
+
+		for (int i = 0; i < process->holding_count && !process->exited; i++) {
+			const struct holding *holding = &process->holdings[i];
+			bool fresh = holding->time_ms >=
+				     watched->ending_since_ms - core->config.holder_age_ms;
+
+			if (holding->device != watched->card.place.device ||
+			    !(watched->ending >> holding->chip & 1) || holding->bytes == 0)
+				continue;
+			if (docket && witnesses_add(docket->incident, process, holding))
+				docket_touch(core, docket);
+			if (!fresh || (tracked->stage > STAGE_FAULTED &&
+				       (tracked->stage != STAGE_DONE ||
+					tracked->incident == watched->ending_incident)))
+				continue;
+			enter(core, tracked, STAGE_CHOSEN, 0);
+			tracked->own_fault = false;
+			tracked->incident = watched->ending_incident;
+		}
+	}
+}
+
+/* Why the process must be left alone, or NULL. */
+static const char *protection(const struct core *core, const struct process *process)
+{
+	const struct identity *identity = &process->identity;
+
+	if (process->pid == 1 || identity->kernel_thread)
+		return "it is part of the system";
+	if (identity_is_named(identity, core->config.protect))
+		return "protected by the config";
+	if (identity->uid == 0 &&
+	    identity_is_named(identity, vendor_traits(process->vendor)->daemons))
+		return "it is the vendor's daemon";
+	return NULL;
+}
+
+void core_signal_result(struct core *core, const struct process *process, enum action_kind action,
+			enum action_result result, const char *detail)
+{
+	struct tracked *tracked = tracked_of(process);
+	struct docket *docket = docket_by_id(core, tracked->incident);
+
+	if (result == RESULT_PENDING) {
+		tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
+		return;
+	}
+	record(core, docket, (struct action){ action, result, BDF_NONE, process->pid }, detail);
+	if (docket && (docket->quiet || tracked->own_fault) && action == ACTION_SIGTERM &&
+	    result == RESULT_DONE)
+		docket_unhush(core, docket);
+	if (result != RESULT_DONE)
+		enter(core, tracked, STAGE_DONE, 0);
+	else
+		enter(core, tracked, action == ACTION_SIGTERM ? STAGE_TERMINATED : STAGE_KILLED,
+		      core->config.kill_grace_ms);
+}
+
+static void send(struct core *core, struct tracked *tracked, enum action_kind action)
+{
+	const struct process *process = &tracked->process;
+	const char *why_not = protection(core, process);
+
+	tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
+	if (why_not)
+		core_signal_result(core, process, action, RESULT_FAILED, why_not);
+	else if (hands_off(core, NULL))
+		core_signal_result(core, process, action, RESULT_OBSERVED, hands_off(core, NULL));
+	else
+		decide(core,
+		       (struct decision){ DECISION_SIGNAL, .process = process, .action = action,
+					  .spare_core_dump = tracked->own_fault });
+}
+
+static void terminate(struct core *core, struct tracked *tracked)
+{
+	const struct process *process = &tracked->process;
+	int64_t waited_ms = core->now_ms - tracked->stage_ms;
+
+	if (process->confirmed && (process->identity.known || waited_ms >= IDENTITY_WAIT_MS))
+		send(core, tracked, ACTION_SIGTERM);
+	else if (waited_ms >= SCAN_GIVE_UP_MS)
+		core_signal_result(core, process, ACTION_SIGTERM, RESULT_FAILED,
+				   "cannot be sure that this pid is still the holder");
+}
+
+static void give_up(struct core *core, struct tracked *tracked)
+{
+	struct docket *docket = docket_by_id(core, tracked->incident);
+
+	core_signal_result(core, &tracked->process, ACTION_SIGKILL, RESULT_FAILED,
+			   "it is stuck in the kernel");
+	if (!docket)
+		return;
+	notes_add(&docket->incident->notes, NOTE_ADVICE,
+		  "Pid %d outlives SIGKILL, so it is stuck in the kernel. Do not unbind or reset "
+		  "the card under it: plan a reboot.",
+		  tracked->process.pid);
+	docket->news = true;
+}
+
+static void note_ended(const struct core *core, struct tracked *tracked)
+{
+	struct docket *docket = docket_by_id(core, tracked->incident);
+	struct action *action = docket ? find_action(docket->incident, ACTION_SIGTERM, BDF_NONE,
+						     tracked->process.pid)
+				       : NULL;
+
+	tracked->stage = STAGE_NONE;
+	if (!action)
+		return;
+	action->ended = true;
+	docket_touch(core, docket);
+}
+
+static void advance(struct core *core, struct tracked *tracked)
+{
+	if (tracked->process.exited)
+		note_ended(core, tracked);
+	else if (tracked->stage == STAGE_DONE || core->now_ms < tracked->due_ms)
+		return;
+	else if (tracked->stage == STAGE_KILLED)
+		give_up(core, tracked);
+	else if (tracked->stage == STAGE_TERMINATED)
+		send(core, tracked, ACTION_SIGKILL);
+	else
+		terminate(core, tracked);
+}
+
+void contain_tick(struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++) {
+		struct watched *watched = watched_of(core->cards[i]);
+		int64_t waited_ms = core->now_ms - watched->ending_since_ms;
+		bool scanned = engine_of(core)->scanned_ms[watched->card.place.vendor] >=
+			       watched->ending_since_ms;
+
+		if (watched->ending && (scanned || waited_ms >= SCAN_WAIT_MS))
+			choose_holders(core, watched);
+		if (scanned || waited_ms >= SCAN_GIVE_UP_MS)
+			watched->ending = 0;
+	}
+	for (struct process *process = core->processes; process; process = process->next)
+		if (tracked_of(process)->stage != STAGE_NONE)
+			advance(core, tracked_of(process));
+}
+
+enum stage contain_stage(const struct core *core, const struct incident *incident)
+{
+	enum stage stage = STAGE_NONE;
+
+	for (int i = 0; i < incident->action_count; i++)
+		if (incident->actions[i].result == RESULT_PENDING)
+			return STAGE_CHOSEN;
+	for (int i = 0; i < core->card_count; i++)
+		if (watched_of(core->cards[i])->ending &&
+		    watched_of(core->cards[i])->ending_incident == incident->id)
+			return STAGE_CHOSEN;
+	for (const struct process *process = core->processes; process; process = process->next)
+		if (tracked_of(process)->incident == incident->id &&
+		    tracked_of(process)->stage != STAGE_DONE)
+			stage = MAX(stage, tracked_of(process)->stage);
+	return stage;
+}

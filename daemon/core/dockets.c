@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Open incidents: when each is stored, alerted and closed. */
+#include "core/engine.h"
+#include "core/summary.h"
+#include "core/verdict.h"
+
+/* An alert waits this long to say how it ended, or to take in the job's own account. */
+#define ALERT_HOLD_MS (2 * SECOND_MS)
+/* The least time between two writes of an incident that has only counted repeats. */
+#define REPEATS_MS (2 * SECOND_MS)
+/* Ids of incidents that may never be told. They are numbered only if they are. */
+#define HUSHED (1ULL << 62)
+
+struct docket *docket_next(const struct core *core, const struct card *card,
+			   const struct docket *after)
+{
+	struct docket *dockets = engine_of(core)->dockets;
+
+	for (ptrdiff_t i = after ? after - dockets + 1 : 0; i < FOLD_OPEN_MAX; i++)
+		if (dockets[i].incident &&
+		    (!card || incident_has_card(dockets[i].incident, card->place.device)))
+			return &dockets[i];
+	return NULL;
+}
+
+struct docket *docket_by_id(const struct core *core, uint64_t id)
+{
+	FOR_DOCKETS(docket, core, NULL)
+		if (docket->incident->id == id)
+			return docket;
+	return NULL;
+}
+
+/* With NULL, a free one. There is one for each place in the fold. */
+static struct docket *docket_of(const struct core *core, const struct incident *incident)
+{
+	struct docket *docket = engine_of(core)->dockets;
+
+	while (docket->incident != incident)
+		docket++;
+	return docket;
+}
+
+void docket_touch(const struct core *core, struct docket *docket)
+{
+	if (!docket->changed)
+		docket->changed_ms = core->now_ms;
+	docket->changed = true;
+}
+
+static void renumber(struct core *core, struct incident *incident, uint64_t id)
+{
+	for (int i = 0; i < core->card_count; i++)
+		if (watched_of(core->cards[i])->ending_incident == incident->id)
+			watched_of(core->cards[i])->ending_incident = id;
+	for (struct process *process = core->processes; process; process = process->next)
+		if (tracked_of(process)->incident == incident->id)
+			tracked_of(process)->incident = id;
+	incident->id = id;
+}
+
+void docket_hush(struct core *core, struct docket *docket)
+{
+	if (docket->incident->id + 1 != core->next_id || docket->alerted)
+		return;
+	docket->quiet = true;
+	core->next_id--;
+	renumber(core, docket->incident, HUSHED + ++engine_of(core)->serials);
+}
+
+void docket_unhush(struct core *core, struct docket *docket)
+{
+	if (docket->quiet)
+		renumber(core, docket->incident, core->next_id++);
+	docket->quiet = false;
+	docket->news = true;
+	docket_touch(core, docket);
+}
+
+static void judge(struct core *core, struct incident *incident)
+{
+	struct precedent precedent = precedent_of(incident);
+
+	core->precedents.window_ms = core->config.history_window_ms;
+	core->precedents.unrelated_limit = core->config.unrelated_jobs;
+	precedents_add(&core->precedents, &precedent);
+	verdict_make(incident, &core->precedents);
+	summary_add_next(incident);
+}
+
+/* Faults of unrelated jobs make the card suspect, and only the verdict knows that. */
+static void degrade_suspect(struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+	struct card *card = core_card(core, incident->device);
+
+	if (!card || incident->kind != EVENT_VM_FAULT || incident->blame != BLAME_CARD ||
+	    docket->degrades_until_ms || incident->sealed)
+		return;
+	docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+	incident->held = true;
+	if (card->state == AW_STATE_OK) {
+		STR_SET(card->reason, "unrelated jobs have faulted on it");
+		card->incident = incident->id;
+	}
+	card_refresh(core, card, false);
+	judge(core, incident);
+}
+
+static bool is_news(const struct docket *docket)
+{
+	const struct incident *incident = docket->incident;
+
+	return !docket->alerted || docket->news || incident->priority < docket->alerted_priority ||
+	       (incident->state >= AW_STATE_FAILED && incident->state > docket->alerted_state &&
+		incident_first(incident, event_is_grave));
+}
+
+static void tell(struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+
+	if (!docket->quiet) {
+		judge(core, incident);
+		degrade_suspect(core, docket);
+		decide(core, (struct decision){ DECISION_STORE, .incident = incident });
+	}
+	if (!docket->quiet && is_news(docket)) {
+		docket->alerted = true;
+		docket->alerted_priority = incident->priority;
+		docket->alerted_state = incident->state;
+		decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
+	}
+	docket->changed = docket->repeated = docket->news = false;
+	docket->stored_ms = core->now_ms;
+}
+
+static void close_quiet(struct core *core)
+{
+	struct incident *incident;
+
+	while ((incident = fold_close(&engine_of(core)->fold, core->now_ms))) {
+		struct docket *docket = docket_of(core, incident);
+
+		if (docket->changed || docket->repeated)
+			tell(core, docket);
+		docket->incident = NULL;
+		incident_free(incident);
+	}
+}
+
+static struct docket *open_docket(struct core *core, struct incident *incident)
+{
+	struct docket *docket = docket_of(core, NULL);
+	const struct event *first = &incident->events[0];
+
+	*docket = (struct docket){ .incident = incident,
+				   .opened_ms = core->now_ms,
+				   .wants_scan = !first->past };
+	docket->standing = event_family(first) == FAMILY_NOTICE && first->kind != EVENT_ECC &&
+			   incident->card_count > 0;
+	incident->id = core->next_id++;
+	incident->held = true;
+	for (int i = 0; i < incident->card_count; i++)
+		decide(core, (struct decision){ DECISION_SAMPLE,
+						.card = core_card(core, incident->cards[i]) });
+	return docket;
+}
+
+struct docket *docket_take(struct core *core, const struct event *event, const bdf_t *cards,
+			   int card_count)
+{
+	struct fold *fold = &engine_of(core)->fold;
+	struct incident *incident;
+	struct docket *docket;
+
+	fold->gap_ms = core->config.incident_gap_ms;
+	if (fold->count == FOLD_OPEN_MAX)
+		close_quiet(core);
+	incident = fold_event(fold, event, cards, card_count);
+	if (!incident)
+		return NULL;
+	docket = incident->id ? docket_of(core, incident) : open_docket(core, incident);
+	if (docket->listed == incident->event_count + incident->card_count) {
+		docket->repeated = true;
+		return docket;
+	}
+	docket->listed = incident->event_count + incident->card_count;
+	witnesses_gather(core, incident);
+	docket_touch(core, docket);
+	return docket;
+}
+
+void docket_all_clear(const struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+	bool warning =
+		!incident_first(incident, event_is_grave) && incident->kind != EVENT_VM_FAULT;
+
+	docket->degrades_until_ms = 0;
+	docket->standing = false;
+	if (!warning || incident->over)
+		return;
+	incident->over = true;
+	docket->news = true;
+	docket_touch(core, docket);
+}
+
+static bool is_latched(const struct core *core, const struct incident *incident)
+{
+	for (int i = 0; i < incident->card_count; i++) {
+		enum aw_state state = core_card(core, incident->cards[i])->state;
+
+		if (state == AW_STATE_RECOVERING || state >= AW_STATE_FAILED)
+			return true;
+	}
+	return false;
+}
+
+static bool awaits_more(const struct core *core, const struct docket *docket)
+{
+	const struct incident *incident = docket->incident;
+
+	if (contain_stage(core, incident) > STAGE_FAULTED)
+		return true;
+	if (docket->alerted)
+		return false;
+	for (int i = 0; i < incident->holder_count; i++)
+		if (!incident->holders[i].identity.known && !incident->holders[i].exited)
+			return true;
+	return event_family(&incident->events[0]) == FAMILY_JOB ||
+	       (docket->wants_scan && incident->holder_count == 0 && incident->card &&
+		core->now_ms - docket->opened_ms < ALERT_HOLD_MS / 4);
+}
+
+static void take_scan(const struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+
+	if (!docket->wants_scan ||
+	    engine_of(core)->scanned_ms[incident_vendor(incident)] < docket->opened_ms)
+		return;
+	docket->wants_scan = false;
+	if (witnesses_gather(core, incident))
+		docket_touch(core, docket);
+}
+
+/* The vendor's own word that the card is unwell keeps it degraded past the quiet period. */
+static bool vendor_still_warns(const struct core *core, const struct incident *incident)
+{
+	const struct card *card = core_card(core, incident->device);
+	struct reading health = card ? card_reading(card, METRIC_HEALTH) : (struct reading){ 0 };
+
+	return incident->events[0].origin == ORIGIN_VENDOR && health.known && health.value > 0;
+}
+
+static void docket_tick(struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+	/* A fault that goes on for hours is written ever more rarely. */
+	int64_t repeats_ms = MAX(REPEATS_MS, (docket->stored_ms - docket->opened_ms) / 2);
+
+	take_scan(core, docket);
+	if (docket->degrades_until_ms && docket->degrades_until_ms <= core->now_ms) {
+		if (vendor_still_warns(core, incident))
+			docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+		else
+			docket_all_clear(core, docket);
+	}
+	if (docket->changed ? core->now_ms - docket->changed_ms >= ALERT_HOLD_MS ||
+				      !awaits_more(core, docket)
+			    : docket->repeated && core->now_ms - docket->stored_ms >= repeats_ms)
+		tell(core, docket);
+	incident->sealed = incident->sealed || (incident->over && !docket->changed);
+	incident->held = docket->changed || docket->standing || docket->degrades_until_ms ||
+			 contain_stage(core, incident) != STAGE_NONE ||
+			 (!incident->sealed && incident_first(incident, event_is_grave) &&
+			  is_latched(core, incident));
+}
+
+void dockets_tick(struct core *core)
+{
+	FOR_DOCKETS(docket, core, NULL)
+		docket_tick(core, docket);
+	close_quiet(core);
+}
+
+void core_flush(struct core *core)
+{
+	FOR_DOCKETS(docket, core, NULL)
+		if (docket->changed || docket->repeated)
+			tell(core, docket);
+}
+
+void core_file(struct core *core, struct incident *incident)
+{
+	incident->id = core->next_id++;
+	if (incident->wall_ms == TIME_UNKNOWN)
+		incident->wall_ms = core->wall_ms;
+	summary_add_next(incident);
+	decide(core, (struct decision){ DECISION_STORE, .incident = incident });
+	decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
+	incident_free(incident);
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/cause.h"
+
+static const struct {
+	enum effect effect;
+	const char *signature, *meaning;
+} causes[] = {
+	[AW_CAUSE_NONE] = { EFFECT_FAILED, "latched", "it failed" },
+	[AW_CAUSE_FATAL] = { EFFECT_FAILED, "fatal",
+			     "it failed, since its driver cannot recover from a fatal error" },
+	[AW_CAUSE_NONFATAL_BURSTS] = { EFFECT_FAILED, "nonfatal_bursts",
+				       "it failed, since its errors kept coming" },
+	[AW_CAUSE_IOMMU_BURSTS] = { EFFECT_FAILED, "iommu_bursts",
+				    "it failed, since its IOMMU faults kept coming" },
+	[AW_CAUSE_NOT_RECOVERED] = { EFFECT_FAILED, "not_recovered",
+				     "it failed, since it did not come back in time" },
+	[AW_CAUSE_STRUCK_AGAIN] = { EFFECT_FAILED, "struck_again",
+				    "it failed again soon after a recovery" },
+	[AW_CAUSE_LINK_DOWN] = { EFFECT_LOST, "link_inactive",
+				 "dropped off the bus (its link is down)" },
+	[AW_CAUSE_SLOT_OFF] = { EFFECT_LOST, "slot_off",
+				"dropped off the bus (its slot is off or empty)" },
+	[AW_CAUSE_ALL_ONES] = { EFFECT_LOST, "all_ones", "dropped off the bus" },
+	[AW_CAUSE_SURPRISE_REMOVAL] = { EFFECT_LOST, "surprise_removal",
+					"dropped off the bus, and the kernel removed it" },
+};
+
+void event_set_cause(struct event *event, enum aw_cause cause)
+{
+	if (cause >= ARRAY_SIZE(causes))
+		cause = AW_CAUSE_NONE;
+	event->effect = causes[cause].effect;
+	event->kind = event->effect == EFFECT_LOST ? EVENT_CARD_LOST : EVENT_CARD_FAILED;
+	STR_SET(event->signature, causes[cause].signature);
+	STR_SET(event->meaning, causes[cause].meaning);
+}
