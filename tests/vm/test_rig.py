@@ -60,6 +60,10 @@ def test_a_card_comes_back_as_itself(vm):
 def test_link_down_is_seen_by_pciehp(vm):
     vm.plug("ascend").link_down()
     vm.wait_dmesg("pciehp.*(Link Down|Card not present)")
+    for slot in (1, 2):
+        card = vm.plug("hygon", slot)
+        card.surprise_remove()
+        assert not card.present
 
 
 def test_jobs_show_in_the_vendors_files(vm):
@@ -101,9 +105,9 @@ def test_a_blocked_file_holds_its_reader_in_d_state(vm):
     assert (reader.wait(), vm.read("/tmp/read")) == (0, "71000")
 
 
-def test_warnings_and_forbidden_reads_fail_a_scenario(vm):
+def test_warnings_and_forbidden_opens_fail_a_scenario(vm):
     card = vm.plug("hygon")
-    vm.read(f"{card.path}/pcie_bw")
+    vm.sh(f": <{card.path}/pcie_bw")
     with pytest.raises(AssertionError, match="pcie_bw"):
         vm.check_health()
     vm.standin("log", "4WARNING: CPU: 0 PID: 1 at somewhere")

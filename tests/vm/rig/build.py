@@ -44,12 +44,6 @@ def standin_in(folder: Path, kernel: Kernel, *options: str) -> None:
         "modules")
 
 
-def module_in(folder: Path, kernel: Kernel, *options: str) -> Path:
-    run("make", _JOBS, "module", f"BUILD={os.path.relpath(folder, ROOT)}", f"KDIR={kernel.headers}",
-        *_kbuild_options(kernel), *options)
-    return folder / "accelward.ko"
-
-
 @functools.cache
 def standin(kernel: Kernel) -> Path:
     key = digest(kernel.key, STANDIN_SOURCES)
@@ -61,7 +55,10 @@ def standin(kernel: Kernel) -> Path:
 def module(kernel: Kernel) -> Path:
     """Checkouts with the same sources share one build."""
     def fill(folder: Path) -> None:
-        shutil.copy(module_in(BUILD / "vm" / kernel.key, kernel), folder)
+        tree = BUILD / "vm" / kernel.key
+        run("make", _JOBS, "module", f"BUILD={tree}", f"KDIR={kernel.headers}",
+            f"MODULE_CC={' '.join(compiler(kernel.arch))}", *_kbuild_options(kernel))
+        shutil.copy(tree / "accelward.ko", folder)
 
     key = digest(kernel.key, *MODULE_SOURCES)
     return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"

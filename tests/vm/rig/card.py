@@ -190,8 +190,16 @@ class Card(Device):
             super().revive()
 
     def link_down(self) -> None:
-        """The port loses the link and the card, for good."""
+        """The port loses the link and the card for good. The card stays in sysfs."""
         self._slot_control(_POWER_OFF | _INDICATOR_OFF, _POWER_OFF | _INDICATOR_OFF)
+
+    def surprise_remove(self) -> None:
+        """The same on a slot that shows power, so that pciehp also removes the device."""
+        offset = self.port.express + _SLOT_CONTROL
+        control = self.port.config(offset)
+        self.port.patch_config(offset, _POWER_OFF, 0)
+        self.port.write_config(offset, control | _POWER_OFF | _INDICATOR_OFF)
+        self.vm.wait(lambda: not self.present, f"{self} to be removed")
 
     def unplug(self) -> None:
         """An orderly removal by the slot's button, which takes pciehp 5 s."""

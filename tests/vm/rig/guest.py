@@ -28,6 +28,7 @@ class Guest(Shell):
         self._installed: set[str] = set()
         self._allowed: list[str] = []
         self._earlier_log = ""
+        self._hung = False
         self._scratch = tempfile.TemporaryDirectory(prefix="accelward-vm-")
         super().__init__(image.start(kernel, machine, Path(self._scratch.name)))
 
@@ -114,7 +115,8 @@ class Guest(Shell):
         return self.sh(f"accelwardctl {arguments}", user)
 
     def status(self) -> dict:
-        return json.loads(self.ctl("status --json"))
+        """With the daemon down too, when accelwardctl gives what it has and exits 2."""
+        return json.loads(self.ctl("status --json || true"))
 
     def incidents(self, **fields) -> list[dict]:
         """The incidents, oldest first, that have these values."""
@@ -139,6 +141,7 @@ class Guest(Shell):
         """Stop every CPU with interrupts off. Only wait_reboot() or reset() can follow."""
         self._keep_logs()
         self.standin("hang")
+        self._hung = True
 
     def panic(self) -> None:
         self._keep_logs()
@@ -147,6 +150,8 @@ class Guest(Shell):
 
     def reset(self) -> None:
         """The reset button: what the guest has not synced is lost."""
+        if not self._hung:
+            self._keep_logs()
         self.qemu.qmp("system_reset")
         self.wait_reboot()
 
@@ -160,13 +165,15 @@ class Guest(Shell):
         self.wait_reboot()
 
     def wait_reboot(self, timeout: float = 2 * PATIENCE_S) -> None:
-        """Wait for a reset and the next boot, and plug the same cards again."""
+        """Wait for a reset and the next boot, and plug the cards that are still there."""
         self._follow_reset(timeout)
+        self._hung = False
         self.daemon.forget()
         if not self.machine.systemd:
             self._installed.clear()
         for card in self.cards:
-            card.plug()
+            if card.present:
+                card.plug()
 
     # Health
 
@@ -183,7 +190,7 @@ class Guest(Shell):
         self._allowed += [pattern, "Call [Tt]race:"]
 
     def forbidden_reads(self) -> str:
-        """What was read since the last call, of the files that hang or reset a real card."""
+        """What was opened since the last call, of the files that hang or reset a real card."""
         return self.read("/sys/kernel/standin/forbidden", missing="")
 
     def _keep_logs(self) -> None:

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * /sys/kernel/standin/control takes one command a write, as "NAME [ADDRESS] [ARGUMENTS]", and
- * /sys/kernel/standin/forbidden tells of reads of forbidden files since it was last read.
+ * /sys/kernel/standin/forbidden tells of uses of forbidden files since it was last read.
  */
 #include <linux/slab.h>
 #include <linux/string.h>

@@ -8,8 +8,6 @@
 
 static DECLARE_WAIT_QUEUE_HEAD(released);
 static unsigned int releases;
-static atomic_t forbidden_reads;
-static char last_forbidden[80];
 
 void block_while(const bool *blocked)
 {
@@ -33,19 +31,6 @@ void blocks_release(void)
 	releases++;
 	jobs_unblock();
 	wake_up_all(&released);
-}
-
-void forbidden_note(const char *name)
-{
-	snprintf(last_forbidden, sizeof(last_forbidden), "%s by %s", name, current->comm);
-	atomic_inc(&forbidden_reads);
-}
-
-ssize_t forbidden_report(char *page)
-{
-	int count = atomic_xchg(&forbidden_reads, 0);
-
-	return count ? sprintf(page, "%d reads, the last of %s\n", count, last_forbidden) : 0;
 }
 
 static ssize_t show(struct vendor_file *file, char *page)
@@ -113,6 +98,8 @@ void file_add(struct list_head *owner, struct kobject *parent, const struct vend
 	if (sysfs_create_file(parent, attr))
 		goto fail;
 	list_add(&file->link, owner);
+	if (file->forbidden)
+		forbidden_watch(file, true);
 	return;
 fail:
 	pr_err("standin: BUG: cannot make file %s\n", spec->name);
@@ -150,6 +137,8 @@ void files_remove(struct list_head *owner)
 			kobject_put(file->folder);
 		else
 			sysfs_remove_file(file->parent, attribute_of(file));
+		if (file->forbidden)
+			forbidden_watch(file, false);
 		list_del(&file->link);
 		kfree(file);
 	}

@@ -7,6 +7,7 @@ static int __init standin_init(void)
 {
 	int err;
 
+	forbidden_init();
 	config_init();
 	err = driver_init_all();
 	if (err)
@@ -17,6 +18,7 @@ static int __init standin_init(void)
 	driver_exit_all();
 undo_config:
 	config_exit();
+	forbidden_exit();
 	return err;
 }
 module_init(standin_init);
@@ -28,6 +30,7 @@ static void __exit standin_exit(void)
 	cpu_exit();
 	driver_exit_all();
 	config_exit();
+	forbidden_exit();
 }
 module_exit(standin_exit);
 

@@ -72,7 +72,7 @@ struct job {
 
 /* A sysfs file or folder of a vendor's driver. */
 struct vendor_file {
-	struct list_head link;
+	struct list_head link, watch_link;
 	struct kobject *parent, *folder;
 	struct device_attribute on_device;
 	struct kobj_attribute on_folder;
@@ -134,6 +134,10 @@ void files_remove(struct list_head *owner);
 void block_while(const bool *blocked);
 void driver_sleep(unsigned int ms);
 void blocks_release(void);
+
+void forbidden_init(void);
+void forbidden_exit(void);
+void forbidden_watch(struct vendor_file *file, bool watch);
 void forbidden_note(const char *name);
 ssize_t forbidden_report(char *page);
 
