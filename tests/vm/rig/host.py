@@ -37,7 +37,8 @@ def run(*command: object, cwd: Path = ROOT) -> str:
     """Return a program's output, or raise it as the error."""
     words = [str(word) for word in command]
     env = {name: value for name, value in os.environ.items() if name not in _MAKE_VARIABLES}
-    env.update(PATH=env.get("PATH", "") + ":/usr/sbin:/sbin", LC_ALL="C")
+    # Without the folder's name in ccache's key, checkouts share their objects.
+    env.update(PATH=env.get("PATH", "") + ":/usr/sbin:/sbin", LC_ALL="C", CCACHE_NOHASHDIR="1")
     done = subprocess.run(words, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True,
                           text=True, errors="replace")
     if done.returncode:
