@@ -23,12 +23,22 @@ struct parser_totals {
 	uint64_t lines;
 	uint64_t lines_cut;
 	uint64_t first_line_cut;
+	bool year_guessed;
+};
+
+/* What a log leaves unsaid. With all zero, dates are in UTC and one with no year has no wall_ms. */
+struct parser_locale {
+	int64_t latest_ms; /* when the log was saved, from which a missing year is guessed */
+	int64_t (*to_utc)(int64_t local_ms);
+	/* Turns a line of another encoding into UTF-8, in place, and returns its length. */
+	size_t (*recode)(char *text, size_t length, size_t size);
 };
 
 /* NULL when out of memory. */
 struct parser *parser_new(enum origin origin, event_sink *sink, void *data);
 /* Drops what is half read: flush first. Takes NULL. */
 void parser_free(struct parser *parser);
+void parser_set_locale(struct parser *parser, const struct parser_locale *locale);
 
 /* UTF-8 or another superset of ASCII, in pieces of any size. */
 void parser_feed(struct parser *parser, const void *bytes, size_t size);

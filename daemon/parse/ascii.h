@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Character classes that ignore the locale, and cost no call. */
+#pragma once
+#include "base/macro.h"
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline char to_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static inline bool is_letter(char c)
+{
+	return to_lower(c) >= 'a' && to_lower(c) <= 'z';
+}
+
+static inline bool is_alphanumeric(char c)
+{
+	return is_digit(c) || is_letter(c);
+}
+
+static inline const char *skip_blanks(const char *text)
+{
+	while (*text == ' ')
+		text++;
+	return text;
+}
+
+static inline const char *skip_digits(const char *text)
+{
+	while (is_digit(*text))
+		text++;
+	return text;
+}
+
+static inline const char *skip_word(const char *text)
+{
+	while (*text && *text != ' ')
+		text++;
+	return text;
+}

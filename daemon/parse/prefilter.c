@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each phrase has a window of five bytes. Wherever that lies in a text, one of its two runs of four
+ * starts at an even offset, so only those offsets are hashed. A hit is then compared in full.
+ */
+#include "parse/prefilter.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "parse/ascii.h"
+
+#define GRAM 4
+#define WINDOW (GRAM + 1)
+#define HASH_BITS 16
+#define CHAINS 255
+#define ENTRIES_MAX 1536
+
+struct entry {
+	const char *phrase;
+	uint32_t gram;
+	uint16_t length, offset; /* of the phrase, and of the gram in it */
+	uint16_t id, next;
+};
+
+struct prefilter {
+	uint8_t chain_of[1 << HASH_BITS]; /* 0 for none */
+	uint16_t first[CHAINS + 1];	  /* 0 ends a chain, so entry 0 is not used */
+	uint16_t count;
+	struct entry entries[ENTRIES_MAX];
+};
+
+static inline uint32_t gram_at(const char *text)
+{
+	uint32_t gram;
+
+	memcpy(&gram, text, GRAM);
+	return gram | 0x20202020;
+}
+
+static inline uint32_t hash_of(uint32_t gram)
+{
+	return gram * 0x9e3779b1U >> (32 - HASH_BITS);
+}
+
+struct prefilter *prefilter_new(void)
+{
+	return calloc(1, sizeof(struct prefilter));
+}
+
+static bool add_gram(struct prefilter *filter, struct entry entry, const char *bytes, size_t offset)
+{
+	entry.gram = gram_at(bytes);
+	entry.offset = (uint16_t)offset;
+	if (filter->count + 1 == ENTRIES_MAX)
+		return false;
+
+	uint32_t hash = hash_of(entry.gram);
+	uint8_t chain = (uint8_t)(hash % CHAINS + 1);
+
+	filter->chain_of[hash] = chain;
+	entry.next = filter->first[chain];
+	filter->first[chain] = ++filter->count;
+	filter->entries[filter->count] = entry;
+	return true;
+}
+
+/* Higher for bytes that logs seldom hold. Blanks vary, and JSON escapes some marks. */
+static int rarity(char c)
+{
+	static const char by_frequency[] = "0eraointscdlmup1:gf2hvkbywxqjz";
+	const char *found = strchr(by_frequency, to_lower(c));
+
+	if (strchr(" <>\"", c))
+		return -200;
+	return found ? (int)(found - by_frequency) : 20;
+}
+
+static size_t rarest_window(const char *phrase, size_t length)
+{
+	int best = INT_MIN;
+	size_t window = 0;
+
+	for (size_t at = 0; at + WINDOW <= length; at++) {
+		int score = 0;
+
+		for (size_t i = 0; i < WINDOW; i++)
+			score += rarity(phrase[at + i]);
+		if (score > best) {
+			best = score;
+			window = at;
+		}
+	}
+	return window;
+}
+
+bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id)
+{
+	struct entry entry = { .phrase = phrase, .length = (uint16_t)length, .id = (uint16_t)id };
+	size_t at = rarest_window(phrase, length);
+
+	if (length < GRAM || id >= PREFILTER_IDS || !add_gram(filter, entry, phrase + at, at))
+		return false;
+	if (length > GRAM)
+		return add_gram(filter, entry, phrase + at + 1, at + 1);
+	/* The window's last byte lies past the phrase, and can be any. */
+	for (int c = ' '; c <= '~'; c++) {
+		char bytes[GRAM] = { phrase[1], phrase[2], phrase[3], (char)c };
+
+		if (c & 0x20 && !add_gram(filter, entry, bytes, 1))
+			return false;
+	}
+	return true;
+}
+
+/* Bytes outside ASCII count, for the no-break space in each encoding. */
+static inline bool is_gap(char c)
+{
+	return (unsigned char)c <= ' ' || (unsigned char)c > '~';
+}
+
+/* Compares two runs of bytes in one direction, passing over gaps. */
+static bool agrees(const char *phrase, size_t phrase_left, const char *text, size_t text_left,
+		   ptrdiff_t step)
+{
+	ptrdiff_t in_phrase = step < 0 ? -1 : 0, in_text = in_phrase;
+
+	for (; phrase_left; phrase_left--, in_phrase += step) {
+		if (phrase[in_phrase] == ' ')
+			continue;
+		for (; text_left && is_gap(text[in_text]); text_left--)
+			in_text += step;
+		if (!text_left || to_lower(text[in_text]) != to_lower(phrase[in_phrase]))
+			return false;
+		in_text += step;
+		text_left--;
+	}
+	return true;
+}
+
+static bool confirm(const struct prefilter *filter, const char *text, size_t length, size_t at,
+		    struct hits *hits)
+{
+	uint32_t gram = gram_at(text + at);
+	bool found = false;
+
+	for (uint16_t i = filter->first[filter->chain_of[hash_of(gram)]]; i;
+	     i = filter->entries[i].next) {
+		const struct entry *entry = &filter->entries[i];
+		const char *middle = entry->phrase + entry->offset;
+
+		if (entry->gram != gram || !agrees(middle, entry->offset, text + at, at, -1) ||
+		    !agrees(middle, entry->length - entry->offset, text + at, length - at, 1))
+			continue;
+		found = true;
+		if (hits)
+			hits->bits[entry->id / 64] |= 1ULL << (entry->id % 64);
+	}
+	return found;
+}
+
+bool prefilter_scan(const struct prefilter *filter, const char *text, size_t length,
+		    struct hits *hits)
+{
+	bool found = false;
+
+	for (size_t at = 0; at + GRAM <= length; at += 2) {
+		if (__builtin_expect(!filter->chain_of[hash_of(gram_at(text + at))], 1) ||
+		    !confirm(filter, text, length, at, hits))
+			continue;
+		if (!hits)
+			return true;
+		found = true;
+	}
+	return found;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Finds any of some hundred phrases at a cost of one table look-up for every second byte. Case does
+ * not matter, nor does the width or kind of a blank. It may find too much, never too little.
+ */
+#pragma once
+#include "base/macro.h"
+
+#define PREFILTER_IDS 512
+
+struct prefilter;
+
+struct hits {
+	uint64_t bits[PREFILTER_IDS / 64];
+};
+
+static inline bool hits_has(const struct hits *hits, unsigned int id)
+{
+	return hits->bits[id / 64] >> (id % 64) & 1;
+}
+
+/* NULL when out of memory. Release it with free(). */
+struct prefilter *prefilter_new(void);
+/* The phrase is borrowed. False if it is shorter than four bytes, or there is no room. */
+bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id);
+
+/* Whether the text holds a phrase. With hits, it reads on and marks the id of each. */
+bool prefilter_scan(const struct prefilter *filter, const char *text, size_t length,
+		    struct hits *hits);

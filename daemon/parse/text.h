@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Undoes what terminals, loggers and editors do to text. All work in place, and terminate it. */
+#pragma once
+#include "base/macro.h"
+
+/* Decodes the \xNN of /dev/kmsg, and makes blanks of control characters. */
+void text_clean_kmsg(char *text, size_t length);
+
+/*
+ * Also decodes syslog's #ooo and HTML's entities, drops colours, NULs and byte order marks, and
+ * makes plain blanks of wide ones.
+ */
+void text_clean(char *text, size_t length);
+
+/* Only drops terminal escape sequences, and does not terminate. Returns the length left. */
+size_t text_strip_colour(char *to, const char *from, size_t length);
+
+/* Writes up to four bytes, and returns how many. */
+size_t utf8_encode(char *to, uint32_t code_point);
