@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A stand-in for Huawei's libdcmi.so. It reads the file $DCMI_STANDIN, or /run/dcmi-standin, at
+ * each call. A line is "KEY SCOPE VALUE...", and the last line that fits wins. A scope is
+ * CARD.DEVICE, CARD or "*".
+ *
+ *   chip 6.0 0000:01:00.0 3     a chip with its address and physical id; read only by dcmi_init()
+ *   health 6.0 3                also: temperature, power (0.1 W), busy, serial
+ *   memory 6.0 21527 1500       total and used, in MiB
+ *   ecc 6.0 1 12 0              enabled, single-bit, double-bit
+ *   codes 6.0 0x80E20207 ...
+ *   processes 6.0 PID BYTES ...
+ *
+ * With a function's name, or "any", as the key, the value makes that call misbehave:
+ *
+ *   error N, block, block FILE (read it: a file of the stand-in driver gives D state), crash,
+ *   garbage [BYTE], silent (succeed and write nothing), overrun N (write N list entries), ok
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHIPS_MAX 16
+#define NONE (-1)
+#define BAD_PARAMETER (-8001)
+#define INTERNAL (-8005)
+#define BAD_DEVICE (-8007)
+#define NOT_SUPPORTED (-8255)
+
+/* Unless it misbehaves, a call goes on to answer. out is what garbage is written over. */
+#define ENTER(card, device, out, size)                                      \
+	do {                                                                \
+		int result;                                                 \
+                                                                            \
+		if (misbehaves(__func__, card, device, out, size, &result)) \
+			return result;                                      \
+	} while (0)
+
+struct process {
+	int pid;
+	unsigned long long bytes;
+};
+
+static struct chip {
+	int card, device;
+	unsigned int address[4], physical;
+} chips[CHIPS_MAX];
+static int chip_count = NONE;
+
+static FILE *open_settings(void)
+{
+	const char *path = getenv("DCMI_STANDIN");
+
+	return fopen(path ? path : "/run/dcmi-standin", "re");
+}
+
+static const char *setting(const char *key, int card, int device, const char *otherwise)
+{
+	static char value[2048];
+	char line[sizeof(value)], of_card[16], of_chip[32];
+	FILE *file = open_settings();
+
+	(void)snprintf(of_card, sizeof(of_card), "%d", card);
+	(void)snprintf(of_chip, sizeof(of_chip), "%d.%d", card, device);
+	while (file && fgets(line, sizeof(line), file)) {
+		char *rest = NULL;
+		const char *name = strtok_r(line, " \n", &rest),
+			   *scope = strtok_r(NULL, " \n", &rest);
+
+		if (!scope || strcmp(name, key) != 0 ||
+		    (strcmp(scope, "*") != 0 && strcmp(scope, of_card) != 0 &&
+		     strcmp(scope, of_chip) != 0))
+			continue;
+		(void)snprintf(value, sizeof(value), "%.*s", (int)strcspn(rest, "\n"), rest);
+		otherwise = value;
+	}
+	if (file)
+		(void)fclose(file);
+	return otherwise;
+}
+
+static bool next_number(const char **text, long long *ret)
+{
+	char *end;
+	bool found;
+
+	*ret = strtoll(*text, &end, 0);
+	found = end != *text;
+	*text = end;
+	return found;
+}
+
+static long long number_at(const char *text, int index)
+{
+	long long value = 0;
+
+	for (; index >= 0; index--)
+		(void)next_number(&text, &value);
+	return value;
+}
+
+static const struct chip *find_chip(int card, int device)
+{
+	for (int i = 0; i < chip_count; i++)
+		if (chips[i].card == card && (device == NONE || chips[i].device == device))
+			return &chips[i];
+	return NULL;
+}
+
+static void block(const char *path)
+{
+	char byte;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	while (fd < 0 || read(fd, &byte, 1) < 0)
+		pause();
+	close(fd);
+}
+
+static bool misbehaves(const char *function, int card, int device, void *out, size_t size,
+		       int *result)
+{
+	const char *how = setting(function, card, device, NULL);
+	const char *argument;
+
+	how = how ? how : setting("any", card, device, "ok");
+	argument = strchr(how, ' ') ? strchr(how, ' ') + 1 : "";
+	*result = 0;
+	/* Whatever handler the process inherited, a fault ends it. */
+	(void)signal(SIGSEGV, SIG_DFL);
+	if (strncmp(how, "crash", 5) == 0)
+		(void)raise(SIGSEGV);
+	if (strncmp(how, "block", 5) == 0)
+		block(argument);
+	if (strncmp(how, "garbage", 7) == 0 && out)
+		memset(out, *argument ? (int)number_at(argument, 0) : 0xa5, size);
+	if (strncmp(how, "error", 5) == 0)
+		*result = (int)number_at(argument, 0);
+	else if (chip_count == NONE && strcmp(function, "dcmi_init") != 0)
+		*result = INTERNAL;
+	else if (card != NONE && !find_chip(card, device))
+		*result = find_chip(card, NONE) ? BAD_DEVICE : BAD_PARAMETER;
+	return *result || (out && (strncmp(how, "garbage", 7) == 0 || strcmp(how, "silent") == 0));
+}
+
+int dcmi_init(void)
+{
+	char line[256];
+	FILE *file;
+
+	ENTER(NONE, NONE, NULL, 0);
+	file = open_settings();
+	if (!file)
+		return INTERNAL;
+	for (chip_count = 0; chip_count < CHIPS_MAX && fgets(line, sizeof(line), file);) {
+		struct chip *chip = &chips[chip_count];
+
+		/* NOLINTNEXTLINE(cert-err34-c): the tests write this file */
+		chip_count += sscanf(line, "chip %d.%d %x:%x:%x.%x %u", &chip->card, &chip->device,
+				     &chip->address[0], &chip->address[1], &chip->address[2],
+				     &chip->address[3], &chip->physical) == 7;
+	}
+	(void)fclose(file);
+	return 0;
+}
+
+int dcmi_get_card_list(int *count, int *ids, int length)
+{
+	ENTER(NONE, NONE, count, sizeof(*count));
+	*count = 0;
+	for (int i = 0; i < chip_count && *count < length; i++)
+		if (chips[i].device == 0)
+			ids[(*count)++] = chips[i].card;
+	return 0;
+}
+
+int dcmi_get_device_num_in_card(int card, int *count)
+{
+	ENTER(card, NONE, count, sizeof(*count));
+	*count = find_chip(card, 1) ? 2 : 1;
+	return 0;
+}
+
+/* Logical ids run against the order of the file, so that one taken for a physical id shows. */
+int dcmi_get_device_logic_id(int *logical, int card, int device)
+{
+	ENTER(card, device, logical, sizeof(*logical));
+	*logical = chip_count - 1 - (int)(find_chip(card, device) - chips);
+	return 0;
+}
+
+int dcmi_get_device_phyid_from_logicid(unsigned int logical, unsigned int *physical)
+{
+	ENTER(NONE, NONE, physical, sizeof(*physical));
+	if (logical >= (unsigned int)chip_count)
+		return BAD_DEVICE;
+	*physical = chips[chip_count - 1 - (int)logical].physical;
+	return 0;
+}
+
+int dcmi_get_device_pcie_info_v2(int card, int device, uint32_t *info)
+{
+	ENTER(card, device, info, 64);
+	memset(info, 0, 64);
+	info[0] = 0x19e5;
+	info[2] = 0xd500;
+	memcpy(&info[4], find_chip(card, device)->address, 16);
+	return 0;
+}
+
+int dcmi_get_device_health(int card, int device, unsigned int *health)
+{
+	*health = 4;
+	ENTER(card, device, health, sizeof(*health));
+	*health = (unsigned int)number_at(setting("health", card, device, "0"), 0);
+	return 0;
+}
+
+int dcmi_get_device_errorcode_v2(int card, int device, int *count, unsigned int *codes,
+				 unsigned int length)
+{
+	const char *text;
+	long long code;
+
+	ENTER(card, device, count, sizeof(*count));
+	text = setting("codes", card, device, "");
+	for (*count = 0; (unsigned int)*count < length && next_number(&text, &code);)
+		codes[(*count)++] = (unsigned int)code;
+	return 0;
+}
+
+int dcmi_get_device_errorcode_string(int card, int device, unsigned int code, char *text, int size)
+{
+	ENTER(card, device, text, (size_t)size);
+	if (size < 256)
+		return BAD_PARAMETER;
+	(void)snprintf(text, (size_t)size, "the library's words for %X", code);
+	return 0;
+}
+
+int dcmi_get_device_memory_info_v3(int card, int device, uint64_t *info)
+{
+	const char *text;
+
+	ENTER(card, device, info, 112);
+	text = setting("memory", card, device, "21527 1500");
+	memset(info, 0, 112);
+	info[0] = (uint64_t)number_at(text, 0);
+	info[1] = (uint64_t)(number_at(text, 0) - number_at(text, 1));
+	return 0;
+}
+
+/* Like the real one, it is told no length, and fills 64 entries however few there are. */
+int dcmi_get_device_resource_info(int card, int device, struct process *list, int *count)
+{
+	long long pid, bytes, overrun = 0;
+	const char *text;
+
+	ENTER(card, device, count, sizeof(*count));
+	text = setting(__func__, card, device, "");
+	if (strncmp(text, "overrun", 7) == 0)
+		overrun = number_at(text + 7, 0);
+	memset(list, 0, 64 * sizeof(*list));
+	text = setting("processes", card, device, "");
+	for (*count = 0; next_number(&text, &pid) && next_number(&text, &bytes);)
+		list[(*count)++] = (struct process){ (int)pid, (unsigned long long)bytes };
+	for (; *count < overrun; (*count)++)
+		list[*count] = (struct process){ 4000000 + *count, 4096 };
+	return 0;
+}
+
+int dcmi_get_device_temperature(int card, int device, int *degrees)
+{
+	ENTER(card, device, degrees, sizeof(*degrees));
+	*degrees = (int)number_at(setting("temperature", card, device, "55"), 0);
+	return 0;
+}
+
+int dcmi_mcu_get_power_info(int card, int *deciwatts)
+{
+	ENTER(card, NONE, deciwatts, sizeof(*deciwatts));
+	*deciwatts = (int)number_at(setting("power", card, NONE, "425"), 0);
+	return 0;
+}
+
+/* On a 310P this is not the card's power. */
+int dcmi_get_device_power_info(int card, int device, int *deciwatts)
+{
+	ENTER(card, device, deciwatts, sizeof(*deciwatts));
+	*deciwatts = 128;
+	return 0;
+}
+
+int dcmi_get_device_utilization_rate(int card, int device, int kind, unsigned int *percent)
+{
+	ENTER(card, device, percent, sizeof(*percent));
+	*percent = kind == 2 ? (unsigned int)number_at(setting("busy", card, device, "0"), 0) : 99;
+	return 0;
+}
+
+/* The longer of the two layouts. */
+int dcmi_get_device_ecc_info(int card, int device, int kind, uint32_t *info)
+{
+	const char *text;
+
+	ENTER(card, device, info, 36);
+	if (kind != 0)
+		return NOT_SUPPORTED;
+	text = setting("ecc", card, device, "1 0 0");
+	for (int i = 0; i < 9; i++)
+		info[i] = i < 3 ? (uint32_t)number_at(text, i) : 777;
+	return 0;
+}
+
+int dcmi_get_card_elabel_v2(int card, char (*label)[256])
+{
+	ENTER(card, NONE, label, 5 * sizeof(*label));
+	for (int i = 0; i < 5; i++)
+		(void)snprintf(label[i], sizeof(*label), "%s",
+			       i == 4 ? setting("serial", card, NONE, "NA") : "Huawei");
+	return 0;
+}
+
+int dcmi_get_driver_version(char *text, unsigned int size)
+{
+	ENTER(NONE, NONE, text, size);
+	(void)snprintf(text, size, "25.2.0");
+	return 0;
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every parser of a vendor's file, a vendor's tool or a cgroup, on the same text. */
+#include <assert.h>
+
+#include "model/fault_level.h"
+#include "parse/ascend_memory.h"
+#include "parse/cgroup.h"
+#include "parse/kfd.h"
+#include "parse/vendor_tool.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void parse_ascend(const char *text)
+{
+	struct ascend_namespace block;
+	struct ascend_summary summary;
+	struct ascend_id_map map;
+
+	if (ascend_summary_parse(text, &summary) == 0)
+		for (int i = 0; i < ASCEND_DEVICES_MAX; i++)
+			assert(summary.bytes[i] <= (uint64_t)1 << 48);
+	if (ascend_id_map_parse(text, &map) == 0)
+		assert(map.count > 0 && map.chips[map.count - 1].physical >= 0);
+	while (ascend_namespace_next(&text, &block) > 0)
+		assert(block.root >= 0);
+}
+
+static void parse_tools(const char *text)
+{
+	static struct tool_report report;
+
+	(void)hy_smi_parse(text, &report);
+	(void)npu_smi_parse(text, &report);
+	for (int i = 0; i < report.chip_count; i++)
+		assert(report.chips[i].chip >= 0);
+	for (int i = 0; i < report.process_count; i++)
+		assert(report.processes[i].chip < report.chip_count);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *text = strndup((const char *)data, size);
+	struct event event = event_new(EVENT_NOTE);
+	struct kfd_properties properties;
+	struct kfd_smi_event smi;
+	struct cgroup_names names;
+	char reason[256];
+
+	if (!text)
+		return 0;
+	parse_ascend(text);
+	parse_tools(text);
+	(void)kfd_properties_parse(text, &properties);
+	if (kfd_smi_parse(text, &smi) == 0)
+		assert(smi.thread >= 0);
+	cgroup_parse(text, &names);
+	/* These become parts of paths. */
+	assert(!strchr(names.container, '/') && !strchr(names.leaf, '/') && names.leaf[0] != '.');
+	if (fault_levels_check(text, reason, sizeof(reason)) == 0)
+		fault_code_describe(FAULT_HEARTBEAT_LOST, text, &event);
+	else
+		assert(reason[0]);
+	return 0;
+}
