@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "core/postmortem.h"
+
+#include "core/postmortem_factors.h"
+
+static bool has_panicked(const struct flight *flight)
+{
+	for (int i = 0; i < flight->event_count; i++)
+		if (flight->events[i].witnessed && flight->events[i].event.kind == EVENT_HOST_PANIC)
+			return true;
+	return flight_finding(flight, FINDING_PANIC);
+}
+
+/* A panic comes before the watchdog: that also resets a host that a panic has halted. */
+static enum ending ending_of(const struct flight *flight)
+{
+	bool shut_down = flight_finding(flight, FINDING_SHUTDOWN);
+
+	if (!flight->reviewed)
+		return flight->stopped ? ENDING_CLEAN : ENDING_OPEN;
+	if (flight->review.same_boot)
+		return ENDING_DAEMON_CRASH;
+	if (has_panicked(flight))
+		return ENDING_PANIC;
+	if (flight_finding(flight, FINDING_WATCHDOG))
+		return ENDING_WATCHDOG;
+	/* Pulling the plug of a host that has shut down is no fault. */
+	if (shut_down || (flight->stopped && !flight_finding(flight, FINDING_RAN_ON)))
+		return flight->stopped ? ENDING_CLEAN : ENDING_DAEMON_CRASH;
+	return flight_finding(flight, FINDING_POWER_LOSS) ? ENDING_POWER_LOSS : ENDING_UNEXPLAINED;
+}
+
+static const struct flight_card *struck_card(const struct flight *flight)
+{
+	const struct flight_card *struck = NULL;
+
+	for (int i = 0; i < flight->event_count; i++) {
+		const struct event *event = &flight->events[i].event;
+		const struct flight_card *card = flight_card_of(flight, event);
+
+		if (!fault_is_grave(event) || event->guess || event->origin == ORIGIN_JOB ||
+		    !fault_is_within(flight, &flight->events[i], MINUTE_MS) ||
+		    !flight_touches_card(flight, event))
+			continue;
+		if (!card || (struck && struck != card))
+			return NULL;
+		struck = card;
+	}
+	return struck;
+}
+
+void postmortem_judge(const struct flight *flight, struct postmortem *ret)
+{
+	*ret = (struct postmortem){ .ending = ending_of(flight) };
+	ret->covers_end = !flight->stopped && !flight_finding(flight, FINDING_RAN_ON);
+	if (!ending_has_factors(ret->ending))
+		return;
+	if (ret->covers_end)
+		factors_judge(flight, ret->factors);
+	for (int i = 0; i < FACTOR_COUNT && !ret->covers_end; i++)
+		STR_SET(ret->factors[i].reason, "the record stops before the end");
+	factors_hear_witnesses(flight, ret->factors);
+	if (ret->covers_end && ending_is_unclean(ret->ending))
+		ret->struck = struck_card(flight);
+}
+
+bool postmortem_is_news(const struct flight *flight, const struct postmortem *postmortem)
+{
+	return postmortem->ending != ENDING_CLEAN || flight_finding(flight, FINDING_CARD_MISSING);
+}
+
+enum likeness {
+	SAME_SERIAL,
+	SAME_SLOT,
+	SAME_ADDRESS,
+	SAME_VENDOR, /* addresses move when other hardware changes */
+	LIKENESS_COUNT,
+};
+
+static bool is_alike(const struct card *then, const struct card *now, enum likeness likeness)
+{
+	if (!now->present || then->place.vendor != now->place.vendor)
+		return false;
+	if (likeness == SAME_SERIAL)
+		return now->versions.serial[0] &&
+		       str_equal(then->versions.serial, now->versions.serial);
+	if (likeness == SAME_SLOT)
+		return now->place.slot[0] && str_equal(then->place.slot, now->place.slot);
+	return likeness == SAME_VENDOR || then->place.device == now->place.device;
+}
+
+void postmortem_find_missing(const struct flight *flight, struct card *const *cards, int count,
+			     record_sink *sink, void *data)
+{
+	bool found[CARDS_MAX] = { false };
+	bool taken[CARDS_MAX] = { false };
+
+	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+		for (int i = 0; i < flight->card_count; i++)
+			for (int j = 0; j < count && !found[i]; j++)
+				if (!taken[j] &&
+				    is_alike(&flight->cards[i]->card, cards[j], likeness))
+					found[i] = taken[j] = true;
+	for (int i = 0; i < flight->card_count; i++) {
+		const struct card *card = &flight->cards[i]->card;
+		struct record record = flight_hindsight(flight, RECORD_WITNESS);
+
+		if (found[i] || card->state == AW_STATE_GONE || !card->place.vendor)
+			continue;
+		record.witness = (struct witness_record){ WITNESS_INVENTORY, FINDING_CARD_MISSING,
+							  card->place.device };
+		card_title(card, record.witness.text, sizeof(record.witness.text));
+		if (card->versions.serial[0])
+			STR_ADD(record.witness.text, ", serial %s,", card->versions.serial);
+		STR_ADD(record.witness.text, " did not come back after the reboot");
+		sink(data, &record);
+	}
+}

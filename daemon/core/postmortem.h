@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Judges the end of a flight. Pure: the daemon and accelwardctl come to the same answer. */
+#pragma once
+#include "model/incident.h"
+#include "model/postmortem.h"
+
+void postmortem_judge(const struct flight *flight, struct postmortem *ret);
+
+/* The judgement in words, as an incident. The caller frees it. NULL when out of memory. */
+struct incident *postmortem_incident(const struct flight *flight,
+				     const struct postmortem *postmortem);
+
+/* Whether it is worth an alert: anything but a clean end after which every card came back. */
+bool postmortem_is_news(const struct flight *flight, const struct postmortem *postmortem);
+
+/* Passes on a witness record for each card of the flight that is not among those present now. */
+void postmortem_find_missing(const struct flight *flight, struct card *const *cards, int count,
+			     record_sink *sink, void *data);

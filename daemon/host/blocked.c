@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "host/blocked.h"
+
+#include <dirent.h>
+
+#include "base/file.h"
+
+static uint64_t field(const char *status, const char *key)
+{
+	const char *at = strstr(status, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
+}
+
+int blocked_threads(pid_t pid, struct sleeper *ret, int most)
+{
+	DIR *folder = opendir(PATH("/proc/%d/task", pid));
+	const struct dirent *entry;
+	int count = 0;
+
+	while (folder && count < most && (entry = readdir(folder))) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+		char status[8 * KIB];
+
+		if (tid > 0 &&
+		    file_read(PATH("/proc/%d/task/%d/status", pid, tid), status, sizeof(status)) >
+			    0 &&
+		    strstr(status, "\nState:\tD"))
+			ret[count++] =
+				(struct sleeper){ pid, tid,
+						  field(status, "\nvoluntary_ctxt_switches:") +
+							  field(status,
+								"\nnonvoluntary_ctxt_switches:") };
+	}
+	if (folder)
+		closedir(folder);
+	return count;
+}
+
+static bool has_any(const char *text, const char *const *words)
+{
+	while (*words && !strstr(text, *words))
+		words++;
+	return *words;
+}
+
+static bool is_vendor_module(const char *name, enum aw_vendor vendor, const char *module)
+{
+	if (module[0] && str_equal(name, module))
+		return true;
+	if (vendor == AW_VENDOR_ASCEND)
+		return str_after(name, "drv_") || str_after(name, "ascend_");
+	return str_after(name, "hycu") || str_after(name, "hydcu");
+}
+
+/* Cuts "[<0>] name+0x1c/0x40 [module]" into its name and its module. */
+static char *split_frame(char *line, const char **ret_module)
+{
+	char *name = strchr(line, ' ');
+	char *module = name ? strchr(name, '[') : NULL;
+
+	*ret_module = module ? module + 1 : "";
+	if (module)
+		module[strcspn(module, " ]")] = '\0';
+	if (!name)
+		return line;
+	name[strcspn(name, "+")] = '\0';
+	return name + 1;
+}
+
+/*
+ * A driver that waits for a disk, for memory or for a job's address space is not at fault. So every
+ * frame inside the driver's must be a plain wait.
+ */
+enum wait_place stack_wait_place(char *stack, enum aw_vendor vendor, const char *module,
+				 char *frame, size_t size)
+{
+	static const char *const frozen[] = { "refrigerator", NULL };
+	static const char *const foreign[] = { "io_schedule", "page",	    "folio", "rwsem",
+					       "down_read",   "down_write", NULL };
+	static const char *const locks[] = { "mutex", "down", NULL };
+	static const char *const waits[] = { "switch_to", "schedule",	"wait_for_co", "sleep",
+					     "fence",	  "flush_work", NULL };
+	bool plain = true;
+	bool locked = false;
+	char *line;
+
+	frame[0] = '\0';
+	if (has_any(stack, frozen))
+		return WAIT_FROZEN;
+	while ((line = strsep(&stack, "\n")) && *line) {
+		const char *owner;
+		const char *name = split_frame(line, &owner);
+
+		if (plain && is_vendor_module(owner, vendor, module)) {
+			(void)snprintf(frame, size, "%s [%s]", name, owner);
+			return locked ? WAIT_DRIVER_LOCK : WAIT_DRIVER;
+		}
+		if (!frame[0] && !strstr(name, "switch_to"))
+			str_copy(frame, size, name);
+		locked |= has_any(name, locks);
+		plain &= !has_any(name, foreign) && (has_any(name, locks) || has_any(name, waits));
+	}
+	return WAIT_ELSEWHERE;
+}
+
+enum wait_place blocked_place(const struct sleeper *sleeper, enum aw_vendor vendor, bdf_t device,
+			      char *frame, size_t size)
+{
+	char stack[8 * KIB];
+	char module[64];
+
+	(void)file_link_name(PATH("/sys/bus/pci/devices/%s/driver/module", bdf_word(device).text),
+			     module, sizeof(module));
+	if (file_read(PATH("/proc/%d/task/%d/stack", sleeper->pid, sleeper->tid), stack,
+		      sizeof(stack)) <= 0)
+		(void)file_read(PATH("/proc/%d/task/%d/wchan", sleeper->pid, sleeper->tid), stack,
+				sizeof(stack));
+	return stack_wait_place(stack, vendor, module, frame, size);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the host's watchdog without opening it: opening one starts it. */
+#pragma once
+#include "base/macro.h"
+
+enum nowayout {
+	NOWAYOUT_NO,
+	NOWAYOUT_YES,
+	NOWAYOUT_UNKNOWN,
+};
+
+struct watchdog_device {
+	char node[128];
+	char identity[40];
+	bool software; /* softdog */
+	bool active;   /* somebody has started it */
+	enum nowayout nowayout;
+	int boot_status; /* WDIOF_ bits, or -1 */
+};
+
+#define WATCHDOG_DEVICES_MAX 8
+
+/* In the kernel's order. Returns how many. */
+int watchdog_list(struct watchdog_device ret[WATCHDOG_DEVICES_MAX]);
+
+/*
+ * The device to use: the one named, else one that is running, else hardware before software.
+ * -ENODEV: there is none. -ENOTTY: the name is not that of a watchdog.
+ */
+int watchdog_choose(const char *name, struct watchdog_device *ret);
+
+/* "systemd (pid 1)", or "another program". Reads every process's descriptors, so it can block. */
+void watchdog_owner(const struct watchdog_device *device, char *to, size_t size);

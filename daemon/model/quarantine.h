@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cards that have taken the host down before. */
+#pragma once
+#include "model/card.h"
+
+#define QUARANTINE_MAX 16
+
+struct suspect_card {
+	char serial[48]; /* or empty: then the rest must stand for it */
+	bdf_t device;
+	char model[36], slot[16];
+	char layout[17];  /* a digest of all cards' addresses */
+	char boot_id[40]; /* of its last strike */
+	int strikes;
+};
+
+struct quarantine {
+	int count;
+	struct suspect_card cards[QUARANTINE_MAX];
+};
