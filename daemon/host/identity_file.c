@@ -55,5 +55,5 @@ const char *identity_json_text(const json_t *json, const char *keys)
 	STR_SET(parts, keys);
 	for (const char *key = strtok_r(parts, "/", &rest); key; key = strtok_r(NULL, "/", &rest))
 		json = str_equal(key, "0") ? json_array_get(json, 0) : json_object_get(json, key);
-	return json && json_is_string(json) ? json_string_value(json) : "";
+	return json_is_string(json) ? json_string_value(json) : "";
 }

@@ -76,16 +76,24 @@ int ascend_namespace_next(const char **text, struct ascend_namespace *ret)
 	return 1;
 }
 
+/* Rows are "ADDRESS ---> ID", or in newer drivers columns under the title "bdf udevid add_id". */
 int ascend_id_map_parse(const char *text, struct ascend_id_map *ret)
 {
+	const char *after_title = text;
 	struct fields row;
 	uint64_t physical;
+	int column = 0;
 
+	if (fields_next(&after_title, "", &row) && fields_find(&row, "bdf") == 0) {
+		column = fields_find(&row, "udevid");
+		text = after_title;
+	}
 	for (ret->count = 0; fields_next(&text, "", &row); ret->count++) {
 		bdf_t device = bdf_parse(row.at[0]);
 
-		if (ret->count == ASCEND_DEVICES_MAX || row.count != 3 || device == BDF_NONE ||
-		    !str_equal(row.at[1], "--->") || !fields_number(&row, 2, INT32_MAX, &physical))
+		if (ret->count == ASCEND_DEVICES_MAX || device == BDF_NONE ||
+		    (!column && (row.count != 3 || fields_find(&row, "--->") != 1)) ||
+		    !fields_number(&row, column ? column : 2, INT32_MAX, &physical))
 			return -EBADMSG;
 		ret->chips[ret->count].device = device;
 		ret->chips[ret->count].physical = (int)physical;

@@ -39,7 +39,7 @@ static void parse_tools(const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO_FREE char *text = strndup((const char *)data, size);
+	char *text = strndup((const char *)data, size);
 	struct event event = event_new(EVENT_NOTE);
 	struct kfd_properties properties;
 	struct kfd_smi_event smi;
@@ -60,5 +60,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fault_code_describe(FAULT_HEARTBEAT_LOST, text, &event);
 	else
 		assert(reason[0]);
+	free(text);
 	return 0;
 }

@@ -63,6 +63,19 @@ static void ids_and_versions(void **state UNUSED)
 			    "/1 ids 5 -1 \n");
 }
 
+static void the_newer_id_map_is_read_once(void **state UNUSED)
+{
+	add_cards();
+	host_put(PCI_A ID_MAP, "bdf      udevid add_id\n01:00.0  7      0    \n");
+	host_put(PCI_B ID_MAP, "bdf      slot add_id\n02:00.0  7 0\n02:00.0  8 1\n");
+	for (int run = 0; run < 2; run++) {
+		probe_run("npu-ids");
+		assert_has(reported, CARD_A "/0 ids 7 ");
+		assert_has(reported, CARD_B "/0 gap chip ids unknown");
+		host_remove(PCI_A ID_MAP);
+	}
+}
+
 static void an_unknown_id_map_gives_no_ids(void **state UNUSED)
 {
 	add_cards();
@@ -247,6 +260,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TREE_TEST(ids_and_versions),
+		TREE_TEST(the_newer_id_map_is_read_once),
 		TREE_TEST(an_unknown_id_map_gives_no_ids),
 		TREE_TEST(cards_that_differ_only_in_domain),
 		TREE_TEST(a_host_job_uses_the_hosts_numbers),
