@@ -10,6 +10,15 @@ struct card *core_card(const struct core *core, bdf_t device)
 	return NULL;
 }
 
+int core_card_index(const struct core *core, const struct card *card)
+{
+	int index = 0;
+
+	while (core->cards[index] != card)
+		index++;
+	return index;
+}
+
 static bool is_degraded(const struct core *core, const struct card *card)
 {
 	for (int i = 0; i < card->place.chip_count; i++)
@@ -197,6 +206,7 @@ void card_clear(struct core *core, struct card *card, bool answers)
 	if (!answers)
 		return;
 	watched->latch = AW_STATE_OK;
+	watched->carried = false;
 	forget_faults(watched);
 	for (int i = 0; i < CHIPS_MAX; i++)
 		card->chips[i].lost = false;

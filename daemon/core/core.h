@@ -53,6 +53,8 @@ void core_flush(struct core *core);
 /* Cards. */
 
 struct card *core_card(const struct core *core, bdf_t device);
+/* Its place in cards[], which never changes. */
+int core_card_index(const struct core *core, const struct card *card);
 /* A card is there: new, back, or with another driver. NULL when there is no room. */
 struct card *core_card_present(struct core *core, const struct card_place *place);
 /* The kernel has removed it. */
@@ -70,13 +72,23 @@ void core_reading(struct core *core, struct card *card, int chip, enum metric me
 /* The cards that an event concerns. Returns how many, or -1 if it is none of our business. */
 int core_cards_of(const struct core *core, const struct event *event, bdf_t ret[CARDS_MAX]);
 void core_event(struct core *core, const struct event *event);
-/*
- * The card was latched before the daemon started: event is past, with EFFECT_FAILED, EFFECT_LOST or
- * EFFECT_CHIP_LOST. It is contained again, and reported unless an earlier daemon did that.
- */
-void core_adopt(struct core *core, struct card *card, int chip, const struct event *event);
 /* Takes over an incident that is complete, verdict included: numbers, stores and alerts it. */
 void core_file(struct core *core, struct incident *incident);
+
+/* What was wrong before the daemon started. */
+
+struct carried {
+	enum aw_state latch; /* ok, failed or lost */
+	unsigned int lost_chips;
+	bool fenced;
+};
+
+/* What an earlier daemon knew. Nothing is done about it until core_resume(). */
+void core_card_carry(struct core *core, struct card *card, const struct carried *carried);
+/* Finishes the containment of what was carried and has not been cleared since. */
+void core_resume(struct core *core);
+/* The module has latched the card, and no daemon has acted on that: reports and contains it. */
+void core_adopt(struct core *core, struct card *card, const struct event *event);
 
 /* Processes. */
 

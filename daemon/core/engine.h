@@ -29,6 +29,7 @@ struct watched {
 	struct card card;
 	enum aw_state latch; /* ok, failed or lost */
 	bool silent;
+	bool carried; /* its latch or dead chips are an earlier daemon's, and not yet resumed */
 
 	/* Recovery by its driver. */
 	bool recovering;

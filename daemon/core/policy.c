@@ -295,30 +295,3 @@ void policy_tick(struct core *core, struct card *card)
 	if (watched->removal_untold && card->state != AW_STATE_RECOVERING)
 		tell_removal(core, card);
 }
-
-void core_adopt(struct core *core, struct card *card, int chip, const struct event *event)
-{
-	struct docket *docket = NULL;
-
-	FOR_DOCKETS(open, core, card)
-		if (!open->incident->sealed && incident_first(open->incident, event_is_grave))
-			docket = open;
-	if (!docket) {
-		uint64_t told =
-			precedents_failure_since(&core->precedents, event->device, event->wall_ms);
-
-		docket = docket_take(core, event, &card->place.device, 1);
-		card->incident = told;
-		if (docket && told)
-			docket_hush(core, docket);
-	}
-	if (docket && !docket->quiet)
-		card->incident = docket->incident->id;
-	event_phrase(event, card->reason, sizeof(card->reason));
-	if (event->effect == EFFECT_CHIP_LOST)
-		contain_chip(core, docket, card, chip);
-	else
-		contain_card(core, docket, card,
-			     event->effect == EFFECT_FAILED ? AW_STATE_FAILED : AW_STATE_LOST);
-	card_refresh(core, card, true);
-}

@@ -3,9 +3,6 @@
 
 #include "core/gravity.h"
 
-/* An incident is dated by its first cause, which can be this long before the failure. */
-#define LEAD_MS (15 * MINUTE_MS)
-
 void precedent_set_job(struct precedent *precedent, pid_t pid, const struct identity *identity)
 {
 	precedent->job = identity_job(pid, identity);
@@ -132,16 +129,4 @@ int precedents_failures(const struct precedents *precedents, const struct preced
 			 counts(precedents, other, fault);
 	}
 	return count;
-}
-
-uint64_t precedents_failure_since(const struct precedents *precedents, bdf_t device,
-				  int64_t wall_ms)
-{
-	for (int i = precedents->count - 1; i >= 0; i--) {
-		const struct precedent *other = &precedents->items[i];
-
-		if (other->failed && other->device == device && other->wall_ms >= wall_ms - LEAD_MS)
-			return other->id;
-	}
-	return 0;
 }

@@ -37,7 +37,3 @@ int precedents_cards_of_job(const struct precedents *precedents, const struct pr
 /* Jobs that faulted on its card and on no other, with related jobs as one. */
 int precedents_unrelated_jobs(const struct precedents *precedents, const struct precedent *fault);
 int precedents_failures(const struct precedents *precedents, const struct precedent *fault);
-
-/* The id of an incident in which the card failed, from about that time on; or 0. */
-uint64_t precedents_failure_since(const struct precedents *precedents, bdf_t device,
-				  int64_t wall_ms);

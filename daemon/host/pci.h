@@ -17,3 +17,5 @@ int pci_place(bdf_t device, const char *ids, struct card_place *ret);
 int pci_cards(const char *ids, struct card_place ret[CARDS_MAX]);
 
 bool pci_is_present(bdf_t device);
+/* Empty when it has none. */
+void pci_driver(bdf_t device, char *to, size_t size);

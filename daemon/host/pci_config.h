@@ -4,7 +4,18 @@
 
 #include "model/card.h"
 
-/* Reads only the ports' registers, unless ask_card. A link that is not known has width 0. */
+/* A descriptor for a function's config space, or a negative errno value. */
+int pci_config_open(bdf_t device, int flags);
+/* Up to four bytes, little-endian as PCI is. -1 if they cannot be read. */
+int64_t pci_config_read(int fd, int offset, size_t size);
+
+/* Whether the card's own config space may be read. On arm64 a dead card's can panic the host. */
+bool pci_may_ask_card(enum aw_switch poll_card);
+
+/*
+ * Reads only the ports' registers, unless ask_card. A link that is not known has width 0. Where the
+ * card is not asked, its own hop has no width_max or speed_max.
+ */
 struct link pci_link(const struct card_place *place, bool ask_card);
 
 /* Why the card does not answer, or AW_CAUSE_NONE. -ENOENT when the kernel has removed it. */

@@ -19,6 +19,11 @@ struct reader {
 	int set_on[SETTINGS_MAX]; /* the line, by setting */
 };
 
+const char *mode_name(enum aw_mode mode)
+{
+	return mode == AW_MODE_OBSERVE ? "observe" : "contain";
+}
+
 void config_defaults(struct config *config)
 {
 	char reason[128];

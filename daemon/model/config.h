@@ -58,6 +58,8 @@ struct config_error {
 	char reason[256];
 };
 
+const char *mode_name(enum aw_mode mode);
+
 void config_defaults(struct config *config);
 
 /* Reads INI text over the defaults. On an error, *ret is left as it was. */

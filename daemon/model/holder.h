@@ -34,7 +34,7 @@ struct holding {
 	bdf_t device;
 	int chip; /* within the card */
 	uint64_t bytes, peak;
-	int64_t time_ms;     /* of the reading */
+	int64_t time_ms; /* of the reading */
 	uint64_t scan;
 	int64_t held_ms;     /* of the last reading above zero ... */
 	uint64_t held_bytes; /* ... and that reading */
@@ -47,6 +47,7 @@ struct process {
 	pid_t pid;
 	enum aw_vendor vendor;
 	struct identity identity;
+	bool pinned;	   /* for the caller: it has a hold on whichever process has the pid */
 	bool confirmed;	   /* the pid is pinned to the process that holds the memory */
 	bool unattributed; /* its memory cannot be read, or not be tied to a chip */
 	bool listed;	   /* the driver still lists it */

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "act/fence.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/pci_regs.h>
+
+#include "base/file.h"
+#include "host/pci.h"
+#include "host/pci_config.h"
+
+#define FENCE_BITS (PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE)
+
+/* A word at a time: Status, next to Command, is cleared by writing. */
+static int write_command(int fd, uint16_t command)
+{
+	uint16_t word = htole16(command);
+
+	if (pwrite(fd, &word, sizeof(word), PCI_COMMAND) < 0)
+		return -errno;
+	return (pci_config_read(fd, PCI_COMMAND, 2) ^ command) & PCI_COMMAND_MASTER ? -EIO : 0;
+}
+
+int fence_set(bdf_t device, bool fenced)
+{
+	AUTO_CLOSE int fd = pci_config_open(device, O_RDWR);
+	int64_t command = pci_config_read(fd, PCI_COMMAND, 2);
+	int64_t wanted;
+
+	if (fd < 0)
+		return fd == -ENOENT ? -ENXIO : fd;
+	if (command < 0 || command == UINT16_MAX)
+		return -ENXIO;
+	if (fenced) {
+		wanted = (command & ~FENCE_BITS) | PCI_COMMAND_INTX_DISABLE;
+	} else {
+		/* Only a driver masters the bus, and one that uses MSI keeps INTx off. */
+		struct word name = bdf_word(device);
+
+		wanted = command;
+		if (file_exists(PATH(PCI_DEVICES "/%s/driver", name.text)))
+			wanted |= PCI_COMMAND_MASTER;
+		if (!file_exists(PATH(PCI_DEVICES "/%s/msi_irqs", name.text)))
+			wanted &= ~PCI_COMMAND_INTX_DISABLE;
+	}
+	return wanted == command ? 0 : write_command(fd, (uint16_t)wanted);
+}
+
+bool fence_is_locked_down(void)
+{
+	char text[128];
+	uint64_t level;
+
+	if (file_read_line(PATH("/sys/kernel/security/lockdown"), text, sizeof(text)) >= 0 &&
+	    !strstr(text, "[none]"))
+		return true;
+	return file_read_u64(PATH("/sys/kernel/security/securelevel"), 10, &level) == 0 &&
+	       level > 0;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An entry for the journal: "NAME=value" fields, each ended by a NUL. MESSAGE is the first. */
+#pragma once
+
+#include "model/incident.h"
+
+struct entry {
+	size_t size;
+	char fields[4096];
+};
+
+void entry_of_alert(const struct incident *incident, struct entry *ret);
+void entry_of_line(enum priority priority, const char *text, struct entry *ret);
+
+/* packaging/accelward.catalog has a text for each. */
+struct word journal_message_id(enum event_kind kind);
+
+/* Blocks for as long as journald does. */
+int journal_send(const char *fields, size_t size);

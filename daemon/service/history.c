@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps incidents on disk, and at start recalls what the core needs of them. */
+#include "store/history.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/outbox.h"
+#include "report/json.h"
+#include "service/service.h"
+#include "store/commands.h"
+#include "store/snapshot.h"
+
+#define QUEUE_BYTES (4 * MIB)
+#define FLUSH_MS (5 * SECOND_MS)
+/* The command lines' part of history_size. */
+#define COMMANDS_SHARE 8
+
+struct letter {
+	enum history_file file;
+	int64_t limit_bytes;
+	char line[];
+};
+
+static struct outbox *outbox;
+static json_t *host;
+static bool spooled;
+
+static int deliver(const void *message, size_t size)
+{
+	const struct letter *letter = message;
+
+	return history_append(letter->file, letter->line, size - sizeof(*letter),
+			      letter->limit_bytes);
+}
+
+static void post(enum history_file file, const char *line)
+{
+	int64_t limit = service_core()->config.history_bytes, share = limit / COMMANDS_SHARE;
+	size_t length = line ? strlen(line) : 0;
+	AUTO_FREE struct letter *letter = calloc(1, sizeof(*letter) + length + 1);
+
+	if (!letter || !line)
+		return;
+	letter->file = file;
+	letter->limit_bytes = file == HISTORY_COMMANDS ? share : limit - share;
+	memcpy(letter->line, line, length + 1);
+	(void)outbox_post(outbox, letter, sizeof(*letter) + length);
+}
+
+static void store_commands(const struct incident *incident)
+{
+	AUTO_JSON json_t *record = json_pack("{sIs{}}", "id", (json_int_t)incident->id, "commands");
+	json_t *commands = json_object_get(record, "commands");
+	AUTO_FREE char *line = NULL;
+
+	for (int i = 0; i < incident->holder_count; i++)
+		commands_add(commands, incident->holders[i].pid, &incident->holders[i].identity);
+	if (json_object_size(commands) == 0)
+		return;
+	line = history_line(record);
+	post(HISTORY_COMMANDS, line);
+}
+
+static void store(const struct decision *decision)
+{
+	AUTO_JSON json_t *record = NULL;
+	AUTO_FREE char *line = NULL;
+
+	if (decision->kind != DECISION_STORE)
+		return;
+	record = incident_json(decision->incident);
+	json_object_set(record, "host", host);
+	line = history_line(record);
+	if (!line)
+		return;
+	/* Whoever sees the incident must see the state that goes with it. */
+	if (service_is_ready())
+		status_write(true);
+	(void)history_spool(line);
+	spooled = true;
+	store_commands(decision->incident);
+	post(HISTORY_INCIDENTS, line);
+}
+
+static void recall_job(const json_t *incident, struct precedent *precedent)
+{
+	const json_t *holder = json_array_get(json_object_get(incident, "holders"), 0), *event;
+	struct identity identity = { .uid = (uid_t)json_integer_value(
+					     json_object_get(holder, "uid")) };
+	size_t i;
+
+	json_array_foreach(json_object_get(incident, "events"), i, event)
+		if (!precedent->kernel[0])
+			STR_SET(precedent->kernel, json_text(event, "kernel"));
+	STR_SET(identity.comm, json_text(holder, "comm"));
+	STR_SET(identity.unit, json_text(holder, "unit"));
+	STR_SET(identity.container, json_text(holder, "container"));
+	STR_SET(identity.image, json_text(holder, "image"));
+	STR_SET(identity.job, json_text(holder, "job"));
+	STR_SET(identity.model, json_text(holder, "model"));
+	precedent_set_job(precedent, 0, &identity);
+	STR_SET(precedent->job.text, json_text(holder, "job_id"));
+}
+
+static void recall(void *data, json_t *incident)
+{
+	struct core *core = data;
+	const char *state = json_text(incident, "state");
+	struct precedent precedent = {
+		.id = (uint64_t)json_integer_value(json_object_get(incident, "id")),
+		.kind = str_equal(json_text(incident, "kind"), event_kind_name(EVENT_VM_FAULT))
+				? EVENT_VM_FAULT
+				: EVENT_CARD_FAILED,
+		.failed = str_equal(json_text(incident, "priority"), "critical") && state[0],
+		.device = bdf_parse(json_text(incident, "device")),
+	};
+
+	core->next_id = MAX(core->next_id, precedent.id + 1);
+	if (rfc3339_parse(json_text(incident, "time"), &precedent.wall_ms) < 0)
+		return;
+	if (precedent.kind == EVENT_VM_FAULT)
+		recall_job(incident, &precedent);
+	precedents_add(&core->precedents, &precedent);
+}
+
+static void put_file(json_t *object, const char *key, const char *path)
+{
+	char text[128];
+
+	if (file_read_line(path, text, sizeof(text)) >= 0)
+		json_put_text(object, key, text);
+}
+
+static json_t *host_json(void)
+{
+	json_t *object = json_object();
+	struct utsname names;
+
+	if (uname(&names) == 0) {
+		json_put_text(object, "name", names.nodename);
+		json_put_text(object, "kernel", names.release);
+		json_put_text(object, "machine", names.machine);
+	}
+	put_file(object, "boot_id", PATH("/proc/sys/kernel/random/boot_id"));
+	put_file(object, "product", PATH("/sys/class/dmi/id/product_name"));
+	put_file(object, "bios", PATH("/sys/class/dmi/id/bios_version"));
+	json_put_text(object, "accelward", ACCELWARD_VERSION);
+	return object;
+}
+
+static void repost(const char *line)
+{
+	spooled = true;
+	post(HISTORY_INCIDENTS, line);
+}
+
+static int start(void)
+{
+	struct history_losses losses;
+	int result = history_each(recall, service_core(), &losses);
+
+	if (result < 0)
+		service_log(PRIORITY_ERROR, "Cannot read the history in " STATE_FOLDER ": %s.",
+			    strerror(-result));
+	if (losses.damaged + losses.newer > 0)
+		service_log(PRIORITY_WARNING,
+			    "Lines of the history that were skipped, and are left as they are: %u "
+			    "damaged, %u from a newer release.",
+			    losses.damaged, losses.newer);
+	host = host_json();
+	outbox = outbox_new("history", deliver, QUEUE_BYTES);
+	if (!outbox)
+		return -ENOMEM;
+	history_spool_replay(repost);
+	return 0;
+}
+
+static void clear_spool(void)
+{
+	if (spooled && outbox_is_empty(outbox)) {
+		history_spool_clear();
+		spooled = false;
+	}
+}
+
+static void add_coverage(json_t *status)
+{
+	struct coverage coverage = { COVERAGE_FULL, "kept in " STATE_FOLDER };
+	int error = outbox_error(outbox);
+
+	if (error < 0 || outbox_dropped(outbox) > 0) {
+		coverage = (struct coverage){ COVERAGE_PARTIAL };
+		if (error < 0)
+			STR_ADD(coverage.reason,
+				"cannot write in " STATE_FOLDER " (%s): incidents wait in memory",
+				strerror(-error));
+		else
+			STR_SET(coverage.reason, "some incidents waited too long for the disk, and "
+						 "are only in the journal");
+	}
+	json_object_set_new(json_object_get(status, "coverage"), "history",
+			    coverage_json(&coverage));
+}
+
+static void stop(void)
+{
+	outbox_flush(outbox, FLUSH_MS);
+	clear_spool();
+}
+
+static const struct part history_part = {
+	.start = start, .tick = clear_spool, .decision = store, .status = add_coverage, .stop = stop
+};
+REGISTER(parts, history_part);

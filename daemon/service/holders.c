@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Pins the processes that the drivers list, finds out who they are, sees them exit, and signals
+ * them. */
+#include <errno.h>
+#include <signal.h>
+
+#include "act/signal.h"
+#include "base/helper.h"
+#include "base/loop.h"
+#include "host/identity.h"
+#include "host/pin.h"
+#include "service/service.h"
+
+/* A process is asked again, ever more rarely: servers rename themselves once they are up. */
+#define REREAD_FIRST_MS (5 * SECOND_MS)
+#define REREAD_LONGEST_MS HOUR_MS
+#define EXIT_POLL_MS 50
+#define ZOMBIE_TICKS 10
+
+enum reader_kind {
+	READ_IDENTITY,
+	READ_COMMAND, /* apart, because it blocks on the process's own memory */
+	READER_COUNT,
+};
+
+struct pinned {
+	struct process *process;
+	int pin; /* or -1 once it has exited */
+	int64_t due_ms[READER_COUNT], reread_ms;
+	bool signalled;
+	struct pinned *next;
+};
+
+struct inquiry {
+	pid_t pid;
+	struct identity identity;
+};
+
+static struct reader {
+	struct helper *helper;
+	struct pinned *subject;
+} readers[READER_COUNT];
+
+static struct pinned *pins;
+static struct timer exit_poll;
+
+static struct pinned *pinned_of(const struct process *process)
+{
+	struct pinned *pinned = pins;
+
+	while (pinned && pinned->process != process)
+		pinned = pinned->next;
+	return pinned;
+}
+
+static void note_exit(struct pinned *pinned)
+{
+	if (pinned->pin >= 0)
+		close(pinned->pin);
+	pinned->pin = -1;
+	core_process_exited(service_core(), pinned->process);
+	service_process_changed(pinned->process);
+}
+
+static void check_exits(bool thorough)
+{
+	for (struct pinned *pinned = pins; pinned; pinned = pinned->next) {
+		bool doubtful = thorough || pinned->signalled || !pinned->process->listed;
+
+		if (pinned->pin >= 0 &&
+		    (doubtful ? pin_has_exited(pinned->pin) : pin_is_reaped(pinned->pin)))
+			note_exit(pinned);
+	}
+}
+
+static int serve_identity(const void *request, UNUSED size_t size)
+{
+	struct inquiry inquiry = *(const struct inquiry *)request;
+	int result = identity_read(inquiry.pid, &inquiry.identity);
+
+	if (result == 0)
+		helper_send(&inquiry.identity, sizeof(inquiry.identity));
+	return result;
+}
+
+static int serve_command(const void *request, UNUSED size_t size)
+{
+	struct inquiry inquiry = *(const struct inquiry *)request;
+
+	identity_read_command(inquiry.pid, &inquiry.identity);
+	helper_send(&inquiry.identity, sizeof(inquiry.identity));
+	return 0;
+}
+
+static void take_identity(void *data, const void *message, size_t size)
+{
+	const struct reader *reader = data;
+	struct pinned *pinned = reader->subject;
+	const struct identity *read = message, *with_command;
+	struct identity merged;
+
+	if (!pinned || size != sizeof(*read))
+		return;
+	/* What was read after it ended may be a zombie's, or another process's. */
+	if (pinned->process->identity.known && (pinned->pin < 0 || pin_has_exited(pinned->pin)))
+		return;
+	merged = reader == &readers[READ_IDENTITY] ? *read : pinned->process->identity;
+	with_command = reader == &readers[READ_IDENTITY] ? &pinned->process->identity : read;
+	STR_SET(merged.command, with_command->command);
+	STR_SET(merged.model, with_command->model);
+	core_process_identified(service_core(), pinned->process, &merged);
+	if (reader == &readers[READ_IDENTITY]) {
+		pinned->due_ms[READ_COMMAND] = 0;
+		service_process_changed(pinned->process);
+	}
+	service_status_changed();
+}
+
+static void inquire(enum reader_kind kind)
+{
+	const struct core *core = service_core();
+	struct pinned *next = NULL;
+
+	for (struct pinned *pinned = pins; pinned; pinned = pinned->next)
+		if (pinned->pin >= 0 && pinned->due_ms[kind] <= core->now_ms &&
+		    (!next || pinned->due_ms[kind] < next->due_ms[kind]))
+			next = pinned;
+	if (!next || helper_call(readers[kind].helper,
+				 &(struct inquiry){ next->process->pid, next->process->identity },
+				 sizeof(struct inquiry), core->config.helper_deadline_ms) < 0)
+		return;
+	readers[kind].subject = next;
+	next->due_ms[kind] = kind == READ_IDENTITY ? core->now_ms + next->reread_ms : INT64_MAX;
+	if (kind == READ_IDENTITY)
+		next->reread_ms = MIN(next->reread_ms * 4, REREAD_LONGEST_MS);
+}
+
+static void inquire_all(UNUSED void *data, UNUSED int result)
+{
+	inquire(READ_IDENTITY);
+	inquire(READ_COMMAND);
+}
+
+/* The name is read here, so that the protect list holds even when the helper is stuck. */
+static bool pin(struct process *process)
+{
+	int fd = pin_open(process->pid);
+	struct pinned *pinned = fd >= 0 || fd == -ESRCH ? malloc(sizeof(*pinned)) : NULL;
+
+	if (!pinned) {
+		close_pointer(&fd);
+		process->confirmed = false;
+		return false;
+	}
+	*pinned = (struct pinned){
+		process, MAX(fd, -1), { 0, INT64_MAX }, REREAD_FIRST_MS, .next = pins
+	};
+	pins = pinned;
+	process->confirmed = false;
+	if (fd < 0)
+		note_exit(pinned);
+	else
+		(void)pin_read_name(fd, process->identity.comm, sizeof(process->identity.comm));
+	return true;
+}
+
+void holders_scanned(const struct scan *scan)
+{
+	struct core *core = service_core();
+	bool news = false;
+
+	core_scan(core, scan);
+	for (struct process *process = core->processes; process; process = process->next)
+		if (!process->pinned)
+			news = (process->pinned = pin(process)) || news;
+	check_exits(false);
+	inquire_all(NULL, 0);
+	if (!news)
+		return;
+	/* A second listing confirms that the pin is on the process that holds the memory. */
+	probes_hurry(scan->vendor);
+	service_status_changed();
+}
+
+static void poll_exits(UNUSED void *data)
+{
+	check_exits(false);
+	if (core_is_busy(service_core()))
+		timer_start(&exit_poll, EXIT_POLL_MS, poll_exits, NULL);
+}
+
+static void send_signal(const struct decision *decision)
+{
+	struct pinned *pinned = pinned_of(decision->process);
+	int result;
+
+	if (!pinned || (decision->spare_core_dump && pin_is_dumping_core(pinned->pin))) {
+		core_signal_result(service_core(), decision->process, decision->action,
+				   RESULT_PENDING, "");
+		return;
+	}
+	result = signal_pinned(pinned->pin, decision->process->pid,
+			       decision->action == ACTION_SIGKILL ? SIGKILL : SIGTERM);
+	pinned->signalled = true;
+	if (result == -ESRCH)
+		note_exit(pinned);
+	else
+		core_signal_result(service_core(), decision->process, decision->action,
+				   result < 0 ? RESULT_FAILED : RESULT_DONE,
+				   result < 0 ? strerror(-result) : "");
+	timer_start(&exit_poll, EXIT_POLL_MS, poll_exits, NULL);
+}
+
+static void forget(const struct process *process)
+{
+	struct pinned **link = &pins, *pinned;
+
+	while (*link && (*link)->process != process)
+		link = &(*link)->next;
+	pinned = *link;
+	if (!pinned)
+		return;
+	*link = pinned->next;
+	for (int i = 0; i < READER_COUNT; i++)
+		if (readers[i].subject == pinned)
+			readers[i].subject = NULL;
+	close_pointer(&pinned->pin);
+	free(pinned);
+}
+
+static void decided(const struct decision *decision)
+{
+	if (decision->kind == DECISION_SIGNAL)
+		send_signal(decision);
+	else if (decision->kind == DECISION_FORGET)
+		forget(decision->process);
+}
+
+static void tick(void)
+{
+	static unsigned int ticks;
+
+	check_exits(++ticks % ZOMBIE_TICKS == 0);
+	inquire_all(NULL, 0);
+}
+
+static int start(void)
+{
+	static const struct helper_ops ops[READER_COUNT] = {
+		{ "identity", serve_identity, take_identity, inquire_all },
+		{ "command", serve_command, take_identity, inquire_all },
+	};
+
+	for (int i = 0; i < READER_COUNT; i++) {
+		readers[i].helper = helper_new(&ops[i], &readers[i]);
+		if (!readers[i].helper)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static const struct part holders_part = { .start = start, .tick = tick, .decision = decided };
+REGISTER(parts, holders_part);

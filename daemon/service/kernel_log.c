@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Feeds /dev/kmsg to the parser, and passes on what the module does not report itself. */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/loop.h"
+#include "host/stream_id.h"
+#include "parse/parser.h"
+#include "report/json.h"
+#include "service/service.h"
+#include "source/kmsg.h"
+#include "store/carry.h"
+
+#define RECORDS_PER_TURN 128
+#define TURNS_PER_DRAIN 256
+/* More records than any log buffer holds: a backlog that is left over would pass for news. */
+#define TURNS_AT_START 200000
+/* The lines of one report come together, so a pause ends it. */
+#define PAUSE_MS 100
+#define LOSS_TOLD_EVERY_MS MINUTE_MS
+
+static struct watch watch;
+static struct timer pause_timer;
+static struct parser *parser;
+static int error;
+static bool past, skipping, reading;
+static uint64_t next_sequence, saved_sequence;
+
+int kernel_log_error(void)
+{
+	return error;
+}
+
+/* An SMMU's line has only a stream id. Firmware's tables say which card that is. */
+static void resolve_stream(struct event *event)
+{
+	const struct core *core = service_core();
+
+	for (int i = 0; i < core->card_count; i++) {
+		char smmu[sizeof(event->smmu)];
+		uint32_t id;
+		int guessed = stream_id_of(core->cards[i]->place.device, smmu, sizeof(smmu), &id);
+
+		if (guessed < 0 || id != event->stream_id || !str_equal(smmu, event->smmu))
+			continue;
+		event->device = core->cards[i]->place.device;
+		event->no_segment = false;
+		event->guess = guessed;
+		return;
+	}
+	event->device = BDF_NONE;
+}
+
+static bool module_reports(const struct event *event)
+{
+	const struct core *core = service_core();
+	bdf_t cards[CARDS_MAX];
+
+	if (!(event->kind == EVENT_AER && module_link_has(AW_HOOK_AER)) &&
+	    !(event->kind == EVENT_IOMMU_FAULT && module_link_has(AW_HOOK_IOMMU)))
+		return false;
+	return core_cards_of(core, event, cards) <= 0 ||
+	       module_link_watches(core_card(core, cards[0]));
+}
+
+static void take_event(UNUSED void *data, const struct event *parsed)
+{
+	struct event event = *parsed;
+
+	if (event.smmu[0] && (event.guess || event.device == BDF_NONE))
+		resolve_stream(&event);
+	if (module_reports(&event))
+		return;
+	/* The log's clock drifts from ours, so a live line is dated by its arrival. */
+	event.past = past;
+	event.time_ms = past ? event.time_ms : TIME_UNKNOWN;
+	event.wall_ms = TIME_UNKNOWN;
+	event.line = 0;
+	service_event(&event);
+}
+
+static void flush(UNUSED void *data)
+{
+	reading = true;
+	parser_flush(parser);
+	reading = false;
+}
+
+static void tell_loss(void)
+{
+	static int64_t told_ms = -LOSS_TOLD_EVERY_MS;
+
+	if (clock_monotonic_ms() - told_ms < LOSS_TOLD_EVERY_MS)
+		return;
+	told_ms = clock_monotonic_ms();
+	service_log(
+		PRIORITY_WARNING,
+		"The kernel log was overwritten before it could be read: evidence may be missing.");
+}
+
+/* True if more may be waiting. */
+static bool read_some(void)
+{
+	static struct kmsg_record record;
+	int result = 1;
+
+	reading = true;
+	for (int i = 0; i < RECORDS_PER_TURN && (result > 0 || result == -EPIPE); i++) {
+		result = kmsg_read(watch.fd, &record);
+		if (result == -EPIPE)
+			tell_loss();
+		if (result > 0 && (!past || record.sequence >= next_sequence)) {
+			next_sequence = record.sequence + 1;
+			if (!skipping)
+				parser_feed(parser, record.text, record.size);
+		}
+	}
+	reading = false;
+	if (result < 0 && result != -EPIPE && result != -EINVAL) {
+		error = result;
+		watch_close(&watch);
+		return false;
+	}
+	return result != 0;
+}
+
+static void records_ready(UNUSED void *data)
+{
+	read_some();
+	if (parser_is_waiting(parser))
+		timer_start(&pause_timer, PAUSE_MS, flush, NULL);
+}
+
+static void drain(int turns)
+{
+	if (!watch.active || reading)
+		return;
+	for (int i = 0; i < turns; i++)
+		if (!read_some())
+			break;
+	flush(NULL);
+}
+
+void kernel_log_drain(void)
+{
+	drain(TURNS_PER_DRAIN);
+}
+
+/* What was logged between two daemons is reported as past. The first of a boot starts at now. */
+void kernel_log_start(void)
+{
+	AUTO_JSON json_t *cursor = carry_load("kmsg");
+	int fd = kmsg_open();
+
+	parser = parser_new(ORIGIN_KERNEL_LOG, take_event, NULL);
+	error = fd < 0	 ? fd
+		: parser ? watch_start(&watch, fd, EPOLLIN, records_ready, NULL)
+			 : -ENOMEM;
+	if (error < 0) {
+		service_log(PRIORITY_WARNING, "Cannot read /dev/kmsg: %s.", strerror(-error));
+		return;
+	}
+	next_sequence = saved_sequence =
+		(uint64_t)json_integer_value(json_object_get(cursor, "next"));
+	past = true;
+	skipping = !cursor;
+	drain(TURNS_AT_START);
+	past = skipping = false;
+}
+
+static void save_cursor(void)
+{
+	AUTO_JSON json_t *cursor = NULL;
+
+	if (next_sequence == saved_sequence)
+		return;
+	cursor = json_pack("{sI}", "next", (json_int_t)next_sequence);
+	if (cursor && carry_save("kmsg", cursor) == 0)
+		saved_sequence = next_sequence;
+}
+
+static void save_once_told(const struct decision *decision)
+{
+	if (decision->kind == DECISION_STORE)
+		save_cursor();
+}
+
+/* A daemon that dies before it has told what it read leaves that for the next. */
+static void tick(void)
+{
+	if (!core_is_busy(service_core()))
+		save_cursor();
+}
+
+static const struct part kernel_log_part = {
+	.ready = tick, .tick = tick, .decision = save_once_told, .stop = save_cursor
+};
+REGISTER(parts, kernel_log_part);

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeps failed cards, dead chips and fences for the rest of the boot, so that neither a restart of
+ * the daemon nor a reload of the module puts a bad card back in service.
+ */
+#include "model/vendor.h"
+#include "report/json.h"
+#include "service/service.h"
+#include "store/carry.h"
+
+static unsigned int lost_chips(const struct card *card)
+{
+	unsigned int chips = 0;
+
+	for (int i = 0; i < card->place.chip_count; i++)
+		chips |= (unsigned int)card->chips[i].lost << i;
+	return chips;
+}
+
+static void save(void)
+{
+	static json_t *saved;
+	const struct core *core = service_core();
+	AUTO_JSON json_t *cards = json_array();
+	AUTO_JSON json_t *object = json_pack("{sO}", "cards", cards);
+
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+
+		if (card->state < AW_STATE_FAILED && !card->fenced && !lost_chips(card))
+			continue;
+		json_array_append_new(
+			cards, json_pack("{sssisssisisbsisssI}", "device",
+					 bdf_word(card->place.device).text, "vendor",
+					 card->place.vendor, "model", card->place.model, "chips",
+					 card->place.chip_count, "state", card->state, "fenced",
+					 card->fenced, "lost_chips", lost_chips(card), "reason",
+					 card->reason, "incident", (json_int_t)card->incident));
+	}
+	if (object && !json_equal(cards, saved) && carry_save("latches", object) == 0) {
+		json_decref(saved);
+		saved = json_incref(cards);
+	}
+}
+
+static void restore(json_t *latch)
+{
+	struct card_place place = { .device = bdf_parse(json_text(latch, "device")) };
+	struct carried carried = { 0 };
+	int vendor, state, fenced;
+	json_int_t incident;
+	struct card *card;
+
+	if (json_unpack(latch, "{sisisisbsisI}", "vendor", &vendor, "chips", &place.chip_count,
+			"state", &state, "fenced", &fenced, "lost_chips", &carried.lost_chips,
+			"incident", &incident) < 0 ||
+	    place.device == BDF_NONE || vendor <= AW_VENDOR_UNKNOWN || vendor >= VENDOR_COUNT ||
+	    place.chip_count < 1 || place.chip_count > CHIPS_MAX)
+		return;
+	place.vendor = (enum aw_vendor)vendor;
+	STR_SET(place.model, json_text(latch, "model"));
+	card = inventory_refresh(place.device, &place);
+	if (!card)
+		return;
+	carried.latch = state == AW_STATE_FAILED || state == AW_STATE_LOST ? (enum aw_state)state
+									   : AW_STATE_OK;
+	carried.fenced = fenced;
+	STR_SET(card->reason, json_text(latch, "reason"));
+	card->incident = (uint64_t)incident;
+	core_card_carry(service_core(), card, &carried);
+}
+
+void latches_restore(void)
+{
+	AUTO_JSON json_t *object = carry_load("latches");
+	json_t *latch;
+	size_t i;
+
+	json_array_foreach(json_object_get(object, "cards"), i, latch)
+		restore(latch);
+}
+
+static void ready(void)
+{
+	core_resume(service_core());
+	save();
+}
+
+static void card_changed(UNUSED const struct card *card)
+{
+	if (service_is_ready())
+		save();
+}
+
+/* A card's reason and incident are set after its state. */
+static void decided(const struct decision *decision)
+{
+	if (decision->kind == DECISION_STORE && service_is_ready())
+		save();
+}
+
+static const struct part latches_part = { .ready = ready,
+					  .card = card_changed,
+					  .decision = decided };
+REGISTER(parts, latches_part);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Alerts and the daemon's own lines. A helper writes them, since journald and pipes can block. */
+#include <errno.h>
+#include <stdarg.h>
+
+#include "base/file.h"
+#include "base/outbox.h"
+#include "service/service.h"
+
+#define QUEUE_BYTES MIB
+#define FLUSH_MS (3 * SECOND_MS)
+
+static struct outbox *outbox;
+
+/* Under systemd, standard error is the journal too, and would show each entry twice. */
+static int deliver(const void *fields, size_t size)
+{
+	bool journal = !path_has_root() && file_exists("/run/systemd/journal/socket");
+	int result = journal ? journal_send(fields, size) : 0;
+
+	if (!journal || !getenv("NOTIFY_SOCKET"))
+		(void)dprintf(STDERR_FILENO, "%s\n", str_after(fields, "MESSAGE=") ?: "");
+	return result == -ECONNREFUSED || result == -EAGAIN || result == -ENOBUFS ? result : 0;
+}
+
+int log_start(void)
+{
+	outbox = outbox_new("log", deliver, QUEUE_BYTES);
+	return outbox ? 0 : -ENOMEM;
+}
+
+void log_entry(const struct entry *entry)
+{
+	(void)outbox_post(outbox, entry->fields, entry->size);
+}
+
+void service_log(enum priority priority, const char *format, ...)
+{
+	struct entry entry;
+	va_list arguments;
+	char text[2000];
+
+	va_start(arguments, format);
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	entry_of_line(priority, text, &entry);
+	log_entry(&entry);
+}
+
+void log_flush(void)
+{
+	outbox_flush(outbox, FLUSH_MS);
+}
+
+static void alert(const struct decision *decision)
+{
+	struct entry entry;
+
+	if (decision->kind != DECISION_ALERT)
+		return;
+	entry_of_alert(decision->incident, &entry);
+	log_entry(&entry);
+}
+
+static void own_up(void)
+{
+	static uint64_t told;
+	uint64_t dropped = outbox_dropped(outbox);
+
+	if (dropped > told && outbox_is_empty(outbox)) {
+		service_log(PRIORITY_WARNING,
+			    "%llu log entries were dropped while the log was blocked. See "
+			    "accelwardctl incidents.",
+			    (unsigned long long)(dropped - told));
+		told = dropped;
+	}
+}
+
+static const struct part log_part = { .decision = alert, .tick = own_up };
+REGISTER(parts, log_part);

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs the vendors' probes, each in a helper of its own, and holds them to their deadlines. */
+#include <errno.h>
+
+#include "service/runner.h"
+#include "vendor/probe.h"
+
+/* A probe that crashes or hangs is tried less often: each try may disturb a sick driver. */
+#define BACK_OFF_MS (5 * SECOND_MS)
+
+struct order {
+	const struct probe *probe; /* the helper is a fork, so this holds there too */
+	struct probe_request request;
+};
+
+struct runner *runners;
+
+static void send_sample(const struct sample *sample)
+{
+	helper_send(sample, sizeof(*sample));
+}
+
+static int serve(const void *message, size_t size)
+{
+	static struct order order;
+
+	memcpy(&order, message, MIN(size, sizeof(order)));
+	return order.probe->run(&order.request, send_sample);
+}
+
+static void take_message(void *runner, const void *message, size_t size)
+{
+	struct sample sample;
+
+	if (size != sizeof(sample))
+		return;
+	memcpy(&sample, message, size);
+	sample_take(runner, &sample);
+}
+
+static void run(void *data);
+
+static void run_later(struct runner *runner, int64_t least_ms)
+{
+	const struct core *core = service_core();
+	int64_t period_ms = core->config.sample_ms * MAX(runner->probe->period, 1);
+
+	/* In step with each other, so that the host is woken once. */
+	timer_start(&runner->timer,
+		    MAX(period_ms - core->now_ms % core->config.sample_ms, least_ms), run, runner);
+}
+
+static void finished(void *data, int result)
+{
+	struct runner *runner = data;
+	struct findings spare = runner->last;
+	bool broke = (result == -ETIMEDOUT || result == -ECHILD) &&
+		     !(runner->probe->flags & PROBE_HOLDERS);
+
+	if (result == -ESTALE)
+		helper_renew(runner->at_work);
+	if (result != runner->last.result || !runner->has_run)
+		service_status_changed();
+	runner->at_work = NULL;
+	runner->has_run = true;
+	runner->last = runner->current;
+	runner->last.result = result;
+	runner->current = spare;
+	if (runner->hurried && !broke)
+		timer_start(&runner->timer, 0, run, runner);
+	else
+		run_later(runner, broke ? BACK_OFF_MS : 0);
+	samples_conclude(runner);
+}
+
+bool runner_is_wanted(const struct runner *runner)
+{
+	struct probe_card card;
+
+	if (runner->probe->wanted && !runner->probe->wanted(&service_core()->config))
+		return false;
+	if (!runner->card)
+		return true;
+	card = samples_card(runner->card);
+	return probe_card_is_readable(&card);
+}
+
+bool runner_is_stuck(const struct runner *runner)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+		if (runner->helpers[i] && helper_is_stuck(runner->helpers[i]))
+			return true;
+	return false;
+}
+
+/* The first that is not stuck, told to skip the processes that the others are stuck on. */
+static struct helper *pick_helper(struct runner *runner, struct probe_request *request)
+{
+	struct helper *pick = NULL;
+	int skipped = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++) {
+		struct helper *helper = runner->helpers[i];
+
+		if (!helper || !helper_is_stuck(helper)) {
+			pick = pick ?: helper;
+			continue;
+		}
+		if (helper_last_mark(helper) <= 0 || skipped == PROBE_SKIP_MAX)
+			return NULL;
+		request->skip[skipped++] = (pid_t)helper_last_mark(helper);
+	}
+	return pick;
+}
+
+static void list_cards(const struct runner *runner, struct probe_request *request)
+{
+	const struct core *core = service_core();
+
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+		int at = request->card_count;
+
+		if (card->place.vendor != runner->vendor)
+			continue;
+		for (; at > 0 && request->cards[at - 1].place.device > card->place.device; at--)
+			request->cards[at] = request->cards[at - 1];
+		request->cards[at] = samples_card(card);
+		request->card_count++;
+	}
+	for (int i = 0; i < request->card_count; i++)
+		if (runner->card && request->cards[i].place.device == runner->card->place.device)
+			request->card = i;
+}
+
+static void run(void *data)
+{
+	static struct order order;
+	struct runner *runner = data;
+	const struct core *core = service_core();
+	struct helper *helper;
+
+	memset(&order, 0, offsetof(struct order, request.cards));
+	order.probe = runner->probe;
+	order.request.config = core->config;
+	list_cards(runner, &order.request);
+	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
+	runner->hurried = false;
+	if (!helper || helper_call(helper, &order,
+				   (size_t)((char *)&order.request.cards[order.request.card_count] -
+					    (char *)&order),
+				   core->config.helper_deadline_ms) < 0) {
+		run_later(runner, 0);
+		return;
+	}
+	runner->at_work = helper;
+	runner->current.started_ms = core->now_ms;
+	runner->current.listing_count = 0;
+	runner->current.gap_count = 0;
+}
+
+static void hurry(struct runner *runner)
+{
+	runner->hurried = true;
+	if (!runner->at_work)
+		timer_start(&runner->timer, 0, run, runner);
+}
+
+void probes_hurry(enum aw_vendor vendor)
+{
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (runner->vendor == vendor && runner->probe->flags & PROBE_HOLDERS)
+			hurry(runner);
+}
+
+static void add_runner(const struct probe *probe, enum aw_vendor vendor, const struct card *card)
+{
+	struct runner **link = &runners, *runner;
+
+	for (; *link; link = &(*link)->next)
+		if ((*link)->probe == probe && (*link)->card == card)
+			return;
+	runner = calloc(1, sizeof(*runner));
+	if (!runner)
+		return;
+	*runner = (struct runner){ probe, vendor, card,
+				   .ops = { probe->name, serve, take_message, finished } };
+	for (size_t i = 0; i < (probe->flags & PROBE_HOLDERS ? ARRAY_SIZE(runner->helpers) : 1);
+	     i++)
+		runner->helpers[i] = helper_new(&runner->ops, runner);
+	*link = runner;
+	hurry(runner);
+}
+
+static void renew(struct runner *runner)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+		if (runner->helpers[i])
+			helper_renew(runner->helpers[i]);
+}
+
+/* A helper's caches, and the vendor library's, hold only for the cards and drivers that it saw. */
+static void card_changed(const struct card *card)
+{
+	static bool in_service[CARDS_MAX];
+	bool *was = &in_service[core_card_index(service_core(), card)];
+	bool is = card->present && card->place.driver[0] && card->state <= AW_STATE_DEGRADED;
+
+	for (const struct probe *probe = vendor_probes(card->place.vendor); probe && probe->name;
+	     probe++)
+		add_runner(probe, card->place.vendor, probe->flags & PROBE_PER_CARD ? card : NULL);
+	if (is == *was)
+		return;
+	*was = is;
+	if (is)
+		samples_forget_faults(card);
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (runner->vendor == card->place.vendor && (is || runner->card == card))
+			renew(runner);
+}
+
+static void reload(void)
+{
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		renew(runner);
+}
+
+static void take_event(const struct event *event)
+{
+	const struct card *card = core_card(service_core(), event->device);
+
+	if (card && event->kind == EVENT_OPERATOR && event->effect == EFFECT_ALL_CLEAR)
+		samples_forget_faults(card);
+}
+
+static void decided(const struct decision *decision)
+{
+	if (decision->kind == DECISION_SAMPLE)
+		probes_hurry(decision->card->place.vendor);
+}
+
+static const struct part probes_part = {
+	.card = card_changed, .reload = reload, .event = take_event, .decision = decided
+};
+REGISTER(parts, probes_part);

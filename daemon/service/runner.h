@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One vendor probe at work, for one card or for all of its vendor's. */
+#pragma once
+
+#include "base/helper.h"
+#include "base/loop.h"
+#include "service/service.h"
+#include "vendor/vendor.h"
+
+#define GAPS_MAX 8
+
+/* What one run found, apart from what went straight to the core. */
+struct findings {
+	int64_t started_ms;
+	int result;
+	size_t listing_count, listing_room;
+	struct listing *listings;
+	int gap_count;
+	char gaps[GAPS_MAX][200];
+};
+
+struct runner {
+	const struct probe *probe;
+	enum aw_vendor vendor;
+	const struct card *card; /* or NULL */
+	struct helper_ops ops;
+	/* The others stand in for a holders probe that is stuck on one process. */
+	struct helper *helpers[1 + PROBE_SKIP_MAX];
+	struct helper *at_work;
+	struct timer timer;
+	bool hurried, has_run;
+	struct findings current, last;
+	struct runner *next;
+};
+
+/* probes.c */
+extern struct runner *runners;
+bool runner_is_wanted(const struct runner *runner);
+bool runner_is_stuck(const struct runner *runner);
+
+/* samples.c */
+void sample_take(struct runner *runner, struct sample *sample);
+/* The run has ended, and its findings are now the last. */
+void samples_conclude(const struct runner *runner);
+struct probe_card samples_card(const struct card *card);
+void samples_forget_faults(const struct card *card);

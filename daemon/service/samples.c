@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Takes what the probes report to the core. A probe runs a vendor's code, so nothing is trusted. */
+#include "service/runner.h"
+
+#define LISTINGS_MAX 16384
+
+static struct chip_faults faults[CARDS_MAX][CHIPS_MAX];
+
+struct probe_card samples_card(const struct card *card)
+{
+	struct probe_card view = { card->place, card->present, card->state };
+
+	for (int i = 0; i < CHIPS_MAX; i++) {
+		view.chips[i] = card->chips[i].ids;
+		view.chip_lost[i] = card->chips[i].lost;
+		view.faults[i] = faults[core_card_index(service_core(), card)][i];
+	}
+	return view;
+}
+
+void samples_forget_faults(const struct card *card)
+{
+	memset(faults[core_card_index(service_core(), card)], 0, sizeof(faults[0]));
+}
+
+static void add_listing(struct findings *findings, const struct listing *listing)
+{
+	if (findings->listing_count == findings->listing_room) {
+		size_t room = MAX(2 * findings->listing_room, 16);
+		struct listing *listings =
+			room <= LISTINGS_MAX ? realloc(findings->listings, room * sizeof(*listings))
+					     : NULL;
+
+		if (!listings)
+			return;
+		findings->listings = listings;
+		findings->listing_room = room;
+	}
+	findings->listings[findings->listing_count++] = *listing;
+}
+
+static void add_gap(struct findings *findings, const char *gap)
+{
+	for (int i = 0; i < findings->gap_count; i++)
+		if (str_equal(findings->gaps[i], gap))
+			return;
+	if (findings->gap_count < GAPS_MAX)
+		str_copy(findings->gaps[findings->gap_count++], sizeof(findings->gaps[0]), gap);
+}
+
+static void take_versions(struct card *card, const struct card_versions *news)
+{
+	struct card_versions *versions = &card->versions, before = *versions;
+
+	if (news->serial[0])
+		STR_SET(versions->serial, news->serial);
+	if (news->driver[0])
+		STR_SET(versions->driver, news->driver);
+	if (news->firmware[0])
+		STR_SET(versions->firmware, news->firmware);
+	if (news->toolkit[0])
+		STR_SET(versions->toolkit, news->toolkit);
+	if (memcmp(&before, versions, sizeof(before)) != 0)
+		service_card_changed(card);
+}
+
+static void take_ids(const struct card *card, struct chip_ids *ids, const struct chip_ids *news)
+{
+	struct chip_ids before = *ids;
+
+	chip_ids_merge(ids, news);
+	if (ids->logged != before.logged || ids->handle != before.handle)
+		probes_hurry(card->place.vendor);
+}
+
+static void take_event(const struct runner *runner, struct sample *sample)
+{
+	sample->event.origin = ORIGIN_VENDOR;
+	sample->event.vendor = runner->vendor;
+	sample->event.device = sample->device;
+	sample->event.time_ms = sample->event.wall_ms = TIME_UNKNOWN;
+	service_event(&sample->event);
+}
+
+void sample_take(struct runner *runner, struct sample *sample)
+{
+	struct core *core = service_core();
+	struct card *card = core_card(core, sample->device);
+	bool placed = card && card->place.vendor == runner->vendor && sample->chip >= 0 &&
+		      sample->chip < card->place.chip_count;
+
+	if (!sample_sanitise(sample))
+		return;
+	if (sample->type == SAMPLE_GAP)
+		add_gap(&runner->current, sample->gap);
+	else if (sample->type == SAMPLE_USAGE)
+		add_listing(&runner->current,
+			    &(struct listing){ sample->usage.pid,
+					       placed ? sample->device : BDF_NONE, sample->chip,
+					       sample->usage.bytes, sample->usage.unattributed });
+	else if (!placed)
+		return;
+	else if (sample->type == SAMPLE_CHIP)
+		take_ids(card, &card->chips[sample->chip].ids, &sample->ids);
+	else if (sample->type == SAMPLE_VERSIONS)
+		take_versions(card, &sample->versions);
+	else if (sample->type == SAMPLE_READING)
+		core_reading(core, card, sample->chip, sample->reading.metric,
+			     sample->reading.value);
+	else if (sample->type == SAMPLE_FAULTS)
+		faults[core_card_index(core, card)][sample->chip] = sample->faults;
+	else
+		take_event(runner, sample);
+}
+
+static const struct runner *holders_runner(enum aw_vendor vendor)
+{
+	const struct runner *runner = runners;
+
+	while (runner && (runner->vendor != vendor || !(runner->probe->flags & PROBE_HOLDERS)))
+		runner = runner->next;
+	return runner;
+}
+
+/* The holders probe's entry for a process that it could not attribute, or NULL. */
+static struct listing *unattributed(const struct findings *findings, size_t count, pid_t pid)
+{
+	for (size_t i = 0; i < count; i++)
+		if (findings->listings[i].pid == pid && findings->listings[i].unattributed)
+			return &findings->listings[i];
+	return NULL;
+}
+
+static bool is_recent(const struct runner *runner)
+{
+	const struct core *core = service_core();
+
+	return runner->has_run && runner->last.result == 0 &&
+	       core->now_ms - runner->last.started_ms <=
+		       3 * core->config.sample_ms * MAX(runner->probe->period, 1) +
+			       core->config.helper_deadline_ms;
+}
+
+/* With alone, the fallback's word is all there is. It is complete if each of its runs is recent. */
+static void add_fallbacks(struct findings *merged, struct scan *scan, bool alone)
+{
+	size_t own = merged->listing_count;
+
+	for (const struct runner *runner = runners; runner; runner = runner->next) {
+		if (runner->vendor != scan->vendor || !(runner->probe->flags & PROBE_FALLBACK) ||
+		    !runner_is_wanted(runner))
+			continue;
+		if (!is_recent(runner)) {
+			scan->complete = scan->complete && !alone;
+			continue;
+		}
+		if (alone)
+			scan->started_ms = MIN(scan->started_ms, runner->last.started_ms);
+		for (size_t i = 0; i < runner->last.listing_count; i++)
+			if (alone || unattributed(merged, own, runner->last.listings[i].pid))
+				add_listing(merged, &runner->last.listings[i]);
+	}
+	for (size_t i = own; i < merged->listing_count; i++) {
+		struct listing *entry = unattributed(merged, own, merged->listings[i].pid);
+
+		if (entry && !merged->listings[i].unattributed)
+			entry->unattributed = false;
+	}
+}
+
+void samples_conclude(const struct runner *runner)
+{
+	static struct findings merged;
+	const struct runner *holders = holders_runner(runner->vendor);
+	bool alone = runner->probe->flags & PROBE_FALLBACK && holders && holders->has_run &&
+		     holders->last.result < 0;
+	struct scan scan = { runner->vendor, runner->last.started_ms, runner->last.result == 0 };
+
+	if (runner != holders && !alone)
+		return;
+	merged.listing_count = 0;
+	for (size_t i = 0; !alone && i < runner->last.listing_count; i++)
+		add_listing(&merged, &runner->last.listings[i]);
+	add_fallbacks(&merged, &scan, alone);
+	scan.count = merged.listing_count;
+	scan.listings = merged.listings;
+	holders_scanned(&scan);
+}

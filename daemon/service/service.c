@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The loop, and the traffic between the core and the parts. */
+#include "service/service.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
+
+#include "base/clock.h"
+#include "base/loop.h"
+
+#define BUSY_STEP_MS 50
+
+REGISTRY(parts, struct part);
+
+#define CALL_PARTS(hook, ...)                                                        \
+	for (const struct part *const *part = parts_first; part < parts_end; part++) \
+		if ((*part)->hook)                                                   \
+	(*part)->hook(__VA_ARGS__)
+
+static struct core *core;
+static const char *config_path;
+static int64_t started_ms;
+static bool ready, stopping;
+
+struct core *service_core(void)
+{
+	core->now_ms = clock_monotonic_ms();
+	core->wall_ms = clock_wall_ms();
+	return core;
+}
+
+bool service_is_ready(void)
+{
+	return ready;
+}
+
+int64_t service_started_ms(void)
+{
+	return started_ms;
+}
+
+void service_event(const struct event *event)
+{
+	struct event timed = *event;
+	bdf_t cards[CARDS_MAX];
+
+	service_core();
+	if (timed.time_ms == TIME_UNKNOWN || timed.time_ms > core->now_ms)
+		timed.time_ms = core->now_ms;
+	if (timed.wall_ms == TIME_UNKNOWN)
+		timed.wall_ms = core->wall_ms - (core->now_ms - timed.time_ms);
+	if (core_cards_of(core, &timed, cards) < 0)
+		return;
+	CALL_PARTS(event, &timed);
+	core_event(core, &timed);
+}
+
+void service_process_changed(const struct process *process)
+{
+	CALL_PARTS(process, process);
+}
+
+void service_card_changed(const struct card *card)
+{
+	CALL_PARTS(card, card);
+}
+
+void service_collect_status(json_t *status)
+{
+	CALL_PARTS(status, status);
+}
+
+static void take_decision(UNUSED void *data, const struct decision *decision)
+{
+	if (decision->kind == DECISION_CARD)
+		service_card_changed(decision->card);
+	CALL_PARTS(decision, decision);
+}
+
+static void reload(void)
+{
+	char reason[1536];
+
+	if (config_load(config_path, &core->config, reason, sizeof(reason)) < 0) {
+		service_log(PRIORITY_ERROR, "%s. Keeping the old config.", reason);
+		return;
+	}
+	CALL_PARTS(reload);
+	service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(core->config.mode));
+}
+
+static void take_signal(void *data)
+{
+	const struct watch *watch = data;
+	struct signalfd_siginfo info;
+
+	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	if (info.ssi_signo == SIGHUP)
+		reload();
+	else
+		stopping = true;
+}
+
+static int watch_signals(void)
+{
+	static struct watch watch;
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return fd < 0 ? -errno : watch_start(&watch, fd, EPOLLIN, take_signal, &watch);
+}
+
+static void tick(void *data)
+{
+	static unsigned int ticks;
+
+	if (stopping)
+		return;
+	timer_start(data, SECOND_MS, tick, data);
+	if (ticks++ % 4 == 0)
+		(void)sd_notify(0, "WATCHDOG=1");
+	CALL_PARTS(tick);
+}
+
+/* Latches come before the module, whose ring may say that an operator has cleared one since. */
+static int start(void)
+{
+	int result = loop_init() ?: watch_signals() ?: log_start();
+
+	for (const struct part *const *part = parts_first; part < parts_end && result == 0; part++)
+		result = (*part)->start ? (*part)->start() : 0;
+	if (result < 0)
+		return result;
+	inventory_start();
+	latches_restore();
+	module_link_start();
+	kernel_log_start();
+	ready = true;
+	CALL_PARTS(ready);
+	status_write(true);
+	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
+		    core->card_count, core->card_count == 1 ? "" : "s",
+		    mode_name(core->config.mode));
+	(void)sd_notify(0, "READY=1");
+	return 0;
+}
+
+int service_run(const char *path, const struct config *config)
+{
+	static struct timer ticker;
+	int result;
+
+	config_path = path;
+	started_ms = clock_monotonic_ms();
+	core = core_new(config, take_decision, NULL);
+	result = core ? start() : -ENOMEM;
+	if (result < 0)
+		return result;
+	timer_start(&ticker, SECOND_MS, tick, &ticker);
+	while (!stopping) {
+		core_tick(service_core());
+		loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS);
+	}
+	(void)sd_notify(0, "STOPPING=1");
+	core_flush(service_core());
+	CALL_PARTS(stop);
+	status_write(false);
+	log_flush();
+	return 0;
+}

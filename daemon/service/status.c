@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes the snapshot that accelwardctl reads. */
+#include "base/loop.h"
+#include "model/vendor.h"
+#include "report/card_json.h"
+#include "report/json.h"
+#include "service/service.h"
+#include "store/commands.h"
+#include "store/snapshot.h"
+
+/* Changes that come together are written together. */
+#define GATHER_MS 20
+
+static struct timer soon;
+
+static void insert_by_memory(json_t *holders, json_t *holder)
+{
+	json_int_t bytes = json_integer_value(json_object_get(holder, "memory"));
+	size_t at = json_array_size(holders);
+
+	while (at > 0 && json_integer_value(json_object_get(json_array_get(holders, at - 1),
+							    "memory")) <= bytes)
+		at--;
+	json_array_insert_new(holders, at, holder);
+}
+
+static json_t *holders_of(const struct core *core, const struct card *card)
+{
+	json_t *holders = json_array();
+
+	for (const struct process *process = core->processes; process; process = process->next) {
+		for (int i = 0; i < process->holding_count; i++) {
+			const struct holding *holding = &process->holdings[i];
+
+			if (holding->device == card->place.device && holding->bytes > 0 &&
+			    (process->listed || !process->exited))
+				insert_by_memory(holders, holder_json(&(struct holder){
+								  process->serial, process->pid,
+								  process->identity, *holding,
+								  process->exited }));
+		}
+	}
+	return holders;
+}
+
+static int by_address(const void *a, const void *b)
+{
+	bdf_t left = (*(const struct card *const *)a)->place.device,
+	      right = (*(const struct card *const *)b)->place.device;
+
+	return (left > right) - (left < right);
+}
+
+static json_t *cards_json(const struct core *core)
+{
+	const struct card *cards[CARDS_MAX];
+	json_t *list = json_array();
+
+	memcpy(cards, core->cards, sizeof(cards));
+	qsort(cards, (size_t)core->card_count, sizeof(const struct card *), by_address);
+	for (int i = 0; i < core->card_count; i++) {
+		json_t *card = card_json(cards[i], core->now_ms);
+
+		json_object_set_new(card, "holders", holders_of(core, cards[i]));
+		json_array_append_new(list, card);
+	}
+	return list;
+}
+
+static json_t *others_json(const struct core *core)
+{
+	json_t *list = json_array();
+
+	for (const struct process *process = core->processes; process; process = process->next) {
+		bool holds = false;
+		json_t *other;
+
+		for (int i = 0; i < process->holding_count; i++)
+			holds = holds || process->holdings[i].bytes > 0;
+		if (holds || !process->listed)
+			continue;
+		other = process_json(process->pid, &process->identity);
+		json_put_text(other, "vendor", vendor_traits(process->vendor)->name);
+		if (process->unattributed)
+			json_object_set_new(other, "unattributed", json_true());
+		if (process->exited)
+			json_object_set_new(other, "exited", json_true());
+		json_array_insert_new(list, 0, other);
+	}
+	return list;
+}
+
+void status_write(bool running)
+{
+	static int last_error;
+	const struct core *core = service_core();
+	AUTO_JSON json_t *commands = json_object();
+	AUTO_JSON json_t *status = json_pack("{sssososo}", "mode", mode_name(core->config.mode),
+					     "cards", cards_json(core), "processes",
+					     others_json(core), "coverage", json_object());
+	int error;
+
+	timer_stop(&soon);
+	if (!status)
+		return;
+	for (const struct process *process = core->processes; process; process = process->next)
+		if (core_process(core, process->pid) == process)
+			commands_add(commands, process->pid, &process->identity);
+	service_collect_status(status);
+	error = snapshot_save(status, commands, running);
+	if (error < 0 && error != last_error)
+		service_log(PRIORITY_ERROR, "Cannot write the status under " RUN_FOLDER ": %s.",
+			    strerror(-error));
+	last_error = error;
+}
+
+static void write_now(UNUSED void *data)
+{
+	if (service_is_ready())
+		status_write(true);
+}
+
+void service_status_changed(void)
+{
+	if (!soon.active)
+		timer_start(&soon, GATHER_MS, write_now, NULL);
+}
+
+static void card_changed(UNUSED const struct card *card)
+{
+	service_status_changed();
+}
+
+static const struct part status_part = { .tick = service_status_changed,
+					 .reload = service_status_changed,
+					 .card = card_changed };
+REGISTER(parts, status_part);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The records of /dev/kmsg, one at a time. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/macro.h"
+
+#define KMSG_RECORD_MAX 8192
+
+struct kmsg_record {
+	uint64_t sequence;
+	size_t size;
+	char text[KMSG_RECORD_MAX]; /* raw, as the parser takes it */
+};
+
+/* A descriptor that does not block, at the oldest record. */
+int kmsg_open(void);
+
+/* 1, or 0 when there is none yet. -EPIPE: records were overwritten before we read them; go on. */
+int kmsg_read(int fd, struct kmsg_record *ret);

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "store/carry.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "store/json_file.h"
+#include "store/snapshot.h"
+
+#define CARRY_FORMAT 1
+
+static struct word boot_id(void)
+{
+	struct word id = { "" };
+
+	(void)file_read_line(PATH("/proc/sys/kernel/random/boot_id"), id.text, sizeof(id.text));
+	str_clean(id.text);
+	return id;
+}
+
+int carry_save(const char *name, json_t *object)
+{
+	json_object_set_new(object, "format", json_integer(CARRY_FORMAT));
+	json_object_set_new(object, "boot_id", json_string(boot_id().text));
+	return json_file_save(PATH(RUN_FOLDER "/%s.json", name), object, 0600);
+}
+
+json_t *carry_load(const char *name)
+{
+	const char *boot;
+	json_t *object;
+	int format;
+
+	if (json_file_load(PATH(RUN_FOLDER "/%s.json", name), &object) < 0)
+		return NULL;
+	if (json_unpack(object, "{siss}", "format", &format, "boot_id", &boot) == 0 &&
+	    format == CARRY_FORMAT && str_equal(boot, boot_id().text))
+		return object;
+	json_decref(object);
+	return NULL;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Small files under /run that let a restarted daemon carry on. They hold for one boot. */
+#pragma once
+
+#include <jansson.h>
+
+int carry_save(const char *name, json_t *object);
+/* NULL if there is none from this boot. */
+json_t *carry_load(const char *name);
