@@ -23,7 +23,7 @@ def test_aer_errors_reach_the_kernels_own_counters(vm):
     card.aer("correctable", "BadDLLP", firmware_first=True)
     vm.wait_dmesg("aer_status: 0x00000080")
     card.aer("fatal")
-    vm.wait_dmesg("Channel is blocked")
+    vm.wait_dmesg("link has been reset")
 
 
 def test_dma_is_real_and_stops_with_bus_master(vm):
