@@ -1,0 +1,57 @@
+"""Stalls that are caught while the host still runs, and what is saved for later."""
+import pytest
+
+from hang_support import hangs
+from rig import GiB
+
+TOOL = "/usr/local/Ascend/driver/tools/msnpureport"
+
+
+@pytest.mark.parametrize("cpu", [0, 1])
+def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu):
+    vm.plug("ascend"), vm.plug("ascend")
+    vm.start()
+    started = vm.uptime
+    vm.stick_cpu(cpu, 8)
+    vm.daemon.wait_log(f"CPU ?{cpu}")
+    print("reported after", vm.uptime - started)
+    assert vm.uptime - started < 8
+
+
+def test_a_holder_stuck_inside_the_driver_has_its_card_contained(vm):
+    card, other = vm.plug("ascend"), vm.plug("ascend")
+    vm.start("[hang]\nblocked = 2s\n")
+    job, bystander = vm.job(card, GiB, name="mindie"), vm.job(other, GiB)
+    card.wait_holder(job)
+    job.sleep_in_driver(card, 80)
+    vm.wait(lambda: card.status()["fenced"], "the fence")
+    [incident] = vm.wait(lambda: hangs(vm), "the alert")
+    event = incident["events"][0]
+    assert (event["lockup"], event["pid"], event["device"]) == ("hung_task", job.pid, card.bdf)
+    assert "[standin]" in event["text"]
+    assert other.bus_master and bystander.alive
+    vm.unblock()
+
+
+def test_a_stuck_holder_of_two_cards_is_only_reported(vm):
+    cards = [vm.plug("ascend"), vm.plug("ascend")]
+    vm.start("[hang]\nblocked = 2s\n")
+    job = vm.job(cards[0], GiB)
+    job.hold(cards[1], GiB)
+    for card in cards:
+        card.wait_holder(job)
+    job.sleep_in_driver(cards[0], 80)
+    vm.wait(lambda: hangs(vm), "the alert")
+    vm.stays(lambda: all(card.bus_master for card in cards), 2)
+    vm.unblock()
+
+
+def test_the_private_log_is_saved_when_an_ascend_card_is_lost(vm):
+    card = vm.plug("ascend")
+    vm.put(TOOL, '#!/bin/sh\nmkdir -p now/slog/host && echo "$1" >now/slog/host/host_kernel.log\n',
+           mode=0o755)
+    vm.start()
+    card.chips[0].lose_heartbeat()
+    folder = vm.daemon.wait_log(r"private log is saved in (\S+)")[1]
+    assert vm.read(f"{folder}/now/slog/host/host_kernel.log") == "-f"
+    vm.wait_incident(lambda incident: folder in str(incident), device=card.bdf)

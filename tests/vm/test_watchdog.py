@@ -1,0 +1,150 @@
+"""Nothing that befalls the service, or one CPU, may reset a live host."""
+import signal
+
+import pytest
+
+from hang_support import (DOG, TIMEOUT_S, arm, coverage, hangs, outlives_three_timeouts, pingers,
+                          running, settings, wait_armed)
+
+pytestmark = pytest.mark.only("amd64")
+
+
+def test_it_is_armed_by_default_and_a_stop_disarms_it(vm):
+    vm.modprobe("i6300esb")
+    vm.start(module=None)
+    wait_armed(vm)
+    assert (coverage(vm)["state"], vm.read(f"{DOG}/timeout")) == ("full", "120")
+    vm.daemon.reload(settings(timeout=3000))
+    vm.wait(lambda: 1800 < int(vm.read(f"{DOG}/timeout")) <= 2046, "what the driver grants")
+    vm.daemon.reload("[policy]\nmode = observe\n")
+    vm.wait(lambda: not running(vm) and not pingers(vm), "observe mode to disarm it")
+    vm.daemon.reload(settings())
+    wait_armed(vm)
+    vm.daemon.stop()
+    assert not running(vm)
+    vm.wait(lambda: not pingers(vm), "the keeper to go")
+
+
+def test_a_killed_daemon_leaves_it_pinged_and_the_next_adopts_the_keeper(vm):
+    arm(vm, module=None)
+    keeper = pingers(vm)
+    vm.daemon.kill()
+    outlives_three_timeouts(vm)
+    vm.daemon.start()
+    vm.wait_incident(kind="daemon_crash")
+    wait_armed(vm)
+    assert pingers(vm) == keeper
+
+
+def test_sigstop_of_the_daemon_and_the_keeper_resets_nothing(vm):
+    arm(vm)
+    vm.sh(f"kill -STOP {vm.daemon.pid} {' '.join(map(str, pingers(vm)))}")
+    outlives_three_timeouts(vm)
+    vm.daemon.signal(signal.SIGCONT)
+    vm.wait(lambda: vm.run("accelwardctl status").returncode == 0, "the daemon")
+    vm.stays(lambda: not vm.incidents(), 2, "no alert")
+
+
+def test_a_killed_keeper_disarms_it_and_is_replaced(vm):
+    arm(vm, module=None)
+    first = pingers(vm)
+    vm.sh(f"kill -KILL {first[0]}")
+    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "a new keeper")
+    vm.daemon.kill()
+    vm.sh(f"kill -KILL {' '.join(map(str, pingers(vm)))}")
+    vm.wait(lambda: not running(vm), "the timer to stop")
+    vm.stays(lambda: not running(vm), TIMEOUT_S + 1)
+
+
+@pytest.mark.parametrize("cpu", [0, 1])
+def test_a_cpu_stuck_for_longer_than_the_timeout_is_reported_and_resets_nothing(vm, cpu):
+    cards = [vm.plug("ascend"), vm.plug("ascend")]
+    arm(vm)
+    started = vm.uptime
+    vm.stick_cpu(cpu, 3 * TIMEOUT_S)
+    vm.stays(lambda: running(vm), 3 * TIMEOUT_S + 1)
+    [incident] = vm.wait(lambda: hangs(vm), "the alert")
+    assert (incident["events"][0]["cpu"], incident["events"][0]["lockup"]) == (cpu, "hard")
+    assert vm.uptime - started > 3 * TIMEOUT_S
+    assert [card.status()["fenced"] for card in cards] == [False, False]
+
+
+def test_nowayout_is_left_alone_unless_asked_for_and_then_pinged_for_good(vm):
+    vm.modprobe("i6300esb", "nowayout=1")
+    vm.start(settings(), module=None)
+    vm.wait(lambda: "is nowayout" in coverage(vm)["reason"], "the refusal")
+    assert not running(vm) and not pingers(vm)
+    vm.daemon.reload(settings("nowayout = on", timeout=8))
+    wait_armed(vm)
+    vm.daemon.reload("[watchdog]\nenabled = off\n")
+    first = pingers(vm)
+    vm.sh(f"kill -KILL {' '.join(map(str, first))}")
+    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "a new keeper")
+    vm.daemon.stop()
+    vm.sh(f"kill -TERM {' '.join(map(str, pingers(vm)))}")
+    vm.stays(lambda: running(vm), 10)
+
+
+def test_another_programs_watchdog_is_left_to_it_until_it_lets_go(vm):
+    vm.modprobe("i6300esb")
+    owner = vm.spawn("exec watchdog -F -t 1 -T 60 /dev/watchdog")
+    vm.wait(lambda: running(vm), "busybox's watchdog")
+    vm.start(settings(), module=None)
+    vm.wait(lambda: f"watchdog (pid {owner.pid}) keeps" in coverage(vm)["reason"], "its name")
+    assert not pingers(vm) and vm.read(f"{DOG}/timeout") == "60"
+    owner.signal()
+    wait_armed(vm)
+
+
+def test_with_no_hardware_softdog_is_offered_and_nothing_is_left_behind(vm):
+    vm.start(settings(), module=None)
+    vm.wait(lambda: "softdog = on" in coverage(vm)["reason"], "the offer")
+    assert coverage(vm)["state"] == "none" and not pingers(vm)
+    vm.modprobe("softdog")
+    vm.daemon.reload(settings("softdog = on", timeout=120))
+    wait_armed(vm)
+    assert coverage(vm)["state"] == "partial"
+    assert "CPUs have all stopped" in coverage(vm)["reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.machine(systemd=True)
+def test_under_systemd_no_mishap_of_the_service_resets_the_host(vm):
+    vm.modprobe("i6300esb")
+    vm.daemon.start(settings(timeout=8))
+    wait_armed(vm)
+    vm.sh("systemctl freeze accelward")
+    outlives_three_timeouts(vm, timeout=8)
+    vm.sh("systemctl thaw accelward")
+    vm.daemon.install()
+    wait_armed(vm)
+
+    def crash():
+        vm.run("systemctl kill -s SEGV accelward")
+        return vm.sh("systemctl show --value -p ActiveState accelward") == "failed"
+
+    vm.wait(crash, "systemd's start limit", 240)
+    assert "repeated too quickly" in vm.daemon.log
+    outlives_three_timeouts(vm, timeout=8)
+    vm.sh("systemctl reset-failed accelward && systemctl start accelward")
+    wait_armed(vm)
+    vm.daemon.stop()
+    outlives_three_timeouts(vm, armed=False, timeout=8)
+
+
+@pytest.mark.slow
+@pytest.mark.machine(disk=True)
+def test_five_minutes_of_load_and_a_full_disk_are_no_hang(vm):
+    card = vm.plug("ascend")
+    arm(vm, timeout=10)
+    card.wait_holder(vm.job(card, 1 << 30))
+    loads = ["while :; do :; done"] * 8 + [
+        "while :; do dd if=/dev/zero of=/dev/null bs=150M count=4; done"] * 3 + [
+        "while :; do dd if=/dev/zero of=/var/lib/accelward/fill bs=1M; sync; sleep 2; done"]
+    workers = [vm.spawn(f"exec 2>/dev/null; {load}") for load in loads]
+    vm.stays(lambda: running(vm), 300)
+    assert all(worker.alive for worker in workers)
+    for worker in workers:
+        worker.signal(signal.SIGKILL)
+    assert not hangs(vm)
+    assert vm.status()["coverage"]["recorder"]["state"] == "full"
