@@ -99,7 +99,7 @@ static bool is_fresh(const struct flight *flight, const struct chip *chip, enum 
 	       chip->readings[metric].time_ms >= flight->last_ms - STALE_MS;
 }
 
-/* The chip of all cards for which score() is highest. A score below zero rules a chip out. */
+/* The chip of all cards for which score() is highest. A score below zero rules it out. */
 struct pick {
 	const struct flight_card *card;
 	const struct chip *chip;
@@ -336,6 +336,7 @@ void correctable_phrase(const struct flight *flight, const struct flight_card *c
 			size_t size)
 {
 	long long all = MAX(correctable_within(flight, card, FLIGHT_SPAN_MS), card->correctable);
+	long long recent = correctable_within(flight, card, MINUTE_MS);
 	const char *joint = " (";
 	uint32_t status = 0;
 
@@ -352,8 +353,10 @@ void correctable_phrase(const struct flight *flight, const struct flight_card *c
 				   aer_bit_name(SEVERITY_CORRECTABLE, bit));
 			joint = ", ";
 		}
-	str_append(to, size, "%s on %s, %lld in the last minute", joint[0] == ',' ? ")" : "",
-		   name_of(card, -1).text, (long long)correctable_within(flight, card, MINUTE_MS));
+	str_append(to, size, "%s on %s", joint[0] == ',' ? ")" : "", name_of(card, -1).text);
+	if (recent < all)
+		str_append(to, size, ", %lld of them", recent);
+	str_append(to, size, " in the last minute");
 }
 
 static void judge_card_link(const struct flight *flight, const struct flight_card *card,

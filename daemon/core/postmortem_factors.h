@@ -14,6 +14,7 @@ bool fault_is_within(const struct flight *flight, const struct flight_event *lis
 /* An uncorrectable PCIe error other than an Unsupported Request, or a dropout. */
 bool fault_is_grave(const struct event *event);
 
-/* "37 correctable PCIe errors (BadTLP) on 0000:01:00.0, 30 in the last minute", or empty. */
+/* "37 correctable PCIe errors (BadTLP) on 0000:01:00.0, 30 of them in the last minute", or empty.
+ */
 void correctable_phrase(const struct flight *flight, const struct flight_card *card, char *to,
 			size_t size);

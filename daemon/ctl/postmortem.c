@@ -37,7 +37,8 @@ static void print_footer(const struct options *options, const struct recording *
 	size_t i;
 
 	(void)putchar('\n');
-	paragraph_print(stdout, "", STYLE_DIM, "From %s.%s", options->path,
+	paragraph_print(stdout, "", STYLE_DIM, "From %s.%s",
+			str_equal(options->path, "-") ? "standard input" : options->path,
 			run == &recording->runs[recording->run_count - 1]
 				? ""
 				: " The file goes on after this; --last shows where it stops.");

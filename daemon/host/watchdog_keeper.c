@@ -86,7 +86,7 @@ int keeper_start(const struct keeper_order *order)
 	if (error)
 		return error;
 	keeper = keeper_find();
-	if (keeper.armed && keeper.pingers > 0)
+	if (keeper.armed && !keeper.error && keeper.pingers > 0)
 		return 0;
 	return keeper.error ? keeper.error : -ECHILD;
 }

@@ -31,9 +31,10 @@ struct keeper {
 	bool unstoppable;	     /* nowayout: it stays until the host goes down */
 	bool alarm_only;	     /* the device does not reset the host */
 	int timeout_s, pretimeout_s; /* as granted; 0 when not known, or none */
-	int boot_status;	     /* WDIOF_ bits, or -1 */
-	int64_t ping_ms;	     /* of the last ping that worked */
-	int pingers;		     /* alive now */
+	int reach_s;	 /* of the hardware alone, where the kernel stretches it to the timeout */
+	int boot_status; /* WDIOF_ bits, or -1 */
+	int64_t ping_ms; /* of the last ping that worked */
+	int pingers;	 /* alive now */
 };
 
 /* What the keeper of this boot last said, whether or not it lives. Does not block. */

@@ -21,6 +21,8 @@
 #define PINGS_PER_TIMEOUT 8
 /* Less than this, unasked for, leaves too little room for a host that is merely slow. */
 #define TIMEOUT_LEAST_S 10
+/* IPMI counts tenths of a second in 16 bits, and its driver lets that wrap. */
+#define TIMEOUT_MOST_S 6000
 #define OPEN_TRIES 5
 
 static volatile struct keeper_page *page;
@@ -120,9 +122,36 @@ static bool set_value(unsigned long request, int value)
 	return ioctl(device_fd, request, &value) == 0;
 }
 
-static void set_timeouts(struct keeper *keeper)
+static bool fits_register(uint64_t ticks)
 {
-	int wanted = keeper->order.timeout_s;
+	return ticks <= UINT32_MAX || (uint32_t)ticks >= UINT32_MAX / 10 * 9;
+}
+
+/* The driver writes half the ticks, or with action=1 all, and does not show which. */
+int sbsa_safe_timeout_s(int wanted_s, uint64_t clock_hz)
+{
+	while (!fits_register(clock_hz * (uint64_t)wanted_s) ||
+	       !fits_register(clock_hz / 2 * (uint64_t)wanted_s))
+		wanted_s--;
+	return wanted_s;
+}
+
+static uint64_t system_counter_hz(void)
+{
+	uint64_t hz = 0;
+
+#ifdef __aarch64__
+	__asm__ volatile("mrs %0, cntfrq_el0" : "=r"(hz));
+#endif
+	return hz;
+}
+
+static void set_timeouts(struct keeper *keeper, const struct watchdog_info *info)
+{
+	int wanted = MIN(keeper->order.timeout_s, TIMEOUT_MOST_S);
+
+	if (memcmp(info->identity, "SBSA", 4) == 0)
+		wanted = sbsa_safe_timeout_s(wanted, system_counter_hz());
 
 	(void)set_value(WDIOC_SETPRETIMEOUT, 0);
 	/* Drivers refuse what they cannot do, and do not say what they can. */
@@ -141,17 +170,20 @@ static int arm(struct keeper *keeper)
 
 	if (error)
 		return error;
-	keeper->unstoppable = keeper->order.device.nowayout != NOWAYOUT_NO;
+
 	keeper->boot_status = get_value(WDIOC_GETBOOTSTATUS, -1);
 	(void)ioctl(device_fd, WDIOC_GETSUPPORT, &info);
 	keeper->alarm_only = info.options & WDIOF_ALARMONLY;
-	set_timeouts(keeper);
+	set_timeouts(keeper, &info);
 	if (!ping())
 		error = -EIO;
 	else if (keeper->timeout_s < MIN(keeper->order.timeout_s, TIMEOUT_LEAST_S))
 		error = -ERANGE;
 	if (error && !keeper->unstoppable && stop_timer())
 		return error;
+	keeper->reach_s = get_value(WDIOC_GETTIMELEFT, 0) + 1;
+	if (keeper->reach_s <= 1 || keeper->reach_s > keeper->timeout_s)
+		keeper->reach_s = keeper->timeout_s;
 	keeper->armed = true;
 	keeper->ping_ms = clock_monotonic_ms();
 	return 0;
@@ -196,7 +228,9 @@ static bool may_leave(const siginfo_t *request)
 
 static void keep_pinging(int half)
 {
-	int64_t room_ms = (page->keeper.timeout_s - page->keeper.pretimeout_s) * SECOND_MS;
+	int64_t room_ms =
+		MIN(page->keeper.timeout_s - page->keeper.pretimeout_s, page->keeper.reach_s) *
+		SECOND_MS;
 	int64_t period_ms = MIN(MAX(room_ms / PINGS_PER_TIMEOUT, 100), PING_LONGEST_MS);
 	const struct timespec period = timespec_of(period_ms);
 	const struct itimerspec late = { timespec_of(period_ms), timespec_of(2 * period_ms) };
@@ -224,17 +258,30 @@ static void keep_pinging(int half)
 	close(device_fd);
 }
 
+/* A timer that cannot be stopped is on the page before it starts, and stays there whatever fails.
+ */
+static int arm_and_publish(const struct keeper_order *order)
+{
+	bool owed =
+		page->version == KEEPER_VERSION && page->keeper.armed && page->keeper.unstoppable;
+	struct keeper keeper = { .order = *order,
+				 .unstoppable = order->device.nowayout != NOWAYOUT_NO,
+				 .boot_status = -1 };
+
+	*page = (struct keeper_page){ .version = KEEPER_VERSION, .keeper = keeper };
+	page->keeper.armed = keeper.unstoppable;
+	keeper.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&keeper);
+	keeper.armed |= owed;
+	page->keeper = keeper;
+	return keeper.error;
+}
+
 void keeper_run(const struct keeper_order *order, int ready_fd)
 {
-	struct keeper keeper = { .order = *order, .boot_status = -1 };
 	int half;
 
 	stand_apart(ready_fd);
-	if (!claim_page())
-		_exit(EXIT_FAILURE);
-	keeper.error = mlockall(MCL_CURRENT) < 0 ? -errno : arm(&keeper);
-	*page = (struct keeper_page){ .version = KEEPER_VERSION, .keeper = keeper };
-	if (keeper.error)
+	if (!claim_page() || arm_and_publish(order))
 		_exit(EXIT_FAILURE);
 	(void)lock_bytes(F_UNLCK, 1, 1);
 	half = fork() == 0;

@@ -190,8 +190,8 @@ struct coverage keeper_coverage(const struct keeper *keeper, int64_t now_ms)
 		gap = "it is a kernel timer, and cannot reset a host whose CPUs have all stopped";
 	else if (keeper->pingers < KEEPER_PINGERS)
 		gap = "one of its two pingers has gone";
-	else if (has_crash_kernel() && keeper->timeout_s < keeper->order.timeout_s)
-		gap = "that may cut a kdump short, unless the crash kernel loads this driver";
+	else if (has_crash_kernel() && keeper->reach_s < keeper->order.timeout_s * 9 / 10)
+		gap = "it may cut a kdump short, unless the crash kernel loads this driver";
 	else
 		coverage.state = COVERAGE_FULL;
 	STR_ADD(coverage.reason, "%s (%s) is armed at %d s", device->node, device->identity,

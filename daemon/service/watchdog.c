@@ -22,7 +22,7 @@ static struct helper *helper;
 static struct keeper keeper;
 static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
 static struct coverage coverage;
-static bool settled, unsettled;
+static bool settled, unsettled, stopping;
 static int64_t retry_ms, retry_at_ms;
 
 static bool is_kept(void)
@@ -43,6 +43,9 @@ static void look(void)
 	struct coverage now = plan.coverage;
 
 	keeper = keeper_find();
+	/* A keeper that is being replaced is not news. */
+	if (coverage.reason[0] && !helper_is_idle(helper))
+		return;
 	if (is_kept())
 		now = keeper_coverage(&keeper, clock_monotonic_ms());
 	else if (ruled_out)
@@ -54,7 +57,7 @@ static void look(void)
 	if (str_equal(now.reason, coverage.reason))
 		return;
 	coverage = now;
-	if (settled)
+	if (settled && !stopping)
 		service_log(now.state == COVERAGE_FULL ? PRIORITY_INFO : PRIORITY_NOTICE,
 			    "watchdog: %s", now.reason);
 	service_status_changed();
@@ -81,12 +84,14 @@ static void settle_done(UNUSED void *data, int result)
 		STR_ADD(plan.coverage.reason, "could not be armed: %s", strerror(-result));
 	}
 	settled = true;
-	helper_renew(helper);
 	look();
+	helper_renew(helper);
 }
 
 static bool needs_settling(const struct config *config)
 {
+	if (stopping)
+		return false;
 	if (keeper.armed && keeper.unstoppable)
 		return keeper.pingers == 0;
 	if (watchdog_ruled_out(config))
@@ -144,6 +149,7 @@ static void stop(void)
 {
 	int64_t end_ms = clock_monotonic_ms() + LEAVE_MS;
 
+	stopping = true;
 	while (clock_monotonic_ms() < end_ms) {
 		keeper = keeper_find();
 		if (helper_is_idle(helper) && (keeper.pingers == 0 || keeper.unstoppable))

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "host/blocked.h"
+#include "host/watchdog_pinger.h"
 #include "host/watchdog_plan.h"
 #include "host/witness.h"
 #include "vendor_tree.h"
@@ -104,7 +105,7 @@ static void the_bmc_is_used_through_the_old_node(UNUSED void **state)
 
 static void a_crash_kernel_gets_time_for_its_dump(UNUSED void **state)
 {
-	struct keeper keeper = { .armed = true, .pingers = 2, .timeout_s = 255 };
+	struct keeper keeper = { .armed = true, .pingers = 2, .timeout_s = 600, .reach_s = 84 };
 
 	add_hardware();
 	host_put("/sys/kernel/kexec_crash_loaded", "1\n");
@@ -112,8 +113,23 @@ static void a_crash_kernel_gets_time_for_its_dump(UNUSED void **state)
 	assert_int_equal(plan.order.timeout_s, 600);
 	keeper.order = plan.order;
 	assert_has(keeper_coverage(&keeper, 0).reason, "may cut a kdump short");
-	keeper.timeout_s = 600;
+	keeper.reach_s = 600;
 	assert_int_equal(keeper_coverage(&keeper, 0).state, COVERAGE_FULL);
+}
+
+static void the_sbsa_register_is_never_left_to_wrap_to_a_short_time(UNUSED void **state)
+{
+	const uint64_t kunpeng_hz = 100000000;
+
+	assert_int_equal(sbsa_safe_timeout_s(120, kunpeng_hz), 85);
+	assert_int_equal(sbsa_safe_timeout_s(30, kunpeng_hz), 30);
+	assert_int_equal(sbsa_safe_timeout_s(120, kunpeng_hz / 4), 120);
+	for (int wanted = 43; wanted <= 3600; wanted++) {
+		uint64_t ticks = (uint64_t)sbsa_safe_timeout_s(wanted, kunpeng_hz) * kunpeng_hz;
+
+		assert_true((uint32_t)ticks / kunpeng_hz >= 38);
+		assert_true((uint32_t)(ticks / 2) / kunpeng_hz >= 21);
+	}
 }
 
 static void nothing_is_armed_over_a_copied_tree(UNUSED void **state)
@@ -192,6 +208,7 @@ int main(void)
 		HOST_TEST(a_named_device_must_be_a_watchdog),
 		HOST_TEST(the_bmc_is_used_through_the_old_node),
 		HOST_TEST(a_crash_kernel_gets_time_for_its_dump),
+		cmocka_unit_test(the_sbsa_register_is_never_left_to_wrap_to_a_short_time),
 		HOST_TEST(nothing_is_armed_over_a_copied_tree),
 		cmocka_unit_test(only_a_plain_wait_in_the_driver_counts_against_a_card),
 		cmocka_unit_test(the_bmcs_entries_are_read_by_sensor_and_offset),

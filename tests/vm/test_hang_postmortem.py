@@ -123,20 +123,19 @@ def test_a_panic_a_clean_reboot_and_a_daemon_crash_are_told_apart(vm):
 
 @pytest.mark.slow
 def test_a_card_that_keeps_taking_the_host_down_is_fenced_until_cleared(vm):
-    def dies_after_an_error_of(card, strikes):
+    def dies_after_an_error_of(card):
         vm.wait(lambda: card.status().get("versions", {}).get("serial"), "its serial")
         card.aer("nonfatal")
         wait_recorded(vm, lambda report: report.get("device") == card.bdf, "the error")
         vm.reset()
-        return vm.start if strikes == 2 else vm.start()
+        vm.start()
 
     bad, good = vm.plug("hygon", serial=111), vm.plug("hygon", serial=222)
     vm.start()
-    dies_after_an_error_of(bad, 1)
+    dies_after_an_error_of(bad)
     vm.wait_incident(kind="unclean_boot")
     assert not bad.status()["fenced"]
-    start = dies_after_an_error_of(bad, 2)
-    start()
+    dies_after_an_error_of(bad)
     vm.wait(lambda: bad.status()["fenced"], "the quarantine")
     assert not bad.bus_master and good.bus_master
 
