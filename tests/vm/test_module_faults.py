@@ -1,0 +1,165 @@
+"""The module alone: what it counts, and what it makes of each fault."""
+import time
+
+import pytest
+
+import module as aw
+from module import Module, counters, verdict
+
+OK = ("ok", False)
+AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
+
+
+def recovered(vm, times=1):
+    vm.wait(lambda: vm.dmesg().lower().count("error successful") +
+            vm.dmesg().count("device recovery successful") >= times, "the kernel's recovery")
+
+
+@pytest.mark.parametrize("firmware_first", [False, True], ids=["native", "firmware_first"])
+def test_aer_errors_are_counted_and_a_fatal_one_fails_an_ascend_card(vm, firmware_first):
+    card, bystander = vm.plug("ascend"), vm.plug("ascend")
+    module = Module(vm)
+    card.aer("correctable", "BadDLLP", count=3, firmware_first=firmware_first)
+    card.wait_sysfs("aer_correctable", 3)
+    card.aer("nonfatal", firmware_first=firmware_first)
+    assert module.wait("aer", device=card, severity="nonfatal").status == 1 << 14
+    assert {record.status for record in module.records(type="aer", severity="correctable")} == {128}
+    assert verdict(card) == OK
+
+    module.forget()
+    card.aer("fatal", firmware_first=firmware_first)
+    module.wait_fenced(card, "failed", "fatal")
+    story = [record.type for record in module.records() if record.type not in ("add", "remove")]
+    assert story[:3] == ["aer", "latch", "fence"]
+    assert counters(card) == {"aer_correctable": 3, "aer_nonfatal": 1, "aer_fatal": 1}
+    vm.stays(lambda: verdict(card) == ("failed", True), 3)
+    assert (verdict(bystander), counters(bystander)) == (OK, {})
+
+
+def test_errors_of_a_port_count_for_the_cards_below_it(vm):
+    apart, left, right = vm.plug("ascend"), vm.plug("ascend", slot=2), vm.plug("ascend", slot=3)
+    module = Module(vm)
+    left.port.aer("correctable")
+    left.ports[-1].aer("correctable")
+    left.wait_sysfs("aer_correctable", 2)
+    assert (counters(right), counters(apart)) == ({"aer_correctable": 1}, {})
+    assert [r.device for r in module.records(type="aer")] == [left.port.bdf, left.ports[-1].bdf]
+    apart.port.aer("fatal", "SDES")
+    module.wait_fenced(apart, "failed", "fatal")
+    assert verdict(left) == verdict(right) == OK
+
+
+def test_only_a_cards_own_nonfatal_bursts_fail_it(vm):
+    card, neighbour = vm.plug("ascend", slot=2), vm.plug("ascend", slot=3)
+    module = Module(vm, burst_gap_ms=50)
+    for count in range(2, 10, 2):
+        card.aer("nonfatal", "UnsupReq")
+        card.ports[-1].aer("nonfatal")
+        card.wait_sysfs("aer_nonfatal", count)
+        time.sleep(0.1)
+    for count in (9, 10, 11):
+        assert verdict(card) == OK
+        card.aer("nonfatal")
+        card.wait_sysfs("aer_nonfatal", count)
+        time.sleep(0.1)
+    module.wait_fenced(card, "failed", "nonfatal_bursts")
+    assert verdict(neighbour) == OK
+
+
+def test_bursts_that_are_far_apart_or_one_long_burst_fail_nothing(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, burst_gap_ms=600000)
+    for _ in range(5):
+        card.log(AMD_FAULT)
+    card.wait_sysfs("iommu_faults", 5)
+    module.configure(burst_gap_ms=50, burst_window_ms=300)
+    for count in (6, 7, 8):
+        time.sleep(0.4)
+        card.log(AMD_FAULT)
+        card.wait_sysfs("iommu_faults", count)
+    assert verdict(card) == OK
+
+
+def test_real_iommu_faults_fail_a_card_when_they_keep_coming(vm):
+    bystander, card = vm.plug("ascend"), vm.plug("hygon", slot=2)
+    module = Module(vm, burst_window_ms=600000)
+    card.iommu_fault()
+    fault = module.wait("iommu", device=card)
+    assert (fault.address >> 16, fault.flags) == (0xdead, aw.READ | aw.ADDRESS)
+    assert verdict(card) == OK
+    vm.wait(lambda: card.iommu_fault() or card.sysfs("state") == "failed", "the card to fail")
+    module.wait_fenced(card, "failed", "iommu_bursts")
+    assert (verdict(bystander), counters(bystander)) == (OK, {})
+
+
+def test_amd_vi_lines_count_only_when_the_kernel_says_them(vm):
+    card = vm.plug("hygon")
+    card.log(AMD_FAULT)  # history
+    module = Module(vm)
+    vm.write("/dev/kmsg", f"<3>hycu {card}: {AMD_FAULT}\n")
+    vm.printk(f"audit: comm=hycu {card}: {AMD_FAULT}")
+    card.log(AMD_FAULT)
+    card.log(AMD_FAULT.removeprefix("AMD-Vi: "))
+    vm.printk("AMD-Vi: Event logged [\nIO_PAGE_FAULT device=01:00.0 domain=0x000d "
+              "address=0x00000000beef0000 flags=0x0000]")
+    module.wait("iommu", address=0xbeef0000, flags=aw.READ | aw.ADDRESS)
+    assert module.wait("iommu", address=0xdead0000).flags == aw.WRITE | aw.ADDRESS
+    assert counters(card) == {"iommu_faults": 3}
+
+
+def test_faults_of_other_devices_change_no_card(vm):
+    card, nic = vm.plug("ascend", slot=2), vm.plug("nic", slot=3)
+    module = Module(vm, "poll_card=on", burst_limit=1)
+    nic.iommu_fault()
+    vm.wait_dmesg(r"DMAR: .*\[06:00.0\]|event 0x10 received")
+    for severity in ("correctable", "nonfatal", "fatal"):
+        nic.aer(severity)
+    recovered(vm)
+    vm.wait(lambda: nic.present)
+    nic.drop()
+    vm.stays(lambda: verdict(card) == OK, 1.5)
+    assert [(record.type, record.device) for record in module.records()] == [("add", card.bdf)]
+    assert counters(card) == {} and card.bus_master
+
+
+@pytest.mark.parametrize("line", [
+    "pcieport {}: DPC: containment event, status:0x1f05 source:0x0100",
+    "dpc {}:pcie010: DPC containment event, status:0x1f05 source:0x0100"], ids=["5.10", "4.19"])
+def test_dpc_is_fatal(vm, line):
+    card, dcu = vm.plug("ascend"), vm.plug("hygon")
+    module = Module(vm)
+    vm.printk(line.format(dcu.port))
+    dcu.wait_sysfs("state", "recovering")
+    assert verdict(card) == OK
+    vm.printk(line.format(card.port))
+    module.wait_fenced(card, "failed", "fatal")
+    assert not module.records(type="latch", device=dcu)
+
+
+def test_a_dcu_may_recover_once_and_not_twice(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, "poll_card=on")
+    card.recovery_takes(3)
+    card.aer("fatal")
+    card.wait_sysfs("state", "recovering")
+    card.wait_sysfs("state", "ok")
+    assert not module.records(type="fence") and card.can_dma()
+    card.recovery_takes(0)
+    card.aer("fatal")
+    module.wait_fenced(card, "failed", "struck_again")
+
+
+def test_a_dcu_is_left_to_its_drivers_reset_until_the_deadline(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, "poll_card=on")
+    card.driver_reset(3)
+    card.wait_sysfs("state", "recovering")
+    card.wait_sysfs("state", "ok")
+    assert not module.records(type="latch")
+    module.configure(recovery_ms=1500)
+    card.driver_reset(600)
+    module.wait("latch", state="failed", cause="not_recovered")
+    vm.stays(lambda: verdict(card) == ("failed", True), 1)
+    card.revive()
+    module.wait("fence", status=aw.DONE)
+    assert not card.bus_master

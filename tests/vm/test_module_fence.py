@@ -1,0 +1,163 @@
+"""The module alone: a fence stops real DMA, holds, and is the only thing that it ever writes."""
+import statistics
+import time
+
+import pytest
+
+import module as aw
+from module import Module, set_fenced, verdict
+
+COMMAND, BUS_MASTER, INTX_DISABLE = 4, 0x4, 0x400
+
+
+def wait_no_dma(card):
+    card.vm.wait(lambda: card.vm.exists(f"{card.path}/driver") and not card.bus_master, "the fence")
+    assert not card.can_dma()
+
+
+def strike(card):
+    """A fatal error, and the kernel's recovery from it."""
+    def recoveries():
+        return card.vm.dmesg().count(" successful")
+
+    before = recoveries()
+    card.aer("fatal")
+    card.vm.wait(lambda: recoveries() > before, "the kernel's recovery")
+
+
+def test_an_operator_fences_and_clears(vm):
+    card, bystander = vm.plug("hygon"), vm.plug("hygon")
+    module = Module(vm)
+    before = card.config(COMMAND)
+    assert card.can_dma()
+    set_fenced(card, 1)
+    assert card.config(COMMAND) == before & ~BUS_MASTER | INTX_DISABLE
+    assert verdict(card) == ("ok", True)
+    assert not card.can_dma() and bystander.can_dma()
+    set_fenced(card, 0)
+    assert card.config(COMMAND) == before and card.can_dma()
+    assert [(r.type, r.flags, r.status, r.state) for r in module.records(device=card)][1:] == [
+        ("fence", aw.OPERATOR, aw.DONE, "ok"), ("clear", aw.OPERATOR, 0, "ok")]
+
+
+def test_a_fence_holds_against_recovery_the_driver_and_a_rescan(vm):
+    card = vm.plug("ascend")
+    module = Module(vm)
+    strike(card)
+    module.wait_fenced(card, "failed", "fatal")
+    wait_no_dma(card)
+
+    module.forget()
+    card.driver_restores()
+    module.wait("fence", status=aw.REAPPLIED)
+    wait_no_dma(card)
+
+    card.remove()
+    assert verdict(card) == ("failed", True)
+    vm.rescan()
+    assert not card.bus_master and not card.can_dma()
+
+    vm.write(f"{card.path}/reset", 1)
+    wait_no_dma(card)
+
+    set_fenced(card, 0)
+    assert verdict(card) == ("ok", False) and card.can_dma()
+    assert card.sysfs("aer_fatal") == "1"
+
+
+def test_clear_gives_ok_only_when_the_card_answers(vm):
+    card = vm.plug("ascend")
+    module = Module(vm, "poll_card=on")
+    set_fenced(card, 1)
+    card.drop()
+    card.wait_sysfs("state", "lost")
+    set_fenced(card, 0)
+    module.wait("clear", state="lost", cause="all_ones")
+    vm.stays(lambda: verdict(card) == ("lost", False), 0.5)
+    card.revive()
+    set_fenced(card, 0)
+    assert verdict(card) == ("ok", False) and card.can_dma()
+
+
+def test_clear_gives_no_dma_to_a_card_without_a_driver(vm):
+    card = vm.plug("ascend")
+    Module(vm)
+    set_fenced(card, 1)
+    card.unbind()
+    set_fenced(card, 0)
+    assert not card.bus_master
+
+
+def test_a_fence_outlasts_the_module_and_the_next_can_lift_it(vm):
+    card = vm.plug("ascend")
+    before = card.config(COMMAND)
+    Module(vm)
+    set_fenced(card, 1)
+    vm.unload_module()
+    assert not card.bus_master
+    vm.load_module()
+    set_fenced(card, 0)
+    assert card.config(COMMAND) == before
+
+
+def test_observe_writes_nothing_until_an_operator_asks(vm):
+    card, dcu = vm.plug("ascend"), vm.plug("hygon")
+
+    def config_space():
+        return [vm.read_bytes(f"{device.path}/config", 0, 256)
+                for device in (card, card.port, dcu, dcu.port)]
+
+    before = config_space()
+    module = Module(vm, "mode=observe poll_card=on")
+    vm.printk(f"pcieport {card.port}: DPC: containment event, status:0x1f05 source:0x0100")
+    dcu.drop()
+    dcu.wait_sysfs("state", "lost")
+    dcu.revive()
+    module.request(card, "fence")
+    vm.wait(lambda: len(module.records(type="fence", status=aw.OBSERVED)) == 3)
+    vm.stays(lambda: config_space() == before, 0.5)
+    assert (verdict(card), verdict(dcu)) == (("failed", False), ("lost", False))
+
+    strike(card)
+    assert card.can_dma() and not module.records(type="fence", status=aw.DONE)
+    set_fenced(dcu, 1)
+    assert not dcu.can_dma()
+    module.configure(mode=0)
+    module.wait_fenced(card, "failed", "fatal")
+
+
+def test_a_card_that_belongs_to_a_vm_is_only_observed(vm):
+    if not vm.kernel.load_order(["vfio-pci"]):
+        pytest.skip("this kernel has no vfio-pci module")
+    card = vm.plug("ascend")
+    module = Module(vm)
+    vm.modprobe("vfio-pci", "disable_idle_d3=1")
+    card.unbind()
+    vm.write(f"{card.path}/driver_override", "vfio-pci")
+    vm.write("/sys/bus/pci/drivers/vfio-pci/bind", card)
+    card.write_config(COMMAND, card.config(COMMAND) | BUS_MASTER)
+    assert module.card(0).flags & aw.ASSIGNED
+    module.request(card, "latch", "failed")
+    set_fenced(card, 1)
+    vm.wait(lambda: len(module.records(type="fence", status=aw.OBSERVED)) == 2)
+    assert verdict(card) == ("failed", False) and card.bus_master
+
+
+@pytest.mark.slow
+def test_measure_how_long_bus_master_stays_on(vm):
+    """Prints the figures of docs/module.md; run it with PYTEST=-s."""
+    card = vm.plug("ascend")
+    Module(vm)
+    set_fenced(card, 1)
+    vm.spawn(f"exec poke window {card.path}/config >>/tmp/windows")
+    time.sleep(3)
+    for name, provoke in [("driver", card.driver_restores), ("AER recovery", lambda: strike(card)),
+                          ("rescan", lambda: (card.remove(), vm.rescan()))]:
+        vm.put("/tmp/windows", "")
+        for _ in range(20):
+            provoke()
+            time.sleep(0.213)
+            vm.wait(lambda: not card.bus_master, "the fence")
+        seen = [int(word) / 1000 for word in vm.read("/tmp/windows").split()] or [0]
+        print(f"\n{name}: seen on {len(seen)} times in 20, median {statistics.median(seen):.1f} ms, "
+              f"longest {max(seen):.1f} ms")
