@@ -13,13 +13,15 @@
 #define LOG_BACKLOG_MS 10
 
 static struct task_struct *thread;
-static atomic_t kicked;
+static unsigned long kicked;
 
 void aw_watch_kick(void)
 {
 	struct task_struct *task = READ_ONCE(thread);
 
-	atomic_xchg(&kicked, 1);
+	/* Pairs with the barrier in watch(), so a round sees what it was kicked for. */
+	smp_mb();
+	set_bit(0, &kicked);
 	if (task)
 		wake_up_process(task);
 }
@@ -62,7 +64,7 @@ static void sleep_until(u64 time_ns)
 	ktime_t time = ns_to_ktime(time_ns);
 
 	set_current_state(TASK_INTERRUPTIBLE);
-	if (!atomic_read(&kicked) && !kthread_should_stop() && !freezing(current))
+	if (!test_bit(0, &kicked) && !kthread_should_stop() && !freezing(current))
 		schedule_hrtimeout(&time, HRTIMER_MODE_ABS);
 	__set_current_state(TASK_RUNNING);
 	cond_resched();
@@ -76,7 +78,8 @@ static int watch(void *unused)
 	while (!kthread_freezable_should_stop(NULL)) {
 		u64 next = aw_now_ns() + NSEC_PER_SEC;
 
-		atomic_xchg(&kicked, 0);
+		clear_bit(0, &kicked);
+		smp_mb();
 		mutex_lock(&aw_hardware);
 		if (system_state <= SYSTEM_RUNNING)
 			next = do_rounds();

@@ -158,6 +158,6 @@ def test_measure_how_long_bus_master_stays_on(vm):
             provoke()
             time.sleep(0.213)
             vm.wait(lambda: not card.bus_master, "the fence")
-        seen = [int(word) / 1000 for word in vm.read("/tmp/windows").split()] or [0]
-        print(f"\n{name}: seen on {len(seen)} times in 20, median {statistics.median(seen):.1f} ms, "
-              f"longest {max(seen):.1f} ms")
+        seen = [int(word) / 1000 for word in vm.read("/tmp/windows").split()]
+        print(f"\n{name}: {len(seen)} of 20 seen, median {statistics.median(seen or [0]):.1f} ms, "
+              f"longest {max(seen, default=0):.1f} ms")

@@ -1,4 +1,4 @@
-"""The module without the daemon: /dev/accelward as abi.h lays it out, written down a second time."""
+"""The module without the daemon: /dev/accelward as abi.h lays it out, written down again."""
 import errno
 import os
 import struct
@@ -78,7 +78,8 @@ class Module:
         return bytes.fromhex(done.stdout)
 
     def _ioctl(self, direction: int, number: int, data: bytes) -> bytes:
-        return self.poke(f"ioctl {direction << 30 | len(data) << 16 | 0xac00 | number} {data.hex()}")
+        command = direction << 30 | len(data) << 16 | 0xac00 | number
+        return self.poke(f"ioctl {command} {data.hex()}")
 
     def info(self) -> Info:
         return Info(*struct.unpack("<4IQ40x", self._ioctl(2, 0x40, bytes(64))))
