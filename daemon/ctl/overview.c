@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ctl/overview.h"
+
+#include "ctl/view.h"
+#include "report/text.h"
+#include "report/text_field.h"
+
+static void print_absence(FILE *out, const json_t *status)
+{
+	paragraph_print(out, "", STYLE_BAD, "Not watching: %s.", json_text(status, "problem"));
+	paragraph_print(
+		out, "", STYLE_PLAIN, "%s Start it with: " START_DAEMON,
+		module_is_loaded()
+			? "States are the module's, which alone raises no alert and ends no job."
+			: "The module is not loaded either, so a fault would go unseen.");
+}
+
+static size_t count_cards(const json_t *cards, const char *state)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(cards); i++)
+		count += state ? field_is(json_array_get(cards, i), "state", state)
+			       : field_is_true(json_array_get(cards, i), "fenced");
+	return count;
+}
+
+void headline_print(FILE *out, const json_t *status)
+{
+	const json_t *cards = json_object_get(status, "cards");
+	size_t fenced = count_cards(cards, NULL);
+	struct phrase counts = { "" };
+	enum style style = fenced ? STYLE_WARNING : STYLE_GOOD;
+
+	if (!field_is_true(status, "running")) {
+		print_absence(out, status);
+		return;
+	}
+	for (int state = AW_STATE_LOST; state >= AW_STATE_OK; state--) {
+		size_t count = count_cards(cards, state_name(state));
+
+		if (count == 0)
+			continue;
+		phrase_add(&counts, "%zu %s", count, state_name(state));
+		style = MAX(style, state_style(state_name(state)));
+	}
+	if (fenced)
+		STR_ADD(counts.text, "; %zu fenced", fenced);
+	if (json_array_size(cards) == 0)
+		paragraph_print(out, "", STYLE_WARNING,
+				"No Ascend 310P or Hygon DCU card was found. If lspci shows one, "
+				"add its id under [cards] in " CONFIG_PATH ".");
+	else
+		paragraph_print(out, "", style, "%s: %s. Mode: %s%s.",
+				plural_word(json_array_size(cards), "card").text, counts.text,
+				json_text(status, "mode"),
+				field_is(status, "mode", "observe")
+					? ", so faults are reported and not contained"
+					: "");
+}
+
+static void add_count(struct phrase *list, const json_t *object, const char *key, const char *thing)
+{
+	if (field_integer(object, key) > 0)
+		phrase_add(list, "%s", plural_word((size_t)field_integer(object, key), thing).text);
+}
+
+static struct phrase errors_of(const json_t *card)
+{
+	const json_t *counters = json_object_get(card, "counters");
+	struct phrase errors = { "" };
+
+	add_count(&errors, counters, "aer_fatal", "fatal PCIe error");
+	add_count(&errors, counters, "aer_nonfatal", "non-fatal PCIe error");
+	add_count(&errors, counters, "aer_correctable", "correctable PCIe error");
+	add_count(&errors, counters, "iommu_faults", "IOMMU fault");
+	add_count(&errors, card, "ecc_uncorrected", "uncorrected ECC error");
+	add_count(&errors, card, "ecc_corrected", "corrected ECC error");
+	return errors;
+}
+
+struct remarks {
+	FILE *out;
+	bool any;
+};
+
+static void remark(struct remarks *remarks, const char *about, enum style style, const char *text)
+{
+	struct word lead = { "" };
+
+	if (!remarks->any)
+		(void)fputc('\n', remarks->out);
+	remarks->any = true;
+	STR_ADD(lead.text, "%-12s  ", about);
+	paragraph_print(remarks->out, lead.text, style, "%s.", text);
+}
+
+static void remark_on_card(struct remarks *remarks, const json_t *card)
+{
+	const char *device = json_text(card, "device"), *state = json_text(card, "state");
+	struct phrase errors = errors_of(card), text = { "" };
+
+	if (*json_text(card, "reason"))
+		phrase_add(&text, "%s: %s", state, json_text(card, "reason"));
+	if (field_integer(card, "incident") > 0)
+		STR_ADD(text.text, "%s. Next: accelwardctl explain %lld", text.text[0] ? "" : state,
+			field_integer(card, "incident"));
+	if (text.text[0])
+		remark(remarks, device, state_style(state), text.text);
+	else if (field_is_true(card, "fenced"))
+		remark(remarks, device, STYLE_WARNING,
+		       "fenced, so no job can use it; accelwardctl clear lifts that");
+	if (field_is(card, "driver", "vfio-pci"))
+		remark(remarks, device, STYLE_PLAIN, "assigned to a VM, so it is only observed");
+	else if (field_is_true(card, "present") && !*json_text(card, "driver"))
+		remark(remarks, device, STYLE_WARNING, "no driver is bound");
+	if (errors.text[0])
+		remark(remarks, device, STYLE_PLAIN, errors.text);
+}
+
+void attention_print(FILE *out, const json_t *status)
+{
+	struct remarks remarks = { out, false };
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "cards"), i, item)
+		remark_on_card(&remarks, item);
+	json_array_foreach(json_object_get(status, "probes"), i, item) {
+		struct phrase text = { "" };
+
+		if (!field_is(item, "state", "stuck") && !field_is(item, "state", "failed"))
+			continue;
+		phrase_add(&text, "the %s reader %s", json_text(item, "name"),
+			   field_is(item, "state", "stuck") ? "is stuck" : "failed");
+		if (*json_text(item, "error"))
+			STR_ADD(text.text, ": %s", json_text(item, "error"));
+		remark(&remarks, json_text(item, *json_text(item, "device") ? "device" : "vendor"),
+		       STYLE_WARNING, text.text);
+	}
+}
+
+static void print_others(FILE *out, const json_t *processes, bool unattributed, const char *meaning)
+{
+	struct phrase list = { "" };
+	const json_t *process;
+	size_t i, count = 0;
+
+	json_array_foreach(processes, i, process)
+		if (field_is_true(process, "unattributed") == unattributed && ++count <= 8)
+			phrase_add(&list, "%s (pid %lld)",
+				   *json_text(process, "comm") ? json_text(process, "comm")
+							       : "a process",
+				   field_integer(process, "pid"));
+	if (count > 8)
+		STR_ADD(list.text, " and %zu more", count - 8);
+	if (count > 0)
+		paragraph_print(out, "  ", unattributed ? STYLE_WARNING : STYLE_PLAIN, "%s: %s.",
+				meaning, list.text);
+}
+
+void users_print(FILE *out, const json_t *status, unsigned int view)
+{
+	const json_t *cards = json_object_get(status, "cards");
+	const json_t *memory = json_object_get(json_object_get(status, "coverage"), "memory");
+	AUTO_JSON json_t *holders = json_array();
+
+	if (json_array_size(cards) == 0)
+		return;
+	for (size_t i = 0; i < json_array_size(cards); i++)
+		json_array_extend(holders, json_object_get(json_array_get(cards, i), "holders"));
+	heading_print(out, field_is_true(status, "running") || json_array_size(holders) == 0
+				   ? "Holders"
+				   : "Holders when the daemon last wrote");
+	holders_print(out, holders, view | HOLDERS_CARD, 2);
+	if (json_array_size(holders) == 0 && field_is(memory, "state", "full"))
+		paragraph_print(out, "  ", STYLE_PLAIN, "No process holds device memory.");
+	else if (json_array_size(holders) == 0)
+		paragraph_print(out, "  ", STYLE_PLAIN, "%s: %s.",
+				field_is(memory, "state", "partial") ? "None that can be seen"
+								     : "Unknown",
+				json_text(memory, "reason"));
+	print_others(out, json_object_get(status, "processes"), true, "Memory unknown");
+	print_others(out, json_object_get(status, "processes"), false, "Driver open, no memory");
+}
+
+void recent_print(FILE *out, const json_t *incidents)
+{
+	if (json_array_size(incidents) == 0)
+		return;
+	heading_print(out, "Latest incidents");
+	incident_list_print(out, incidents, 2);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the commands know of the host: the daemon's snapshot and history, and the settings. */
+#pragma once
+#include <jansson.h>
+
+#include "model/card.h"
+#include "model/config.h"
+
+#define MODULE_FOLDER "/sys/kernel/accelward"
+#define START_DAEMON "sudo systemctl start accelward"
+
+/*
+ * The status, as docs/reference.md has it. With the daemon down, it is the last snapshot brought up
+ * to date from the module and sysfs, and "problem" says what is wrong. NULL: out of memory.
+ */
+json_t *view_status(void);
+/* The result, or an error when the daemon is down: a script must not take that for health. */
+int view_exit_status(const json_t *status, int result);
+
+/* Prints an error and returns NULL, or a warning if some lines were unreadable. */
+json_t *view_incidents(void);
+/* By its id, or the newest for NULL. Prints an error and returns NULL if there is none such. */
+json_t *incident_pick(const json_t *incidents, const char *id);
+bool incident_concerns(const json_t *incident, const char *device);
+/* The newest few of the last day. Silent, and empty when the history cannot be read. */
+json_t *view_recent_incidents(size_t most);
+
+/* The settings, or the defaults and an error. With no file, the defaults and 0. */
+int view_config(struct config *ret, struct config_error *error);
+/* The cards that sysfs lists now. */
+int view_places(struct card_place ret[CARDS_MAX]);
+
+bool module_is_loaded(void);
+/* Copies the module's state, fence and counters of a card into its JSON, if it has them. */
+bool module_read_card(json_t *card);
+
+/* By address, short or long, or vendor's name. Prints an error and returns NULL if not just one. */
+json_t *card_pick(const json_t *cards, const char *name);
+json_t *card_at(const json_t *cards, const char *device);

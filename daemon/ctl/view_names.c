@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The names by which an operator may mean a card. */
+#include <ctype.h>
+
+#include "ctl/command.h"
+#include "ctl/view.h"
+#include "report/text_field.h"
+
+json_t *card_at(const json_t *cards, const char *device)
+{
+	json_t *card;
+	size_t i;
+
+	json_array_foreach(cards, i, card)
+		if (field_is(card, "device", device))
+			return card;
+	return NULL;
+}
+
+/* "NPU 6" is npu6. Newer releases of hy-smi call a DCU an HCU. */
+static struct word plain_name(const char *name)
+{
+	struct word word = { "" };
+
+	for (; *name; name++)
+		if (!strchr(" _", *name))
+			STR_ADD(word.text, "%c", tolower((unsigned char)*name));
+	if (str_after(word.text, "hcu"))
+		word.text[0] = 'd';
+	return word;
+}
+
+/* "npu6.1" also answers to "npu6", "6.1" and "6". */
+static bool chip_answers_to(const char *chip, const char *name)
+{
+	const char *rest;
+
+	if (isdigit((unsigned char)*name))
+		chip += strcspn(chip, "0123456789");
+	rest = str_after(chip, name);
+	return *name && rest && (!*rest || *rest == '.');
+}
+
+static bool card_answers_to(const json_t *card, const char *name)
+{
+	const json_t *names = json_object_get(card, "names");
+	bdf_t wanted = bdf_parse(name), device = bdf_parse(json_text(card, "device"));
+
+	/* A short address leaves the domain open. */
+	if (wanted != BDF_NONE)
+		return strchr(name, ':') == strrchr(name, ':') ? (device & 0xffff) == wanted
+							       : device == wanted;
+	for (size_t i = 0; i < json_array_size(names); i++)
+		if (chip_answers_to(json_string_value(json_array_get(names, i)) ?: "",
+				    plain_name(name).text))
+			return true;
+	return false;
+}
+
+static void add_card(struct phrase *list, const json_t *card)
+{
+	struct phrase names = list_phrase(json_object_get(card, "names"));
+
+	phrase_add(list, "%s", json_text(card, "device"));
+	if (names.text[0])
+		STR_ADD(list->text, " (%s)", names.text);
+}
+
+json_t *card_pick(const json_t *cards, const char *name)
+{
+	struct phrase all = { "" }, fitting = { "" };
+	json_t *card, *match = NULL;
+	size_t i, matches = 0;
+
+	json_array_foreach(cards, i, card) {
+		add_card(&all, card);
+		if (!card_answers_to(card, name))
+			continue;
+		add_card(&fitting, card);
+		match = card;
+		matches++;
+	}
+	if (matches == 1)
+		return match;
+	if (matches > 1)
+		command_fail("\"%s\" fits several cards: %s; give the full address", name,
+			     fitting.text);
+	else if (all.text[0])
+		command_fail("no card is called \"%s\"; the cards are %s", name, all.text);
+	else
+		command_fail("no card is called \"%s\": this host has no Ascend or DCU card", name);
+	return NULL;
+}
