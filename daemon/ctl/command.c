@@ -24,9 +24,7 @@ int command_fail(const char *format, ...)
 
 int command_print_json(const json_t *answer)
 {
-	if (json_dumpf(answer, stdout,
-		       JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10)) < 0 &&
-	    !ferror(stdout))
+	if (json_dumpf(answer, stdout, JSON_FOR_PEOPLE) < 0 && !ferror(stdout))
 		return command_fail("out of memory");
 	putchar('\n');
 	return EXIT_SUCCESS;

@@ -8,6 +8,7 @@
 #include "base/registry.h"
 
 #define EXIT_ERROR 2
+#define JSON_FOR_PEOPLE (JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
 
 struct command {
 	const char *name;

@@ -127,16 +127,12 @@ void attention_print(FILE *out, const json_t *status)
 	json_array_foreach(json_object_get(status, "cards"), i, item)
 		remark_on_card(&remarks, item);
 	json_array_foreach(json_object_get(status, "probes"), i, item) {
-		struct phrase text = { "" };
+		struct phrase text = probe_trouble(item);
 
-		if (!field_is(item, "state", "stuck") && !field_is(item, "state", "failed"))
-			continue;
-		phrase_add(&text, "the %s reader %s", json_text(item, "name"),
-			   field_is(item, "state", "stuck") ? "is stuck" : "failed");
-		if (*json_text(item, "error"))
-			STR_ADD(text.text, ": %s", json_text(item, "error"));
-		remark(&remarks, json_text(item, *json_text(item, "device") ? "device" : "vendor"),
-		       STYLE_WARNING, text.text);
+		if (text.text[0])
+			remark(&remarks,
+			       json_text(item, *json_text(item, "device") ? "device" : "vendor"),
+			       STYLE_WARNING, text.text);
 	}
 }
 

@@ -119,6 +119,18 @@ struct word memory_word(const json_t *readings)
 	return unit_word(UNIT_BYTES, used);
 }
 
+struct phrase probe_trouble(const json_t *probe)
+{
+	bool stuck = field_is(probe, "state", "stuck");
+	const char *error = json_text(probe, "error");
+	struct phrase trouble = { "" };
+
+	if (stuck || field_is(probe, "state", "failed"))
+		phrase_add(&trouble, "the %s reader %s%s%s", json_text(probe, "name"),
+			   stuck ? "is stuck" : "failed", *error ? ": " : "", error);
+	return trouble;
+}
+
 enum style state_style(const char *state)
 {
 	if (str_equal(state, "ok"))

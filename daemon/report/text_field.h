@@ -35,6 +35,9 @@ struct word plural_word(size_t count, const char *thing);
 /* "17.9 of 21.0 GiB", of a card or a chip. */
 struct word memory_word(const json_t *readings);
 
+/* "the dcmi reader is stuck", or empty for a probe that works. */
+struct phrase probe_trouble(const json_t *probe);
+
 enum style state_style(const char *state);
 enum style priority_style(const json_t *incident);
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from fixture_host import Host, Program
+from published import Published
 
 REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
 BINARIES = pathlib.Path(os.environ.get('ACCELWARD_BINARIES', REPOSITORY / 'build/san'))
@@ -28,6 +29,13 @@ def host(tmp_path):
 def ctl(host):
     """accelwardctl, on the host: ctl('status').stdout, ctl.json('status')."""
     return Program(binary('accelwardctl'), '--root', host.root)
+
+
+@pytest.fixture
+def published(host):
+    """The snapshot of a made-up daemon with three cards."""
+    with Published(host) as snapshot:
+        yield snapshot
 
 
 @pytest.fixture

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Checks of the kernel and the platform. */
+#include "base/file.h"
+#include "ctl/checkup.h"
+#include "ctl/view.h"
+#include "host/coverage.h"
+#include "host/watchdog_device.h"
+#include "report/text_field.h"
+
+#define LOAD_WATCHDOG                                                                           \
+	"load the board's driver with modprobe: sbsa_gwdt (Kunpeng), ipmi_watchdog (any BMC), " \
+	"iTCO_wdt (Intel) or sp5100_tco (AMD, Hygon)"
+
+/* A reason is "what is so", or "what is so; what to do". */
+static void add_coverage(struct checkup *checkup, const char *check, const json_t *coverage,
+			 const char *fix)
+{
+	const char *reason = json_text(coverage, "reason"), *own_fix = strstr(reason, "; ");
+
+	if (field_is(coverage, "state", "full"))
+		finding_add(checkup, check, VENDOR_OK, NULL, "%s", *reason ? reason : "covered");
+	else if (own_fix)
+		finding_add(checkup, check, VENDOR_GAP, own_fix + 2, "%.*s",
+			    (int)(own_fix - reason), reason);
+	else if (coverage)
+		finding_add(checkup, check, VENDOR_GAP, fix, "%s", reason);
+}
+
+/* False with the daemon down. */
+static bool add_daemon_coverage(struct checkup *checkup, const char *check, const char *fix)
+{
+	bool running = field_is_true(checkup->status, "running");
+
+	if (running)
+		add_coverage(checkup, check,
+			     json_object_get(json_object_get(checkup->status, "coverage"), check),
+			     fix);
+	return running;
+}
+
+static void check_module(struct checkup *checkup)
+{
+	char lockdown[128];
+
+	(void)file_read_line(PATH("/sys/kernel/security/lockdown"), lockdown, sizeof(lockdown));
+	if (!module_is_loaded() && lockdown[0] && !strstr(lockdown, "[none]"))
+		finding_add(checkup, "module", VENDOR_GAP,
+			    "sign accelward.ko, enrol the key with mokutil --import, and reboot",
+			    "not loaded, and the kernel is locked down, so no card can be fenced");
+	else if (!module_is_loaded())
+		finding_add(
+			checkup, "module", VENDOR_GAP,
+			"sudo modprobe accelward; if it is not found, install this kernel's "
+			"headers and run sudo make install again",
+			"not loaded, so faults are found later, and only while the daemon runs");
+	else if (!add_daemon_coverage(checkup, "module", "sudo systemctl restart accelward"))
+		finding_add(checkup, "module", VENDOR_OK, NULL, "loaded");
+}
+
+/* What the host lacks comes before what the daemon lacks. */
+static void check_source(struct checkup *checkup, const char *check, struct coverage of_host,
+			 const char *fix)
+{
+	AUTO_JSON json_t *coverage = coverage_json(&of_host);
+
+	if (checkup->inspection.card_count == 0)
+		finding_add(checkup, check, VENDOR_UNKNOWN, NULL,
+			    "there is no card to check it for");
+	else if (of_host.state != COVERAGE_FULL ||
+		 !add_daemon_coverage(checkup, check, "load the module"))
+		add_coverage(checkup, check, coverage, fix);
+}
+
+static void check_watchdog(struct checkup *checkup)
+{
+	struct watchdog_device device;
+	bool found = watchdog_choose(checkup->config.watchdog_device, &device) == 0;
+	const char *fix =
+		found && !device.software
+			? "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH
+			: LOAD_WATCHDOG;
+
+	if (add_daemon_coverage(checkup, "watchdog", fix))
+		return;
+	if (!found)
+		finding_add(checkup, "watchdog", VENDOR_GAP, fix,
+			    "there is none, so a host that hangs stays hung");
+	else if (device.software)
+		finding_add(checkup, "watchdog", VENDOR_GAP, fix,
+			    "there is only softdog, which cannot reset a host whose CPUs have all "
+			    "stopped");
+	else
+		finding_add(checkup, "watchdog", VENDOR_UNKNOWN, START_DAEMON,
+			    "%s (%s) is there, but only the daemon can tell whether it is armed",
+			    device.node, device.identity);
+}
+
+void check_detection(struct checkup *checkup)
+{
+	int count = checkup->inspection.card_count;
+
+	check_module(checkup);
+	check_source(checkup, "aer", aer_coverage(checkup->places, count),
+		     "ask the card's vendor for firmware with AER");
+	check_source(checkup, "iommu", iommu_coverage(checkup->places, count),
+		     "look in the boot log for the IOMMU's mode");
+	add_daemon_coverage(checkup, "dropout",
+			    "load the module, and see poll_card under [cards] in " CONFIG_PATH);
+	add_daemon_coverage(checkup, "memory",
+			    "load the vendor's driver, and see the vendor checks below");
+	add_daemon_coverage(checkup, "fence",
+			    "load the module, and run the daemon in contain mode");
+	check_watchdog(checkup);
+}
+
+static void check_pstore(struct checkup *checkup)
+{
+	char backend[64];
+
+	(void)file_read_line(PATH("/sys/module/pstore/parameters/backend"), backend,
+			     sizeof(backend));
+	if (backend[0] && !str_equal(backend, "(null)"))
+		finding_add(checkup, "pstore", VENDOR_OK, NULL, "a panic's last lines go to %s",
+			    backend);
+	else
+		finding_add(
+			checkup, "pstore", VENDOR_GAP,
+			file_exists(PATH("/sys/firmware/efi"))
+				? "boot with efi_pstore.pstore_disable=0, or enable ERST in the "
+				  "BIOS"
+				: "enable ERST in the BIOS, or set up ramoops",
+			"there is no backend, so a panic's last lines do not outlive the reboot");
+}
+
+static void check_kdump(struct checkup *checkup)
+{
+	uint64_t loaded;
+
+	if (file_read_u64(PATH("/sys/kernel/kexec_crash_loaded"), 10, &loaded) < 0)
+		finding_add(checkup, "kdump", VENDOR_GAP,
+			    "use a kernel that is built with CONFIG_CRASH_DUMP",
+			    "this kernel cannot take a crash dump");
+	else if (loaded)
+		finding_add(checkup, "kdump", VENDOR_OK, NULL, "a crash kernel is loaded");
+	else
+		finding_add(checkup, "kdump", VENDOR_GAP,
+			    kernel_option_has("crashkernel", NULL)
+				    ? "sudo systemctl enable --now kdump (on Debian, kdump-tools)"
+				    : "install kexec-tools, boot with crashkernel=512M, and enable "
+				      "the kdump service",
+			    "no crash kernel is loaded, so a panic leaves no dump");
+}
+
+static void check_journal(struct checkup *checkup)
+{
+	if (file_exists(PATH("/var/log/journal")))
+		finding_add(checkup, "journal", VENDOR_OK, NULL, "kept on disk");
+	else if (file_exists(PATH("/run/systemd/journal")))
+		finding_add(
+			checkup, "journal", VENDOR_GAP,
+			"sudo mkdir /var/log/journal && sudo systemctl restart systemd-journald",
+			"kept only in memory, so a reboot erases the kernel's last lines");
+}
+
+void check_crash_records(struct checkup *checkup)
+{
+	add_daemon_coverage(checkup, "history",
+			    "make room on the disk that holds /var/lib/accelward");
+	check_journal(checkup);
+	check_pstore(checkup);
+	check_kdump(checkup);
+}

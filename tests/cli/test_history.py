@@ -1,0 +1,73 @@
+"""incidents and explain."""
+from published import DCU, DROPOUT, NPU, record, row
+
+SHARED = dict(DROPOUT, id=8, device='0000:00:02.0', devices=[NPU, DCU], blame='link', proven=True)
+BARE = {'id': 9, 'kind': 'host_panic'}
+
+
+def test_an_empty_history_says_so(ctl):
+    result = ctl('incidents')
+    assert result.stdout == 'No incidents are on record.\n'
+    assert 'nothing new is recorded' in result.stderr
+    assert ctl.json('incidents') == {'incidents': []}
+    assert 'No incidents' in ctl('explain').stdout
+    assert 'no incidents' in ctl('explain', '--json', status=2).stderr
+
+
+def test_the_list_is_in_local_time_and_marks_a_suspicion(ctl, host):
+    record(host, DROPOUT, SHARED, BARE)
+    text = ctl('incidents', env={'TZ': 'CST-8'}).stdout
+    assert row(text, '7') == (f'7 2025-03-01 16:15:42 aer {NPU} thermal? '
+                              f'Ascend 310P {NPU} (slot 4) dropped off the bus.')
+    assert 'aer 2 cards link Ascend' in row(text, '8')
+
+
+def test_filters(ctl, host, published):
+    def ids(*arguments):
+        return [incident['id'] for incident in ctl.json('incidents', *arguments)['incidents']]
+
+    record(host, DROPOUT, SHARED, BARE, dict(DROPOUT, id=10, device='0000:77:00.0'))
+    assert ids() == [7, 8, 9, 10]
+    assert ids('--card', 'npu1') == [7, 8]
+    assert ids('--card', '77:00.0') == [10]
+    assert ids('--card', 'npu1', '-n', '1') == [8]
+
+
+def test_damaged_lines_are_counted_and_the_rest_kept(ctl, host):
+    record(host, DROPOUT)
+    with open(host.path('/var/lib/accelward/incidents.jsonl'), 'a') as history:
+        history.write('{"format": 1, "id\n{"format": 9, "id": 8}\n')
+    result = ctl('incidents')
+    assert row(result.stdout, '7')
+    assert '1 damaged line' in result.stderr and 'a newer release wrote' in result.stderr
+
+
+def test_explain_tells_the_story_in_order(ctl, host):
+    record(host, DROPOUT)
+    rest = ' '.join(ctl('explain', '7').stdout.split())
+    for part in (
+            'Incident 7: aer, 2025-03-01 08:15:42 UTC', 'dropped off the bus',
+            'Blame: thermal (heat), suspected and not proven', 'State: lost',
+            'First cause 08:15:42 aer: a fatal PCIe error (3 times)', 'fatal, SDES, CmpltTO',
+            '> dmesg.txt:88: PCIe Bus Error', 'What followed 08:15:43 card_lost', 'chip 0',
+            'and 2 more events', 'Evidence - The link', 'Ruled out - Device memory',
+            'Suspected, not proven - Heat', '4121 mindie (ended) 17.0 GiB', 'image mindie:2.1',
+            f'fence {NPU} done', 'sigterm pid 4121 not done',
+            'Device memory: from 3.1 GiB to 18.0 GiB', 'Temperature: from 55 °C to 71 °C',
+            'serial SN-THEN, driver 24.1.0, firmware unknown', 'kernel 4.19.90',
+            'What to do 1. Check the airflow. 2. Power cycle.'):
+        assert part in rest
+        rest = rest.split(part, 1)[1]
+
+
+def test_explain_draws_in_ascii_without_a_utf8_locale(ctl, host):
+    record(host, dict(DROPOUT, holders=[]))
+    text = ctl('explain', env={'LC_ALL': 'C'}).stdout
+    assert text.isascii() and '####' in text
+
+
+def test_explain_takes_the_newest_or_names_the_range(ctl, host):
+    record(host, DROPOUT, BARE)
+    assert ctl.json('explain') == BARE
+    assert 'Blame: unknown' in ctl('explain').stdout
+    assert 'no incident 3; the history goes from 7 to 9' in ctl('explain', '3', status=2).stderr
