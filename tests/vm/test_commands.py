@@ -1,0 +1,90 @@
+"""accelwardctl as an operator uses it, with the real module and daemon."""
+import io
+import json
+import tarfile
+
+import pytest
+
+from rig import GiB
+
+SECRET = "hunter2-do-not-ship"
+
+
+def test_anyone_reads_and_only_root_sees_commands_or_fences(vm):
+    card = vm.plug("hygon")
+    vm.start()
+    card.wait_holder(vm.job(card, 17 * GiB, args=["--api-key", SECRET]))
+    vm.wait(lambda: SECRET in vm.ctl("status"), "the command line")
+    for command in ("status", "status --json", "top", f"status {card.bdf}"):
+        text = vm.ctl(command, user="nobody")
+        assert card.bdf in text and "vllm" in text and SECRET not in text
+    refused = vm.run(f"accelwardctl fence {card.bdf}", user="nobody")
+    assert refused.returncode == 2 and "only root" in refused.stderr
+    assert card.can_dma()
+
+
+@pytest.mark.parametrize("daemon", ["running", "stopped"])
+def test_fence_and_clear_by_the_vendors_name(vm, daemon):
+    card = vm.plug("hygon")
+    vm.start()
+    [name] = vm.wait(lambda: card.status().get("names"), "the card's name")
+    if daemon == "stopped":
+        vm.daemon.stop()
+    assert json.loads(vm.ctl(f"fence {name} --json"))["fenced"]
+    assert not card.can_dma()
+    assert "fenced" in vm.run("accelwardctl status").stdout
+    assert not json.loads(vm.ctl(f"clear {card.bdf[5:]} --json"))["fenced"]
+    assert card.can_dma()
+
+
+def test_status_shows_what_the_module_caught_alone(vm):
+    card = vm.plug("ascend")
+    vm.start()
+    vm.daemon.kill()
+    card.aer("fatal")
+    card.wait_sysfs("fenced", "1")
+    result = vm.run("accelwardctl status")
+    assert result.returncode == 2
+    assert result.stdout.startswith("Not watching") and "failed, fenced" in result.stdout
+
+
+def test_doctor_reads_the_real_kernel(vm):
+    card = vm.plug("hygon")
+    card.port.link_width(4, capable=16)
+    card.link_width(4, capable=16)
+    vm.load_module("")
+    found = {item["check"]: item for item in json.loads(vm.ctl("doctor --json"))["findings"]}
+    assert {check: found[check]["result"] for check in ("daemon", "module", "aer", "iommu")} == {
+        "daemon": "gap", "module": "ok", "aer": "ok", "iommu": "ok"}
+    assert found["link"]["text"].startswith(f"x4 at port {card.port.bdf}")
+
+
+def test_a_bundle_has_the_failure_and_no_secret(vm):
+    card = vm.plug("ascend")
+    vm.plug("hygon")
+    vm.start()
+    job = vm.job(card, 17 * GiB, name="mindie", container=True, args=["--api-key", SECRET],
+                 env=f"TOKEN={SECRET}")
+    card.wait_holder(job)
+    job.print(f"prompt: {SECRET}\n")
+    card.aer("fatal")
+    job.wait()
+    vm.wait_incident(device=card.bdf)
+    assert SECRET in vm.ctl("explain")
+    vm.ctl("bundle -o /tmp/ticket.tar.gz")
+    with tarfile.open(fileobj=io.BytesIO(vm.read_bytes("/tmp/ticket.tar.gz"))) as archive:
+        files = {member.name.split("/", 1)[1]: archive.extractfile(member).read().decode()
+                 for member in archive}
+    assert "mindie" in files["summary.txt"] and "PCIe Bus Error" in files["logs/dmesg.log"]
+    assert any(name.endswith("mem_info_vram_used") for name in files)
+    assert [name for name, text in files.items() if SECRET in text] == []
+
+
+def test_a_driver_in_d_state_hangs_no_command(vm):
+    card = vm.plug("hygon")
+    vm.start("[cards]\nhelper_deadline = 2s\n")
+    card.block("temp1_input")
+    vm.wait(lambda: "reader is stuck" in vm.ctl("status"), "status to name the reader")
+    assert "did not answer" in vm.ctl("doctor | cat")
+    assert "the read hung" in vm.ctl("bundle -o /tmp/ticket.tar | cat")
+    vm.unblock()
