@@ -13,6 +13,7 @@
 #include "host/pci.h"
 #include "report/text.h"
 #include "report/text_field.h"
+#include "vendor/ascend/private_log.h"
 
 #define NEIGHBOURS 50 /* incidents on each side of the one that the bundle is for */
 #define LOG_DEADLINE_MS (30 * SECOND_MS)
@@ -222,6 +223,8 @@ int bundle_collect(struct bundle *bundle)
 	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
 	add_printed(bundle, "logs/dmesg.log", write_kernel_ring, NULL);
 	add_printed(bundle, "logs/journal.log", write_journal, &wall_ms);
+	if (file_exists(PATH(PRIVATE_LOG_FOLDER)))
+		add_printed(bundle, "logs/ascend-driver.log", write_driver_log, &wall_ms);
 	vendor_read_files(&checkup->inspection, add_vendor_file, bundle);
 	add_report(bundle, checkup, true);
 	checkup_free(checkup);

@@ -3,11 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "vendor/ascend/private_log.h"
 
 #define BEFORE_MS HOUR_MS
 #define AFTER_MS (10 * MINUTE_MS)
@@ -106,6 +109,45 @@ int write_journal(FILE *out, const void *wall_ms)
 	}
 	sd_journal_close(journal);
 	return error < 0 ? error : any ? 0 : -ENODATA;
+}
+
+static int copy_log(FILE *out, const char *path)
+{
+	AUTO_FCLOSE FILE *log = fopen(path, "re");
+	char block[RECORD_MAX];
+
+	if (!log)
+		return -errno;
+	(void)fprintf(out, "# %s\n", path);
+	while (!feof(log) && !ferror(log))
+		(void)fwrite(block, 1, fread(block, 1, sizeof(block), log), out);
+	return ferror(log) ? -EIO : 0;
+}
+
+int write_driver_log(FILE *out, const void *wall_ms)
+{
+	int64_t least_ms = INT64_MAX;
+	const char *nearest = NULL;
+	struct stat info;
+	glob_t logs;
+	int error;
+
+	if (glob(PATH(PRIVATE_LOG_FOLDER "/*/*/slog/host/host_kernel.log"), 0, NULL, &logs))
+		return -ENOENT;
+	for (size_t i = 0; i < logs.gl_pathc; i++) {
+		int64_t apart_ms;
+
+		if (lstat(logs.gl_pathv[i], &info) < 0 || !S_ISREG(info.st_mode))
+			continue;
+		apart_ms = llabs(info.st_mtime * SECOND_MS - *(const int64_t *)wall_ms);
+		if (apart_ms < least_ms) {
+			least_ms = apart_ms;
+			nearest = logs.gl_pathv[i];
+		}
+	}
+	error = nearest ? copy_log(out, nearest) : -ENOENT;
+	globfree(&logs);
+	return error;
 }
 
 int write_kernel_options(FILE *out, UNUSED const void *unused)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks of the kernel and the platform. */
+#include "base/clock.h"
 #include "base/file.h"
 #include "ctl/checkup.h"
 #include "ctl/view.h"
 #include "host/coverage.h"
-#include "host/watchdog_device.h"
+#include "host/watchdog_plan.h"
 #include "report/text_field.h"
 
 #define LOAD_WATCHDOG                                                                           \
@@ -71,28 +72,32 @@ static void check_source(struct checkup *checkup, const char *check, struct cove
 		add_coverage(checkup, check, coverage, fix);
 }
 
+/* The keeper outlives the daemon. */
+static json_t *watchdog_coverage(const struct checkup *checkup)
+{
+	struct coverage coverage = { COVERAGE_NONE,
+				     "none is armed by accelward, so a hung host may stay hung" };
+	struct keeper keeper = keeper_find();
+
+	if (field_is_true(checkup->status, "running"))
+		return json_incref(
+			json_object_get(json_object_get(checkup->status, "coverage"), "watchdog"));
+	if (keeper.armed && keeper.pingers > 0)
+		coverage = keeper_coverage(&keeper, clock_monotonic_ms());
+	return coverage_json(&coverage);
+}
+
 static void check_watchdog(struct checkup *checkup)
 {
+	AUTO_JSON json_t *coverage = watchdog_coverage(checkup);
+	const char *fix = "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH;
 	struct watchdog_device device;
-	bool found = watchdog_choose(checkup->config.watchdog_device, &device) == 0;
-	const char *fix =
-		found && !device.software
-			? "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH
-			: LOAD_WATCHDOG;
 
-	if (add_daemon_coverage(checkup, "watchdog", fix))
-		return;
-	if (!found)
-		finding_add(checkup, "watchdog", VENDOR_GAP, fix,
-			    "there is none, so a host that hangs stays hung");
-	else if (device.software)
-		finding_add(checkup, "watchdog", VENDOR_GAP, fix,
-			    "there is only softdog, which cannot reset a host whose CPUs have all "
-			    "stopped");
-	else
-		finding_add(checkup, "watchdog", VENDOR_UNKNOWN, START_DAEMON,
-			    "%s (%s) is there, but only the daemon can tell whether it is armed",
-			    device.node, device.identity);
+	if (watchdog_choose("", &device) < 0 || device.software)
+		fix = LOAD_WATCHDOG;
+	finding_add(checkup, "watchdog",
+		    field_is(coverage, "state", "full") ? VENDOR_OK : VENDOR_GAP, fix, "%s",
+		    json_text(coverage, "reason"));
 }
 
 void check_detection(struct checkup *checkup)
@@ -166,6 +171,8 @@ void check_crash_records(struct checkup *checkup)
 {
 	add_daemon_coverage(checkup, "history",
 			    "make room on the disk that holds /var/lib/accelward");
+	add_daemon_coverage(checkup, "recorder",
+			    "make room on the disk, and see [storage] in " CONFIG_PATH);
 	check_journal(checkup);
 	check_pstore(checkup);
 	check_kdump(checkup);

@@ -137,7 +137,7 @@ static json_t *coverage_without_daemon(void)
 		COVERAGE_PARTIAL, "the daemon is not running, so the module works alone"
 	};
 	static const char *const of_module[] = { "module", "aer", "iommu", "dropout", "fence" };
-	static const char *const of_daemon[] = { "memory", "watchdog", "history" };
+	static const char *const of_daemon[] = { "memory", "watchdog", "history", "recorder" };
 	json_t *coverage = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(of_module); i++)

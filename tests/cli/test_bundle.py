@@ -58,6 +58,15 @@ def test_it_holds_no_secret(ctl, host, published, tmp_path):
     assert 'device_oom' in files['summary.txt']
 
 
+def test_the_driver_log_is_that_of_the_incident(ctl, host, tmp_path):
+    record(host, DROPOUT)
+    for name, seconds in (('before', 1740000000), ('then', 1740816950), ('today', 1750000000)):
+        log = host.write(f'/var/lib/accelward/driver-logs/{name}/x/slog/host/host_kernel.log', name)
+        os.utime(log, (seconds, seconds))
+    ctl('bundle', '-o', tmp_path / 'out.tar')
+    assert unpack(tmp_path / 'out.tar')['logs/ascend-driver.log'].endswith('\nthen')
+
+
 def test_with_no_daemon_or_incident_it_still_has_versions(ctl, host, tmp_path):
     host.write(host.add_card(DCU, fixture_host.DCU) + '/vbios_version', '5.311\n')
     ctl('bundle', '-o', tmp_path / 'out.tgz')

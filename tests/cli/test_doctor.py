@@ -18,7 +18,7 @@ def test_a_bare_host_gets_a_fix_for_each_gap(ctl, host):
     assert all(item.get('fix') for item in found if item['result'] == 'gap')
     assert 'pcie_ports=native' in gaps['aer']['fix']
     assert 'passthrough' in gaps['iommu']['text']
-    assert '\n'.join(ctl('doctor').stdout.splitlines()).count(' fix: ') >= len(gaps)
+    assert ctl('doctor').stdout.count(' fix: ') >= len(gaps)
 
 
 def test_a_host_that_is_set_up_has_no_gap_of_its_own(ctl, host, published):
