@@ -18,6 +18,7 @@
 struct diagnosis {
 	struct tally tally;
 	uint64_t lines;
+	bool year_guessed;
 	json_t *warnings;
 	int file_count;
 	struct log_file files[];
@@ -52,6 +53,8 @@ static int read_log(struct diagnosis *diagnosis, int index)
 	parser_free(parser);
 	diagnosis->lines += totals.lines;
 	file->year_guessed = totals.year_guessed;
+	file->dated_ms = totals.dated_ms;
+	diagnosis->year_guessed |= totals.year_guessed;
 	if (totals.lines_cut)
 		add_warning(diagnosis,
 			    "%s: %s longer than %s, and cut to that; the first is line %llu",
@@ -103,6 +106,11 @@ static void print_text(const json_t *answer, uint64_t lines)
 		incident_print(stdout, json_array_get(incidents, i));
 	}
 	print_notes(json_object_get(answer, "notes"));
+	if (count && field_is_true(answer, "year_guessed")) {
+		(void)putchar('\n');
+		paragraph_print(stdout, "", STYLE_DIM,
+				"The log's dates give no year, so the year shown is a guess.");
+	}
 }
 
 static int report(struct diagnosis *diagnosis, bool as_json)
@@ -123,6 +131,8 @@ static int report(struct diagnosis *diagnosis, bool as_json)
 			    (unsigned long long)diagnosis->tally.left_out);
 	answer_fill(answer, &diagnosis->tally);
 	json_put_number(answer, "lines", (int64_t)diagnosis->lines);
+	if (diagnosis->year_guessed)
+		json_object_set_new(answer, "year_guessed", json_true());
 	json_object_set(answer, "warnings", diagnosis->warnings);
 	if (!as_json)
 		print_text(answer, diagnosis->lines);

@@ -62,7 +62,7 @@ const char *decoder_open(struct decoder *decoder, const char *head, size_t lengt
 	*decoder = (struct decoder){ 0 };
 	if (HOLDS(0, "LPKSHHRH"))
 		return "is a binary journal: pipe journalctl --file into this command";
-	if (HOLDS(0, "PK\3\4") || HOLDS(TAR_MAGIC_AT, "ustar"))
+	if (HOLDS(0, "PK\3\4") || HOLDS(4, "1AY&SY") || HOLDS(TAR_MAGIC_AT, "ustar"))
 		return "is an archive: unpack it, and name the logs in it";
 	if (!encoding)
 		return is_binary(head, length) ? "is binary data, not a text log" : NULL;

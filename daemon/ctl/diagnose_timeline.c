@@ -57,9 +57,9 @@ static struct span span_of(struct span all, int file)
 	return all;
 }
 
-static void move_to_year_of(struct event *event, int64_t other_ms)
+static void move_by_years(struct event *event, int64_t apart)
 {
-	int64_t apart = other_ms - event->wall_ms, moved_ms;
+	int64_t moved_ms;
 	time_t seconds = (time_t)(event->wall_ms / SECOND_MS);
 	struct tm parts;
 
@@ -71,18 +71,36 @@ static void move_to_year_of(struct event *event, int64_t other_ms)
 	event->wall_ms = moved_ms;
 }
 
-/* A log that gives its year knows better than another's time of saving. */
-static void agree_on_year(struct span all, const struct log_file *files)
+/* A date that gives its year, in any log, knows better than a file's time of saving. */
+static void agree_on_year(struct span file, const struct log_file *facts, int64_t known_ms)
 {
-	int64_t known_ms = TIME_UNKNOWN;
+	int64_t last_ms = TIME_UNKNOWN;
 
+	FOR_EACH(episode, file)
+	last_ms = MAX(last_ms, (*episode)->event.wall_ms);
+	FOR_EACH(episode, file)
+	{
+		struct event *event = &(*episode)->event;
+
+		/* A file with dates of both kinds cannot move as a whole. */
+		if (is_dated(event))
+			move_by_years(event, facts->dated_ms ? facts->dated_ms - event->wall_ms
+							     : known_ms - last_ms);
+	}
+}
+
+static void agree_on_years(struct span all, const struct log_file *files, int file_count)
+{
+	int64_t known_ms = 0;
+
+	for (int i = 0; i < file_count; i++)
+		known_ms = MAX(known_ms, files[i].dated_ms);
 	FOR_EACH(episode, all)
 	if (!files[(*episode)->file].year_guessed)
 		known_ms = MAX(known_ms, (*episode)->event.wall_ms);
-	FOR_EACH(episode, all)
-	if (known_ms != TIME_UNKNOWN && files[(*episode)->file].year_guessed &&
-	    is_dated(&(*episode)->event))
-		move_to_year_of(&(*episode)->event, known_ms);
+	for (int i = 0; known_ms && i < file_count; i++)
+		if (files[i].year_guessed)
+			agree_on_year(span_of(all, i), &files[i], known_ms);
 }
 
 /* When the host booted, from a line of about this uptime that has a date too. */
@@ -162,7 +180,7 @@ void timeline_make(struct tally *tally, struct log_file *files, int file_count)
 	int64_t end_ms = TIME_UNKNOWN;
 
 	qsort(tally->episodes, tally->count, sizeof(struct episode *), by_line);
-	agree_on_year(all, files);
+	agree_on_years(all, files, file_count);
 	for (int i = 0; i < file_count; i++) {
 		struct span file = span_of(all, i);
 

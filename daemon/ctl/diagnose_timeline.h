@@ -5,7 +5,8 @@
 
 struct log_file {
 	const char *path;
-	bool year_guessed;
+	bool year_guessed; /* these two as in struct parser_totals */
+	int64_t dated_ms;
 	bool place_guessed; /* set here: it has no dates, so it was made to end with the others */
 };
 

@@ -16,8 +16,7 @@ const char *unpack_tool(const char *head, size_t length)
 						  { "\xfd"
 						    "7zXZ",
 						    "xz" },
-						  { "\x28\xb5\x2f\xfd", "zstd" },
-						  { "BZh91AY", "bzip2" } };
+						  { "\x28\xb5\x2f\xfd", "zstd" } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (length >= strlen(formats[i][0]) &&

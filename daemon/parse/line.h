@@ -23,6 +23,9 @@ enum author {
 	AUTHOR_IGNORED,
 };
 
+/* Times are kept below this, past the year 4000, so that no sum of them overflows. */
+#define TIME_MS_MAX (1ULL << 46)
+
 /* Of a firmware record that was kept from the boot before. */
 #define RECORD_OF_LAST_BOOT UINT64_MAX
 

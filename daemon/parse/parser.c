@@ -16,8 +16,10 @@ enum {
 	WAKE_OTHER,
 };
 
-/* CRI cuts a long line into parts. */
-static const char *const part_words[] = { "stdout P ", "stderr P ", NULL };
+/* Parts of a long line that CRI cut, a plog's context, and a message that the filter cannot read.
+ */
+static const char *const other_words[] = { "stdout P ", "stderr P ", "[ERROR] RUNTIME(",
+					   RECORD_WAKE_WORD, NULL };
 
 struct buffer {
 	size_t length;
@@ -60,9 +62,7 @@ static bool fill_filter(struct prefilter *filter)
 	return next_id >= 0 && next_id <= WAKE_IOMMU &&
 	       add_words(filter, iommu_wake_words, WAKE_IOMMU) &&
 	       add_words(filter, dump_wake_words, WAKE_DUMP) &&
-	       add_words(filter, record_wake_words, WAKE_OTHER) &&
-	       add_words(filter, part_words, WAKE_OTHER) &&
-	       prefilter_add(filter, "[ERROR] RUNTIME(", strlen("[ERROR] RUNTIME("), WAKE_OTHER);
+	       add_words(filter, other_words, WAKE_OTHER);
 }
 
 struct parser *parser_new(enum origin origin, event_sink *sink, void *data)
@@ -167,7 +167,9 @@ static int64_t wall_of(struct parser *parser, struct date date)
 
 	if (!date.month || (!date.year && !locale->latest_ms))
 		return TIME_UNKNOWN;
-	if (!date.year) {
+	if (date.year) {
+		parser->totals.dated_ms = date_ms(&date);
+	} else {
 		date.year = date_guess_year(&date, locale->latest_ms);
 		parser->totals.year_guessed = true;
 	}
@@ -222,10 +224,12 @@ static void read_work(struct parser *parser)
 	struct buffer *work = &parser->work;
 	size_t length = work->length;
 	char *text, *end;
+	bool is_whole; /* a record of one line, whose fields end with it */
 
 	if (parser->locale.recode)
 		length = parser->locale.recode(work->text, length, PARSER_LINE_MAX);
 	work->text[length] = '\0';
+	is_whole = memchr(work->text, '{', MIN(length, 4U));
 	text = record_read(&parser->record, work->text, &length);
 	if (!text)
 		return;
@@ -239,7 +243,8 @@ static void read_work(struct parser *parser)
 		for (text = stop + 1; text < end && (*text == '\n' || *text == '\r');)
 			text++;
 	} while (text < end);
-	parser->record = record_new();
+	if (is_whole)
+		parser->record = record_new();
 }
 
 static size_t buffer_add(struct buffer *buffer, const char *bytes, size_t size)
@@ -286,23 +291,23 @@ static bool starts_minute(const char *text, size_t length)
 	return end && end - text > 8 && end[-3] == ':' && end[-6] == ' ';
 }
 
+static bool may_matter(const struct parser *parser, const char *text, size_t length)
+{
+	return parser->reports.count || PARTS(parser)->length || dump_is_open(parser->dump) ||
+	       prefilter_scan(parser->filter, text, length, NULL) || starts_minute(text, length) ||
+	       record_is_field(text, length);
+}
+
 static void take_line(struct parser *parser, const char *text, size_t length)
 {
 	struct buffer *work = &parser->work;
 
-	if (!length)
-		return;
-	/* A colour can fall inside a phrase. The length of a binary field can look like one. */
-	if (memchr(text + 1, '\033', length - 1) || (*text == '\033' && length > 1 && text[1])) {
+	/* A colour can fall inside a phrase. */
+	if (memchr(text, '\033', length)) {
 		length = text_strip_colour(work->text, text, length);
 		text = work->text;
 	}
-	if (!parser->reports.count && !PARTS(parser)->length &&
-	    parser->record.wall_ms == TIME_UNKNOWN &&
-	    !prefilter_scan(parser->filter, text, length, NULL) && !starts_minute(text, length) &&
-	    !dump_is_open(parser->dump))
-		return;
-	if (!length || join_parts(parser, text, length))
+	if (!length || !may_matter(parser, text, length) || join_parts(parser, text, length))
 		return;
 	memmove(work->text, text, length);
 	work->length = length;

@@ -23,7 +23,8 @@ struct parser_totals {
 	uint64_t lines;
 	uint64_t lines_cut;
 	uint64_t first_line_cut;
-	bool year_guessed;
+	bool year_guessed; /* for some date */
+	int64_t dated_ms;  /* the last date read that had its year, or 0 */
 };
 
 /* What a log leaves unsaid. With all zero, dates are in UTC and one with no year has no wall_ms. */

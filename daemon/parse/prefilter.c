@@ -14,7 +14,7 @@
 #define WINDOW (GRAM + 1)
 #define HASH_BITS 16
 #define CHAINS 255
-#define ENTRIES_MAX 1536
+#define ENTRIES_MAX 1280
 
 struct entry {
 	const char *phrase;
@@ -65,14 +65,31 @@ static bool add_gram(struct prefilter *filter, struct entry entry, const char *b
 	return true;
 }
 
-/* Higher for bytes that logs seldom hold. Blanks vary, and JSON escapes some marks. */
-static int rarity(char c)
+/* A blank can also be a tab, or either byte of a no-break space. */
+static bool add_with_gaps(struct prefilter *filter, struct entry entry, size_t offset)
+{
+	const char *blank = memchr(entry.phrase + offset, ' ', GRAM);
+	char bytes[GRAM];
+
+	memcpy(bytes, entry.phrase + offset, GRAM);
+	for (const char *gap = "\t\xc2\xa0"; blank && *gap; gap++) {
+		bytes[blank - entry.phrase - (ptrdiff_t)offset] = *gap;
+		if (!add_gram(filter, entry, bytes, offset))
+			return false;
+	}
+	return add_gram(filter, entry, entry.phrase + offset, offset);
+}
+
+/* Higher for bytes that logs seldom hold. Blanks vary in number, and JSON escapes some marks. */
+static int rarity(char c, bool at_edge)
 {
 	static const char by_frequency[] = "0eraointscdlmup1:gf2hvkbywxqjz";
 	const char *found = strchr(by_frequency, to_lower(c));
 
+	if (c == ' ' && at_edge)
+		return -100;
 	if (strchr(" <>\"", c))
-		return -200;
+		return -400;
 	return found ? (int)(found - by_frequency) : 20;
 }
 
@@ -85,7 +102,7 @@ static size_t rarest_window(const char *phrase, size_t length)
 		int score = 0;
 
 		for (size_t i = 0; i < WINDOW; i++)
-			score += rarity(phrase[at + i]);
+			score += rarity(phrase[at + i], i == 0 || i == GRAM);
 		if (score > best) {
 			best = score;
 			window = at;
@@ -99,10 +116,10 @@ bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, 
 	struct entry entry = { .phrase = phrase, .length = (uint16_t)length, .id = (uint16_t)id };
 	size_t at = rarest_window(phrase, length);
 
-	if (length < GRAM || id >= PREFILTER_IDS || !add_gram(filter, entry, phrase + at, at))
+	if (length < GRAM || id >= PREFILTER_IDS || !add_with_gaps(filter, entry, at))
 		return false;
 	if (length > GRAM)
-		return add_gram(filter, entry, phrase + at + 1, at + 1);
+		return add_with_gaps(filter, entry, at + 1);
 	/* The window's last byte lies past the phrase, and can be any. */
 	for (int c = ' '; c <= '~'; c++) {
 		char bytes[GRAM] = { phrase[1], phrase[2], phrase[3], (char)c };

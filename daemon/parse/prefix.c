@@ -54,7 +54,7 @@ const char *line_read_kmsg(struct line *line, const char *text)
 
 	if (!is_digit(*text) || !pattern_match("{value},{n},{value},*;", text, &match))
 		return NULL;
-	line->time_ms = (int64_t)(match.values[1] / 1000);
+	line->time_ms = (int64_t)(match.values[1] / 1000 % TIME_MS_MAX);
 	line->author = match.values[0] < 8 ? AUTHOR_KERNEL : AUTHOR_PROCESS;
 	return match.end;
 }
@@ -73,7 +73,7 @@ static const char *read_tag(struct line *line, const char *text, bool is_syslog)
 			return tag + strlen("kernel:");
 		}
 		if (end[-1] == ':') {
-			if (!words || !is_letter(*tag) || (!has_pid && !is_syslog))
+			if (!words || !is_letter(*tag) || (!has_pid && (!is_syslog || words > 1)))
 				break;
 			line->author =
 				str_after(tag, "accelward") ? AUTHOR_IGNORED : AUTHOR_PROCESS;
@@ -102,13 +102,11 @@ static const char *read_priority(struct line *line, const char *text)
 /* dmesg -x */
 static const char *read_facility(struct line *line, const char *text)
 {
-	const char *end = after("kern :{word}:", text);
+	const char *end = after("kern :*:", text);
 
-	if (!end)
-		end = after("kern :{word} :", text);
-	if (end || !(after("user :", text) || after("daemon:", text)))
+	if (end)
 		return end;
-	end = after("{word}:*: ", text) ? after("{word}:*: ", text) : after("user :*: ", text);
+	end = after("user :*:", text) ?: after("daemon:*:", text);
 	if (end)
 		line->author = AUTHOR_PROCESS;
 	return end;
@@ -161,6 +159,15 @@ static const char *read_bracketed_date(struct line *line, const char *text)
 	return end + 1;
 }
 
+/* Containers' dates end in Z, dmesg's have a comma, and a host's name is seldom in capitals. */
+static bool is_rsyslog(const char *start, const char *end, const struct date *date)
+{
+	char host = *skip_blanks(end);
+
+	return date->has_zone && end[-1] != 'Z' && !memchr(start, ',', (size_t)(end - start)) &&
+	       host == to_lower(host);
+}
+
 /* RFC 3339 from syslog, journalctl, CRI and kubectl. short-full puts a weekday first. */
 static const char *read_date(struct line *line, const char *text)
 {
@@ -176,7 +183,7 @@ static const char *read_date(struct line *line, const char *text)
 		return rest;
 	rest = after(" {word} kernel - - -", end);
 	if (!rest)
-		return read_tag(line, end, false);
+		return read_tag(line, end, is_rsyslog(at, end, &date));
 	set_kernel(line);
 	return rest;
 }
@@ -285,7 +292,7 @@ static const char *read_plog(struct line *line, const char *text)
 	struct date date;
 	const char *end, *rest;
 
-	if (!pattern_match("[{word}] {word}({pid},{word}):", text, &match) ||
+	if (!pattern_match("[{word}] {word}({pid},*):", text, &match) ||
 	    !(end = date_scan(match.end, &date)))
 		return NULL;
 	set_date(line, &date);

@@ -7,10 +7,17 @@
 #include "parse/ascii.h"
 #include "parse/text.h"
 
-/* The last two find a message that the journal wrote as numbers, as it does one with colours. */
-const char *const record_wake_words[] = { "__REALTIME_TIMESTAMP=", "\"__REALTIME_TIMESTAMP\" : \"",
-					  "_TRANSPORT=",	   "_MONOTONIC_TIMESTAMP=",
-					  "\"MESSAGE\":[",	   NULL };
+bool record_is_field(const char *text, size_t length)
+{
+	static const char *const starts[] = { "__REALTIME_", "__MONOTONIC_", "_TRANSPORT=",
+					      "_PID=",	     "SYSLOG_",	     "\t\"__REALTIME_" };
+
+	for (size_t i = 0;
+	     (*text == '_' || *text == 'S' || *text == '\t') && i < ARRAY_SIZE(starts); i++)
+		if (length > strlen(starts[i]) && memcmp(text, starts[i], strlen(starts[i])) == 0)
+			return true;
+	return false;
+}
 
 struct record record_new(void)
 {
@@ -72,17 +79,16 @@ static bool is_message(const char *key)
 
 static int64_t microseconds_ms(const char *value)
 {
-	return (int64_t)(strtoull(value, NULL, 10) / 1000);
+	return (int64_t)(strtoull(value, NULL, 10) / 1000 % TIME_MS_MAX);
 }
 
-static bool read_field(struct record *record, const char *key, const char *value)
+static void read_field(struct record *record, const char *key, const char *value)
 {
 	struct date date;
 
 	if (str_equal(key, "__REALTIME_TIMESTAMP")) {
 		record->wall_ms = microseconds_ms(value);
-	} else if (str_equal(key, "__MONOTONIC_TIMESTAMP") ||
-		   str_equal(key, "_SOURCE_MONOTONIC_TIMESTAMP")) {
+	} else if (str_equal(key, "__MONOTONIC_TIMESTAMP")) {
 		record->uptime_ms = microseconds_ms(value);
 	} else if (str_equal(key, "_TRANSPORT")) {
 		if (record->author == AUTHOR_UNKNOWN)
@@ -98,10 +104,7 @@ static bool read_field(struct record *record, const char *key, const char *value
 		STR_SET(record->stream, value);
 	} else if (str_equal(key, "time") && date_scan(value, &date) && date.has_zone) {
 		record->wall_ms = date_ms(&date) - date.zone_ms;
-	} else {
-		return false;
 	}
-	return true;
 }
 
 /* Reads each "key": value at any depth. */
@@ -138,15 +141,17 @@ static char *read_assignment(struct record *record, char *text, char *key, size_
 
 	if (key[key_length] != '=')
 		return text;
-	key[key_length] = '\0';
-	if (is_message(key)) {
+	if (str_after(key, "MESSAGE=")) {
 		*length -= (size_t)(value - text);
 		return value;
 	}
-	if (read_field(record, key, value))
-		return NULL;
-	key[key_length] = '=';
-	return text;
+	if (!record_is_field(text, *length))
+		return text;
+	key[key_length] = '\0';
+	if (str_equal(key, "__REALTIME_TIMESTAMP"))
+		*record = record_new();
+	read_field(record, key, value);
+	return NULL;
 }
 
 static bool holds_message(const char *text)
@@ -166,8 +171,8 @@ char *record_read(struct record *record, char *text, size_t *length)
 		*length -= 8;
 		return text + 8;
 	}
-	if (str_after(start, "data: {"))
-		start += strlen("data: ");
+	if (*start == '{')
+		*record = record_new();
 	if (*start == '"' || (*start == '{' && *skip_blanks(start + 1) == '"'))
 		return holds_message(start) ? read_json(record, start, length) : text;
 	return read_assignment(record, text, start, length);

@@ -10,8 +10,11 @@ struct record {
 	char stream[16];
 };
 
-/* A record that is spread over lines starts with one of these. Ends with NULL. */
-extern const char *const record_wake_words[];
+/* Finds a message that the journal wrote as numbers, as it does one with colours. */
+#define RECORD_WAKE_WORD "\"MESSAGE\":["
+
+/* Whether the line is a field that the message of a later line needs. */
+bool record_is_field(const char *text, size_t length);
 
 struct record record_new(void);
 

@@ -6,6 +6,7 @@
 
 /* How much of a long line is quoted before the part that matched. */
 #define LEAD_IN 48
+#define QUOTES_MAX 4
 
 const struct signature_table *const signature_tables[] = {
 	&aer_signatures,
@@ -87,11 +88,11 @@ void finding_take(struct finding *finding, const struct match *match)
 	}
 }
 
-void finding_quote(struct finding *finding, const struct line *line)
+void finding_quote_text(struct finding *finding, uint64_t number, const char *text)
 {
-	if (line->origin == ORIGIN_SAVED_LOG)
-		notes_add(&finding->notes, NOTE_EVIDENCE, "line %llu: %.200s",
-			  (unsigned long long)line->number, line->text);
+	if (finding->event.origin == ORIGIN_SAVED_LOG && finding->notes.count < QUOTES_MAX)
+		notes_add(&finding->notes, NOTE_EVIDENCE, "line %llu: %.255s",
+			  (unsigned long long)number, text);
 }
 
 static bool may_speak(const struct signature_table *table, const struct signature *row,
@@ -121,7 +122,7 @@ static bool fits_kernel_text(const struct signature *row, const struct line *lin
 	if (pattern_match(row->pattern, line->body, match))
 		return true;
 	/* Nothing acts on a saved log, so unknown words may come first, unless they are a name. */
-	if (line->speaker == SPEAKER_KERNEL ? line->author == AUTHOR_KERNEL
+	if (line->speaker == SPEAKER_KERNEL ? line->author == AUTHOR_KERNEL && *line->body != '['
 					    : strcasestr(line->body, "process") != NULL)
 		return false;
 	return pattern_search(row->pattern, line->body, match);

@@ -77,4 +77,9 @@ void finding_start(struct finding *finding, enum event_kind kind, const struct l
 /* Takes the fields that the pattern named. */
 void finding_take(struct finding *finding, const struct match *match);
 /* Keeps a further line of a report as evidence. */
-void finding_quote(struct finding *finding, const struct line *line);
+void finding_quote_text(struct finding *finding, uint64_t number, const char *text);
+
+static inline void finding_quote(struct finding *finding, const struct line *line)
+{
+	finding_quote_text(finding, line->number, line->text);
+}

@@ -107,7 +107,7 @@ static const struct signature rows[] = {
 	HEARTBEAT("ascend-heartbeat", "Heartbeat lost! (device_id={chip}"),
 	HEARTBEAT("ascend-heartbeat-old", "Heartbeat lost! (device={chip}"),
 	HEARTBEAT("ascend-heartbeat-urgent", "The device urgent heartbeat is lost! (device={chip}"),
-	{ "ascend-heartbeat-gone", "(Device={chip} heart beat is lost", EVENT_CARD_LOST, BLAME_CARD,
+	{ "ascend-heartbeat-gone", "{word}={chip} heart beat is lost", EVENT_CARD_LOST, BLAME_CARD,
 	  EFFECT_NONE, "the driver sends the chip no more messages, since its heartbeat is lost" },
 	{ "ascend-heartbeat-back", "Heartbeat already initialized, just start it. (dev_id={chip}",
 	  EVENT_NOTE, .meaning = "the chip's heartbeat started again" },

@@ -17,6 +17,7 @@ enum rank {
 
 /* A report's key says whether its chip comes from a line that named the fault. */
 #define CHIP_IS_SURE 1
+#define LAYER_LENGTH 12
 
 static const struct follower follower;
 
@@ -112,19 +113,23 @@ static bool is_same_process(const struct finding *report, const char *stream, pi
 static void merge(struct finding *report, const struct finding *found)
 {
 	struct event *event = &report->event, before = *event;
+	const struct event *lesser = &found->event;
 
-	if (rank_of(found) > rank_of(report)) {
-		if (rank_of(report) >= RANK_FOLLOW_ON && before.origin == ORIGIN_SAVED_LOG)
-			notes_add(&report->notes, NOTE_EVIDENCE, "line %llu: %.200s",
-				  (unsigned long long)before.line, before.text);
+	if (found->row == report->row) {
+		/* Each layer has its own start of line, so only the same start is a repeat. */
+		event->count += strncmp(event->text, found->event.text, LAYER_LENGTH) == 0;
+	} else if (rank_of(found) > rank_of(report)) {
+		if (rank_of(report) >= RANK_FOLLOW_ON)
+			finding_quote_text(report, before.line, before.text);
 		*event = found->event;
 		report->row = found->row;
-		if (event->time_ms == TIME_UNKNOWN) {
-			event->time_ms = before.time_ms;
-			event->wall_ms = before.wall_ms;
-		}
-	} else if (found->row == report->row && rank_of(found) == RANK_CAUSE) {
-		event->count++;
+		lesser = &before;
+	} else if (rank_of(found) >= RANK_FOLLOW_ON) {
+		finding_quote_text(report, lesser->line, lesser->text);
+	}
+	if (event->time_ms == TIME_UNKNOWN) {
+		event->time_ms = lesser->time_ms;
+		event->wall_ms = lesser->wall_ms;
 	}
 	event->logged_pid = before.logged_pid ? before.logged_pid : found->event.logged_pid;
 	event->chip = before.chip < 0 || found->key > report->key ? found->event.chip : before.chip;
@@ -172,17 +177,13 @@ static const struct follower follower = { follow, 100, MINUTE_MS };
 #define OOM(name, pattern)                                              \
 	TEXT(name, pattern, EVENT_DEVICE_OOM, BLAME_MEMORY, RANK_CAUSE, \
 	     "a job could not allocate device memory")
-#define OUT_OF_RANGE(name, pattern)                                                 \
-	ROW(name, pattern, EVENT_VM_FAULT, BLAME_JOB, RANK_CAUSE, refine_cause,     \
-	    "an operator used an address outside its device memory", FIND_OPERATOR, \
-	    SEVERITY_FATAL)
-#define EXCEPTION(name, pattern)                                           \
-	TEXT(name, pattern, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_EXCEPTION, \
-	     "an operator raised an exception on the chip", FIND_OPERATOR)
+#define OUT_OF_RANGE(name, pattern)                                             \
+	ROW(name, pattern, EVENT_VM_FAULT, BLAME_JOB, RANK_CAUSE, refine_cause, \
+	    "an operator used an address outside its device memory", NULL, SEVERITY_FATAL)
+#define EXCEPTION(name, pattern)                                                            \
+	ROW(name, pattern, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_EXCEPTION, refine_exception, \
+	    "an operator raised an exception on the chip")
 
-#define FIND_OPERATOR                                                                          \
-	"Run the job again with ASCEND_LAUNCH_BLOCKING=1, which makes the traceback name the " \
-	"operator, and check that operator's shapes and indexes."
 #define WHY_TIMEOUT                                                                               \
 	"A timeout can be a slow or looping operator, a rank that waits for another, or a dying " \
 	"chip. Look in the kernel log of this time for a lost heartbeat or PCIe errors."
@@ -190,6 +191,17 @@ static const struct follower follower = { follow, 100, MINUTE_MS };
 	"This is also what a wrong device id, a chip that another container holds, or a sandbox " \
 	"gives. Collect npu-smi info and dmesg from the host, and the container's --device "      \
 	"options."
+
+static bool refine_exception(struct finding *finding, const struct line *line,
+			     const struct match *match)
+{
+	struct match reason;
+
+	if (pattern_search("errorStr: ", match->end, &reason))
+		STR_ADD(finding->event.meaning, " (%.*s)",
+			(int)MIN(strcspn(reason.end, ".["), 100U), reason.end);
+	return refine(finding, line, match);
+}
 
 /* The cause may stand on the line that names the chip. */
 static bool refine_cause(struct finding *finding, const struct line *line,
@@ -233,18 +245,18 @@ static const struct signature rows[] = {
 	     "a stream did not finish in time", WHY_TIMEOUT),
 	TEXT("cann-timeout", "reason=[{word} timeout]", EVENT_DEVICE_HANG, BLAME_UNKNOWN,
 	     RANK_FOLLOW_ON, "a task timed out on the chip", WHY_TIMEOUT),
-	TEXT("cann-core-timeout", "core execution times out", EVENT_DEVICE_HANG, BLAME_UNKNOWN,
-	     RANK_TIMEOUT, "a task timed out on a core", WHY_TIMEOUT),
+	TEXT("cann-core-timeout", "vector core execution times out", EVENT_DEVICE_HANG,
+	     BLAME_UNKNOWN, RANK_TIMEOUT, "a task timed out on a vector core", WHY_TIMEOUT),
 	TEXT("cann-aicore-timeout", "aicore execution times out", EVENT_DEVICE_HANG, BLAME_UNKNOWN,
 	     RANK_TIMEOUT, "a task timed out on an AI core", WHY_TIMEOUT),
 	EXCEPTION("cann-exception", "The error from device({chip}), serial number is"),
 	EXCEPTION("cann-exception-die", "The error from device(chipId:{chip}, dieId:"),
 	CODE(507015, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_EXCEPTION,
-	     "an operator raised an exception on an AI core", FIND_OPERATOR),
+	     "an operator raised an exception on an AI core", NULL),
 	CODE(507035, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_EXCEPTION,
-	     "an operator raised an exception on a vector core", FIND_OPERATOR),
+	     "an operator raised an exception on a vector core", NULL),
 	CODE(507018, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_EXCEPTION,
-	     "an operator raised an exception on an AI CPU", FIND_OPERATOR),
+	     "an operator raised an exception on an AI CPU", NULL),
 	CODE(507013, EVENT_DEVICE_ERROR, BLAME_UNKNOWN, RANK_EXCEPTION,
 	     "a DMA copy failed, from a bad address or a bad link", NULL),
 	CODE(507011, EVENT_DEVICE_ERROR, BLAME_JOB, RANK_FOLLOW_ON,

@@ -20,11 +20,11 @@ static enum sequel follow_timeout(struct finding *report, const struct line *lin
 
 static const struct follower timeout = { follow_timeout, 4, SECOND_MS };
 
-#define PAGE_FAULT(name, pattern)                                                             \
-	{                                                                                     \
-		name, pattern, EVENT_VM_FAULT, BLAME_JOB, EFFECT_NONE,                        \
-			"a job used a device address that is not mapped for it (page fault)", \
-			.refine = dcu_fault_refine, .follower = &dcu_fault_follower           \
+#define PAGE_FAULT(name, pattern)                                                        \
+	{                                                                                \
+		name, pattern, EVENT_VM_FAULT, BLAME_JOB, EFFECT_NONE,                   \
+			"page fault on a device address that is not mapped for the job", \
+			.refine = dcu_fault_refine, .follower = &dcu_fault_follower      \
 	}
 #define HANG(name, pattern, effect, meaning)                                     \
 	{                                                                        \
@@ -67,7 +67,7 @@ static const struct signature rows[] = {
 	HANG("dcu-fence-timeout", "qcm fence wait loop timeout expired", EFFECT_DEGRADED,
 	     QUEUES_STUCK),
 	HANG("dcu-preemption-failed", "The cp might be in an unrecoverable state", EFFECT_NONE,
-	     QUEUES_STUCK),
+	     "the card's command processor may be stuck"),
 	HANG("dcu-doorbell", "HIQ MQD's queue_doorbell_id0 is not 0", EFFECT_NONE, QUEUES_STUCK),
 	HANG("dcu-ring-recovered", "ring {word} timeout, but soft recovered", EFFECT_NONE,
 	     "a ring timed out, and the driver freed it without a reset"),

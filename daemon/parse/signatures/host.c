@@ -66,16 +66,37 @@ static bool refine_rcu(struct finding *finding, UNUSED const struct line *line,
 static bool refine_panic(struct finding *finding, UNUSED const struct line *line,
 			 const struct match *match)
 {
-	STR_ADD(finding->event.meaning, ": %s", skip_blanks(match->end));
+	const char *reason = skip_blanks(match->end);
+	size_t length = strlen(reason);
+
+	while (length && strchr("!. ]-", reason[length - 1]))
+		length--;
+	STR_ADD(finding->event.meaning, " (%.*s)", (int)MIN(length, 100U), reason);
 	return true;
 }
 
-/* An old kernel may pick one process and then kill its child. */
+/* A panic repeats its reason at its end. */
+static enum sequel follow_panic(UNUSED struct finding *report, UNUSED const struct line *line,
+				const struct finding *found)
+{
+	return found && str_equal(found->event.signature, "panic-end") ? SEQUEL_LAST
+								       : SEQUEL_UNRELATED;
+}
+
+static const struct follower panic = { follow_panic, 80, MINUTE_MS };
+
+/* One kill takes two lines. An old kernel may pick one process and then kill its child. */
 static enum sequel follow_oom(struct finding *report, const struct line *line,
 			      const struct finding *found)
 {
 	struct match match;
 
+	if (found && found->event.kind == EVENT_HOST_OOM &&
+	    str_equal(report->event.signature, "oom-chosen") &&
+	    found->event.pid == report->event.pid && found->row != report->row) {
+		report->event = found->event;
+		return SEQUEL_LAST;
+	}
 	if (found && found->event.kind == EVENT_HOST_OOM && !str_after(line->text, "Killed"))
 		return SEQUEL_NEXT;
 	if (!line->body || !pattern_match("Killed process {pid} ({comm})", line->body, &match))
@@ -125,12 +146,16 @@ static const struct signature rows[] = {
 	       "a CPU held up RCU (stall)"),
 	LOCKUP("rcu-stall", "INFO: {word} detected stalls on CPUs/tasks:", LOCKUP_RCU,
 	       "a CPU stopped answering RCU (stall)"),
+	LOCKUP("rcu-expedited-stall", "INFO: {word} detected expedited stalls on CPUs/tasks:",
+	       LOCKUP_RCU, "a CPU stopped answering RCU (stall)"),
 	LOCKUP("hung-task", "INFO: task {comm}:{pid} blocked for more than", LOCKUP_HUNG_TASK,
 	       "a task is stuck in uninterruptible sleep"),
 	LOCKUP("hung-task-io", "INFO: task {comm}:{pid} blocked in I/O wait for", LOCKUP_HUNG_TASK,
 	       "a task is stuck waiting for I/O"),
+	{ "panic-end", "---[ end Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST,
+	  EFFECT_NONE, "the kernel panicked", .refine = refine_panic },
 	{ "panic", "Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
-	  "the kernel panicked", .refine = refine_panic },
+	  "the kernel panicked", .refine = refine_panic, .follower = &panic },
 	{ "serror", "SError Interrupt on CPU{cpu}, code", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
 	  "a CPU took an asynchronous bus error (SError)",
 	  "An access to a card that has left the bus can raise an SError. Look in the BMC's log "
@@ -156,9 +181,10 @@ static const struct signature rows[] = {
 	OOM("oom-allocating",
 	    "Out of memory (oom_kill_allocating_task): Killed process {pid} ({comm})", HOST_FULL,
 	    NULL),
+	OOM("oom-chosen", "oom-kill:constraint=*,task={comm},pid={pid},",
+	    "the kernel chose a process to kill for lack of host memory", &oom),
 	OOM("oom-victim", "Killed process {pid} ({comm})*total-vm:", HOST_FULL, NULL),
-	{ "hisi-pcie", "{word} *HISI : HIP : PCIe controller error", EVENT_NOTE, BLAME_LINK,
-	  EFFECT_NONE,
+	{ "hisi-pcie", "{word}*: HIP : PCIe controller error", EVENT_NOTE, BLAME_LINK, EFFECT_NONE,
 	  "a Kunpeng PCIe controller reported an error, for which the kernel may remove and reset "
 	  "the root port",
 	  "Check that each card is still listed, and read the BMC's log for the port." },

@@ -26,6 +26,8 @@ static enum sequel follow_smmu(struct finding *report, UNUSED const struct line 
 		return SEQUEL_NEXT;
 	report->event.device = found->event.device;
 	report->event.guess = found->event.guess;
+	if (!found->event.guess)
+		notes_clear(&report->notes);
 	return SEQUEL_LAST;
 }
 
@@ -88,8 +90,13 @@ bool iommu_find(struct aw_iommu_parser *parser, const struct line *line, struct 
 	if (result == AW_IOMMU_SAME_FAULT) {
 		event->count = 0;
 		ret->follower = NULL;
-	} else {
-		describe(event, &fault);
+		return true;
 	}
+	describe(event, &fault);
+	if (event->guess && line->origin == ORIGIN_SAVED_LOG)
+		notes_add(&ret->notes, NOTE_SUSPECTED,
+			  "The device is a guess: %s names only stream id 0x%x, which often equals "
+			  "a PCI bus and function, but need not.",
+			  fault.smmu, fault.stream_id);
 	return true;
 }

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
+#include "ctl/diagnose_answer.h"
+#include "ctl/diagnose_encoding.h"
+#include "ctl/diagnose_timeline.h"
+#include "fuzz.h"
+#include "report/json.h"
+
+#define SOME_DAY_MS 1760000000000LL
+
+static void check_job_event(UNUSED void *data, const struct event *event)
+{
+	MUST(event->origin == ORIGIN_JOB && event->effect == EFFECT_NONE && event->pid == 0);
+}
+
+static void read_as_job(const uint8_t *data, size_t size)
+{
+	struct parser *parser = parser_new(ORIGIN_JOB, check_job_event, NULL);
+
+	parser_feed(parser, data, size / 2);
+	parser_feed(parser, data + size / 2, size - size / 2);
+	parser_flush(parser);
+	MUST(!parser_is_waiting(parser));
+	parser_free(parser);
+}
+
+static void read_as_file(const uint8_t *data, size_t size, struct tally *tally,
+			 struct log_file *file)
+{
+	const struct parser_locale locale = { SOME_DAY_MS, NULL, recode_gbk };
+	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, tally_add, tally);
+	AUTO_FREE char *bytes = malloc(size + 1);
+	struct decoder decoder;
+
+	MUST(parser && bytes);
+	memcpy(bytes, data, size);
+	parser_set_locale(parser, &locale);
+	/* What is refused as binary can still follow a file's head. */
+	if (decoder_open(&decoder, bytes, size)) {
+		parser_feed(parser, bytes, size);
+	} else {
+		decoder_feed(&decoder, bytes, size, parser);
+		decoder_close(&decoder);
+	}
+	parser_flush(parser);
+	file->year_guessed = parser_totals(parser).year_guessed;
+	file->dated_ms = parser_totals(parser).dated_ms;
+	parser_free(parser);
+}
+
+/* A form feed divides the input into two files. */
+static void diagnose(const uint8_t *data, size_t size)
+{
+	AUTO_FREE struct tally *tally = calloc(1, sizeof(*tally));
+	AUTO_JSON json_t *answer = json_object();
+	const uint8_t *second = memchr(data, '\f', size);
+	size_t first_size = second ? (size_t)(second - data) : size;
+	struct log_file files[2] = { { "a" }, { "b" } };
+
+	MUST(tally);
+	tally->gap_ms = 30 * SECOND_MS;
+	read_as_file(data, first_size, tally, &files[0]);
+	if (second) {
+		tally->file = 1;
+		tally->file_name = files[1].path;
+		read_as_file(second, size - first_size, tally, &files[1]);
+	}
+	timeline_make(tally, files, 2);
+	answer_fill(answer, tally);
+	MUST(!json_array_size(json_object_get(answer, "events")) ==
+	     !json_array_size(json_object_get(answer, "incidents")));
+	tally_clear(tally);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (size % 4 == 0)
+		read_as_job(data, size);
+	else
+		diagnose(data, size);
+	return 0;
+}
