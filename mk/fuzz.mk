@@ -7,7 +7,8 @@ FUZZ_RUNS ?= 5000
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(sort $(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_NAMES = $(or $(T),$(patsubst tests/fuzz/fuzz_%.c,%,$(FUZZ_SOURCES)))
-FUZZ_MAKE = $(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)'
+FUZZ_MAKE = $(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)' \
+	WARNINGS=
 
 .PHONY: fuzz fuzz-quick fuzz-build
 fuzz-build:
