@@ -40,7 +40,8 @@ const char *seconds_scan(const char *text, int64_t *ret_ms)
 {
 	const char *point = skip_digits(text);
 
-	if (point == text || point - text > 10 || !one_of(point, ".,") || !is_digit(point[1]))
+	if (point == text || point - text > 10 || *point != '.' ||
+	    skip_digits(point + 1) - point <= 3)
 		return NULL;
 	*ret_ms = strtoll(text, NULL, 10) * SECOND_MS;
 	return fraction(point, ret_ms);

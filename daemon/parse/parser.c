@@ -9,6 +9,9 @@
 #include "parse/text.h"
 #include "parse/vmfault/dump.h"
 
+/* The prefilter does not take this for a blank. */
+#define NO_BREAK_SPACE_LEAD 0xc2
+
 /* Ids in the prefilter, past those of the signatures. */
 enum {
 	WAKE_IOMMU = PREFILTER_IDS - 3,
@@ -214,7 +217,7 @@ static void read_message(struct parser *parser, char *text, size_t length)
 	text_clean(text, length);
 	line_read_prefixes(&line, text);
 	set_times(parser, &line);
-	if (line.author != AUTHOR_IGNORED)
+	if (line.author != AUTHOR_IGNORED && *line.text)
 		read_line(parser, &line);
 }
 
@@ -295,7 +298,7 @@ static bool may_matter(const struct parser *parser, const char *text, size_t len
 {
 	return parser->reports.count || PARTS(parser)->length || dump_is_open(parser->dump) ||
 	       prefilter_scan(parser->filter, text, length, NULL) || starts_minute(text, length) ||
-	       record_is_field(text, length);
+	       memchr(text, NO_BREAK_SPACE_LEAD, length) || record_is_field(text, length);
 }
 
 static void take_line(struct parser *parser, const char *text, size_t length)

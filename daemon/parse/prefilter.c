@@ -65,19 +65,18 @@ static bool add_gram(struct prefilter *filter, struct entry entry, const char *b
 	return true;
 }
 
-/* A blank can also be a tab, or either byte of a no-break space. */
-static bool add_with_gaps(struct prefilter *filter, struct entry entry, size_t offset)
+/* A blank can also be a tab. */
+static bool add_with_tab(struct prefilter *filter, struct entry entry, const char *bytes,
+			 size_t offset)
 {
-	const char *blank = memchr(entry.phrase + offset, ' ', GRAM);
-	char bytes[GRAM];
+	const char *blank = memchr(bytes, ' ', GRAM);
+	char other[GRAM];
 
-	memcpy(bytes, entry.phrase + offset, GRAM);
-	for (const char *gap = "\t\xc2\xa0"; blank && *gap; gap++) {
-		bytes[blank - entry.phrase - (ptrdiff_t)offset] = *gap;
-		if (!add_gram(filter, entry, bytes, offset))
-			return false;
-	}
-	return add_gram(filter, entry, entry.phrase + offset, offset);
+	memcpy(other, bytes, GRAM);
+	if (blank)
+		other[blank - bytes] = '\t';
+	return add_gram(filter, entry, bytes, offset) &&
+	       (!blank || add_gram(filter, entry, other, offset));
 }
 
 /* Higher for bytes that logs seldom hold. Blanks vary in number, and JSON escapes some marks. */
@@ -111,29 +110,37 @@ static size_t rarest_window(const char *phrase, size_t length)
 	return window;
 }
 
+/* The window's last byte lies past the phrase, and can be any. */
+static bool add_short(struct prefilter *filter, struct entry entry)
+{
+	const char *phrase = entry.phrase;
+
+	entry.length = GRAM;
+	for (int c = ' '; c <= '~'; c++) {
+		char bytes[GRAM] = { phrase[1], phrase[2], phrase[3], (char)c };
+
+		if (c & 0x20 && !add_with_tab(filter, entry, bytes, 1))
+			return false;
+	}
+	return add_with_tab(filter, entry, phrase, 0);
+}
+
 bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id)
 {
 	struct entry entry = { .phrase = phrase, .length = (uint16_t)length, .id = (uint16_t)id };
 	size_t at = rarest_window(phrase, length);
 
-	if (length < GRAM || id >= PREFILTER_IDS || !add_with_gaps(filter, entry, at))
+	if (length < GRAM || id >= PREFILTER_IDS)
 		return false;
-	if (length > GRAM)
-		return add_with_gaps(filter, entry, at + 1);
-	/* The window's last byte lies past the phrase, and can be any. */
-	for (int c = ' '; c <= '~'; c++) {
-		char bytes[GRAM] = { phrase[1], phrase[2], phrase[3], (char)c };
-
-		if (c & 0x20 && !add_gram(filter, entry, bytes, 1))
-			return false;
-	}
-	return true;
+	if (length == GRAM || memchr(phrase + at + 1, ' ', WINDOW - 2))
+		return add_short(filter, entry);
+	return add_with_tab(filter, entry, phrase + at, at) &&
+	       add_with_tab(filter, entry, phrase + at + 1, at + 1);
 }
 
-/* Bytes outside ASCII count, for the no-break space in each encoding. */
 static inline bool is_gap(char c)
 {
-	return (unsigned char)c <= ' ' || (unsigned char)c > '~';
+	return c == ' ' || c == '\t';
 }
 
 /* Compares two runs of bytes in one direction, passing over gaps. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Finds any of some hundred phrases at a cost of one table look-up for every second byte. Case does
- * not matter, nor does the width or kind of a blank. It may find too much, never too little.
+ * not matter, nor do tabs or the number of blanks. It may find too much, never too little.
  */
 #pragma once
 #include "base/macro.h"

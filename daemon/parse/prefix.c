@@ -241,11 +241,12 @@ static const char *read_launcher(struct line *line, const char *text)
 	static const char *const forms[] = { "[rank{n}]:",   "[default{n}]:", "[{n},{n}]<{word}>:",
 					     "[pod/{word}]", "[{n}]:",	      "{n}: " };
 	const char *end = NULL;
+	bdf_t unused;
 
 	for (size_t i = 0; !end && (*text == '[' || is_digit(*text)) && i < ARRAY_SIZE(forms); i++)
 		end = after(forms[i], text);
-	/* A PCI address or a clock is no rank. */
-	if (!end || (end[-1] == ':' && is_digit(*text) && is_alphanumeric(*end) && *text == '0'))
+	/* A PCI address is no rank. */
+	if (!end || bdf_scan(text, &unused))
 		return NULL;
 	/* grep -n also puts a number first, and another on each line. */
 	if (*text == '[' || end[-1] == ' ')

@@ -139,14 +139,17 @@ static char *read_assignment(struct record *record, char *text, char *key, size_
 	size_t key_length = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 	char *value = key + key_length + 1;
 
-	if (key[key_length] != '=')
+	/* An export gives the name of a binary field a line of its own. */
+	if (str_equal(key, "MESSAGE"))
+		return NULL;
+	if (!key_length || key[key_length] != '=')
 		return text;
 	if (str_after(key, "MESSAGE=")) {
 		*length -= (size_t)(value - text);
 		return value;
 	}
 	if (!record_is_field(text, *length))
-		return text;
+		return strchr(value, ' ') ? text : NULL;
 	key[key_length] = '\0';
 	if (str_equal(key, "__REALTIME_TIMESTAMP"))
 		*record = record_new();
@@ -159,6 +162,13 @@ static bool holds_message(const char *text)
 	return strstr(text, "\"log\"") || strstr(text, "\"MESSAGE\"") ||
 	       strstr(text, "\"message\"") || strstr(text, "\"msg\"") ||
 	       strstr(text, "\"__REALTIME_TIMESTAMP\"");
+}
+
+/* Of journalctl -o json-pretty, but not the transport: the fields come in any order. */
+static bool is_pretty_field(const char *text)
+{
+	return str_after(text, "\t\"_") && !str_after(text, "\t\"_TRANSPORT") &&
+	       !str_after(text, "\t\"_PID");
 }
 
 char *record_read(struct record *record, char *text, size_t *length)
@@ -174,6 +184,8 @@ char *record_read(struct record *record, char *text, size_t *length)
 	if (*start == '{')
 		*record = record_new();
 	if (*start == '"' || (*start == '{' && *skip_blanks(start + 1) == '"'))
-		return holds_message(start) ? read_json(record, start, length) : text;
+		return holds_message(start) || is_pretty_field(text)
+			       ? read_json(record, start, length)
+			       : text;
 	return read_assignment(record, text, start, length);
 }

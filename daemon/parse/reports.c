@@ -39,7 +39,7 @@ static bool is_stale(const struct finding *report, const struct line *line)
 {
 	int64_t apart;
 
-	if (line->number - report->last_line > report->follower->lines)
+	if (report->idle_lines > report->follower->lines)
 		return true;
 	if (line->time_ms == TIME_UNKNOWN || report->event.time_ms == TIME_UNKNOWN)
 		return false;
@@ -52,6 +52,7 @@ static bool is_stale(const struct finding *report, const struct line *line)
 void reports_expire(struct reports *reports, const struct line *line)
 {
 	for (int i = 0; i < reports->count;) {
+		reports->open[i]->idle_lines++;
 		if (is_stale(reports->open[i], line))
 			close_report(reports, i);
 		else
@@ -66,7 +67,7 @@ static bool offer(struct reports *reports, const struct line *line, const struct
 
 		switch (report->follower->read(report, line, found)) {
 		case SEQUEL_MORE:
-			report->last_line = line->number;
+			report->idle_lines = 0;
 			take_out(reports, i);
 			reports->open[reports->count++] = report;
 			return true;
@@ -102,7 +103,7 @@ void reports_read(struct reports *reports, const struct line *line, struct findi
 	if (reports->count == REPORTS_MAX)
 		close_report(reports, 0);
 	*report = *found;
-	report->last_line = line->number;
+
 	reports->open[reports->count++] = report;
 }
 

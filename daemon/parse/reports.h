@@ -13,7 +13,7 @@ struct reports {
 	struct finding *open[REPORTS_MAX]; /* the one read last comes last */
 };
 
-/* Sends the reports that have waited too long for this line. */
+/* Counts the line, and sends the reports that have waited too long. */
 void reports_expire(struct reports *reports, const struct line *line);
 
 /*

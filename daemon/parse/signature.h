@@ -60,7 +60,7 @@ struct finding {
 	uint64_t key;	    /* the follower's own */
 	unsigned int stage; /* likewise */
 	char stream[64];
-	uint64_t last_line;
+	unsigned int idle_lines;
 };
 
 /* Ends with NULL. */

@@ -9,8 +9,8 @@ import log_forms
 
 CASES = pathlib.Path(__file__).resolve().parents[1] / 'cases'
 KERNEL_CASES = ['aer-ghes-kunpeng-fatal', 'aer-old-id-surprise-down', 'smmu-v3-translation-raw',
-                'dcu-page-fault-forms', 'ascend-driver-job-faults', 'link-down-other-wordings',
-                'rcu-stall-with-soft-lockup', 'dcu-ras']
+                'amdgpu-page-fault-dmesg-t', 'ascend-driver-job-faults', 'dcu-ras',
+                'rcu-stall-with-soft-lockup', 'link-down-other-wordings']
 JOB_CASES = ['k100-reshape-and-cache', 'hygon-vmfault-ray-prefix', 'hip-runtime-errors',
              'cann-errors', 'ascend-mte-out-of-range-rank-prefix']
 FACTS = ('kind', 'signature', 'device', 'chip', 'vendor', 'severity', 'errors', 'address',

@@ -107,7 +107,8 @@ static bool is_same_process(const struct finding *report, const char *stream, pi
 {
 	if (pid && report->event.logged_pid)
 		return pid == report->event.logged_pid;
-	return !*stream || !*report->stream || str_equal(stream, report->stream);
+	/* A launcher's prefix can be missing from some lines, behind the container's. */
+	return str_after(stream, report->stream) || str_after(report->stream, stream);
 }
 
 static void merge(struct finding *report, const struct finding *found)
@@ -134,7 +135,7 @@ static void merge(struct finding *report, const struct finding *found)
 	event->logged_pid = before.logged_pid ? before.logged_pid : found->event.logged_pid;
 	event->chip = before.chip < 0 || found->key > report->key ? found->event.chip : before.chip;
 	report->key |= found->key;
-	if (!*report->stream)
+	if (strlen(found->stream) > strlen(report->stream))
 		STR_SET(report->stream, found->stream);
 }
 

@@ -8,7 +8,7 @@ static bool read_stalled_cpu(struct finding *report, const char *text)
 {
 	struct match match;
 
-	if (!pattern_match("{cpu}-{word}: (", text, &match) &&
+	if (!pattern_search("{cpu}-{word}: (", text, &match) &&
 	    !pattern_match("{cpu}: (", text, &match))
 		return false;
 	report->event.cpu = match.cpu;

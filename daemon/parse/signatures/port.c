@@ -32,10 +32,10 @@ static const struct signature rows[] = {
 	{ "pciehp-link-up", "Slot(*): Link Up", EVENT_NOTE, .meaning = "the link came back" },
 	{ "pciehp-card-present", "Slot(*): Card present", EVENT_NOTE,
 	  .meaning = "the slot senses a card again" },
-	{ "dpc", "containment event, status:{hex}", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_CONTAINED,
-	  "the port cut its link (DPC)", .refine = refine_dpc },
 	{ "dpc-old", "DPC containment event, status:{hex}", EVENT_LINK_DOWN, BLAME_LINK,
 	  EFFECT_CONTAINED, "the port cut its link (DPC)", .refine = refine_dpc },
+	{ "dpc", "containment event, status:{hex}", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_CONTAINED,
+	  "the port cut its link (DPC)", .refine = refine_dpc },
 	{ "edr", "EDR: EDR event received", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_NONE,
 	  "firmware reported that a port at or below this one cut its link (EDR)" },
 	/* A driver with no error handler makes any recovery "fail", so these have no effect. */
