@@ -7,13 +7,14 @@
 #include <glob.h>
 
 #include "base/str.h"
+#include "host/identity_runtime.h"
 #include "host/job_output_find.h"
 
 static struct path find_log(const char *id)
 {
 	const struct path patterns[] = {
-		path_of("%s/containers/%s/%s-json.log", "/var/lib/docker", id, id),
-		path_of("%s/engines/*/%s/console.log", "/var/lib/isulad", id),
+		path_of("%s/containers/%s/%s-json.log", identity_docker_root().text, id, id),
+		path_of("%s/engines/*/%s/console.log", identity_isulad_root().text, id),
 		path_of("/var/lib/containers/storage/*-containers/%s/userdata/ctr.log", id),
 		path_of("/var/lib/nerdctl/*/containers/*/%s/%s-json.log", id, id),
 		path_of("/var/log/containers/*-%s.log", id),

@@ -167,7 +167,7 @@ bool dump_line(struct dump_decoder *decoder, const char *stream, const char *tex
 		worker = add_worker(decoder, stream);
 	if (!worker)
 		return false;
-	if (worker_must_restart(worker, line))
+	if (worker_must_restart(worker, line, decoder->now))
 		send_faults(decoder, worker);
 	if (!worker_take_line(worker, line, where, decoder->now))
 		return false;

@@ -8,6 +8,8 @@
 
 /* Address spaces are randomised, so an address this near a kernel's memory is that process's. */
 #define NEAR_BYTES ((uint64_t)(4 * GIB))
+/* After this many lines of others, a new fault is a later one, and not another rank's. */
+#define APART_LINES 50
 
 bool worker_is_printing(const struct worker *worker)
 {
@@ -45,12 +47,12 @@ static struct fault *fault_awaiting(struct worker *worker, const struct line *li
 	return NULL;
 }
 
-bool worker_must_restart(struct worker *worker, const struct line *line)
+bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now)
 {
 	if (!line_may_begin_fault(line) || fault_awaiting(worker, line))
 		return false;
 	/* A callback may trail its dump. */
-	return worker->fault_count == WORKER_FAULTS_MAX ||
+	return worker->fault_count == WORKER_FAULTS_MAX || now - worker->last_seen > APART_LINES ||
 	       (!worker_is_printing(worker) && line->kind != LINE_CALLBACK);
 }
 

@@ -22,7 +22,7 @@ struct worker {
 /* Whether a dump is still being printed. */
 bool worker_is_printing(const struct worker *worker);
 /* Whether the line starts a new fault, and those before it must be sent first. */
-bool worker_must_restart(struct worker *worker, const struct line *line);
+bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now);
 /* False if the line is none of its own. `now` is the decoder's count of lines. */
 bool worker_take_line(struct worker *worker, const struct line *line, const struct event *where,
 		      uint64_t now);

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The dump decoder on bare lines, and the demangler on each of them. */
+#include "base/str.h"
+#include "parse/vmfault/demangle.h"
+#include "parse/vmfault/dump.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_event(UNUSED void *data, const struct event *event)
+{
+	struct event clean = *event;
+
+	if (!event_sanitise(&clean) || event->effect != EFFECT_NONE || event->pid != 0 ||
+	    event->logged_pid < 0 || event->notes->count == 0 ||
+	    !str_equal(clean.kernel, event->kernel) || !str_equal(clean.text, event->text))
+		abort();
+}
+
+/* What stands before a line's first ")" is its stream, as with Ray's prefix. */
+static void take_line(struct dump_decoder *decoder, char *line, struct event *where)
+{
+	static struct signature signature;
+	const char *symbol = strstr(line, "_Z");
+	const char *stream = strstr(line, "pid=") && strchr(line, ')') ? strsep(&line, ")") : "";
+
+	if (symbol)
+		demangle(symbol, &signature);
+	where->line++;
+	(void)dump_line(decoder, stream, line, where);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct dump_decoder *decoder = dump_new(check_event, NULL);
+	AUTO_FREE char *text = strndup((const char *)data, size);
+	struct event where = event_new(EVENT_NOTE);
+
+	for (char *rest = text; decoder && rest;) {
+		/* A copy, so that reading past a line's end is caught. */
+		AUTO_FREE char *line = strdup(strsep(&rest, "\n"));
+
+		if (line)
+			take_line(decoder, line, &where);
+	}
+	if (decoder)
+		dump_flush(decoder);
+	dump_free(decoder);
+	return 0;
+}
