@@ -212,15 +212,16 @@ void job_output_read(const struct output_holder *holder, int64_t now_ms, event_s
 		     void *data)
 {
 	struct job *job = look_at(holder, now_ms);
-	AUTO_FREE char *buffer = malloc(LOG_TAIL_MAX);
+	char *buffer = job ? malloc(LOG_TAIL_MAX) : NULL;
 
-	if (!job || !buffer) {
+	if (!buffer) {
 		job_output_send_gap(holder->pid, "there are too many processes to follow", sink,
 				    data);
 		return;
 	}
 	for (size_t i = 0; i < job->places.count; i++)
 		read_log(job, job->places.logs[i].log, buffer, sink, data);
+	free(buffer);
 	if (!job->reported && job->places.gap[0])
 		job_output_send_gap(holder->pid, job->places.gap, sink, data);
 }

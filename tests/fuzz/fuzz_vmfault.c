@@ -32,18 +32,20 @@ static void take_line(struct dump_decoder *decoder, char *line, struct event *wh
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct dump_decoder *decoder = dump_new(check_event, NULL);
-	AUTO_FREE char *text = strndup((const char *)data, size);
+	char *text = strndup((const char *)data, size);
 	struct event where = event_new(EVENT_NOTE);
 
 	for (char *rest = text; decoder && rest;) {
 		/* A copy, so that reading past a line's end is caught. */
-		AUTO_FREE char *line = strdup(strsep(&rest, "\n"));
+		char *line = strdup(strsep(&rest, "\n"));
 
 		if (line)
 			take_line(decoder, line, &where);
+		free(line);
 	}
 	if (decoder)
 		dump_flush(decoder);
 	dump_free(decoder);
+	free(text);
 	return 0;
 }

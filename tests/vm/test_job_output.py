@@ -131,6 +131,18 @@ def test_output_out_of_reach_is_said(vm, config, redirect, reason):
     assert not kernels(incident)
 
 
+@pytest.mark.slow
+def test_a_reader_that_hangs_is_replaced(vm, card):
+    first = followed(vm, card, GiB)
+    vm.sh("kill -STOP $(pidof aw-output)")
+    vm.daemon.wait_log(f"output of pid {first.pid} could not be followed")
+    page_fault(card, first)
+    vm.wait_incident(lambda found: "did not answer in time" in json.dumps(found))
+    second = followed(vm, card)
+    second.abort(DUMP)
+    assert vm.wait_incident(kernels)["events"][0]["pid"] == second.pid
+
+
 def test_a_jobs_text_never_causes_an_action(vm):
     card = vm.plug("ascend")
     vm.start()

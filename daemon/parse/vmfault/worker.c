@@ -174,10 +174,12 @@ static bool take_bytes(struct worker *worker, const struct line *line)
 			best = queue;
 		best_fits = fits;
 	}
+	if (!best)
+		return false;
 	for (size_t i = 0; takers > 1 && i < worker->queue_count; i++)
 		if (queue_bytes_wanted(worker->queues[i]))
 			worker->queues[i]->current.mixed = true;
-	return best && queue_take_bytes(best, line);
+	return queue_take_bytes(best, line);
 }
 
 static bool take_signal(struct worker *worker, enum line_kind kind)
