@@ -136,7 +136,10 @@ void checkup_print(FILE *out, const struct checkup *checkup)
 			  "%s", json_text(finding, "result"));
 		table_add(&table, STYLE_PLAIN, "%s%s%s", named ? "" : device, named ? "" : ": ",
 			  text);
-		if (!*json_text(finding, "fix"))
+		/* A run of findings with one fix has it once, at its end. */
+		if (!*json_text(finding, "fix") ||
+		    field_is(json_array_get(checkup->findings, i + 1), "fix",
+			     json_text(finding, "fix")))
 			continue;
 		table_add_text(&table, " ");
 		table_add(&table, STYLE_DIM, "fix:");

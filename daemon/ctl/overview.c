@@ -92,7 +92,7 @@ static void remark(struct remarks *remarks, const char *about, enum style style,
 		(void)fputc('\n', remarks->out);
 	remarks->any = true;
 	STR_ADD(lead.text, "%-12s  ", about);
-	paragraph_print(remarks->out, lead.text, style, "%s.", text);
+	paragraph_print(remarks->out, lead.text, style, "%s", text);
 }
 
 static void remark_on_card(struct remarks *remarks, const json_t *card)

@@ -7,6 +7,7 @@
 #include "report/text_field.h"
 
 #define STALE_SECONDS 30 /* a reading this old has missed several turns of its reader */
+#define WIDE_COLUMNS 110 /* below this, trends take the place of the model */
 
 static const struct column columns[] = {
 	{ "CARD" },
@@ -22,6 +23,11 @@ static const struct column columns[] = {
 	{ "BUSY", COLUMN_OPTIONAL | COLUMN_EXTRA | COLUMN_RIGHT },
 	{ "SLOT", COLUMN_OPTIONAL | COLUMN_EXTRA },
 };
+
+static int screen_columns(void)
+{
+	return terminal()->columns ?: WIDE_COLUMNS;
+}
 
 static long long age_of(const json_t *readings, const char *key)
 {
@@ -102,7 +108,7 @@ static void add_card(struct table *table, const json_t *card, bool running, int 
 		style = STYLE_WARNING;
 	table_add(table, STYLE_BOLD, "%s", json_text(card, "device"));
 	table_add_text(table, several ? "" : list_phrase(json_object_get(card, "names")).text);
-	table_add_text(table, spark_width > 0 && terminal()->columns && terminal()->columns < 110
+	table_add_text(table, spark_width > 0 && screen_columns() < WIDE_COLUMNS
 				      ? ""
 				      : json_text(card, "model"));
 	table_add(table, style, "%s%s", state, fenced ? ", fenced" : "");
@@ -113,7 +119,7 @@ static void add_card(struct table *table, const json_t *card, bool running, int 
 
 void cards_print(FILE *out, const json_t *status, bool trends)
 {
-	int spark_width = trends ? MIN(MAX((terminal()->columns - 100) / 2, 10), 30) : 0;
+	int spark_width = trends ? MIN(MAX((screen_columns() - 50) / 5, 4), 30) : 0;
 	struct table table = TABLE(columns);
 	const json_t *card;
 	size_t i;

@@ -10,7 +10,7 @@
 #include "base/str.h"
 
 #define TEXT_MAX 4096
-#define PROSE_COLUMNS_MAX 110 /* longer lines are hard to read */
+#define PROSE_COLUMNS_MAX 100 /* longer lines are hard to read */
 #define PROSE_COLUMNS_MIN 20
 
 static struct terminal current;
@@ -121,7 +121,7 @@ static size_t line_length(const char *text, int columns)
 
 void paragraph_continue(FILE *out, int column, enum style style, const char *text)
 {
-	int room = MAX(MIN(current.columns, PROSE_COLUMNS_MAX) - column, PROSE_COLUMNS_MIN);
+	int room = MAX(MIN(current.columns - column, PROSE_COLUMNS_MAX), PROSE_COLUMNS_MIN);
 
 	for (;;) {
 		size_t length = current.columns ? line_length(text, room) : strlen(text);

@@ -39,7 +39,7 @@ def test_trouble_is_spelled_out(ctl, host, published):
     assert text.startswith('3 cards: 1 lost, 2 ok; 1 fenced.')
     assert 'lost: its link went down. Next: accelwardctl explain 7' in text
     assert '1 fatal PCIe error, 2 IOMMU faults' in text
-    assert row(text, 'ascend') == 'ascend the dcmi reader is stuck.'
+    assert row(text, 'ascend') == 'ascend the dcmi reader is stuck'
     assert row(text, 'iommu') == 'iommu not covered the IOMMU is off'
     assert 'Memory unknown: vllm (pid 9)' in text
     assert 'dropped off the bus' in text and 'Long ago' not in text

@@ -53,7 +53,7 @@ def test_it_follows_faults_and_the_daemons_end(terminal, host, published):
     assert '▇' in row(terminal.shows('mindie'), NPU)
     published.cards[NPU]['state'] = 'lost'
     record(host, dict(DROPOUT, time=now()))
-    terminal.shows('\x1b[31mlost', 'dropped off the bus', colour=True)
+    terminal.shows('\x1b[31m', 'lost', 'dropped off the bus', colour=True)
     published.stop()
     terminal.shows('Not watching', without=' ok')
 
