@@ -11,7 +11,7 @@ def test_every_command_has_help_with_examples(ctl):
     for name in names:
         text = ctl(name, '--help').stdout
         assert text.startswith(f'Usage: accelwardctl {name} ')
-        assert f'accelwardctl {name}' in text.split('Examples:')[1]
+        assert re.search(rf'^  .*accelwardctl {name}', text, re.M)
         assert '--json' in text
 
 
