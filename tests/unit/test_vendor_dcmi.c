@@ -189,6 +189,10 @@ static void a_code_is_raised_once_and_cleared_once(void **state UNUSED)
 	assert_no_event_in_runs(2);
 	probe_restart();
 	assert_no_event_in_runs(1);
+	/* As after an operator's clear. */
+	asked.cards[PRO].faults[0].count = 0;
+	run_with("");
+	assert_has(reported, "event overheat degraded");
 	host_dcmi("dcmi_get_device_errorcode_v2 6 error -8005");
 	assert_no_event_in_runs(1);
 	probe_restart();
