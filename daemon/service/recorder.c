@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/loop.h"
 #include "core/flight_sample.h"
 #include "host/coverage.h"
 #include "host/vitals.h"
@@ -12,6 +13,8 @@
 #include "service/stall.h"
 #include "service/watchdog.h"
 
+/* The probes start on the second, so by now their readings are in, and as fresh as can be. */
+#define PHASE_MS 250
 /* After the last change, this long at full rate. A loaded model may be between two requests. */
 #define SETTLE_MS (10 * SECOND_MS)
 #define SETTLE_HELD_MS (5 * MINUTE_MS)
@@ -19,6 +22,7 @@
 #define RECENT_MAX 32
 #define RECENT_ALIKE_MAX 4
 
+static struct timer sampler;
 static struct host_record last_host;
 static struct card_record last_cards[CARDS_MAX];
 static int64_t changed_ms, refreshed_ms;
@@ -170,13 +174,18 @@ static void sample(void)
 	stale = false;
 }
 
-static void tick(void)
+static void take_second(UNUSED void *data)
 {
-	if (stopping)
-		return;
+	timer_start(&sampler, SECOND_MS - (clock_monotonic_ms() + SECOND_MS - PHASE_MS) % SECOND_MS,
+		    take_second, NULL);
 	add_repeats();
 	sample();
 	recorder_write();
+}
+
+static void ready(void)
+{
+	take_second(NULL);
 }
 
 static void on_card(UNUSED const struct card *card)
@@ -219,17 +228,16 @@ static void stop(void)
 {
 	struct record record;
 
-	stale = true;
-	tick();
-	stopping = true;
+	stale = stopping = true;
+	take_second(NULL);
+	timer_stop(&sampler);
 	record = recorder_record(RECORD_STOP);
 	recorder_add(&record);
 	recorder_flush();
 }
 
 static const struct part recorder_part = { .start = recorder_writer_start,
-					   .ready = tick,
-					   .tick = tick,
+					   .ready = ready,
 					   .event = on_event,
 					   .card = on_card,
 					   .process = on_process,

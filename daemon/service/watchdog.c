@@ -22,7 +22,7 @@ static struct helper *helper;
 static struct keeper keeper;
 static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
 static struct coverage coverage;
-static bool settled, unsettled, stopping;
+static bool settled, unsettled;
 static int64_t retry_ms, retry_at_ms;
 
 static bool is_kept(void)
@@ -57,7 +57,7 @@ static void look(void)
 	if (str_equal(now.reason, coverage.reason))
 		return;
 	coverage = now;
-	if (settled && !stopping)
+	if (settled)
 		service_log(now.state == COVERAGE_FULL ? PRIORITY_INFO : PRIORITY_NOTICE,
 			    "watchdog: %s", now.reason);
 	service_status_changed();
@@ -90,8 +90,7 @@ static void settle_done(UNUSED void *data, int result)
 
 static bool needs_settling(const struct config *config)
 {
-	if (stopping)
-		return false;
+
 	if (keeper.armed && keeper.unstoppable)
 		return keeper.pingers == 0;
 	if (watchdog_ruled_out(config))
@@ -149,7 +148,6 @@ static void stop(void)
 {
 	int64_t end_ms = clock_monotonic_ms() + LEAVE_MS;
 
-	stopping = true;
 	while (clock_monotonic_ms() < end_ms) {
 		keeper = keeper_find();
 		if (helper_is_idle(helper) && (keeper.pingers == 0 || keeper.unstoppable))

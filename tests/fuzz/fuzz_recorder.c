@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A recorder file, from its bytes to the printed post-mortem. */
-#include <assert.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "core/postmortem.h"
+#include "fuzz.h"
 #include "report/json.h"
 #include "report/postmortem.h"
 #include "store/recorder.h"
 
 #define PIECES_MAX 200
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* What was read must come back the same from another writing. */
 static void check_record(UNUSED void *data, const struct record *record)
@@ -23,8 +21,8 @@ static void check_record(UNUSED void *data, const struct record *record)
 	struct record again;
 	bool decoded = record_decode(first, size, &again);
 
-	assert(decoded && record_encode(&again, second) == size);
-	assert(memcmp(first, second, size) == 0);
+	MUST(decoded && record_encode(&again, second) == size);
+	MUST(memcmp(first, second, size) == 0);
 }
 
 static void tell(const struct recording *recording, const struct recorded_run *run)
@@ -40,7 +38,7 @@ static void tell(const struct recording *recording, const struct recorded_run *r
 	postmortem_judge(flight, &postmortem);
 	incident = postmortem_incident(flight, &postmortem);
 	answer = postmortem_json(flight, &postmortem, incident);
-	assert(json_text(answer, "summary")[0]);
+	MUST(json_text(answer, "summary")[0]);
 	postmortem_print(out, answer);
 	incident_free(incident);
 	flight_free(flight);
