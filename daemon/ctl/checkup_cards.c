@@ -31,9 +31,15 @@ static void check_state(struct checkup *checkup, const json_t *card)
 	json_put_text(finding, "device", json_text(card, "device"));
 }
 
-static int read_link(FILE *out, const void *place)
+struct link_question {
+	const struct card_place *place;
+	bool ask_card;
+};
+
+static int read_link(FILE *out, const void *data)
 {
-	struct link link = pci_link(place, false);
+	const struct link_question *question = data;
+	struct link link = pci_link(question->place, question->ask_card);
 
 	return fwrite(&link, sizeof(link), 1, out) == 1 ? 0 : -EIO;
 }
@@ -43,6 +49,8 @@ static struct link link_of(const struct checkup *checkup, const struct card_plac
 	const json_t *card =
 		card_at(json_object_get(checkup->status, "cards"), bdf_word(place->device).text);
 	const json_t *known = json_object_get(card, "link");
+	const struct link_question question = { place,
+						pci_may_ask_card(checkup->config.poll_card) };
 	struct link link = { 0 };
 	struct bytes answer;
 
@@ -53,7 +61,7 @@ static struct link link_of(const struct checkup *checkup, const struct card_plac
 			(int)(10 * json_number_value(json_object_get(known, "speed"))),
 			(int)(10 * json_number_value(json_object_get(known, "speed_max")))
 		};
-	if (capture(read_link, place, checkup->config.helper_deadline_ms, &answer) == 0 &&
+	if (capture(read_link, &question, checkup->config.helper_deadline_ms, &answer) == 0 &&
 	    answer.size == sizeof(link))
 		memcpy(&link, answer.data, sizeof(link));
 	free(answer.data);
@@ -82,6 +90,12 @@ static void check_link(struct checkup *checkup, const struct card_place *place)
 			"look again under load, and reseat the card if it stays slow",
 			"x%d at %g of %g GT/s at port %s, which an idle card may do to save power",
 			link.width, link.speed / 10.0, link.speed_max / 10.0, port.text);
+	else if (!pci_may_ask_card(checkup->config.poll_card))
+		finding = finding_add(
+			checkup, "link", VENDOR_UNKNOWN,
+			"while the card is healthy, compare LnkCap with LnkSta in sudo lspci -vv",
+			"x%d at %g GT/s; with poll_card off, the card is not asked what it can do",
+			link.width, link.speed / 10.0);
 	else
 		finding = finding_add(checkup, "link", VENDOR_OK, NULL, "x%d at %g GT/s",
 				      link.width, link.speed / 10.0);

@@ -8,23 +8,18 @@
 #include "host/watchdog_plan.h"
 #include "report/text_field.h"
 
+#define LOAD_MODULE "load the module"
 #define LOAD_WATCHDOG                                                                           \
 	"load the board's driver with modprobe: sbsa_gwdt (Kunpeng), ipmi_watchdog (any BMC), " \
 	"iTCO_wdt (Intel) or sp5100_tco (AMD, Hygon)"
 
-/* A reason is "what is so", or "what is so; what to do". */
 static void add_coverage(struct checkup *checkup, const char *check, const json_t *coverage,
 			 const char *fix)
 {
-	const char *reason = json_text(coverage, "reason"), *own_fix = strstr(reason, "; ");
-
-	if (field_is(coverage, "state", "full"))
-		finding_add(checkup, check, VENDOR_OK, NULL, "%s", *reason ? reason : "covered");
-	else if (own_fix)
-		finding_add(checkup, check, VENDOR_GAP, own_fix + 2, "%.*s",
-			    (int)(own_fix - reason), reason);
-	else if (coverage)
-		finding_add(checkup, check, VENDOR_GAP, fix, "%s", reason);
+	if (coverage)
+		finding_add(checkup, check,
+			    field_is(coverage, "state", "full") ? VENDOR_OK : VENDOR_GAP, fix, "%s",
+			    json_text(coverage, "reason"));
 }
 
 /* False with the daemon down. */
@@ -58,18 +53,24 @@ static void check_module(struct checkup *checkup)
 		finding_add(checkup, "module", VENDOR_OK, NULL, "loaded");
 }
 
-/* What the host lacks comes before what the daemon lacks. */
-static void check_source(struct checkup *checkup, const char *check, struct coverage of_host,
-			 const char *fix)
+/* What the host lacks, as "what is so; what to do", comes before what the daemon lacks. */
+static void check_source(struct checkup *checkup, const char *check, struct coverage of_host)
 {
-	AUTO_JSON json_t *coverage = coverage_json(&of_host);
+	const char *reason = of_host.reason, *fix = strstr(reason, "; ");
 
 	if (checkup->inspection.card_count == 0)
 		finding_add(checkup, check, VENDOR_UNKNOWN, NULL,
 			    "there is no card to check it for");
-	else if (of_host.state != COVERAGE_FULL ||
-		 !add_daemon_coverage(checkup, check, "load the module"))
-		add_coverage(checkup, check, coverage, fix);
+	else if (of_host.state != COVERAGE_FULL && fix)
+		finding_add(checkup, check, VENDOR_GAP, fix + 2, "%.*s", (int)(fix - reason),
+			    reason);
+	else if (of_host.state != COVERAGE_FULL)
+		finding_add(checkup, check, VENDOR_UNKNOWN, NULL, "%s", reason);
+	else if (!add_daemon_coverage(checkup, check,
+				      module_is_loaded()
+					      ? "report this kernel's release to accelward"
+					      : LOAD_MODULE))
+		finding_add(checkup, check, VENDOR_OK, NULL, "%s", reason);
 }
 
 /* The keeper outlives the daemon. */
@@ -95,9 +96,7 @@ static void check_watchdog(struct checkup *checkup)
 
 	if (watchdog_choose("", &device) < 0 || device.software)
 		fix = LOAD_WATCHDOG;
-	finding_add(checkup, "watchdog",
-		    field_is(coverage, "state", "full") ? VENDOR_OK : VENDOR_GAP, fix, "%s",
-		    json_text(coverage, "reason"));
+	add_coverage(checkup, "watchdog", coverage, fix);
 }
 
 void check_detection(struct checkup *checkup)
@@ -105,16 +104,17 @@ void check_detection(struct checkup *checkup)
 	int count = checkup->inspection.card_count;
 
 	check_module(checkup);
-	check_source(checkup, "aer", aer_coverage(checkup->places, count),
-		     "ask the card's vendor for firmware with AER");
-	check_source(checkup, "iommu", iommu_coverage(checkup->places, count),
-		     "look in the boot log for the IOMMU's mode");
+	check_source(checkup, "aer", aer_coverage(checkup->places, count));
+	check_source(checkup, "iommu", iommu_coverage(checkup->places, count));
 	add_daemon_coverage(checkup, "dropout",
-			    "load the module, and see poll_card under [cards] in " CONFIG_PATH);
-	add_daemon_coverage(checkup, "memory",
-			    "load the vendor's driver, and see the vendor checks below");
+			    module_is_loaded() ? "set poll_card = on only if this board is known "
+						 "to survive a read of a dead card"
+					       : LOAD_MODULE);
 	add_daemon_coverage(checkup, "fence",
-			    "load the module, and run the daemon in contain mode");
+			    field_is(checkup->status, "mode", "observe")
+				    ? "run the daemon in contain mode"
+				    : LOAD_MODULE);
+	add_daemon_coverage(checkup, "memory", "see the vendor checks below");
 	check_watchdog(checkup);
 }
 

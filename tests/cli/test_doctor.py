@@ -24,6 +24,7 @@ def test_a_bare_host_gets_a_fix_for_each_gap(ctl, host):
 def test_a_host_that_is_set_up_has_no_gap_of_its_own(ctl, host, published):
     host.add_card(NPU)
     load_module(host, NPU)
+    host.write('/etc/accelward.conf', '[cards]\npoll_card = on\n')
     host.write('/sys/module/pstore/parameters/backend', 'erst\n')
     host.write('/sys/kernel/kexec_crash_loaded', '1\n')
     text = ctl('doctor').stdout

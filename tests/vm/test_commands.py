@@ -13,7 +13,7 @@ SECRET = "hunter2-do-not-ship"
 def test_anyone_reads_and_only_root_sees_commands_or_fences(vm):
     card = vm.plug("hygon")
     vm.start()
-    card.wait_holder(vm.job(card, 17 * GiB, args=["--api-key", SECRET]))
+    card.wait_holder(vm.job(card, 17 * GiB, name="vllm", args=["--api-key", SECRET]))
     vm.wait(lambda: SECRET in vm.ctl("status"), "the command line")
     for command in ("status", "status --json", "top", f"status {card.bdf}"):
         text = vm.ctl(command, user="nobody")
@@ -52,6 +52,7 @@ def test_doctor_reads_the_real_kernel(vm):
     card = vm.plug("hygon")
     card.port.link_width(4, capable=16)
     card.link_width(4, capable=16)
+    vm.put("/etc/accelward.conf", "[cards]\npoll_card = on\n")
     vm.load_module("")
     found = {item["check"]: item for item in json.loads(vm.ctl("doctor --json"))["findings"]}
     assert {check: found[check]["result"] for check in ("daemon", "module", "aer", "iommu")} == {
