@@ -84,6 +84,7 @@ static int select_entries(sd_journal *journal, int64_t from_ms)
 	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=kernel", 0) ?:
 	       sd_journal_add_disjunction(journal) ?:
 	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=accelward", 0) ?:
+	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=accelwardd", 0) ?:
 	       sd_journal_add_match(journal, "_UID=0", 0) ?:
 	       sd_journal_seek_realtime_usec(journal, (uint64_t)MAX(from_ms, 0) * 1000);
 }

@@ -90,7 +90,7 @@ static void check_link(struct checkup *checkup, const struct card_place *place)
 			"look again under load, and reseat the card if it stays slow",
 			"x%d at %g of %g GT/s at port %s, which an idle card may do to save power",
 			link.width, link.speed / 10.0, link.speed_max / 10.0, port.text);
-	else if (!pci_may_ask_card(checkup->config.poll_card))
+	else if (link.width_max == 0)
 		finding = finding_add(
 			checkup, "link", VENDOR_UNKNOWN,
 			"while the card is healthy, compare LnkCap with LnkSta in sudo lspci -vv",
@@ -136,7 +136,7 @@ static void add_probe_gap(struct checkup *checkup, const json_t *probe, const ch
 	json_array_foreach(checkup->findings, i, finding)
 		if (!field_is(finding, "result", "ok") &&
 		    strstr(json_text(finding, "text"), text) &&
-		    (!*json_text(probe, "device") ||
+		    (!*json_text(probe, "device") || !*json_text(finding, "device") ||
 		     field_is(finding, "device", json_text(probe, "device"))))
 			return;
 	json_put_text(finding_add(checkup, "reader", VENDOR_GAP, fix, "%s", text), "device",

@@ -5,14 +5,16 @@
 #include "report/text.h"
 #include "report/text_field.h"
 
+#define OTHERS_SHOWN 8
+
 static void print_absence(FILE *out, const json_t *status)
 {
 	paragraph_print(out, "", STYLE_BAD, "Not watching: %s.", json_text(status, "problem"));
-	paragraph_print(
-		out, "", STYLE_PLAIN, "%s Start it with: " START_DAEMON,
-		module_is_loaded()
-			? "States are the module's, which alone raises no alert and ends no job."
-			: "The module is not loaded either, so a fault would go unseen.");
+	paragraph_print(out, "", STYLE_PLAIN, "%s Start it with: " START_DAEMON,
+			module_is_loaded()
+				? "The states below are the module's; by itself it raises no alert "
+				  "and ends no job."
+				: "The module is not loaded either, so a fault would go unseen.");
 }
 
 static size_t count_cards(const json_t *cards, const char *state)
@@ -136,6 +138,21 @@ void attention_print(FILE *out, const json_t *status)
 	}
 }
 
+/* A process is listed once for each vendor's driver. */
+static bool is_repeat(const json_t *processes, size_t index)
+{
+	const json_t *process = json_array_get(processes, index);
+
+	while (index-- > 0) {
+		const json_t *other = json_array_get(processes, index);
+
+		if (field_integer(other, "pid") == field_integer(process, "pid") &&
+		    field_is_true(other, "unattributed") == field_is_true(process, "unattributed"))
+			return true;
+	}
+	return false;
+}
+
 static void print_others(FILE *out, const json_t *processes, bool unattributed, const char *meaning)
 {
 	struct phrase list = { "" };
@@ -143,13 +160,14 @@ static void print_others(FILE *out, const json_t *processes, bool unattributed, 
 	size_t i, count = 0;
 
 	json_array_foreach(processes, i, process)
-		if (field_is_true(process, "unattributed") == unattributed && ++count <= 8)
+		if (field_is_true(process, "unattributed") == unattributed &&
+		    !is_repeat(processes, i) && ++count <= OTHERS_SHOWN)
 			phrase_add(&list, "%s (pid %lld)",
 				   *json_text(process, "comm") ? json_text(process, "comm")
 							       : "a process",
 				   field_integer(process, "pid"));
-	if (count > 8)
-		STR_ADD(list.text, " and %zu more", count - 8);
+	if (count > OTHERS_SHOWN)
+		STR_ADD(list.text, " and %zu more", count - OTHERS_SHOWN);
 	if (count > 0)
 		paragraph_print(out, "  ", unattributed ? STYLE_WARNING : STYLE_PLAIN, "%s: %s.",
 				meaning, list.text);

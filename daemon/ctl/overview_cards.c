@@ -63,12 +63,27 @@ static void add_age(struct table *table, const json_t *readings)
 		  oldest < 0 ? "" : duration_word(MAX(oldest, 1) * SECOND_MS).text);
 }
 
+/* Without the vendor's library, the holders still give a lower bound. */
+static struct word memory_of(const json_t *readings)
+{
+	const json_t *holders = json_object_get(readings, "holders");
+	struct word word = { "" };
+	double held = 0;
+
+	for (size_t i = 0; i < json_array_size(holders); i++)
+		held += (double)field_integer(json_array_get(holders, i), "memory");
+	if (json_object_get(readings, "memory_used") || held <= 0)
+		return memory_word(readings);
+	STR_ADD(word.text, "at least %s", unit_word(UNIT_BYTES, held).text);
+	return word;
+}
+
 static void add_readings(struct table *table, const json_t *readings, int spark_width)
 {
 	const json_t *past = json_object_get(readings, "past");
 	struct series_chart room;
 
-	add_reading(table, readings, "memory_used", memory_word(readings).text);
+	add_reading(table, readings, "memory_used", memory_of(readings).text);
 	series_chart(&room, json_object_get(past, "memory_used"), UNIT_BYTES,
 		     field_amount(readings, "memory_total"));
 	table_add_text(table, chart_spark(&room.chart, spark_width).text);
@@ -89,6 +104,8 @@ static void add_chips(struct table *table, const json_t *chips)
 	size_t i;
 
 	json_array_foreach(chips, i, chip) {
+		if (!json_object_get(chip, "name") && !field_is_true(chip, "lost"))
+			continue;
 		table_add(table, STYLE_DIM, "  chip %zu", i);
 		table_add_text(table, json_text(chip, "name"));
 		table_add_text(table, "");

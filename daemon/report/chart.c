@@ -13,8 +13,8 @@
 struct plot {
 	double columns[CHART_WIDTH_MAX];
 	int width;
-	double first, last, peak; /* of the values */
-	double bottom, top;	  /* of the scale */
+	double first, last, least, peak; /* of the values */
+	double bottom, top;		 /* of the scale */
 };
 
 struct word unit_word(enum unit unit, double value)
@@ -38,9 +38,7 @@ struct word unit_word(enum unit unit, double value)
 /* False if there is nothing to draw. fmin() and fmax() pass over NAN. */
 static bool plot_make(const struct chart *chart, int width, struct plot *plot)
 {
-	double least = NAN;
-
-	*plot = (struct plot){ .first = NAN, .last = NAN, .peak = NAN };
+	*plot = (struct plot){ .first = NAN, .last = NAN, .least = NAN, .peak = NAN };
 	plot->width = MIN(MIN(width, CHART_WIDTH_MAX), chart->count);
 	for (int i = 0; i < plot->width; i++)
 		plot->columns[i] = NAN;
@@ -49,14 +47,14 @@ static bool plot_make(const struct chart *chart, int width, struct plot *plot)
 		double value = chart->values[i];
 
 		*column = fmax(*column, value);
-		least = fmin(least, value);
+		plot->least = fmin(plot->least, value);
 		plot->peak = fmax(plot->peak, value);
 		plot->first = isnan(plot->first) ? value : plot->first;
 		plot->last = isnan(value) ? plot->last : value;
 	}
 	plot->top = fmax(plot->peak, chart->unit == UNIT_PERCENT ? 100 : fmax(chart->limit, 1));
 	if (chart->unit == UNIT_CELSIUS) {
-		plot->bottom = 10 * floor((least - 1) / 10);
+		plot->bottom = 10 * floor((plot->least - 1) / 10);
 		plot->top = fmax(plot->top, plot->bottom + CELSIUS_SPAN_MIN);
 	}
 	return !isnan(plot->peak);
@@ -102,6 +100,15 @@ static void print_title(FILE *out, const struct chart *chart, const struct plot 
 	paragraph_print(out, "  ", STYLE_PLAIN, "%s: %s", chart->title, course);
 }
 
+static bool is_flat(const struct chart *chart, const struct plot *plot)
+{
+	for (int i = 0; i < plot->width; i++)
+		if (isnan(plot->columns[i]))
+			return false;
+	return str_equal(unit_word(chart->unit, plot->least).text,
+			 unit_word(chart->unit, plot->peak).text);
+}
+
 void chart_print(FILE *out, const struct chart *chart)
 {
 	int room = terminal()->columns ? terminal()->columns - SCALE_WIDTH - 3 : CHART_WIDTH_MAX;
@@ -110,6 +117,11 @@ void chart_print(FILE *out, const struct chart *chart)
 
 	if (!plot_make(chart, MAX(room, 10), &plot))
 		return;
+	if (is_flat(chart, &plot)) {
+		paragraph_print(out, "  ", STYLE_PLAIN, "%s: %s, unchanged for %s", chart->title,
+				unit_word(chart->unit, plot.last).text, span.text);
+		return;
+	}
 	print_title(out, chart, &plot);
 	for (int row = CHART_ROWS - 1; row >= 0; row--) {
 		struct word label = { "" };

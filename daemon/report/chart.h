@@ -34,5 +34,5 @@ struct spark {
 /* At most so many columns wide, each showing the highest of its values. Empty with no value. */
 struct spark chart_spark(const struct chart *chart, int width);
 
-/* A few lines with a title, a scale and a time axis. Prints nothing if there is no value. */
+/* A title, a scale and a time axis; one line if the value never changed; nothing with no value. */
 void chart_print(FILE *out, const struct chart *chart);

@@ -28,10 +28,18 @@ static bool is_only_suspected(const json_t *incident)
 	       !field_is(incident, "blame", "unknown");
 }
 
+static int length_before(const char *text, const char *part)
+{
+	const char *found = strstr(text, part);
+
+	return (int)(found ? (size_t)(found - text) : strlen(text));
+}
+
 static void print_head(FILE *out, const json_t *incident)
 {
 	const char *blame = json_text(incident, "blame"), *state = json_text(incident, "state");
 	const json_t *devices = json_object_get(incident, "devices");
+	const char *summary = json_text(incident, "summary");
 	struct phrase title = { "" };
 
 	phrase_add(&title, "Incident %lld: %s", field_integer(incident, "id"),
@@ -40,7 +48,9 @@ static void print_head(FILE *out, const json_t *incident)
 	if (field_is_true(incident, "over"))
 		phrase_add(&title, "now over");
 	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD, title.text);
-	paragraph_print(out, "  ", STYLE_PLAIN, "%s", json_text(incident, "summary"));
+	/* The alert ends by sending its reader here. */
+	paragraph_print(out, "  ", STYLE_PLAIN, "%.*s",
+			length_before(summary, " Next: accelwardctl explain "), summary);
 	(void)fputc('\n', out);
 	paragraph_print(out, "Blame: ", STYLE_BOLD, "%s (%s)%s", *blame ? blame : "unknown",
 			blame_meaning(blame),
@@ -132,17 +142,21 @@ void incident_print(FILE *out, const json_t *incident)
 /* The first sentence says what happened; explain has the rest. */
 static void add_summary(struct table *table, const json_t *incident)
 {
-	const char *summary = json_text(incident, "summary"), *stop = strstr(summary, ". ");
+	const char *summary = json_text(incident, "summary");
 
 	table_add(table, STYLE_PLAIN, "%s%.*s", field_is_true(incident, "over") ? "(over) " : "",
-		  stop ? (int)(stop - summary) + 1 : (int)strlen(summary), summary);
+		  length_before(summary, ". ") + 1, summary);
 }
 
 void incident_list_print(FILE *out, const json_t *incidents, int indent)
 {
 	static const struct column columns[] = {
-		{ "ID", COLUMN_RIGHT },	  { "TIME" },  { "KIND", COLUMN_EXTRA },
-		{ "CARD", COLUMN_EXTRA }, { "BLAME" }, { "WHAT HAPPENED", COLUMN_WRAP },
+		{ "ID", COLUMN_RIGHT },
+		{ "TIME", COLUMN_OPTIONAL },
+		{ "KIND", COLUMN_EXTRA },
+		{ "CARD", COLUMN_OPTIONAL | COLUMN_EXTRA },
+		{ "BLAME" },
+		{ "WHAT HAPPENED", COLUMN_WRAP },
 	};
 	struct table table = TABLE(columns);
 	const json_t *incident;

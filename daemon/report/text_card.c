@@ -27,11 +27,14 @@ static void add_card(struct table *table, const json_t *card)
 	phrase_add_field(&place, "bound to ", card, "driver");
 	add_fact(table, "Card", place.text);
 	add_fact(table, "Memory", memory_word(card).text);
-	if (link)
-		phrase_add(&lanes, "x%lld of x%lld, %g of %g GT/s, at port %s",
-			   field_integer(link, "width"), field_integer(link, "width_max"),
-			   field_amount(link, "speed"), field_amount(link, "speed_max"),
-			   json_text(link, "port"));
+	if (field_integer(link, "width_max") > 0)
+		phrase_add(&lanes, "x%lld of x%lld, %g of %g GT/s", field_integer(link, "width"),
+			   field_integer(link, "width_max"), field_amount(link, "speed"),
+			   field_amount(link, "speed_max"));
+	else if (link)
+		phrase_add(&lanes, "x%lld, %g GT/s", field_integer(link, "width"),
+			   field_amount(link, "speed"));
+	phrase_add_field(&lanes, "at port ", link, "port");
 	add_fact(table, "Link", lanes.text);
 	for (size_t i = 0; i < ARRAY_SIZE(asked); i++) {
 		const char *text = json_text(json_object_get(card, "versions"), asked[i][0]);

@@ -24,7 +24,6 @@ def test_a_bare_host_gets_a_fix_for_each_gap(ctl, host):
 def test_a_host_that_is_set_up_has_no_gap_of_its_own(ctl, host, published):
     host.add_card(NPU)
     load_module(host, NPU)
-    host.write('/etc/accelward.conf', '[cards]\npoll_card = on\n')
     host.write('/sys/module/pstore/parameters/backend', 'erst\n')
     host.write('/sys/kernel/kexec_crash_loaded', '1\n')
     text = ctl('doctor').stdout
@@ -39,6 +38,9 @@ def test_a_narrow_link_names_its_port(ctl, host, published):
     [link] = findings(ctl, 'link')
     assert (link['result'], link['device']) == ('gap', NPU)
     assert link['text'] == 'x4 at port 0000:00:01.0, where both ends can do x16'
+    del published.cards[NPU]['link']['width_max']
+    published.write()
+    assert findings(ctl, 'link')[0]['result'] == 'unknown'
 
 
 def test_the_daemons_gaps_become_findings(ctl, published):

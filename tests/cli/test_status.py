@@ -16,6 +16,12 @@ def test_readings_have_units_and_ages(ctl, published):
     assert '\x1b' not in text
 
 
+def test_holders_bound_the_memory_of_a_card_that_gives_none(ctl, published):
+    del published.cards[NPU]['memory_used']
+    published.write()
+    assert 'ok at least 17.0 GiB' in row(ctl('status').stdout, NPU)
+
+
 def test_json_is_the_snapshot(ctl, published):
     status = ctl.json('status')
     assert status['running'] and 'problem' not in status
@@ -32,7 +38,7 @@ def test_trouble_is_spelled_out(ctl, host, published):
                                 counters={'aer_fatal': 1, 'iommu_faults': 2})
     published.status['coverage']['iommu'] = {'state': 'none', 'reason': 'the IOMMU is off'}
     published.status['probes'] = [{'name': 'dcmi', 'vendor': 'ascend', 'state': 'stuck'}]
-    published.status['processes'] = [{'pid': 9, 'comm': 'vllm', 'unattributed': True}]
+    published.status['processes'] = [{'pid': 9, 'comm': 'vllm', 'unattributed': True}] * 2
     published.write()
     record(host, dict(DROPOUT, id=6, summary='Long ago.'), dict(DROPOUT, time=now()))
     text = ctl('status').stdout
@@ -41,7 +47,7 @@ def test_trouble_is_spelled_out(ctl, host, published):
     assert '1 fatal PCIe error, 2 IOMMU faults' in text
     assert row(text, 'ascend') == 'ascend the dcmi reader is stuck'
     assert row(text, 'iommu') == 'iommu not covered the IOMMU is off'
-    assert 'Memory unknown: vllm (pid 9)' in text
+    assert 'Memory unknown: vllm (pid 9).' in text
     assert 'dropped off the bus' in text and 'Long ago' not in text
 
 

@@ -121,6 +121,16 @@ static void chart_is_scaled_to_its_limit(UNUSED void **state)
 		    "              -8 s now\n");
 }
 
+static void flat_chart_is_one_line(UNUSED void **state)
+{
+	const double values[] = { 50, 50.2, 50 };
+	struct chart chart = { "Heat", UNIT_CELSIUS, values, 3, 2000, 90, "now" };
+	FILE *out = screen(80, "C", "1");
+
+	chart_print(out, &chart);
+	expect(out, "  Heat: 50 C, unchanged for 6 s\n");
+}
+
 static void chart_of_no_readings_is_left_out(UNUSED void **state)
 {
 	const double values[] = { NAN, NAN };
@@ -140,6 +150,7 @@ int main(void)
 		cmocka_unit_test(empty_no_color_leaves_colour_on),
 		cmocka_unit_test(spark_keeps_peaks_and_gaps),
 		cmocka_unit_test(chart_is_scaled_to_its_limit),
+		cmocka_unit_test(flat_chart_is_one_line),
 		cmocka_unit_test(chart_of_no_readings_is_left_out),
 	};
 
