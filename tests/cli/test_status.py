@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+import fixture_host
+from fixture_host import wait_for
 from published import DCU, DROPOUT, DUO, NPU, SECRET, load_module, now, record, row
 
 
@@ -108,3 +110,17 @@ def test_without_the_daemon_the_module_speaks(ctl, host):
 def test_an_unreadable_snapshot_is_never_health(ctl, host, content, message):
     host.write('/run/accelward/status.json', content)
     assert message in ctl('status', status=2).stderr
+
+
+def test_it_reads_what_the_real_daemon_publishes(ctl, host, daemon):
+    card = host.add_card(DCU, fixture_host.DCU, iommu=None)
+    host.write(f'{card}/mem_info_vram_used', f'{2**30}\n')
+    host.write(f'{card}/mem_info_vram_total', f'{2**36}\n')
+    process = daemon()
+    wait_for(lambda: '1.0 of 64.0 GiB' in ctl('status', status=None).stdout, 'a reading')
+    text = ctl('status').stdout
+    assert text.startswith('1 card: 1 ok. Mode: observe')
+    assert row(text, 'iommu').startswith('iommu not covered the IOMMU is off')
+    process.terminate()
+    process.wait()
+    assert ' unknown ' in row(ctl('status', status=2).stdout, DCU)
