@@ -5,6 +5,9 @@
 #include "model/vendor.h"
 
 static const char *const by_blame[] = {
+	[BLAME_UNKNOWN] =
+		"Look at the BMC's log for that moment (ipmitool sel elist), and run accelwardctl "
+		"doctor on the host to see what else could be recorded next time.",
 	[BLAME_LINK] = "With the host off, reseat the card and its riser or cable, or try another "
 		       "slot. lspci -vv shows each port's link and error bits.",
 	[BLAME_THERMAL] = "Check the airflow across the card: most have no fan of their own. Raise "
@@ -38,6 +41,39 @@ static bool is_lost(const struct event *event)
 	return event->kind == EVENT_CARD_LOST || event->effect == EFFECT_SILENT;
 }
 
+static bool is_fatal(const struct event *event)
+{
+	return event->effect == EFFECT_FAILED || event->effect == EFFECT_CONTAINED ||
+	       (event->kind == EVENT_AER && event->severity == SEVERITY_FATAL);
+}
+
+static bool has_own_advice(const struct incident *incident)
+{
+	for (size_t i = 0; i < incident->notes.count; i++)
+		if (incident->notes.items[i].kind == NOTE_ADVICE)
+			return true;
+	return false;
+}
+
+static void advise_on_blame(struct incident *incident, const struct vendor_traits *traits)
+{
+	switch (incident->blame) {
+	case BLAME_JOB:
+		advise(incident, has_own_advice(incident) ? NULL : traits->advice_job);
+		break;
+	case BLAME_MEMORY:
+		advise(incident, traits->advice_memory);
+		break;
+	case BLAME_CARD:
+		if (incident->state < AW_STATE_RECOVERING)
+			advise(incident, "If it happens again, move the jobs to another card, and "
+					 "try a known good job on this one.");
+		break;
+	default:
+		advise(incident, by_blame[incident->blame]);
+	}
+}
+
 static void advise_on_state(struct incident *incident, const struct vendor_traits *traits)
 {
 	bool lost = incident->card ? incident->state == AW_STATE_LOST || incident->lost_chips
@@ -49,7 +85,7 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 	else if (lost)
 		advise(incident, traits->advice_lost);
 	else if (incident->card ? incident->state == AW_STATE_FAILED
-				: incident_first(incident, event_is_grave) && !traits->recovers)
+				: incident_first(incident, is_fatal) && !traits->recovers)
 		advise(incident, traits->advice_failed);
 	if (incident->card && (incident->state >= AW_STATE_FAILED || incident->lost_chips))
 		notes_add(&incident->verdict, NOTE_ADVICE,
@@ -61,7 +97,6 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 void advice_notes(struct incident *incident)
 {
 	const struct vendor_traits *traits = vendor_traits(incident_vendor(incident));
-	bool hardware = event_family(&incident->events[0]) == FAMILY_HARDWARE;
 
 	if (incident->kind == EVENT_CARD_REMOVED) {
 		advise(incident,
@@ -72,18 +107,9 @@ void advice_notes(struct incident *incident)
 		advise_on_state(incident, traits);
 	if (by_kind[incident->kind])
 		advise(incident, by_kind[incident->kind]);
-	else if (incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY)
-		advise(incident,
-		       incident->blame == BLAME_JOB ? traits->advice_job : traits->advice_memory);
-	else if (incident->blame == BLAME_CARD && !hardware)
-		advise(incident,
-		       "Move the jobs to another card, and run a known good job on this one.");
-	else if (incident->blame == BLAME_UNKNOWN)
-		advise(incident,
-		       "Look at the BMC's log for that moment (ipmitool sel elist), and run "
-		       "accelwardctl doctor to see what else could be recorded next time.");
 	else
-		advise(incident, by_blame[incident->blame]);
-	if (incident->blame == BLAME_CARD || incident_first(incident, event_is_grave))
+		advise_on_blame(incident, traits);
+	if (incident->card &&
+	    (incident->blame == BLAME_CARD || incident_first(incident, event_is_grave)))
 		advise(incident, traits->advice_ticket);
 }

@@ -5,8 +5,8 @@
 
 /* Unlike events this close together are one failure, even if neither is grave. */
 #define AT_ONCE_MS (2 * SECOND_MS)
-/* A grave failure is slow to play out: a driver takes a minute to miss a heartbeat. */
-#define GRAVE_GAPS 4
+/* A driver takes a minute to miss a heartbeat, and a link fails minutes after its first errors. */
+#define SLOW_GAPS 4
 
 /* An event, placed. */
 struct arrival {
@@ -22,7 +22,9 @@ static bool is_grave(const struct incident *incident)
 
 static int64_t gap_of(const struct fold *fold, const struct incident *incident)
 {
-	return fold->gap_ms * (is_grave(incident) ? GRAVE_GAPS : 1);
+	bool slow = is_grave(incident) || incident->events[0].severity == SEVERITY_CORRECTABLE;
+
+	return fold->gap_ms * (slow ? SLOW_GAPS : 1);
 }
 
 static int64_t distance(const struct incident *incident, const struct event *event)
@@ -39,20 +41,14 @@ static bool names(const struct event *event, bdf_t device)
 	return device != BDF_NONE && (event->device == device || event->port == device);
 }
 
-/* A hot-plug or DPC line names only the port. The card's own lines then name the card. */
-static bool names_only_a_port(const struct event *event)
-{
-	return event->kind == EVENT_LINK_DOWN ||
-	       (event->kind == EVENT_AER && (event->device >> 8 & 0xff) == 0);
-}
-
 /* With no inventory: whether two events are known to be about different cards. */
 static bool differ(const struct event *a, const struct event *b)
 {
 	if (a->vendor && b->vendor && a->vendor != b->vendor)
 		return true;
 	if (a->device != BDF_NONE && b->device != BDF_NONE)
-		return !(names_only_a_port(a) && b->vendor) && !(names_only_a_port(b) && a->vendor);
+		return !(event_names_a_port(a) && b->vendor) &&
+		       !(event_names_a_port(b) && a->vendor);
 	return a->chip >= 0 && b->chip >= 0 && a->chip != b->chip;
 }
 
@@ -216,20 +212,29 @@ static bool is_cause(const struct event *event)
 	return event->kind != EVENT_CARD_FAILED && event->kind != EVENT_NOTE;
 }
 
+/* DPC logs that it has acted before it logs the error that made it. */
+static bool comes_before(const struct event *event, const struct event *other)
+{
+	if (!is_cause(event) || event->time_ms == TIME_UNKNOWN)
+		return false;
+	if (other->effect == EFFECT_CONTAINED && event->kind == EVENT_AER &&
+	    event_is_uncorrectable(event))
+		return event->time_ms - AT_ONCE_MS <= other->time_ms;
+	return event->time_ms < other->time_ms;
+}
+
 /* Sources deliver at different speeds, so the event just added may belong further up. */
 static void sort_last(struct incident *incident)
 {
 	struct event *events = incident->events, event = events[incident->event_count - 1];
 	int at = incident->event_count - 1;
 
-	for (; at > 0 && is_cause(&event) && event.time_ms != TIME_UNKNOWN &&
-	       event.time_ms < events[at - 1].time_ms;
-	     at--)
+	for (; at > 0 && comes_before(&event, &events[at - 1]); at--)
 		events[at] = events[at - 1];
 	events[at] = event;
 	if (at == 0) {
 		incident->kind = event.kind;
-		incident->first_ms = event.time_ms;
+		incident->first_ms = MIN(incident->first_ms, event.time_ms);
 		incident->wall_ms = event.wall_ms;
 	}
 }

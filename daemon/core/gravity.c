@@ -34,6 +34,16 @@ enum family event_family(const struct event *event)
 	}
 }
 
+bool event_names_a_port(const struct event *event)
+{
+	bool on_root_bus = (event->device >> 8 & 0xff) == 0;
+
+	return event->vendor == AW_VENDOR_UNKNOWN && event->device != BDF_NONE &&
+	       (event->kind == EVENT_LINK_DOWN ||
+		(event->kind == EVENT_AER &&
+		 (on_root_bus || event->aer_status & AER_SURPRISE_DOWN)));
+}
+
 bool event_is_dropout(const struct event *event)
 {
 	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_LINK_DOWN;

@@ -14,6 +14,10 @@ enum family {
 
 enum family event_family(const struct event *event);
 
+/* A hot-plug or DPC line names only the port. So does AER from a root port, as far as a log shows.
+ */
+bool event_names_a_port(const struct event *event);
+
 /* The card is gone, or the link to it. */
 bool event_is_dropout(const struct event *event);
 /* The card stopped working, at least for a while. */

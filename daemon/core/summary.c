@@ -51,9 +51,10 @@ static void say_logged_subject(struct incident *incident)
 		chip = incident->events[i].chip;
 	SAY("%s", vendor_traits(vendor)->title);
 	if (incident->device != BDF_NONE)
-		SAY(" %s", bdf_word(incident->device).text);
+		SAY(" %s%s", event_names_a_port(&incident->events[0]) ? "behind port " : "",
+		    bdf_word(incident->device).text);
 	else if (chip >= 0)
-		SAY(" device %d", chip);
+		SAY(" %s%d", vendor == AW_VENDOR_UNKNOWN ? "" : "device ", chip);
 }
 
 static void say_subject(struct incident *incident)
@@ -108,7 +109,9 @@ static void say_what(struct incident *incident)
 	}
 	SAY(".");
 	if (first->past)
-		SAY(" This was before the daemon started.");
+		SAY(" This was %s.", first->origin == ORIGIN_SAVED_LOG
+					     ? "in an earlier boot"
+					     : "before the daemon started");
 }
 
 static void say_holder(struct incident *incident, const struct holder *holder)
@@ -130,9 +133,11 @@ static void say_logged_job(struct incident *incident)
 	for (int i = 0; i < incident->event_count; i++) {
 		const struct event *event = &incident->events[i];
 
-		if (event_family(event) == FAMILY_JOB &&
+		if (event_family(event) != FAMILY_HARDWARE &&
 		    (event->pid > 0 || event->logged_pid > 0)) {
-			SAY(" Job: %s (pid %d%s).", event->comm[0] ? event->comm : "a process",
+			SAY(" %s: %s (pid %d%s).",
+			    event_family(event) == FAMILY_HOST ? "Process" : "Job",
+			    event->comm[0] ? event->comm : "a process",
 			    event->pid ?: event->logged_pid,
 			    event->pid ? "" : " as it sees itself");
 			return;

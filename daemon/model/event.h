@@ -8,6 +8,7 @@
 #include "model/notes.h"
 
 #define TIME_UNKNOWN INT64_MIN
+#define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 
 enum event_kind {

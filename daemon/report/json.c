@@ -64,6 +64,10 @@ json_t *event_json(const struct event *event)
 		json_object_set_new(object, "past", json_true());
 	json_put_text(object, "origin", origin_name(event->origin));
 	put_device(object, "device", event->device);
+	if (event->guess && event->device != BDF_NONE)
+		json_object_set_new(object, "guess", json_true());
+	if (event->in_driver)
+		json_object_set_new(object, "in_driver", json_true());
 	put_device(object, "port", event->port);
 	put_from(object, "chip", event->chip, 0);
 	json_put_text(object, "vendor", vendor_traits(event->vendor)->name);

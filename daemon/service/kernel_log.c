@@ -15,8 +15,8 @@
 #define TURNS_PER_DRAIN 256
 /* More records than any log buffer holds: a backlog that is left over would pass for news. */
 #define TURNS_AT_START 200000
-/* The lines of one report come together, so a pause ends it. */
-#define PAUSE_MS 100
+/* The lines of one report come together, well within this time. */
+#define PAUSE_MS 200
 #define LOSS_TOLD_EVERY_MS MINUTE_MS
 
 static struct watch watch;
@@ -69,6 +69,9 @@ static void take_event(UNUSED void *data, const struct event *parsed)
 
 	if (event.smmu[0] && (event.guess || event.device == BDF_NONE))
 		resolve_stream(&event);
+	/* A driver that hears of an error only repeats what the AER report has said. */
+	if (event.kind == EVENT_AER && event.guess)
+		event.kind = EVENT_NOTE;
 	if (module_reports(&event))
 		return;
 	/* The log's clock drifts from ours, so a live line is dated by its arrival. */
@@ -127,7 +130,7 @@ static bool read_some(void)
 static void records_ready(UNUSED void *data)
 {
 	read_some();
-	if (parser_is_waiting(parser))
+	if (parser_is_waiting(parser) && !pause_timer.active)
 		timer_start(&pause_timer, PAUSE_MS, flush, NULL);
 }
 

@@ -137,8 +137,6 @@ static void read_stall(const struct aw_record *record, struct event *event)
 	STR_ADD(event->meaning, "CPU %u has %s for %s", record->cpu,
 		irqs_off ? "taken no interrupts" : "not scheduled",
 		duration_word(record->duration_ms).text);
-	if (event->comm[0])
-		STR_ADD(event->meaning, ", in %s (pid %u)", event->comm, record->pid);
 }
 
 static void read_stall_end(const struct aw_record *record, struct event *event)
