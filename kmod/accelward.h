@@ -118,6 +118,7 @@ struct aw_card *aw_card_find(u64 device);
 bool aw_card_is_at_or_below(const struct aw_card *card, u64 device);
 struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound);
 void aw_card_detach(struct aw_card *card);
+void aw_card_catch_up(struct aw_card *card);
 void aw_cards_free(void);
 
 /* verdict.c, under aw_lock. */
@@ -143,6 +144,7 @@ bool aw_is_excused(const struct aw_card *card);
 #define AW_IN_RESET (-2)
 #define AW_ABSENT (-3)
 int aw_check(const struct aw_card *card, bool read_card);
+bool aw_read_command(struct pci_dev *pdev, u16 *ret);
 
 static inline bool aw_is_dead(int finding)
 {

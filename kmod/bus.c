@@ -90,8 +90,7 @@ static int on_bus_event(struct notifier_block *block, unsigned long action, void
 	if (action == BUS_NOTIFY_UNBIND_DRIVER || action == BUS_NOTIFY_DEL_DEVICE)
 		on_departure(to_pci_dev(dev), action);
 	else if (action == BUS_NOTIFY_ADD_DEVICE || action == BUS_NOTIFY_BIND_DRIVER ||
-		 action == BUS_NOTIFY_BOUND_DRIVER || action == BUS_NOTIFY_UNBOUND_DRIVER ||
-		 action == AW_BUS_NOTIFY_NOT_BOUND)
+		 action == BUS_NOTIFY_BOUND_DRIVER || action == BUS_NOTIFY_UNBOUND_DRIVER)
 		on_change(to_pci_dev(dev), action);
 	mutex_unlock(&aw_hardware);
 	return NOTIFY_DONE;

@@ -140,6 +140,13 @@ struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound)
 	return card;
 }
 
+static void forget_driver(struct aw_card *card)
+{
+	card->driver = NULL;
+	card->assigned = false;
+	card->changing_driver = false;
+}
+
 void aw_card_detach(struct aw_card *card)
 {
 	struct aw_record record = { .type = AW_RECORD_REMOVE };
@@ -147,9 +154,7 @@ void aw_card_detach(struct aw_card *card)
 
 	raw_spin_lock_irq(&aw_lock);
 	card->pdev = NULL;
-	card->driver = NULL;
-	card->assigned = false;
-	card->changing_driver = false;
+	forget_driver(card);
 	card->silent = false;
 	card->removed_ns = aw_now_ns();
 	if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
@@ -158,6 +163,20 @@ void aw_card_detach(struct aw_card *card)
 	raw_spin_unlock_irq(&aw_lock);
 	card->bad_polls = 0;
 	pci_dev_put(pdev);
+}
+
+/* The bus may not tell of a probe that failed, nor of a deletion that began before the load. */
+void aw_card_catch_up(struct aw_card *card)
+{
+	if (!card->pdev)
+		return;
+	if (!device_is_registered(&card->pdev->dev)) {
+		aw_card_detach(card);
+	} else if (!READ_ONCE(card->pdev->dev.driver)) {
+		raw_spin_lock_irq(&aw_lock);
+		forget_driver(card);
+		raw_spin_unlock_irq(&aw_lock);
+	}
 }
 
 /* A fence stays in the hardware: unloading does not make a failed card safe. */

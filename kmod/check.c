@@ -11,6 +11,11 @@
 /* The vendor id of a device that is still starting after a reset. */
 #define RETRY_LATER 0x0001
 
+bool aw_read_command(struct pci_dev *pdev, u16 *ret)
+{
+	return !pci_read_config_word(pdev, PCI_COMMAND, ret) && *ret != ALL_ONES;
+}
+
 /* A failed read stores 0, which would look like a link that is down. */
 static u16 read_status(struct pci_dev *port, int offset)
 {
@@ -55,6 +60,24 @@ static int check_link(struct pci_dev *port)
 	return slot_is_off(port, active) ? AW_CAUSE_SLOT_OFF : AW_CAUSE_NONE;
 }
 
+/*
+ * Where the kernel numbers the buses itself, every rescan wipes every port's numbers for a moment.
+ * A port that lost them in a reset has lost Memory Space too.
+ */
+static int check_route(struct pci_dev *port, const struct pci_bus *below)
+{
+	u16 command;
+	u8 secondary;
+
+	if (pci_read_config_byte(port, PCI_SECONDARY_BUS, &secondary))
+		return AW_CAUSE_ALL_ONES;
+	if (secondary == below->number)
+		return AW_CAUSE_NONE;
+	if (!aw_read_command(port, &command) || !(command & PCI_COMMAND_MEMORY))
+		return AW_CAUSE_ALL_ONES;
+	return AW_IN_RESET;
+}
+
 /* What the kernel knows without asking the device. */
 static int check_kernel_view(struct pci_dev *pdev)
 {
@@ -85,6 +108,8 @@ static int check_ports(struct pci_dev *pdev)
 		finding = check_kernel_view(port);
 		if (!finding && leads_to_a_link(port))
 			finding = check_link(port);
+		if (!finding)
+			finding = check_route(port, ancestor(pdev, height - 1)->bus);
 	}
 	return finding;
 }
@@ -98,7 +123,7 @@ static int check_answer(struct pci_dev *pdev)
 	return vendor == RETRY_LATER ? AW_IN_RESET : AW_CAUSE_NONE;
 }
 
-int aw_check(const struct aw_card *card, bool read_card)
+static int check_once(const struct aw_card *card, bool read_card)
 {
 	int finding;
 
@@ -115,4 +140,12 @@ int aw_check(const struct aw_card *card, bool read_card)
 	if (!aw_polls_cards() && pci_channel_offline(card->pdev))
 		return AW_IN_RESET;
 	return check_answer(card->pdev);
+}
+
+/* A reset or a rescan that began after the ports were read shows the second time. */
+int aw_check(const struct aw_card *card, bool read_card)
+{
+	int finding = check_once(card, read_card);
+
+	return finding == AW_CAUSE_ALL_ONES ? check_once(card, read_card) : finding;
 }

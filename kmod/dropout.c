@@ -23,9 +23,7 @@ void aw_dropout_poll(struct aw_card *card)
 	u64 start = aw_now_ns(), rest = aw_ms_to_ns(READ_ONCE(aw_settings.poll_ms));
 	int finding;
 
-	/* It was on its way out when the module was loaded. */
-	if (card->pdev && !device_is_registered(&card->pdev->dev))
-		aw_card_detach(card);
+	aw_card_catch_up(card);
 	finding = aw_check(card, aw_polls_cards());
 	if (aw_is_dead(finding) && READ_ONCE(card->latch) != AW_STATE_OK)
 		rest = max(rest, (aw_now_ns() - start) * REST_FACTOR);

@@ -18,11 +18,6 @@ enum outcome {
 	TURNED_OFF
 };
 
-static bool read_command(struct pci_dev *pdev, u16 *ret)
-{
-	return !pci_read_config_word(pdev, PCI_COMMAND, ret) && *ret != 0xffff;
-}
-
 /*
  * Nothing locks Command against its driver. With Bus Master off, the driver may be about to turn
  * Memory Space on, so that byte is not written back.
@@ -32,7 +27,7 @@ static enum outcome write_fence(struct aw_card *card)
 	struct pci_dev *pdev = card->pdev;
 	u16 before, wanted, after;
 
-	if (!read_command(pdev, &before))
+	if (!aw_read_command(pdev, &before))
 		return OUT_OF_REACH;
 	wanted = (before & ~PCI_COMMAND_MASTER) | PCI_COMMAND_INTX_DISABLE;
 	if (wanted == before)
@@ -43,8 +38,8 @@ static enum outcome write_fence(struct aw_card *card)
 		return WAS_OFF;
 	}
 	pci_write_config_word(pdev, PCI_COMMAND, wanted);
-	return read_command(pdev, &after) && !(after & PCI_COMMAND_MASTER) ? TURNED_OFF
-									   : OUT_OF_REACH;
+	return aw_read_command(pdev, &after) && !(after & PCI_COMMAND_MASTER) ? TURNED_OFF
+									      : OUT_OF_REACH;
 }
 
 static enum outcome apply(struct aw_card *card)
@@ -68,7 +63,7 @@ static void lift(struct aw_card *card)
 	struct pci_dev *pdev = card->pdev;
 	u16 before, wanted;
 
-	if (!read_command(pdev, &before))
+	if (!aw_read_command(pdev, &before))
 		return;
 	wanted = before | (pdev->is_busmaster ? PCI_COMMAND_MASTER : 0);
 	if ((card->took_intx || wanted != before) && !pdev->msi_enabled && !pdev->msix_enabled)

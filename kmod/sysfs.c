@@ -146,7 +146,11 @@ void aw_sysfs_announce(struct aw_card *card)
 	}
 	if (fenced != card->announced_fenced) {
 		sysfs_notify(card->folder, NULL, "fenced");
-		pr_notice("card %s is %s\n", card->name, fenced ? "fenced" : "no longer fenced");
+		if (fenced && !card->fence_applied)
+			pr_notice("card %s will be fenced as soon as it answers\n", card->name);
+		else
+			pr_notice("card %s is %s\n", card->name,
+				  fenced ? "fenced" : "no longer fenced");
 	}
 	card->announced_state = state;
 	card->announced_fenced = fenced;

@@ -19,12 +19,6 @@
 #define AW_POLL_READABLE (POLLIN | POLLRDNORM)
 #endif
 
-#ifdef AW_HAVE_NOT_BOUND
-#define AW_BUS_NOTIFY_NOT_BOUND BUS_NOTIFY_DRIVER_NOT_BOUND
-#else
-#define AW_BUS_NOTIFY_NOT_BOUND ULONG_MAX
-#endif
-
 #ifdef AW_HAVE_KMSG_ITER
 #define aw_log_cursor kmsg_dump_iter
 #else

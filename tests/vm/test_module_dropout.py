@@ -5,6 +5,7 @@ import module as aw
 from module import Module, set_fenced, verdict
 
 OK, LOST = ("ok", False), ("lost", True)
+COMMAND, BUS_NUMBERS = 0x04, 0x18
 
 
 def test_a_slot_without_power_is_a_dropout(vm):
@@ -91,6 +92,25 @@ def test_a_vendors_reset_and_a_sysfs_reset_are_no_dropouts(vm):
     vm.write(f"{card.path}/reset", 1)
     vm.stays(lambda: verdict(card) == OK, 1)
     assert not module.records(type="latch")
+
+
+def test_a_port_that_is_being_renumbered_is_no_dropout_but_one_that_was_wiped_is(vm):
+    card = vm.plug("ascend", slot=2)
+    module = Module(vm, "poll_card=on")
+    root = card.ports[-1]
+    root.write_config(BUS_NUMBERS, 0, size=4)
+    assert card.config(0) == 0xffff
+    set_fenced(card, 0)
+    vm.stays(lambda: verdict(card) == OK, 1.5)
+    root.write_config(COMMAND, 0)
+    module.wait("latch", state="lost", cause="all_ones")
+
+
+def test_a_card_that_pciehp_finds_missing_is_lost(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, dropout_polls=100000)
+    card.surprise_remove()
+    module.wait("remove", state="lost", cause="surprise_removal")
 
 
 def test_an_unbound_card_is_watched_again(vm):
