@@ -1,0 +1,280 @@
+"""What the daemon reads from each vendor, and that nothing it reads can hold it up."""
+import json
+
+import pytest
+
+from rig import GiB, MiB, build
+from rig.host import ROOT
+
+QUICK = "[cards]\nsample_interval = 300ms\n"
+IMPATIENT = QUICK + "helper_deadline = 3s\n"
+# With this deadline, whatever happens in a scenario has not waited for a stuck helper.
+PATIENT = QUICK + "helper_deadline = 5min\n"
+
+
+class Dcmi:
+    """The stand-in libdcmi.so; tests/dcmi/libdcmi.c lists its settings."""
+
+    def __init__(self, vm, *cards):
+        self.vm, self.lines = vm, []
+        vm.sh("mkdir -p /usr/local/dcmi")
+        vm.put("/usr/local/dcmi/libdcmi.so",
+               build.program(vm.arch, ROOT / "tests/dcmi/libdcmi.c", "-shared", "-fPIC"))
+        self.set(*(f"chip {self.id(card)}.{number} {card.bdf} {chip.id}"
+                   for card in cards for number, chip in enumerate(card.chips)))
+
+    @staticmethod
+    def id(card) -> int:
+        return 224 - 109 * card.slot
+
+    def set(self, *lines: str) -> None:
+        self.lines += lines
+        self.vm.put("/run/dcmi-new", "\n".join(self.lines) + "\n")
+        self.vm.sh("mv /run/dcmi-new /run/dcmi-standin")
+
+
+def helpers(vm, name: str) -> list[str]:
+    """The state letter of each helper process of a probe."""
+    stats = vm.sh("cat /proc/[0-9]*/stat 2>/dev/null || true")
+    return [line.rsplit(") ", 1)[1][0] for line in stats.splitlines() if f"(aw-{name}" in line]
+
+
+def gaps(vm) -> str:
+    return json.dumps([probe.get("gaps") for probe in vm.status()["probes"]])
+
+
+def probe_states(vm, name: str) -> set[str]:
+    return {probe["state"] for probe in vm.status()["probes"] if probe["name"] == name}
+
+
+def wait_reading(card, name: str, value) -> dict:
+    return card.vm.wait(lambda: (status := card.status()).get(name) == value and status,
+                        f"{name} of {card} to be {value}")
+
+
+def wait_only_one_is_stale(stale, fresh, name: str, seconds: int = 5) -> None:
+    stale.vm.wait(lambda: stale.status()["ages"][name] >= fresh.status()["ages"][name] + seconds,
+                  f"{name} to age on {stale} alone")
+
+
+def assert_contained(card, job) -> None:
+    card.aer("fatal") if card.vendor == "ascend" else card.drop()
+    card.wait_state("failed" if card.vendor == "ascend" else "lost")
+    job.wait()
+    incident = card.vm.wait_incident(lambda found: found["holders"], device=card.bdf)
+    assert [holder["pid"] for holder in incident["holders"]] == [job.pid]
+
+
+def test_both_vendors_give_their_readings_and_names(vm):
+    pro, duo, dcu = vm.plug("ascend"), vm.plug("duo"), vm.plug("hygon")
+    Dcmi(vm, duo, pro).set("temperature 224 61", "busy 224 41", "ecc 224 1 12 0",
+                           "serial 224 2106030728", "memory 115 44280 1175", "temperature 115.1 70")
+    dcu.set(celsius=58, watts=259, busy=34)
+    vm.start(QUICK)
+    dcu.wait_holder(vm.job(dcu, 9 * GiB))
+
+    status = vm.wait(lambda: (found := pro.status())["versions"].get("serial") and found, "DCMI")
+    assert {"memory_used": 1500 * MiB, "memory_total": 21527 * MiB, "temperature": 61,
+            "power": 42.5, "utilisation": 41, "ecc_corrected": 12, "health": 0,
+            "names": ["npu224"]}.items() <= status.items()
+    assert status["versions"] == {"serial": "2106030728", "driver": "25.2.0"}
+    status = wait_reading(duo, "power", 42.5)
+    assert [(chip["name"], chip["temperature"]) for chip in status["chips"]] == \
+        [("npu115.0", 55), ("npu115.1", 70)]
+    assert status["memory_total"] == 2 * 44280 * MiB
+    wait_reading(dcu, "utilisation", 34)
+    status = wait_reading(dcu, "memory_used", 9 * GiB + 2 * MiB)
+    assert {"memory_total": 64 * GiB, "temperature": 58, "power": 259,
+            "names": ["dcu0"]}.items() <= status.items()
+    assert status["versions"]["serial"] == f"TS{dcu.serial:012}"
+    assert not vm.incidents()
+
+
+@pytest.mark.only("amd64")
+@pytest.mark.parametrize("trouble", ["block", "d-state", "crash", "garbage", "overrun"])
+def test_a_bad_library_does_not_delay_the_other_card(vm, trouble):
+    sick, other = vm.plug("ascend"), vm.plug("ascend")
+    dcmi = Dcmi(vm, sick, other)
+    vm.start(PATIENT)
+    bystander, job = vm.job(sick, GiB), vm.job(other, 17 * GiB)
+    for card, holder in (sick, bystander), (other, job):
+        card.wait_holder(holder)
+        wait_reading(card, "temperature", 55)
+
+    sick.block("dev_id")
+    dcmi.set({"d-state": f"any 224 block {sick.path}/dev_id",
+              "overrun": "dcmi_get_device_resource_info 224 overrun 100000",
+              }.get(trouble, f"any 224 {trouble}"))
+    wait_only_one_is_stale(sick, other, "power", 3)
+    assert_contained(other, job)
+    assert sick.status()["state"] == "ok" and sick.status()["temperature"] == 55
+    assert bystander.alive and not vm.incidents(device=sick.bdf)
+    assert len(helpers(vm, "npu-dcmi")) <= 2
+    assert ("D" in helpers(vm, "npu-dcmi")) >= (trouble == "d-state")
+
+
+@pytest.mark.only("amd64")
+def test_stuck_helpers_do_not_pile_up_and_readings_return(vm):
+    npu, dcu, spare = vm.plug("ascend"), vm.plug("hygon"), vm.plug("hygon")
+    dcmi = Dcmi(vm, npu)
+    vm.start(IMPATIENT)
+    wait_reading(npu, "temperature", 55)
+    wait_reading(dcu, "temperature", 50)
+
+    npu.block("dev_id")
+    dcmi.set(f"any * block {npu.path}/dev_id", "temperature * 60")
+    dcu.block("temp1_input")
+    wait_only_one_is_stale(dcu, spare, "temperature", 10)
+    assert "stuck" in probe_states(vm, "npu-dcmi") & probe_states(vm, "dcu-sensors")
+    assert helpers(vm, "npu-dcmi") == ["D"]
+    assert len(helpers(vm, "dcu-sensors")) <= 2
+    assert dcu.status()["ages"]["memory_used"] < dcu.status()["ages"]["temperature"]
+
+    dcu.set(celsius=61)
+    vm.unblock()
+    wait_reading(npu, "temperature", 60)
+    wait_reading(dcu, "temperature", 61)
+
+
+@pytest.mark.only("amd64")
+@pytest.mark.parametrize("file, reading", [("temp1_input", "temperature"),
+                                           ("mem_info_vram_used", "memory_used")])
+def test_a_file_in_d_state_does_not_delay_the_other_card(vm, file, reading):
+    sick, other = vm.plug("hygon"), vm.plug("hygon")
+    vm.start(PATIENT)
+    job = vm.job(other, 17 * GiB)
+    other.wait_holder(job)
+    for card in sick, other:
+        vm.wait(lambda: reading in card.status(), reading)
+    sick.block(file)
+    wait_only_one_is_stale(sick, other, reading, 3)
+    assert "D" in helpers(vm, "dcu-")
+    assert_contained(other, job)
+    assert sick.status()["state"] == "ok"
+
+
+@pytest.mark.parametrize("model", ["ascend", "hygon"])
+def test_a_job_whose_memory_file_hangs_hides_no_other(vm, model):
+    sick, other = vm.plug(model), vm.plug(model)
+    vm.start(IMPATIENT)
+    stuck = vm.job(sick, GiB)
+    sick.wait_holder(stuck)
+    stuck.block()
+    job = vm.job(other, 17 * GiB)
+    other.wait_holder(job)
+    assert_contained(other, job)
+    assert stuck.alive
+    assert helpers(vm, f"{'npu' if model == 'ascend' else 'dcu'}-holders").count("D") <= 2
+    vm.unblock()
+
+
+@pytest.mark.only("amd64")
+def test_fault_codes_warn_clear_and_fail(vm):
+    card = vm.plug("ascend")
+    dcmi = Dcmi(vm, card)
+    vm.start(QUICK + "[ascend]\nfault_levels = 80B98000=NotHandle\n")
+    job = vm.job(card, 17 * GiB)
+    card.wait_holder(job)
+
+    dcmi.set("health * 1", "codes * 0x80E20207 0x80B98000")
+    card.wait_state("degraded")
+    assert "too hot" in vm.wait_incident(kind="overheat", blame="thermal")["summary"]
+    dcmi.set("codes *", "health * 0")
+    card.wait_state("ok")
+    assert job.alive
+
+    dcmi.set("health * 2", "codes * 0x80DE1801")
+    card.wait_state("failed")
+    job.wait()
+    vm.wait(lambda: not card.bus_master, "the fence")
+
+
+@pytest.mark.only("amd64")
+def test_dcmi_says_that_one_chip_of_a_duo_is_lost(vm):
+    duo = vm.plug("duo")
+    dcmi = Dcmi(vm, duo)
+    vm.start(QUICK)
+    spared, doomed = (vm.job(chip, 20 * GiB) for chip in duo.chips)
+    duo.wait_holder(spared)
+    duo.wait_holder(doomed)
+    dcmi.set("health 224.1 0xFFFFFFFF")
+    doomed.wait()
+    dcmi.set("any 224.1 block", "temperature 224.0 66")
+    vm.wait(lambda: duo.status()["chips"][0]["temperature"] == 66, "the live chip's readings")
+    assert [chip["lost"] for chip in duo.status()["chips"]] == [False, True]
+    assert spared.alive and duo.bus_master
+
+
+@pytest.mark.only("amd64")
+def test_dcmi_attributes_what_the_files_cannot(vm):
+    first, second = vm.plug("ascend"), vm.plug("ascend")
+    dcmi = Dcmi(vm, first, second)
+    job = vm.job(second, 17 * GiB, container=True, sees=[second])
+    vm.sh("mount -t tmpfs none /proc/uda")
+    vm.start(QUICK)
+    vm.wait(lambda: "namespace_node" in gaps(vm), "the gap")
+    assert not any(holder.get("memory") for card in (first, second)
+                   for holder in card.status()["holders"])
+    dcmi.set(f"processes 115 {job.pid} {17 * GiB}")
+    assert second.wait_holder(job)["memory"] == 17 * GiB
+    assert_contained(second, job)
+
+
+@pytest.mark.only("amd64")
+def test_a_stuck_teardown_is_told_from_memory_without_an_owner(vm):
+    stuck, leaking, busy = vm.plug("hygon"), vm.plug("hygon"), vm.plug("hygon")
+    vm.start(QUICK + "[warnings]\nleak_grace = 2s\n")
+    ended, live = vm.job(stuck, 40 * GiB), vm.job(busy, 58 * GiB)
+    stuck.wait_holder(ended)
+    busy.wait_holder(live)
+    # The driver goes on listing the process, as a copy of its files does here.
+    listing = "/sys/class/kfd/kfd/proc"
+    vm.sh(f"cd {listing} && for f in */vram_*; do mkdir -p /tmp/kfd/${{f%/*}}; "
+          f"cat $f >/tmp/kfd/$f; done && mount --bind /tmp/kfd {listing}")
+    ended.exit()
+    leaking.set(unowned=43 * GiB)
+    assert f"pid {ended.pid} has ended" in vm.wait_incident(device=stuck.bdf)["summary"]
+    assert "no process owns" in vm.wait_incident(device=leaking.bdf)["summary"]
+    assert not vm.incidents(device=busy.bdf)
+
+
+@pytest.mark.only("amd64")
+def test_a_strange_layout_is_unknown_and_a_finding(vm):
+    card = vm.plug("hygon")
+    card.set_file("mem_info_vram_used", "12_GiB")
+    vm.start(QUICK)
+    wait_reading(card, "memory_total", 64 * GiB)
+    vm.wait(lambda: "mem_info_vram_used has a layout" in gaps(vm), "the gap")
+    assert "memory_used" not in card.status()
+    assert any(finding["result"] == "gap" and finding.get("device") == card.bdf
+               and "mem_info_vram_used" in finding["text"]
+               for finding in json.loads(vm.ctl("doctor --json"))["findings"])
+
+
+def test_nothing_reads_a_forbidden_file(vm):
+    npu, dcu = vm.plug("duo"), vm.plug("hygon")
+    vm.sh("mount -t debugfs none /sys/kernel/debug 2>/dev/null || true")
+    Dcmi(vm, npu)
+    jobs = vm.job(npu, GiB), vm.job(dcu, GiB)
+    traps = vm.sh(f"ls {npu.path}/devdrv_sysfs_*_info {dcu.path}/pcie_bw {dcu.path}/ras/* "
+                  "/sys/kernel/debug/dri/*/gpu_recover /sys/class/kfd/kfd/proc/*/sdma_* "
+                  "/sys/class/kfd/kfd/proc/*/stats_*/cu_occupancy").split()
+    assert len(traps) == 8
+    for trap in traps:
+        vm.run(f"cat {trap}")
+        assert vm.forbidden_reads(), trap
+
+    vm.start(QUICK)
+    for card, job in zip((npu, dcu), jobs):
+        card.wait_holder(job)
+        vm.wait(lambda: "power" in card.status(), "every probe to run")
+    dcu.aer("nonfatal")
+    vm.wait_incident(device=dcu.bdf)
+    vm.ctl("doctor --cross-check")
+    vm.ctl("bundle --output /tmp/ticket.tar")
+    contents = vm.sh("tar -tf /tmp/ticket.tar")
+    assert "mem_info_vram_used" in contents and f"{jobs[0].pid}/summary" in contents
+    vm.daemon.stop()
+    vm.ctl("doctor")
+    vm.ctl("bundle --output /tmp/alone.tar")
+    assert not vm.forbidden_reads()
