@@ -135,12 +135,7 @@ size_t recode_gbk(char *text, size_t length, size_t size)
 {
 	static iconv_t from_utf8, from_gbk;
 	size_t new_length;
-	char bits = 0;
 
-	for (size_t i = 0; i < length; i++)
-		bits = (char)(bits | text[i]);
-	if (!(bits & 0x80))
-		return length;
 	if (!from_utf8) {
 		from_utf8 = iconv_open("UTF-8", "UTF-8");
 		from_gbk = iconv_open("UTF-8", "GB18030");

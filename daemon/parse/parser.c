@@ -53,7 +53,7 @@ struct parser {
 static bool add_words(struct prefilter *filter, const char *const *words, unsigned int id)
 {
 	for (; *words; words++)
-		if (!prefilter_add(filter, *words, strlen(*words), id))
+		if (!prefilter_add_exact(filter, *words, id))
 			return false;
 	return true;
 }
@@ -127,15 +127,16 @@ static void read_line(struct parser *parser, struct line *line)
 {
 	struct hits hits = { { 0 } };
 	struct finding finding;
-	bool found;
+	bool is_hit, found;
 
-	prefilter_scan(parser->filter, line->text, strlen(line->text), &hits);
+	is_hit = prefilter_scan(parser->filter, line->text, strlen(line->text), &hits);
 	reports_expire(&parser->reports, line);
 	if (parser->dump && line->author != AUTHOR_KERNEL &&
 	    (hits_has(&hits, WAKE_DUMP) || dump_is_open(parser->dump)) &&
 	    give_to_dump(parser, line))
 		return;
-	if (line->origin != ORIGIN_JOB && line->author != AUTHOR_PROCESS)
+	if (line->origin != ORIGIN_JOB && line->author != AUTHOR_PROCESS &&
+	    (is_hit || parser->reports.count))
 		line_read_speaker(line);
 	found = (hits_has(&hits, WAKE_IOMMU) && iommu_find(&parser->iommu, line, &finding)) ||
 		signatures_find(line, &hits, &finding) || cann_find_context(line, &finding);
@@ -229,7 +230,7 @@ static void read_work(struct parser *parser)
 	char *text, *end;
 	bool is_whole; /* a record of one line, whose fields end with it */
 
-	if (parser->locale.recode)
+	if (parser->locale.recode && !text_is_ascii(work->text, length))
 		length = parser->locale.recode(work->text, length, PARSER_LINE_MAX);
 	work->text[length] = '\0';
 	is_whole = memchr(work->text, '{', MIN(length, 4U));

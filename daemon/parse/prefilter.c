@@ -12,8 +12,8 @@
 
 #define GRAM 4
 #define WINDOW (GRAM + 1)
-#define HASH_BITS 16
-#define CHAINS 255
+#define HASH_BITS 18
+#define CHAINS 2048
 #define ENTRIES_MAX 1280
 
 struct entry {
@@ -21,11 +21,12 @@ struct entry {
 	uint32_t gram;
 	uint16_t length, offset; /* of the phrase, and of the gram in it */
 	uint16_t id, next;
+	bool exact;
 };
 
 struct prefilter {
-	uint8_t chain_of[1 << HASH_BITS]; /* 0 for none */
-	uint16_t first[CHAINS + 1];	  /* 0 ends a chain, so entry 0 is not used */
+	uint32_t present[(1 << HASH_BITS) / 32]; /* a bit for each hash */
+	uint16_t first[CHAINS];			 /* 0 ends a chain, so entry 0 is not used */
 	uint16_t count;
 	struct entry entries[ENTRIES_MAX];
 };
@@ -56,11 +57,10 @@ static bool add_gram(struct prefilter *filter, struct entry entry, const char *b
 		return false;
 
 	uint32_t hash = hash_of(entry.gram);
-	uint8_t chain = (uint8_t)(hash % CHAINS + 1);
 
-	filter->chain_of[hash] = chain;
-	entry.next = filter->first[chain];
-	filter->first[chain] = ++filter->count;
+	filter->present[hash / 32] |= 1U << hash % 32;
+	entry.next = filter->first[hash % CHAINS];
+	filter->first[hash % CHAINS] = ++filter->count;
 	filter->entries[filter->count] = entry;
 	return true;
 }
@@ -125,17 +125,30 @@ static bool add_short(struct prefilter *filter, struct entry entry)
 	return add_with_tab(filter, entry, phrase, 0);
 }
 
-bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id)
+static bool add_entry(struct prefilter *filter, struct entry entry)
 {
-	struct entry entry = { .phrase = phrase, .length = (uint16_t)length, .id = (uint16_t)id };
+	const char *phrase = entry.phrase;
+	size_t length = entry.length;
 	size_t at = rarest_window(phrase, length);
 
-	if (length < GRAM || id >= PREFILTER_IDS)
+	if (length < GRAM || entry.id >= PREFILTER_IDS)
 		return false;
 	if (length == GRAM || memchr(phrase + at + 1, ' ', WINDOW - 2))
 		return add_short(filter, entry);
 	return add_with_tab(filter, entry, phrase + at, at) &&
 	       add_with_tab(filter, entry, phrase + at + 1, at + 1);
+}
+
+bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id)
+{
+	return add_entry(filter,
+			 (struct entry){ phrase, .length = (uint16_t)length, .id = (uint16_t)id });
+}
+
+bool prefilter_add_exact(struct prefilter *filter, const char *word, unsigned int id)
+{
+	return add_entry(filter, (struct entry){ word, .length = (uint16_t)strlen(word),
+						 .id = (uint16_t)id, .exact = true });
 }
 
 static inline bool is_gap(char c)
@@ -162,18 +175,27 @@ static bool agrees(const char *phrase, size_t phrase_left, const char *text, siz
 	return true;
 }
 
+/* "STREAM" is neither Docker's "stream" nor the journal's "_STREAM_ID". */
+static bool is_exact(const struct entry *entry, const char *text, size_t at)
+{
+	const char *gram = entry->phrase + entry->offset;
+
+	return (is_gap(text[at + 1]) || text[at + 1] == gram[1]) &&
+	       (at <= entry->offset || text[at - entry->offset - 1] != '_');
+}
+
 static bool confirm(const struct prefilter *filter, const char *text, size_t length, size_t at,
 		    struct hits *hits)
 {
 	uint32_t gram = gram_at(text + at);
 	bool found = false;
 
-	for (uint16_t i = filter->first[filter->chain_of[hash_of(gram)]]; i;
-	     i = filter->entries[i].next) {
+	for (uint16_t i = filter->first[hash_of(gram) % CHAINS]; i; i = filter->entries[i].next) {
 		const struct entry *entry = &filter->entries[i];
 		const char *middle = entry->phrase + entry->offset;
 
-		if (entry->gram != gram || !agrees(middle, entry->offset, text + at, at, -1) ||
+		if (entry->gram != gram || (entry->exact && !is_exact(entry, text, at)) ||
+		    !agrees(middle, entry->offset, text + at, at, -1) ||
 		    !agrees(middle, entry->length - entry->offset, text + at, length - at, 1))
 			continue;
 		found = true;
@@ -183,14 +205,26 @@ static bool confirm(const struct prefilter *filter, const char *text, size_t len
 	return found;
 }
 
+static inline uint32_t may_start(const struct prefilter *filter, const char *text)
+{
+	uint32_t hash = hash_of(gram_at(text));
+
+	return filter->present[hash / 32] >> hash % 32;
+}
+
 bool prefilter_scan(const struct prefilter *filter, const char *text, size_t length,
 		    struct hits *hits)
 {
 	bool found = false;
 
 	for (size_t at = 0; at + GRAM <= length; at += 2) {
-		if (__builtin_expect(!filter->chain_of[hash_of(gram_at(text + at))], 1) ||
-		    !confirm(filter, text, length, at, hits))
+		/* Four look-ups share one branch. */
+		while (at + 8 + GRAM <= length &&
+		       !((may_start(filter, text + at) | may_start(filter, text + at + 2) |
+			  may_start(filter, text + at + 4) | may_start(filter, text + at + 6)) &
+			 1))
+			at += 8;
+		if (!(may_start(filter, text + at) & 1) || !confirm(filter, text, length, at, hits))
 			continue;
 		if (!hits)
 			return true;

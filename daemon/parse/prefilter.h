@@ -23,6 +23,8 @@ static inline bool hits_has(const struct hits *hits, unsigned int id)
 struct prefilter *prefilter_new(void);
 /* The phrase is borrowed. False if it is shorter than four bytes, or there is no room. */
 bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id);
+/* The same, for a word that matters only in its own case, and not as the end of a longer name. */
+bool prefilter_add_exact(struct prefilter *filter, const char *word, unsigned int id);
 
 /* Whether the text holds a phrase. With hits, it reads on and marks the id of each. */
 bool prefilter_scan(const struct prefilter *filter, const char *text, size_t length,

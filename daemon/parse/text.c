@@ -108,27 +108,32 @@ void text_clean_kmsg(char *text, size_t length)
 	blank_controls(text, decode(text, length, read_hex_escape));
 }
 
-/* Written without a branch, so that the compiler can take many bytes at a time. */
+bool text_is_ascii(const char *text, size_t length)
+{
+	uint64_t bits = 0, word;
+	size_t at = 0;
+
+	for (; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		bits |= word;
+	}
+	for (; at < length; at++)
+		bits |= (unsigned char)text[at];
+	return !(bits & 0x8080808080808080ULL);
+}
+
+/* Other control characters are left for str_clean(), since they hide no phrase. */
 static bool is_plain(const char *text, size_t length)
 {
-	unsigned char odd = 0;
-
-	for (size_t i = 0; i < length; i++) {
-		unsigned char c = (unsigned char)text[i];
-
-		odd |= (unsigned char)(c - ' ') > '~' - ' ';
-		odd |= (c == '\\') | (c == '#') | (c == '&');
-	}
-	return !odd;
+	return strcspn(text, "\t\r\f\v\033\\#&") == length && text_is_ascii(text, length);
 }
 
 void text_clean(char *text, size_t length)
 {
 	while (length && (text[length - 1] == ' ' || text[length - 1] == '\r'))
 		length--;
-	if (is_plain(text, length))
-		text[length] = '\0';
-	else
+	text[length] = '\0';
+	if (!is_plain(text, length))
 		blank_controls(text,
 			       text_strip_colour(text, text, decode(text, length, read_spelling)));
 }

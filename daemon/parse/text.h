@@ -15,5 +15,7 @@ void text_clean(char *text, size_t length);
 /* Only drops terminal escape sequences, and does not terminate. Returns the length left. */
 size_t text_strip_colour(char *to, const char *from, size_t length);
 
+bool text_is_ascii(const char *text, size_t length);
+
 /* Writes up to four bytes, and returns how many. */
 size_t utf8_encode(char *to, uint32_t code_point);

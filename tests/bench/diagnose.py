@@ -60,6 +60,12 @@ def docker(line):
                       separators=(',', ':'))
 
 
+def journal(line):
+    return json.dumps({'__REALTIME_TIMESTAMP': '1750000000000000', '_TRANSPORT': 'stdout',
+                       '_STREAM_ID': '5affb2297631a992f0ce583505c6af07', '_HOSTNAME': 'dcu-01',
+                       'PRIORITY': '6', 'MESSAGE': line}, separators=(',', ':'))
+
+
 def filler(forms, wrap):
     """A MiB of ordinary lines."""
     chance, lines, size = random.Random(1), [], 0
@@ -128,7 +134,8 @@ def main():
     print(f'{"log":12}   ours   grep  ratio |  ours   grep  ratio |  ours  tenth | tenth')
     quarter = MIB // 4
     logs = {'syslog': filler(SYSLOG, lambda line: 'Jun 15 15:06:40 dcu-01 ' + line),
-            'vLLM': filler(VLLM, str), 'Docker': filler(VLLM, docker)}
+            'vLLM': filler(VLLM, str), 'Docker': filler(VLLM, docker),
+            'journal': filler(SYSLOG, journal)}
     logs = {name: text[:text.index(b'\n', quarter) + 1] for name, text in logs.items()}
     met = [compare(name, text, build, mib) for name, text in logs.items()]
     met.append(compare('faults only', b'', build, mib / 8))
