@@ -6,14 +6,13 @@
 #include "ctl/diagnose_answer.h"
 #include "ctl/diagnose_input.h"
 #include "ctl/diagnose_timeline.h"
+#include "model/config.h"
 #include "report/json.h"
 #include "report/terminal.h"
 #include "report/text.h"
 #include "report/text_field.h"
 
 #define EXIT_FAULTS 1
-/* The default of the daemon's incident_gap. */
-#define GAP_MS (30 * SECOND_MS)
 
 struct diagnosis {
 	struct tally tally;
@@ -51,6 +50,8 @@ static int read_log(struct diagnosis *diagnosis, int index)
 	parser_flush(parser);
 	totals = parser_totals(parser);
 	parser_free(parser);
+	if (!status && !totals.lines)
+		return command_fail("%s is empty", input_name(file->path));
 	diagnosis->lines += totals.lines;
 	file->year_guessed = totals.year_guessed;
 	file->dated_ms = totals.dated_ms;
@@ -146,11 +147,13 @@ static int diagnose(char *const *paths, int count, bool as_json)
 	AUTO_FREE struct diagnosis *diagnosis =
 		calloc(1, sizeof(*diagnosis) + (size_t)count * sizeof(struct log_file));
 	AUTO_JSON json_t *warnings = json_array();
+	struct config defaults;
 	int failure = 0, status = 0;
 
 	if (!diagnosis)
 		return command_fail("out of memory");
-	diagnosis->tally.gap_ms = GAP_MS;
+	config_defaults(&defaults);
+	diagnosis->tally.gap_ms = defaults.incident_gap_ms;
 	diagnosis->warnings = warnings;
 	diagnosis->file_count = count;
 	for (int i = 0; i < count; i++) {

@@ -76,7 +76,7 @@ static int pump(struct input *input, struct parser *parser)
 	int status = 0;
 
 	if (!input->length)
-		return command_fail("%s is empty", input->name);
+		return 0;
 	refusal = decoder_open(&decoder, input->block, MIN(input->length, (size_t)HEAD_SIZE));
 	if (refusal)
 		return command_fail("%s %s", input->name, refusal);
@@ -106,9 +106,7 @@ static int unpack_and_pump(struct input *input, struct parser *parser)
 		return command_fail("cannot start %s for %s: %s", tool, input->name,
 				    strerror(-input->fd));
 	input->length = 0;
-	status = fill(input, HEAD_SIZE);
-	if (!status && input->length)
-		status = pump(input, parser);
+	status = fill(input, HEAD_SIZE) ?: pump(input, parser);
 	close(input->fd);
 	switch (unpack_end(&unpacker)) {
 	case UNPACK_NO_TOOL:
@@ -118,7 +116,7 @@ static int unpack_and_pump(struct input *input, struct parser *parser)
 			      : command_fail("%s is damaged or cut short, says %s", input->name,
 					     tool);
 	default:
-		return status || parser_totals(parser).lines ? status : pump(input, parser);
+		return status;
 	}
 }
 
@@ -141,10 +139,11 @@ static int64_t local_to_utc(int64_t local_ms)
 static int read_file(int file, const char *name, struct parser *parser)
 {
 	struct parser_locale locale = { clock_wall_ms(), local_to_utc, recode_gbk };
-	AUTO_FREE struct input *input = calloc(1, sizeof(*input));
+	static struct input storage;
+	struct input *input = memset(&storage, 0, sizeof(storage));
 	struct stat facts;
 
-	if (!input || fstat(file, &facts) < 0)
+	if (fstat(file, &facts) < 0)
 		return command_fail("cannot read %s: %m", name);
 	if (S_ISDIR(facts.st_mode))
 		return command_fail("%s is a folder: name the logs in it", name);

@@ -113,7 +113,7 @@ void tally_add(void *data, const struct event *event)
 		episode->next = *chain_of(tally, event);
 		*chain_of(tally, event) = episode;
 		tally->episodes[tally->count++] = episode;
-	} else if (kin.second) {
+	} else if (kin.newest && kin.second) {
 		kin.second->event.count += kin.newest->event.count;
 		drop_notes(tally, kin.newest);
 		begin(tally, kin.newest, event);

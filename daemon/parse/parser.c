@@ -9,9 +9,6 @@
 #include "parse/text.h"
 #include "parse/vmfault/dump.h"
 
-/* The prefilter does not take this for a blank. */
-#define NO_BREAK_SPACE_LEAD 0xc2
-
 /* Ids in the prefilter, past those of the signatures. */
 enum {
 	WAKE_IOMMU = PREFILTER_IDS - 3,
@@ -272,8 +269,11 @@ static bool join_parts(struct parser *parser, const char *text, size_t length)
 {
 	struct buffer *parts = PARTS(parser);
 	const char *stream = is_digit(*text) ? memchr(text, ' ', MIN(length, 40U)) : NULL;
-	size_t head = stream ? (size_t)(stream - text) + strlen(" stderr P ") : SIZE_MAX;
+	size_t head;
 
+	if (!stream)
+		return false;
+	head = (size_t)(stream - text) + strlen(" stderr P ");
 	if (head > length || memcmp(stream, " std", 4) != 0 ||
 	    (text[head - 2] != 'P' && !parts->length))
 		return false;
@@ -299,7 +299,7 @@ static bool may_matter(const struct parser *parser, const char *text, size_t len
 {
 	return parser->reports.count || PARTS(parser)->length || dump_is_open(parser->dump) ||
 	       prefilter_scan(parser->filter, text, length, NULL) || starts_minute(text, length) ||
-	       memchr(text, NO_BREAK_SPACE_LEAD, length) || record_is_field(text, length);
+	       text_is_typeset(text, length) || record_is_field(text, length);
 }
 
 static void take_line(struct parser *parser, const char *text, size_t length)

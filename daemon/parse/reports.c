@@ -109,8 +109,11 @@ void reports_read(struct reports *reports, const struct line *line, struct findi
 
 void reports_flush(struct reports *reports)
 {
-	while (reports->count)
-		close_report(reports, 0);
+	for (int i = 0; i < reports->count; i++) {
+		send_finding(reports, reports->open[i]);
+		free(reports->open[i]);
+	}
+	reports->count = 0;
 }
 
 void reports_clear(struct reports *reports)

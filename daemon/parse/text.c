@@ -57,11 +57,26 @@ static size_t read_spelling(const char *text, char *ret)
 		const char *spelling;
 		char meaning;
 	} spellings[] = {
-		{ "#011", ' ' },       { "#012", ' ' },		{ "#015", ' ' },
-		{ "#033", ESCAPE },    { "&lt;", '<' },		{ "&gt;", '>' },
-		{ "&amp;", '&' },      { "&quot;", '"' },	{ "&nbsp;", ' ' },
-		{ "\xc2\xa0", ' ' },   { "\xe3\x80\x80", ' ' }, { "\xe2\x80\xaf", ' ' },
-		{ "\xef\xbb\xbf", 0 }, { "\xe2\x80\x8b", 0 },
+		{ "#011", ' ' },
+		{ "#012", ' ' },
+		{ "#015", ' ' },
+		{ "#033", ESCAPE },
+		{ "&lt;", '<' },
+		{ "&gt;", '>' },
+		{ "&amp;", '&' },
+		{ "&quot;", '"' },
+		{ "&nbsp;", ' ' },
+		{ "\xc2\xa0", ' ' },
+		{ "\xe3\x80\x80", ' ' },
+		{ "\xe2\x80\xaf", ' ' },
+		{ "–", '-' },
+		{ "—", '-' },
+		{ "‘", '\'' },
+		{ "’", '\'' },
+		{ "“", '"' },
+		{ "”", '"' },
+		{ "\xef\xbb\xbf", 0 },
+		{ "\xe2\x80\x8b", 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
@@ -120,6 +135,12 @@ bool text_is_ascii(const char *text, size_t length)
 	for (; at < length; at++)
 		bits |= (unsigned char)text[at];
 	return !(bits & 0x8080808080808080ULL);
+}
+
+bool text_is_typeset(const char *text, size_t length)
+{
+	return !text_is_ascii(text, length) &&
+	       (memmem(text, length, "\xc2\xa0", 2) || memmem(text, length, "\xe2\x80", 2));
 }
 
 /* Other control characters are left for str_clean(), since they hide no phrase. */

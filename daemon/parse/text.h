@@ -8,7 +8,7 @@ void text_clean_kmsg(char *text, size_t length);
 
 /*
  * Also decodes syslog's #ooo and HTML's entities, drops colours, NULs and byte order marks, and
- * makes plain blanks of wide ones.
+ * makes plain blanks, dashes and quotes of typeset ones.
  */
 void text_clean(char *text, size_t length);
 
@@ -16,6 +16,8 @@ void text_clean(char *text, size_t length);
 size_t text_strip_colour(char *to, const char *from, size_t length);
 
 bool text_is_ascii(const char *text, size_t length);
+/* Whether it may hold the blanks, dashes or quotes of a word processor. */
+bool text_is_typeset(const char *text, size_t length);
 
 /* Writes up to four bytes, and returns how many. */
 size_t utf8_encode(char *to, uint32_t code_point);

@@ -73,6 +73,7 @@ ANY_LOG = {
     'wide blanks': each(lambda line: line.replace(' ', '  ')),
     'tabs for blanks': each(lambda line: line.replace(' ', '\t')),
     'no-break blanks': each(lambda line: line.replace(' ', '\xa0')),
+    'typeset': each(lambda line: line.replace(' - ', ' \u2013 ').replace("'", '\u2019')),
     'single blanks': each(lambda line: re.sub(r'\s+', ' ', line)),
     'tabs as #011': each(lambda line: line.replace('\t', '#011')),
     'colour': each(lambda line: re.sub('(rror|ault|ost)', '\033[01;31m\033[K\\1\033[m', line)),

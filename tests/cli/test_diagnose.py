@@ -38,13 +38,14 @@ def tar():
 
 @pytest.mark.parametrize('content, message', [
     (b'', 'is empty'),
+    (''.encode('utf-16'), 'is empty'),
     (gzip.compress(b''), 'is empty'),
     (random.Random(1).randbytes(9000), 'is binary data'),
     (bytes(9000), 'is binary data'),
     (b'LPKSHHRH' + bytes(300), 'journalctl --file'),
     (tar(), 'is an archive'),
     (b'\x1f\x8bnot gzip', 'damaged or cut short'),
-], ids=range(7))
+], ids=range(8))
 def test_what_is_no_log_is_named(ctl, log, content, message):
     result = ctl('diagnose', log('input', content), status=2)
     assert 'input' in result.stderr and message in result.stderr
@@ -73,7 +74,8 @@ def test_long_line_is_cut_with_a_warning(ctl):
     text = (head.ljust(LINE_MAX, 'x') + '\n' + head.ljust(LINE_MAX + 1, 'x') + '\n'
             + 'x' * 20 * LINE_MAX + HEARTBEAT + HEARTBEAT)
     result = ctl.json('diagnose', input=text, status=1)
-    assert [(event['line'], event.get('count')) for event in result['events']] == [(1, 2), (4, None)]
+    assert [(event['line'], event.get('count')) for event in result['events']] == [
+        (1, 2), (4, None)]
     assert 'longer than 64' in result['warnings'][0] and 'line 2' in result['warnings'][0]
     assert 'warning' in ctl('diagnose', input=text, status=1).stderr
 

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	bool is_kernel = true;
 	struct parser *parser = parser_new(ORIGIN_KERNEL_LOG, check_event, &is_kernel);
-	AUTO_FREE char *text = calloc(1, size + 1);
+	char *text = calloc(1, size + 1);
 
 	MUST(parser && text);
 	memcpy(text, data, size);
@@ -47,5 +47,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	is_kernel = false;
 	feed_lines(parser, "11,1,1000,-;", text, size);
 	parser_free(parser);
+	free(text);
 	return 0;
 }

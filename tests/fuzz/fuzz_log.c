@@ -29,7 +29,7 @@ static void read_as_file(const uint8_t *data, size_t size, struct tally *tally,
 {
 	const struct parser_locale locale = { SOME_DAY_MS, NULL, recode_gbk };
 	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, tally_add, tally);
-	AUTO_FREE char *bytes = malloc(size + 1);
+	char *bytes = malloc(size + 1);
 	struct decoder decoder;
 
 	MUST(parser && bytes);
@@ -46,6 +46,7 @@ static void read_as_file(const uint8_t *data, size_t size, struct tally *tally,
 	file->year_guessed = parser_totals(parser).year_guessed;
 	file->dated_ms = parser_totals(parser).dated_ms;
 	parser_free(parser);
+	free(bytes);
 }
 
 /* A form feed divides the input into two files. */
