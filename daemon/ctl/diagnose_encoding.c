@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#define BOM "\xef\xbb\xbf"
 #define TAR_MAGIC_AT 257
 /* One byte in nine of random data is a control character. */
 #define CONTROLS_PER_CENT_MAX 4
@@ -81,6 +82,10 @@ void decoder_close(struct decoder *decoder)
 
 static void feed(struct decoder *decoder, char *text, size_t length, struct parser *parser)
 {
+	if (!decoder->started && holds(text, length, 0, BOM, strlen(BOM))) {
+		text += strlen(BOM);
+		length -= strlen(BOM);
+	}
 	if (!decoder->started)
 		decoder->carriage_ends_line =
 			!memchr(text, '\n', length) && memchr(text, '\r', length);

@@ -10,6 +10,7 @@ enum stage {
 	STAGE_RELAYED,
 	STAGE_REPORTED,
 	STAGE_HANDED_OVER, /* by firmware, with no word for the severity */
+	STAGE_STATUS,	   /* its bits mean nothing without the severity, so the key holds them */
 };
 
 void aer_take_ids(struct event *event, uint64_t vendor_id, uint64_t device_id)
@@ -73,6 +74,21 @@ static bool refine_handed_over(struct finding *finding, UNUSED const struct line
 	return true;
 }
 
+static bool refine_status(struct finding *finding, const struct line *line,
+			  const struct match *match)
+{
+	finding->stage = STAGE_STATUS;
+	aer_take_ids(&finding->event, match->values[0], match->values[1]);
+	aer_set_severity(&finding->event, SEVERITY_UNKNOWN);
+	/* A device that has left the bus reads as all ones. */
+	if (match->values[2] != UINT32_MAX)
+		finding->key = match->values[2] & ~match->values[3];
+	/* Alone it shows a paste that was cut. Live, its error has been counted already. */
+	if (line->origin == ORIGIN_KERNEL_LOG)
+		finding->event.signature[0] = '\0';
+	return true;
+}
+
 /* A device that cannot be read has no status line to wait for. */
 static bool is_unreadable(const struct line *line)
 {
@@ -102,23 +118,24 @@ static enum sequel follow(struct finding *report, const struct line *line,
 {
 	struct event *event = &report->event;
 	struct match match;
+	bool is_status =
+		found && found->follower == report->follower && found->stage == STAGE_STATUS;
 
-	if (report->stage == STAGE_RELAYED)
+	if (report->stage == STAGE_STATUS)
+		return SEQUEL_NEXT;
+	if (report->stage == STAGE_RELAYED && !is_status)
 		return follow_relayed(report, line, found);
 	/* Old kernels print the further lines with no prefix. */
 	if (!line->body || (line->device != event->device && line->device != BDF_NONE))
 		return SEQUEL_UNRELATED;
-	if (found)
-		return line->device == event->device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
-	if (pattern_match("device [{hex}:{hex}] error status/mask={hex}/{hex}", line->body,
-			  &match)) {
-		aer_take_ids(event, match.values[0], match.values[1]);
-		/* A device that has left the bus reads as all ones. */
-		if (match.values[2] != UINT32_MAX)
-			event->aer_status = (uint32_t)(match.values[2] & ~match.values[3]);
+	if (is_status) {
+		event->vendor = found->event.vendor ? found->event.vendor : event->vendor;
+		event->aer_status = (uint32_t)found->key;
 		finding_quote(report, line);
 		return SEQUEL_LAST;
 	}
+	if (found)
+		return line->device == event->device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
 	if (report->stage == STAGE_HANDED_OVER &&
 	    pattern_match("aer_uncor_severity: {hex}", line->body, &match)) {
 		aer_set_severity(event, event->aer_status & match.values[0] ? SEVERITY_FATAL
@@ -144,6 +161,8 @@ static const struct signature rows[] = {
 	RELAYED("aer-relayed-id", "{word} *error received: id={hex}"),
 	RELAYED("aer-relayed", "{word} *error received: {device}"),
 	RELAYED("aer-relayed-message", "{word} *error message received from {device}"),
+	{ "aer-status", "device [{hex}:{hex}] error status/mask={hex}/{hex}", EVENT_AER,
+	  .refine = refine_status },
 	{ "aer-from-firmware", "aer_status: {hex}, aer_mask: {hex}", EVENT_AER,
 	  .refine = refine_handed_over },
 };

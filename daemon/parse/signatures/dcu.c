@@ -71,7 +71,7 @@ static const struct signature rows[] = {
 	HANG("dcu-doorbell", "HIQ MQD's queue_doorbell_id0 is not 0", EFFECT_NONE, QUEUES_STUCK),
 	HANG("dcu-ring-recovered", "ring {word} timeout, but soft recovered", EFFECT_NONE,
 	     "a ring timed out, and the driver freed it without a reset"),
-	{ "dcu-ring-timeout", "ring {word} timeout, signaled seq=", EVENT_DEVICE_HANG,
+	{ "dcu-ring-timeout", "ring {word} timeout,*signaled seq=", EVENT_DEVICE_HANG,
 	  BLAME_UNKNOWN, EFFECT_DEGRADED, "work on one of the driver's rings timed out",
 	  .follower = &timeout },
 	RESET("dcu-reset-begin", "{gpu} reset begin", EFFECT_RESET_BEGAN,
