@@ -60,11 +60,8 @@ static bool memory_note(struct incident *incident)
 	const struct chip *chip = fullest_chip(incident->card, &percent);
 	struct trend trend;
 
-	if (!chip || !fresh(incident, METRIC_MEMORY_USED).known) {
-		notes_add(&incident->verdict, NOTE_EVIDENCE,
-			  "Device memory: unknown, for want of a recent reading.");
+	if (!chip || !fresh(incident, METRIC_MEMORY_USED).known)
 		return false;
-	}
 	total_mib = MAX(chip->readings[METRIC_MEMORY_TOTAL].value / MIB, 1);
 	trend = trend_of(&chip->past[METRIC_MEMORY_USED], WINDOW_MS, (int32_t)(total_mib / 100));
 	if (percent >= FULL_PERCENT && trend.last - trend.lowest > total_mib / 100 &&
@@ -94,11 +91,8 @@ static bool heat_note(struct incident *incident)
 	struct trend trend = card_trend(incident->card, METRIC_TEMPERATURE, 3000);
 	int64_t highest = MAX(now.value, trend.highest);
 
-	if (!now.known) {
-		notes_add(&incident->verdict, NOTE_EVIDENCE,
-			  "Heat: unknown, for want of a recent reading.");
+	if (!now.known)
 		return false;
-	}
 	if (highest >= incident->hot_from) {
 		notes_add(&incident->verdict, NOTE_SUSPECTED,
 			  "Heat: it reached %lld °C, and the warning level is %lld °C.",
@@ -120,11 +114,8 @@ static bool power_note(struct incident *incident)
 	bool at_limit = limit.known && limit.value > 0 &&
 			now.value >= limit.value / 100 * NEAR_POWER_PERCENT;
 
-	if (!now.known) {
-		notes_add(&incident->verdict, NOTE_EVIDENCE,
-			  "Power: unknown, for want of a recent reading.");
+	if (!now.known)
 		return false;
-	}
 	if (at_limit && (now.value > limit.value || trend.lowest < now.value / 10 * 8)) {
 		notes_add(&incident->verdict, NOTE_SUSPECTED,
 			  "Power: the draw rose to %lld W, against a limit of %lld W.",
@@ -154,12 +145,31 @@ static bool link_note(struct incident *incident)
 	return false;
 }
 
+static void unknown_note(struct incident *incident, bool memory_only)
+{
+	static const char *const names[] = { "device memory", "heat", "power" };
+	const bool known[] = { fresh(incident, METRIC_MEMORY_USED).known &&
+				       card_reading(incident->card, METRIC_MEMORY_TOTAL).known,
+			       fresh(incident, METRIC_TEMPERATURE).known,
+			       fresh(incident, METRIC_POWER).known };
+	char list[64] = "";
+
+	for (size_t i = 0; i < (memory_only ? 1 : ARRAY_SIZE(names)); i++)
+		if (!known[i])
+			STR_ADD(list, "%s%s", list[0] ? ", " : "", names[i]);
+	if (list[0])
+		notes_add(&incident->verdict, NOTE_EVIDENCE,
+			  "Unknown, for want of a recent reading: %s.", list);
+}
+
 enum blame background_notes(struct incident *incident)
 {
 	bool memory = incident->blame != BLAME_MEMORY && memory_note(incident);
+	bool memory_only = incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY;
 	bool heat, power, link;
 
-	if (incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY)
+	unknown_note(incident, memory_only);
+	if (memory_only)
 		return memory ? BLAME_MEMORY : BLAME_UNKNOWN;
 	heat = heat_note(incident);
 	power = power_note(incident);

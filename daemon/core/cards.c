@@ -43,6 +43,17 @@ static enum aw_state state_of(const struct core *core, const struct card *card)
 	return is_degraded(core, card) ? AW_STATE_DEGRADED : AW_STATE_OK;
 }
 
+/* An old warning keeps its own state when the card fails for another reason. */
+static bool follows(const struct docket *docket, enum aw_state state)
+{
+	const struct incident *incident = docket->incident;
+
+	if (incident->sealed || !docket->alerted)
+		return !incident->sealed;
+	return incident->held && (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
+				  incident_first(incident, event_is_grave));
+}
+
 void card_refresh(struct core *core, struct card *card, bool changed)
 {
 	enum aw_state state = state_of(core, card);
@@ -54,7 +65,7 @@ void card_refresh(struct core *core, struct card *card, bool changed)
 		struct incident *incident = docket->incident;
 
 		if (incident->device == card->place.device && incident->state != state &&
-		    !incident->sealed && (incident->held || !docket->alerted)) {
+		    follows(docket, state)) {
 			incident->state = state;
 			docket_touch(core, docket);
 		}

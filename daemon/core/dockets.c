@@ -191,21 +191,6 @@ struct docket *docket_take(struct core *core, const struct event *event, const b
 	return docket;
 }
 
-void docket_all_clear(const struct core *core, struct docket *docket)
-{
-	struct incident *incident = docket->incident;
-	bool warning =
-		!incident_first(incident, event_is_grave) && incident->kind != EVENT_VM_FAULT;
-
-	docket->degrades_until_ms = 0;
-	docket->standing = false;
-	if (!warning || incident->over)
-		return;
-	incident->over = true;
-	docket->news = true;
-	docket_touch(core, docket);
-}
-
 static bool is_latched(const struct core *core, const struct incident *incident)
 {
 	for (int i = 0; i < incident->card_count; i++) {
@@ -215,6 +200,21 @@ static bool is_latched(const struct core *core, const struct incident *incident)
 			return true;
 	}
 	return false;
+}
+
+void docket_all_clear(const struct core *core, struct docket *docket)
+{
+	struct incident *incident = docket->incident;
+	bool warning =
+		!incident_first(incident, event_is_grave) && incident->kind != EVENT_VM_FAULT;
+
+	docket->degrades_until_ms = 0;
+	docket->standing = false;
+	if (!warning || incident->over || is_latched(core, incident))
+		return;
+	incident->over = true;
+	docket->news = true;
+	docket_touch(core, docket);
 }
 
 static bool awaits_more(const struct core *core, const struct docket *docket)

@@ -140,7 +140,11 @@ static void cite_events(struct incident *incident)
 
 		event_phrase(event, text, sizeof(text));
 		text[0] = (char)toupper((unsigned char)text[0]);
-		if (event->device != BDF_NONE)
+		if (event->text[0] && event->kind == EVENT_CARD_LOST &&
+		    (event->origin == ORIGIN_MODULE || event->origin == ORIGIN_DAEMON))
+			STR_ADD(text, ": %s", event->text);
+		if (event->device != BDF_NONE &&
+		    (event->device != incident->device || incident->card_count > 1))
 			STR_ADD(text, ", from %s", bdf_word(event->device).text);
 		if (event->count > 1)
 			STR_ADD(text, ", %llu times", (unsigned long long)event->count);

@@ -78,13 +78,34 @@ static void copy_card(const struct core *core, struct incident *incident)
 	incident->hot_from = card_hot_from(core, card);
 }
 
+/* A job that died with the fault has freed its memory by now. What counts is the moment before. */
+static void rewind_memory(struct incident *incident)
+{
+	const struct holder *holder = incident_culprit(incident) ?: incident->holders;
+	const struct holding *holding = holder ? &holder->holding : NULL;
+	struct reading *used;
+	struct series *past;
+
+	if (!holding || holding->device != incident->device ||
+	    (!holder->exited && holding->held_ms == holding->time_ms))
+		return;
+	used = &incident->card->chips[holding->chip].readings[METRIC_MEMORY_USED];
+	past = &incident->card->chips[holding->chip].past[METRIC_MEMORY_USED];
+	if (!used->known)
+		return;
+	series_cut(past, holding->held_ms);
+	used->value = MAX(MAX(used->value, series_at(past, past->count - 1) * MIB),
+			  (int64_t)holding->bytes);
+	series_add(past, holding->held_ms, (int32_t)(used->value / MIB));
+}
+
 bool witnesses_gather(const struct core *core, struct incident *incident)
 {
 	const struct event *first = &incident->events[0];
 	/* A job's own fault is no business of the card's other holders. */
 	bool job_only = first->kind != EVENT_DEVICE_OOM && event_family(first) == FAMILY_JOB &&
 			first->pid > 0;
-	bool added = false;
+	bool added = false, had_card = incident->card;
 
 	copy_card(core, incident);
 	for (const struct process *process = core->processes; process; process = process->next) {
@@ -94,6 +115,8 @@ bool witnesses_gather(const struct core *core, struct incident *incident)
 		if (named || !job_only)
 			added = gather_process(core, incident, process, named) || added;
 	}
+	if (incident->card && !had_card && event_family(first) != FAMILY_NOTICE)
+		rewind_memory(incident);
 	return added;
 }
 

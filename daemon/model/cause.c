@@ -3,7 +3,7 @@
 
 static const struct {
 	enum effect effect;
-	const char *signature, *meaning;
+	const char *signature, *meaning, *seen;
 } causes[] = {
 	[AW_CAUSE_NONE] = { EFFECT_FAILED, "latched", "it failed" },
 	[AW_CAUSE_FATAL] = { EFFECT_FAILED, "fatal",
@@ -16,13 +16,14 @@ static const struct {
 				     "it failed, since it did not come back in time" },
 	[AW_CAUSE_STRUCK_AGAIN] = { EFFECT_FAILED, "struck_again",
 				    "it failed again soon after a recovery" },
-	[AW_CAUSE_LINK_DOWN] = { EFFECT_LOST, "link_inactive",
-				 "dropped off the bus (its link is down)" },
-	[AW_CAUSE_SLOT_OFF] = { EFFECT_LOST, "slot_off",
-				"dropped off the bus (its slot is off or empty)" },
-	[AW_CAUSE_ALL_ONES] = { EFFECT_LOST, "all_ones", "dropped off the bus" },
-	[AW_CAUSE_SURPRISE_REMOVAL] = { EFFECT_LOST, "surprise_removal",
-					"dropped off the bus, and the kernel removed it" },
+	[AW_CAUSE_LINK_DOWN] = { EFFECT_LOST, "link_inactive", "dropped off the bus",
+				 "a port above it shows the link down" },
+	[AW_CAUSE_SLOT_OFF] = { EFFECT_LOST, "slot_off", "dropped off the bus",
+				"its slot is powered off or empty" },
+	[AW_CAUSE_ALL_ONES] = { EFFECT_LOST, "all_ones", "dropped off the bus",
+				"its config space, or a port's, reads all ones" },
+	[AW_CAUSE_SURPRISE_REMOVAL] = { EFFECT_LOST, "surprise_removal", "dropped off the bus",
+					"it did not answer when the kernel removed it" },
 };
 
 void event_set_cause(struct event *event, enum aw_cause cause)
@@ -32,5 +33,6 @@ void event_set_cause(struct event *event, enum aw_cause cause)
 	event->effect = causes[cause].effect;
 	event->kind = event->effect == EFFECT_LOST ? EVENT_CARD_LOST : EVENT_CARD_FAILED;
 	STR_SET(event->signature, causes[cause].signature);
+	STR_SET(event->text, causes[cause].seen ?: "");
 	STR_SET(event->meaning, causes[cause].meaning);
 }

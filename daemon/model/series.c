@@ -20,3 +20,12 @@ int32_t series_at(const struct series *series, int index)
 {
 	return series->points[(series->last_step - (series->count - 1 - index)) % SERIES_POINTS];
 }
+
+void series_cut(struct series *series, int64_t time_ms)
+{
+	while (series->count > 1 && (series->last_step >= time_ms / SERIES_STEP_MS ||
+				     series_at(series, series->count - 1) == SERIES_GAP)) {
+		series->last_step--;
+		series->count--;
+	}
+}

@@ -20,3 +20,6 @@ void series_add(struct series *series, int64_t time_ms, int32_t value);
 
 /* Point 0 is the oldest and point count - 1 the newest. */
 int32_t series_at(const struct series *series, int index);
+
+/* Drops the points from the step of this time on, if an earlier one is left. */
+void series_cut(struct series *series, int64_t time_ms);

@@ -68,10 +68,10 @@ static struct coverage memory_coverage(const struct core *core)
 		struct reading used = card_reading(card, METRIC_MEMORY_USED);
 
 		some = some || used.known;
-		if (card->state <= AW_STATE_DEGRADED &&
-		    (!used.known || core->now_ms - used.time_ms > core->config.holder_age_ms))
+		if (!used.known || (card->state <= AW_STATE_DEGRADED &&
+				    core->now_ms - used.time_ms > core->config.holder_age_ms))
 			add_reason(&coverage, bdf_word(card->place.device).text,
-				   "how full it is, is not known");
+				   "its memory in use is not known");
 	}
 	if (core->card_count == 0)
 		return (struct coverage){ COVERAGE_NONE, "no card was found" };

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The core's finer points: the alert's words, whom it signals, all-clears, and any order of events.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "world.h"
+
+#include <cmocka.h>
+
+static struct card *card;
+static struct job *job;
+
+static int set_up(UNUSED void **state)
+{
+	world_start("");
+	card = world_card(AW_VENDOR_ASCEND, 1, false);
+	job = world_job(card, 90, "mindie");
+	world_run(400);
+	return 0;
+}
+
+static int tear_down(UNUSED void **state)
+{
+	world_end();
+	return 0;
+}
+
+static void assert_has(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("\"%s\" is not in: %s", part, text);
+}
+
+static void clear(void)
+{
+	world_raise(EVENT_OPERATOR, EFFECT_ALL_CLEAR, card);
+}
+
+static void an_alert_says_what_whose_and_what_next(UNUSED void **state)
+{
+	world_dropout(card);
+	world_run(1);
+	assert_int_equal(world.alerts, 1);
+	assert_string_equal(
+		world_latest()->summary,
+		"Ascend 310P 0000:01:00.0 (slot 4) dropped off the bus. It held 90.0 of 100.0 GiB: "
+		"mindie (pid 1000, container 3f2a9c1b) 90.0 GiB, steady. Fenced; ended 1 process. "
+		"Next: accelwardctl explain 1");
+	assert_has(world_latest()->notes, "Device memory: no sign, 90% and flat for 5 min.");
+	assert_has(world_latest()->notes, "power cycle");
+}
+
+static void a_process_that_just_let_go_is_not_signalled(UNUSED void **state)
+{
+	job->bytes = 0;
+	world_dropout(card);
+	world_run(60);
+	assert_int_equal(world.signals, 0);
+}
+
+static void a_process_that_just_took_memory_is_signalled(UNUSED void **state)
+{
+	const struct job *late = world_job(card, 5, "late");
+
+	world_dropout(card);
+	world_run(3);
+	assert_int_equal(late->terms, 1);
+}
+
+static void unknown_attribution_signals_nobody(UNUSED void **state)
+{
+	job->unattributed = true;
+	world_run(120);
+	world_dropout(card);
+	world_run(60);
+	assert_true(card->fenced);
+	assert_int_equal(world.signals, 0);
+}
+
+static void a_hung_scan_does_not_hold_up_containment(UNUSED void **state)
+{
+	world.scans_hang = true;
+	world_dropout(card);
+	assert_true(card->fenced);
+	world_run(1.2);
+	assert_int_equal(job->terms, 1);
+}
+
+static void an_unconfirmed_pid_is_never_signalled(UNUSED void **state)
+{
+	const struct job *late = world_job(card, 5, "late");
+
+	world_run(1);
+	world.scans_hang = true;
+	world_dropout(card);
+	world_run(60);
+	assert_int_equal(late->terms, 0);
+	assert_has(world_latest()->summary, "could not end 1 process");
+}
+
+static void an_unkillable_holder_is_told_of(UNUSED void **state)
+{
+	job->unkillable = true;
+	world_dropout(card);
+	world_run(4);
+	assert_int_equal(job->kills, 0);
+	world_run(600);
+	assert_int_equal(job->terms + job->kills, 2);
+	assert_int_equal(world.alerts, 2);
+	assert_has(world_latest()->notes, "stuck in the kernel");
+}
+
+static void a_holder_that_died_first_is_named(UNUSED void **state)
+{
+	world_exit(job);
+	world_run(2);
+	world_dropout(card);
+	world_run(3);
+	assert_has(world_latest()->summary, "mindie (pid 1000, container 3f2a9c1b) 90.0 GiB");
+	assert_int_equal(world.signals, 0);
+}
+
+static void memory_is_judged_as_it_was_before_the_job_died(UNUSED void **state)
+{
+	world_exit(job);
+	world_run(3);
+	world_page_fault(job, SEVERITY_FATAL);
+	world_run(3);
+	assert_has(world_latest()->notes, "Device memory: no sign, 90% and flat");
+}
+
+static void a_dead_card_has_one_incident_until_it_is_cleared(UNUSED void **state)
+{
+	world_dropout(card);
+	world_run(3600);
+	world_raise(EVENT_CARD_LOST, EFFECT_CHIP_LOST, card);
+	world_run(5);
+	assert_int_equal(world.incident_count, 1);
+	assert_int_equal(world.alerts, 1);
+	clear();
+	assert_int_equal(card->state, AW_STATE_OK);
+	assert_false(card->fenced);
+	world_dropout(card);
+	world_run(5);
+	assert_int_equal(world.incident_count, 2);
+	assert_int_equal(world.told[0].state, AW_STATE_LOST);
+	assert_has(world_latest()->notes, "failed 2 times");
+}
+
+static void a_warning_comes_once_and_has_an_all_clear(UNUSED void **state)
+{
+	for (int i = 0; i < 200; i++) {
+		world.sensors[0].celsius = i % 8 < 5 ? 89 : 86;
+		world_run(1);
+	}
+	assert_int_equal(world.alerts, 1);
+	world.sensors[0].celsius = 70;
+	world_run(60);
+	assert_int_equal(world.alerts, 2);
+	assert_int_equal(card->state, AW_STATE_OK);
+	assert_has(world_latest()->summary, "All clear");
+	assert_has(world_latest()->summary, "The card is ok.");
+	assert_int_equal(world.incident_count, 1);
+}
+
+static void a_degraded_card_is_ok_after_the_quiet_period(UNUSED void **state)
+{
+	world_raise(EVENT_IOMMU_FAULT, EFFECT_NONE, card);
+	world_run(595);
+	assert_int_equal(card->state, AW_STATE_DEGRADED);
+	world_run(10);
+	assert_int_equal(card->state, AW_STATE_OK);
+	assert_true(world_latest()->over);
+}
+
+static void an_old_warning_is_not_the_cause_of_a_dropout(UNUSED void **state)
+{
+	world_raise(EVENT_IOMMU_FAULT, EFFECT_NONE, card);
+	world_run(300);
+	world_dropout(card);
+	world_run(600);
+	assert_int_equal(world_latest()->kind, EVENT_CARD_LOST);
+	assert_int_equal(world.told[0].state, AW_STATE_DEGRADED);
+	assert_int_equal(world.told[0].alerts, 1);
+}
+
+static void the_past_is_told_and_not_acted_on(UNUSED void **state)
+{
+	struct event event = world_event(EVENT_CARD_LOST, EFFECT_LOST, card->place.device);
+
+	event.past = true;
+	core_event(world.core, &event);
+	world_run(60);
+	assert_int_equal(world.alerts, 1);
+	assert_int_equal(card->state, AW_STATE_OK);
+	assert_int_equal(world.fences + world.signals, 0);
+}
+
+static void a_card_of_a_vm_is_only_observed(UNUSED void **state)
+{
+	STR_SET(card->place.driver, "vfio-pci");
+	world_exit(job);
+	world_dropout(card);
+	world_run(5);
+	assert_int_equal(world.fences, 0);
+	assert_int_equal(world_latest()->observed, 1);
+}
+
+static void a_carried_failure_is_finished_and_not_told_twice(UNUSED void **state)
+{
+	world_exit(job);
+	world_run(30);
+	world.core->next_id = 8;
+	card->incident = 7;
+	core_card_carry(world.core, card, &(struct carried){ AW_STATE_FAILED });
+	core_resume(world.core);
+	world_run(60);
+	assert_true(card->fenced);
+	assert_int_equal(world.alerts, 0);
+	assert_int_equal(world.core->next_id, 8);
+}
+
+static void random_turn(unsigned int *seed)
+{
+	struct card *target = world.core->cards[rand_r(seed) % 2];
+	struct event event = world_event((enum event_kind)(rand_r(seed) % EVENT_KIND_COUNT),
+					 (enum effect)(rand_r(seed) % (EFFECT_ALL_CLEAR + 1)),
+					 target->place.device);
+	struct card_place place = target->place;
+
+	event.origin = (enum origin)(1 + rand_r(seed) % ORIGIN_DAEMON);
+	event.severity = (enum severity)(rand_r(seed) % 4);
+	event.chip = rand_r(seed) % 4 - 1;
+	event.past = rand_r(seed) % 8 == 0;
+	event.guess = rand_r(seed) % 8 == 0;
+	event.aer_status = 1U << rand_r(seed) % 32;
+	core_event(world.core, &event);
+	if (rand_r(seed) % 16 == 0)
+		core_card_absent(world.core, target);
+	if (rand_r(seed) % 4 == 0)
+		core_card_present(world.core, &place);
+	core_card_answers(world.core, target, rand_r(seed) % 4);
+	world_run(rand_r(seed) % 4 ? 0 : rand_r(seed) % 20);
+}
+
+static void no_order_of_events_touches_a_bystander(UNUSED void **state)
+{
+	int signals = 0;
+
+	for (unsigned int round = 0; round < 60; round++) {
+		unsigned int seed = round;
+		bool observe = round % 3 == 0;
+
+		world_start(observe ? "[policy]\nmode = observe" : "");
+		world_job(world_card(AW_VENDOR_ASCEND, 2, true), 40, "a");
+		world_job(world_card(AW_VENDOR_HYGON, 1, true), 40, "b");
+		job = world_job(world_card(AW_VENDOR_HYGON, 1, true), 40, "on a healthy card");
+		world_job(world.core->cards[0], 0, "only has it open");
+		world_run(3);
+		for (int i = 0; i < 200; i++)
+			random_turn(&seed);
+		assert_int_equal(job->terms + world.jobs[3].terms, 0);
+		assert_false(job->card->fenced);
+		assert_true(!observe || world.fences + world.signals == 0);
+		signals += world.signals;
+		world_end();
+	}
+	assert_true(signals > 0);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(an_alert_says_what_whose_and_what_next),
+		TEST(a_process_that_just_let_go_is_not_signalled),
+		TEST(a_process_that_just_took_memory_is_signalled),
+		TEST(unknown_attribution_signals_nobody),
+		TEST(a_hung_scan_does_not_hold_up_containment),
+		TEST(an_unconfirmed_pid_is_never_signalled),
+		TEST(an_unkillable_holder_is_told_of),
+		TEST(a_holder_that_died_first_is_named),
+		TEST(memory_is_judged_as_it_was_before_the_job_died),
+		TEST(a_dead_card_has_one_incident_until_it_is_cleared),
+		TEST(a_warning_comes_once_and_has_an_all_clear),
+		TEST(a_degraded_card_is_ok_after_the_quiet_period),
+		TEST(an_old_warning_is_not_the_cause_of_a_dropout),
+		TEST(the_past_is_told_and_not_acted_on),
+		TEST(a_card_of_a_vm_is_only_observed),
+		TEST(a_carried_failure_is_finished_and_not_told_twice),
+		cmocka_unit_test(no_order_of_events_touches_a_bystander),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

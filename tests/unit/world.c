@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "world.h"
+
+#include <assert.h>
+
+#include "model/cause.h"
+
+#define STEP_MS 100
+#define SWITCH_PORT BDF(0, 0, 30, 0)
+
+struct world world;
+static bool scan_wanted;
+
+static void take_signal(const struct decision *decision)
+{
+	struct job *job = &world.jobs[decision->process->pid - 1000];
+	bool kill = decision->action == ACTION_SIGKILL;
+
+	if (job->dumps_core && decision->spare_core_dump) {
+		core_signal_result(world.core, decision->process, decision->action, RESULT_PENDING,
+				   "");
+		return;
+	}
+	world.signals++;
+	*(kill ? &job->kills : &job->terms) += 1;
+	if (!job->unkillable && (kill || !job->ignores_term))
+		world_exit(job);
+	core_signal_result(world.core, decision->process, decision->action, RESULT_DONE, "");
+}
+
+static void take_store(const struct incident *incident)
+{
+	struct told *told = &world.told[(incident->id - 1) % TOLD_MAX];
+
+	*told = (struct told){ incident->kind,	      incident->blame, incident->state,
+			       incident->suspected,   incident->over,  told->alerts,
+			       incident->holder_count };
+	STR_SET(told->summary, incident->summary);
+	for (size_t i = 0; i < incident->verdict.count; i++)
+		STR_ADD(told->notes, "%s\n", incident->verdict.items[i].text);
+	for (int i = 0; i < incident->action_count; i++)
+		told->observed += incident->actions[i].result == RESULT_OBSERVED;
+	world.incident_count = MAX(world.incident_count, (int)incident->id);
+}
+
+static void take_decision(UNUSED void *data, const struct decision *decision)
+{
+	if (decision->kind == DECISION_FENCE) {
+		world.fences++;
+		core_fence_result(world.core, (struct card *)decision->card, RESULT_DONE, "");
+	} else if (decision->kind == DECISION_SIGNAL) {
+		take_signal(decision);
+	} else if (decision->kind == DECISION_STORE) {
+		take_store(decision->incident);
+	} else if (decision->kind == DECISION_ALERT) {
+		world.alerts++;
+		world.told[(decision->incident->id - 1) % TOLD_MAX].alerts++;
+	} else if (decision->kind == DECISION_SAMPLE) {
+		scan_wanted = true;
+	}
+}
+
+void world_start(const char *config_text)
+{
+	struct config_error error;
+	struct config config;
+	int result = config_parse(config_text, strlen(config_text), &config, &error);
+
+	assert(result == 0);
+	memset(&world, 0, sizeof(world));
+	world.core = core_new(&config, take_decision, NULL);
+	world.core->now_ms = HOUR_MS;
+	world.core->wall_ms = 1750000000000LL;
+}
+
+void world_end(void)
+{
+	core_free(world.core);
+	world.core = NULL;
+}
+
+static void scan(enum aw_vendor vendor)
+{
+	struct listing listings[JOBS_MAX];
+	struct scan scan = { vendor, world.core->now_ms, true, 0, listings };
+
+	for (const struct job *job = world.jobs; job < world.jobs + world.job_count; job++)
+		if (job->listed && job->card->place.vendor == vendor)
+			listings[scan.count++] = (struct listing){ job->pid,
+								   job->bytes && !job->unattributed
+									   ? job->card->place.device
+									   : BDF_NONE,
+								   job->chip, (uint64_t)job->bytes,
+								   job->unattributed };
+	core_scan(world.core, &scan);
+}
+
+static void watch_jobs(void)
+{
+	for (const struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
+		struct process *process = core_process(world.core, job->pid);
+
+		if (process && !process->identity.known)
+			core_process_identified(world.core, process, &job->identity);
+		if (process && job->gone && !process->exited)
+			core_process_exited(world.core, process);
+	}
+}
+
+static void read_sensors(struct card *card, struct sensors *sensors)
+{
+	sensors->celsius += sensors->warming;
+	for (int chip = 0; chip < card->place.chip_count && card->state < AW_STATE_RECOVERING;
+	     chip++) {
+		int64_t used = sensors->unowned;
+
+		for (const struct job *job = world.jobs; job < world.jobs + world.job_count; job++)
+			used += job->listed && job->card == card && job->chip == chip ? job->bytes
+										      : 0;
+		core_reading(world.core, card, chip, METRIC_MEMORY_USED, used);
+		core_reading(world.core, card, chip, METRIC_MEMORY_TOTAL, CARD_BYTES);
+		core_reading(world.core, card, chip, METRIC_TEMPERATURE,
+			     (int64_t)(sensors->celsius * 1000));
+		core_reading(world.core, card, chip, METRIC_UTILISATION, (int64_t)sensors->busy);
+	}
+	core_reading(world.core, card, 0, METRIC_POWER, (int64_t)(sensors->watts * 1000));
+	core_reading(world.core, card, 0, METRIC_POWER_LIMIT, 300000);
+}
+
+static void step(void)
+{
+	struct core *core = world.core;
+
+	core->now_ms += STEP_MS;
+	core->wall_ms += STEP_MS;
+	if (core->now_ms % SECOND_MS == 0) {
+		for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++)
+			job->bytes = MIN(job->bytes + job->growth, CARD_BYTES);
+		for (int i = 0; i < core->card_count; i++)
+			read_sensors(core->cards[i], &world.sensors[i]);
+		scan_wanted = true;
+	}
+	if (scan_wanted && !world.scans_hang) {
+		scan(AW_VENDOR_ASCEND);
+		scan(AW_VENDOR_HYGON);
+	}
+	scan_wanted = false;
+	watch_jobs();
+	core_tick(core);
+}
+
+void world_run(double seconds)
+{
+	for (int64_t left_ms = (int64_t)(seconds * SECOND_MS); left_ms > 0; left_ms -= STEP_MS)
+		step();
+}
+
+const struct told *world_latest(void)
+{
+	return &world.told[MAX(world.incident_count - 1, 0) % TOLD_MAX];
+}
+
+struct card *world_card(enum aw_vendor vendor, int chips, bool behind_switch)
+{
+	int n = world.core->card_count;
+	struct card_place place = { BDF(0, n + 1, 0, 0),
+				    { BDF(0, 0, n + 1, 0), SWITCH_PORT },
+				    1 + behind_switch,
+				    vendor,
+				    chips,
+				    "",
+				    "4",
+				    "driver" };
+	struct card *card;
+
+	STR_SET(place.model, vendor == AW_VENDOR_ASCEND ? "Ascend 310P" : "Hygon K100");
+	card = core_card_present(world.core, &place);
+	for (int i = 0; i < chips; i++)
+		card->chips[i].ids.logged = 2 * n + i;
+	card->link = (struct link){ place.path[0], 16, 16, 160, 160 };
+	world.sensors[n] = (struct sensors){ .celsius = 55, .watts = 120 };
+	return card;
+}
+
+struct job *world_job(struct card *card, int percent, const char *name)
+{
+	struct job *job = &world.jobs[world.job_count];
+
+	*job = (struct job){ 1000 + world.job_count++, card, .bytes = CARD_BYTES / 100 * percent,
+			     .listed = true };
+	job->identity.known = true;
+	STR_SET(job->identity.comm, name);
+	STR_SET(job->identity.image, name);
+	STR_ADD(job->identity.container, "3f2a9c1b%04d", job->pid);
+	return job;
+}
+
+void world_exit(struct job *job)
+{
+	job->gone = true;
+	job->listed = false;
+}
+
+struct event world_event(enum event_kind kind, enum effect effect, bdf_t device)
+{
+	struct event event = event_new(kind);
+
+	event.origin = ORIGIN_KERNEL_LOG;
+	event.effect = effect;
+	event.device = device;
+	event.time_ms = world.core->now_ms;
+	event.wall_ms = world.core->wall_ms;
+	return event;
+}
+
+void world_raise(enum event_kind kind, enum effect effect, const struct card *card)
+{
+	struct event event = world_event(kind, effect, card ? card->place.device : BDF_NONE);
+
+	core_event(world.core, &event);
+}
+
+void world_aer(bdf_t device, enum severity severity, unsigned int bit)
+{
+	struct event event = world_event(EVENT_AER, EFFECT_NONE, device);
+
+	event.severity = severity;
+	event.aer_status = 1U << bit;
+	core_event(world.core, &event);
+}
+
+void world_dropout(struct card *card)
+{
+	struct event event = world_event(EVENT_CARD_LOST, EFFECT_NONE, card->place.device);
+
+	event_set_cause(&event, AW_CAUSE_ALL_ONES);
+	event.effect = EFFECT_SILENT;
+	core_card_answers(world.core, card, false);
+	core_event(world.core, &event);
+}
+
+void world_page_fault(const struct job *job, enum severity severity)
+{
+	struct event event = world_event(EVENT_VM_FAULT, EFFECT_NONE, job->card->place.device);
+
+	event.pid = job->pid;
+	event.severity = severity;
+	core_event(world.core, &event);
+}
