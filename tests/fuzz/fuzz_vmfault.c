@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The dump decoder on bare lines, and the demangler on each of them. */
 #include "base/str.h"
+#include "fuzz.h"
 #include "parse/vmfault/demangle.h"
 #include "parse/vmfault/dump.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_event(UNUSED void *data, const struct event *event)
 {
 	struct event clean = *event;
 
-	if (!event_sanitise(&clean) || event->effect != EFFECT_NONE || event->pid != 0 ||
-	    event->logged_pid < 0 || event->notes->count == 0 ||
-	    !str_equal(clean.kernel, event->kernel) || !str_equal(clean.text, event->text))
-		abort();
+	MUST(event_sanitise(&clean) && event->notes->count > 0);
+	MUST(event->effect == EFFECT_NONE && event->pid == 0 && event->logged_pid >= 0);
+	MUST(str_equal(clean.kernel, event->kernel) && str_equal(clean.text, event->text));
 }
 
 /* What stands before a line's first ")" is its stream, as with Ray's prefix. */

@@ -174,6 +174,26 @@ static void wrapped_names_odd_spacing_and_stray_prefixes_are_read(UNUSED void **
 	bench_expect(0, NOTE_EVIDENCE, "1: float* 0x1000, 2: int 42");
 }
 
+static void wrapped_lines_still_find_the_right_packet(UNUSED void **state)
+{
+	bench_feed(BANNER A "write index: 9, read\nindex: 7\n" A
+			    "DUMP AQL 0x40 PACKET WITH\nINDEX 6\n" A "kernel name: done\n" A
+			    "DUMP AQL 0x80 PACKET WITH IN\nDEX 7\n" A "kernel name: _Z6wantedi\n" A
+			    "DUMP KERNEL ARGS: size: 4\n05 00 00 00 [repeated 2x across cluster]");
+	bench_finish(1);
+	expect_fault(0, 0, "wanted");
+	bench_expect(0, NOTE_EVIDENCE, "1: int 5");
+}
+
+static void a_progress_bar_may_hide_the_first_prefix(UNUSED void **state)
+{
+	bench_feed("Processed prompts: 0%% (Worker pid=11) Invalid address access: 0x100000\n"
+		   "one|" BANNER "two|" BANNER "two|" A "kernel name: b\none|" A "kernel name: a");
+	bench_finish(2);
+	expect_fault(0, 0, "a");
+	assert_int_equal(bench.events[0].address, 0x100000);
+}
+
 static void a_word_after_a_whole_name_is_not_part_of_it(UNUSED void **state)
 {
 	bench_feed(BANNER A "kernel name: triton_poi_fused_5\nThanks");
@@ -267,6 +287,8 @@ int main(void)
 		BENCH_TEST(a_dump_cut_before_its_queues_does_not_take_the_next_one),
 		BENCH_TEST(a_dump_may_lose_its_head),
 		BENCH_TEST(wrapped_names_odd_spacing_and_stray_prefixes_are_read),
+		BENCH_TEST(wrapped_lines_still_find_the_right_packet),
+		BENCH_TEST(a_progress_bar_may_hide_the_first_prefix),
 		BENCH_TEST(a_word_after_a_whole_name_is_not_part_of_it),
 		BENCH_TEST(assertions_and_callbacks_join_their_dump),
 		BENCH_TEST(without_a_dump_only_a_bad_address_is_a_vm_fault),

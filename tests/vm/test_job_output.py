@@ -11,6 +11,7 @@ DUMP = (ROOT / "tests/cases/k100-reshape-and-cache.log").read_text()
 KERNEL = "vllm::reshape_and_cache_kernel"
 DOCKER_LOG = f"/var/lib/docker/containers/{CONTAINER}/{CONTAINER}-json.log"
 POD_LOG = "/var/log/pods/ai_qwen_1234/vllm/0.log"
+READER = "$(grep -lsx aw-output /proc/[0-9]*/comm | cut -d/ -f3)"
 
 
 def followed(vm, card, memory=40 * GiB, log="", **options):
@@ -22,7 +23,7 @@ def followed(vm, card, memory=40 * GiB, log="", **options):
 
 
 def open_logs(vm):
-    return vm.run("ls -l /proc/$(pidof aw-output)/fd").stdout
+    return vm.run(f"ls -l /proc/{READER}/fd").stdout
 
 
 def kernels(incident):
@@ -86,7 +87,8 @@ def test_an_engines_log_is_deleted_with_its_container(vm, card, engine):
 
 def test_output_through_tee(vm, card):
     job = followed(vm, card, log="/rig/teed", redirect="2>&1 | tee /rig/teed >/dev/null")
-    job.abort(DUMP)
+    job.print(DUMP)
+    job.do("abort", wait=False)
     expect_one_incident(vm, card, job)
 
 
@@ -134,7 +136,7 @@ def test_output_out_of_reach_is_said(vm, config, redirect, reason):
 @pytest.mark.slow
 def test_a_reader_that_hangs_is_replaced(vm, card):
     first = followed(vm, card, GiB)
-    vm.sh("kill -STOP $(pidof aw-output)")
+    vm.sh(f"kill -STOP {READER}")
     vm.daemon.wait_log(f"output of pid {first.pid} could not be followed")
     page_fault(card, first)
     vm.wait_incident(lambda found: "did not answer in time" in json.dumps(found))
@@ -156,13 +158,14 @@ def test_a_jobs_text_never_causes_an_action(vm):
     assert (card.status()["state"], card.bus_master, neighbour.alive) == ("ok", True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.machine(systemd=True)
 def test_the_service_reads_a_runc_containers_log_and_the_journal(vm):
     card = vm.plug("hygon")
     vm.daemon.start()
     vm.sh("mkfifo /rig/pipe")
-    # The rig appends "WORKLOAD=FOLDER exec PROGRAM".
-    as_service = 'run() { exec systemd-run -q --wait -u vllm -E "$1" "$3"; }; run'
+    # The rig appends "WORKLOAD=FOLDER exec PROGRAM", and takes an exit for a failed start.
+    as_service = 'run() { systemd-run -q -u vllm -E "$1" "$3" && exec sleep 900; }; run'
     service = vm.job(card, GiB, env=as_service)
     journalled = vm.job(card, GiB, container="5e" * 32, redirect="1<>/rig/pipe 2>&1")
     card.wait_holder(service)
@@ -172,7 +175,8 @@ def test_the_service_reads_a_runc_containers_log_and_the_journal(vm):
     contained.abort(DUMP, unlink=contained.output_path)
     expect_one_incident(vm, card, contained)
 
-    service.abort(DUMP)
+    service.print(DUMP)
+    service.do("abort", wait=False)
     vm.wait_incident(lambda found: found["events"][0]["pid"] == service.pid and kernels(found))
 
     # As an engine's journald driver writes it.

@@ -290,15 +290,10 @@ static void advise(const struct fault *fault, const struct event *event, bool pr
 		notes_add(notes, NOTE_SUSPECTED,
 			  "Not excluded: data that an earlier kernel overwrote, a fault of another "
 			  "kernel, or the driver or the card.");
-	notes_add(
-		notes, NOTE_ADVICE,
-		"Run the job again with HIP_LAUNCH_BLOCKING=1 (and vLLM with --enforce-eager), so "
-		"that it stops at the launch that fails.");
-	notes_add(notes, NOTE_ADVICE,
-		  "Run the same input on another card. If the fault follows the job, report it to "
-		  "the "
-		  "authors of its build, with the DTK version; if it stays with the card, to the "
-		  "vendor.");
+	if (str_after(event->kernel, "vllm::"))
+		notes_add(notes, NOTE_ADVICE,
+			  "Run vLLM with --enforce-eager, so that no captured graph hides which "
+			  "launch fails.");
 }
 
 static void name_event(const struct fault *fault, struct event *event)

@@ -109,13 +109,15 @@ static bool is_silent(const struct worker *worker, uint64_t now, int64_t now_ms)
 	       (worker_is_printing(worker) ? PRINTING_LINES : AFTERMATH_LINES);
 }
 
-/* Some launchers prefix only some of a worker's lines, so a line that goes on may lack or gain one.
+/*
+ * A line that goes on with a fault may lack its worker's prefix, or be the first to show it: some
+ * launchers prefix only some lines, and a progress bar can stand in front of one.
  */
 static struct worker *find_worker(struct dump_decoder *decoder, const char *stream,
-				  enum line_kind kind)
+				  const struct line *line)
 {
-	bool is_signal = kind == LINE_SIGABRT || kind == LINE_SIGSEGV;
-	bool is_first = kind >= LINE_ASSERTION && kind <= LINE_BANNER;
+	bool is_signal = line->kind == LINE_SIGABRT || line->kind == LINE_SIGSEGV;
+	bool is_first = line->kind >= LINE_ASSERTION && line->kind < LINE_BANNER;
 	struct worker *likeliest = NULL;
 
 	for (size_t i = 0; i < decoder->worker_count; i++) {
@@ -124,10 +126,12 @@ static struct worker *find_worker(struct dump_decoder *decoder, const char *stre
 		if (strncmp(worker->stream, stream, sizeof(worker->stream) - 1) == 0)
 			return worker;
 		if (!is_first && (!*stream || !*worker->stream) &&
-		    (is_signal || worker_is_printing(worker)) &&
+		    (is_signal || worker_awaits(worker, line)) &&
 		    (!likeliest || worker->last_seen > likeliest->last_seen))
 			likeliest = worker;
 	}
+	if (likeliest && *stream && (line->kind == LINE_BANNER || line->kind == LINE_PID))
+		STR_SET(likeliest->stream, stream);
 	return likeliest;
 }
 
@@ -162,11 +166,12 @@ bool dump_line(struct dump_decoder *decoder, const char *stream, const char *tex
 		remember_warning(decoder, line);
 		return false;
 	}
-	worker = find_worker(decoder, stream, line->kind);
+	worker = find_worker(decoder, stream, line);
 	if (!worker && line_may_begin_fault(line))
 		worker = add_worker(decoder, stream);
 	if (!worker)
 		return false;
+	worker_unwrap(worker, line);
 	if (worker_must_restart(worker, line, decoder->now))
 		send_faults(decoder, worker);
 	if (!worker_take_line(worker, line, where, decoder->now))

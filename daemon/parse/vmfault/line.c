@@ -157,8 +157,12 @@ static void squeeze_blanks(const char *from, char *to, size_t size)
 void line_read(const char *text, struct line *ret)
 {
 	const char *about_queue;
+	char *rays_count;
 
 	squeeze_blanks(text, ret->text, sizeof(ret->text));
+	rays_count = strstr(ret->text, " [repeated ");
+	if (rays_count)
+		*rays_count = '\0';
 	ret->rest = "";
 	about_queue = after_queue(ret);
 	ret->kind = about_queue ? match(queue_phrases, about_queue, ret)

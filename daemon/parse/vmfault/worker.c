@@ -47,6 +47,30 @@ static struct fault *fault_awaiting(struct worker *worker, const struct line *li
 	return NULL;
 }
 
+bool worker_awaits(struct worker *worker, const struct line *line)
+{
+	return fault_awaiting(worker, line) != NULL;
+}
+
+void worker_unwrap(struct worker *worker, struct line *line)
+{
+	static const char *const joints[] = { " ", "" };
+	char text[2 * sizeof(worker->unfinished)];
+	struct line whole;
+
+	if (*line->text == '\0')
+		return;
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(joints) && line->kind == LINE_OTHER && *worker->unfinished; i++) {
+		(void)snprintf(text, sizeof(text), "%s%s%s", worker->unfinished, joints[i],
+			       line->text);
+		line_read(text, &whole);
+		if (whole.kind != LINE_QUEUE_OTHER)
+			line_read(text, line);
+	}
+	STR_SET(worker->unfinished, line->kind == LINE_QUEUE_OTHER ? line->text : "");
+}
+
 bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now)
 {
 	if (!line_may_begin_fault(line) || fault_awaiting(worker, line))

@@ -16,11 +16,16 @@ struct worker {
 	size_t fault_count, queue_count;
 	struct fault faults[WORKER_FAULTS_MAX];
 	struct queue *queues[WORKER_QUEUES_MAX];
+	char unfinished[256]; /* the last line, if it was about a queue and said nothing */
 	struct queue *naming; /* the last line was a piece of its kernel's name */
 };
 
 /* Whether a dump is still being printed. */
 bool worker_is_printing(const struct worker *worker);
+/* Whether the line can go on with a fault that has begun. */
+bool worker_awaits(struct worker *worker, const struct line *line);
+/* If the line ends one that a mailer or a terminal wrapped, makes it the whole of that one. */
+void worker_unwrap(struct worker *worker, struct line *line);
 /* Whether the line starts a new fault, and those before it must be sent first. */
 bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now);
 /* False if the line is none of its own. `now` is the decoder's count of lines. */
