@@ -9,9 +9,10 @@
  * goes on ignoring this has the CPU stuck. One that obeys may get the CPU straight back, as a
  * real-time task does, and no other task has to win the CPU, so load is no stall either.
  */
-#include <asm/irq_regs.h>
 #include <linux/module.h>
 #include <linux/suspend.h>
+
+#include <asm/irq_regs.h>
 
 #include "accelward.h"
 
