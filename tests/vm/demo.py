@@ -3,7 +3,7 @@ import shutil
 import sys
 import textwrap
 
-from rig import GiB, Guest, Machine, build, debian, kernel
+from rig import GiB, Guest, Machine, MiB, build, kernel
 from rig.host import NATIVE, ROOT, RigError, progress
 
 DUMP = ROOT / "tests/cases/k100-reshape-and-cache.log"
@@ -50,20 +50,34 @@ def prepare() -> kernel.Kernel:
     for name in ("accelwardd", "accelwardctl"):
         build.product(NATIVE, name)
     build.module(guest_kernel)
-    debian.systemd_root()
     return guest_kernel
+
+
+def add_vendor_library(vm: Guest, held: dict) -> None:
+    """Only Huawei's library tells how much memory an Ascend card has."""
+    vm.put("/usr/local/dcmi/libdcmi.so",
+           build.program(vm.arch, ROOT / "tests/dcmi/libdcmi.c", "-shared", "-fPIC"))
+    vm.put("/run/dcmi-standin", "".join(
+        f"chip {card.slot}.0 {card.bdf} {card.chips[0].id}\n"
+        f"memory {card.slot}.0 {card.memory // MiB} {used // MiB}\n"
+        for card, used in held.items()))
 
 
 def play(vm: Guest) -> None:
     show = Show(vm)
     first, second, dcu = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
+    held = {first: int(17.9 * GiB), second: 6 * GiB}
+    add_vendor_library(vm, held)
+    vm.modprobe("i6300esb")
     say("A guest with two stand-in Ascend 310P cards and a Hygon K100 runs `make install`.")
+    progress("installing, which takes a while under emulation")
     print(vm.daemon.install())
 
     say("Three jobs start and take device memory.")
     jobs = {
-        first: vm.job(first, int(17.9 * GiB), name="mindie", runc=True, sees=[first]),
-        second: vm.job(second, 6 * GiB, name="embedder", opens=[first]),
+        first: vm.job(first, held[first], name="mindie", runc=True, sees=[first]),
+        second: vm.job(second, held[second], name="embedder", opens=[first],
+                       cgroup="system.slice/embedder.service"),
         dcu: vm.job(dcu, 57 * GiB, name="vllm", container="9b41c07e" + "62fd13a8" * 7),
     }
     for card, job in jobs.items():

@@ -20,7 +20,7 @@
 #define DEVICE "/sys/bus/pci/devices/0000:00:08.0"
 #define EXITS "/rig/exits"
 #define DATA_SIZE (1 << 20)
-#define LONGEST_NAP_MS 20
+#define LONGEST_NAP_MS 50
 
 enum state {
 	IDLE,

@@ -58,7 +58,8 @@ def module(kernel: Kernel) -> Path:
         tree = BUILD / "vm" / kernel.key
         run("make", _JOBS, "module", f"BUILD={tree}", f"KDIR={kernel.headers}",
             f"MODULE_CC={' '.join(compiler(kernel.arch))}", *_kbuild_options(kernel))
-        shutil.copy(tree / "accelward.ko", folder)
+        run(f"{TRIPLETS[kernel.arch]}-strip", "--strip-debug", "-o", folder / "accelward.ko",
+            tree / "accelward.ko")
 
     key = digest(kernel.key, *MODULE_SOURCES)
     return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"
@@ -66,7 +67,7 @@ def module(kernel: Kernel) -> Path:
 
 @functools.cache
 def product(arch: str, name: str) -> Path:
-    """accelwardd or accelwardctl."""
+    """accelwardd or accelwardctl, without the debug data that would be slow to copy in."""
     folder, options = BUILD, [f"CC={' '.join(compiler(arch))}"]
     if arch != NATIVE:
         folder, root = BUILD / "vm" / arch, debian.sysroot(arch)
@@ -74,6 +75,10 @@ def product(arch: str, name: str) -> Path:
         options += [f"AR={TRIPLETS[arch]}-ar", f"CPPFLAGS=-isystem {root}/usr/include",
                     f"LDFLAGS=-L{libraries[1]} -Wl,-rpath-link={libraries[0]}:{libraries[1]}"]
     relative = os.path.relpath(folder, ROOT)
+    stripped = BUILD / "vm" / f"{name}-{arch}" / name
     with locked(folder / "product"):
         run("make", _JOBS, f"BUILD={relative}", *options, f"{relative}/{name}")
-    return folder / name
+        if not stripped.exists() or stripped.stat().st_mtime < (folder / name).stat().st_mtime:
+            stripped.parent.mkdir(parents=True, exist_ok=True)
+            run(f"{TRIPLETS[arch]}-strip", "--strip-debug", "-o", stripped, folder / name)
+    return stripped

@@ -37,7 +37,7 @@ def _initramfs(kernel: Kernel, disk: bool, systemd: bool) -> Path:
     for number, module in enumerate([build.standin(kernel), *modules]):
         files[f"rig/modules/{number:02}-{module.name}"] = module
     if systemd:
-        files["rig/agent.service"] = sources / "agent.service"
+        files["rig/rig.service"] = sources / "rig.service"
 
     def fill(folder: Path) -> None:
         root = folder / "root"

@@ -27,7 +27,9 @@ _PORTS = [
     "xio3130-downstream,id=down0,bus=switch,addr=0,chassis=1,slot=3",
     "xio3130-downstream,id=down1,bus=switch,addr=1,chassis=1,slot=4",
 ]
-_CMDLINE = "loglevel=1 panic=-1 log_buf_len=4M printk.devkmsg=on cryptomgr.notests"
+# The second line turns off what only costs time under emulation.
+_CMDLINE = ("loglevel=1 panic=-1 log_buf_len=4M printk.devkmsg=on "
+            "cryptomgr.notests mitigations=off init_on_alloc=0 audit=0 apparmor=0")
 _ARCH_CMDLINE = {"amd64": "console=ttyS0 no_timer_check tsc=reliable", "arm64": "console=ttyAMA0"}
 
 

@@ -142,14 +142,16 @@ class Shell:
              timeout: float = PATIENCE_S, across_resets: bool = False) -> T:
         """Return the first true value of condition()."""
         __tracebackhide__ = True
-        started = time.monotonic()
+        started = asked = time.monotonic()
         while not (value := condition()):
-            waited = time.monotonic() - started
+            waited, cost = time.monotonic() - started, time.monotonic() - asked
             if not across_resets:
                 self._check_no_reset()
             if waited > timeout:
                 raise AssertionError(f"waited {timeout:.0f} s for {what}")
-            time.sleep(min(0.03 + waited / 5, 0.5))
+            # A costly question must leave the guest time to do what is awaited.
+            time.sleep(max(min(0.03 + waited / 5, 0.5), min(2 * cost, waited / 2, 1)))
+            asked = time.monotonic()
         return value
 
     def stays(self, condition: Callable[[], object], seconds: float,
