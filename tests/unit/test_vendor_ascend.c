@@ -28,8 +28,9 @@ static void add_cards(void)
 {
 	const char *map = "01:00.0 ---> 2\n02:00.0 ---> 4\n02:00.0 ---> 5\n";
 
-	host_add_card(AW_VENDOR_ASCEND, CARD_A, 1);
-	host_add_card(AW_VENDOR_ASCEND, CARD_B, 2);
+	host_add_card(AW_VENDOR_ASCEND, CARD_A, 1)->chips[0].logged = 2;
+	host_add_card(AW_VENDOR_ASCEND, CARD_B, 2)->chips[0].logged = 4;
+	asked.cards[1].chips[1].logged = 5;
 	host_put(PCI_A ID_MAP, "%s", map);
 	host_put(PCI_B ID_MAP, "%s", map);
 	host_link("/proc/1/ns/mnt", "mnt:[100]");
@@ -74,6 +75,16 @@ static void the_newer_id_map_is_read_once(void **state UNUSED)
 		assert_has(reported, CARD_B "/0 gap chip ids unknown");
 		host_remove(PCI_A ID_MAP);
 	}
+}
+
+static void a_cards_own_probe_reads_ids_that_are_missing(void **state UNUSED)
+{
+	add_cards();
+	host_put_hanging(PCI_A ID_MAP);
+	asked.card = 1;
+	asked.cards[1].chips[0].logged = -1;
+	probe_run("npu-dcmi");
+	assert_has(reported, CARD_B "/1 ids 5 ");
 }
 
 static void an_unknown_id_map_gives_no_ids(void **state UNUSED)
@@ -194,7 +205,6 @@ static void a_card_that_left_keeps_its_jobs_until_its_id_is_taken(void **state U
 	add_cards();
 	host_add_npu_job(50, HOST, 1000, 0);
 	asked.cards[0].present = false;
-	asked.cards[0].chips[0].logged = 2;
 	host_remove(PCI_A);
 	assert_holders(CARD_A "/0 pid 50 holds 1000\n");
 	asked.cards[1].chips[0].logged = 2;
@@ -261,6 +271,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TREE_TEST(ids_and_versions),
 		TREE_TEST(the_newer_id_map_is_read_once),
+		TREE_TEST(a_cards_own_probe_reads_ids_that_are_missing),
 		TREE_TEST(an_unknown_id_map_gives_no_ids),
 		TREE_TEST(cards_that_differ_only_in_domain),
 		TREE_TEST(a_host_job_uses_the_hosts_numbers),

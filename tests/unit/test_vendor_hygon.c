@@ -112,6 +112,26 @@ static void missing_or_strange_vram_files_are_not_zero(void **state UNUSED)
 	assert_has(reported, "not recognised\npid 50 unattributed\n");
 }
 
+static void two_hangs_single_out_a_card_or_a_process(void **state UNUSED)
+{
+	const pid_t card_a = 1 << 22, card_b = 2 << 22;
+
+	host_add_dcus();
+	add_job(1, 20);
+	host_put(KFD "/proc/51/vram_1111", "300\n");
+	host_put(KFD "/proc/51/vram_2222", "4000\n");
+	asked.skip[0] = 48 | card_a;
+	asked.skip[1] = 49 | card_a;
+	probe_run("dcu-holders");
+	assert_has(reported, CARD_B "/0 pid 51 holds 4000\ngap memory of jobs unknown: a read of");
+	assert_lacks(reported, CARD_A);
+	asked.skip[0] = 50 | card_a;
+	asked.skip[1] = 50 | card_b;
+	probe_run("dcu-holders");
+	assert_has(reported, "pid 50 unattributed\n" CARD_A "/0 pid 51 holds 300\n" CARD_B
+			     "/0 pid 51 holds 4000\n");
+}
+
 static void the_smi_probe_is_no_holder(void **state UNUSED)
 {
 	host_add_dcus();
@@ -223,6 +243,7 @@ int main(void)
 		TREE_TEST(partitions_add_up),
 		TREE_TEST(a_card_that_left_the_topology_keeps_its_jobs),
 		TREE_TEST(missing_or_strange_vram_files_are_not_zero),
+		TREE_TEST(two_hangs_single_out_a_card_or_a_process),
 		TREE_TEST(the_smi_probe_is_no_holder),
 		TREE_TEST(readings_have_the_models_units),
 		TREE_TEST(strange_readings_are_gaps),

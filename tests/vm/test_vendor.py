@@ -153,6 +153,20 @@ def test_a_file_in_d_state_does_not_delay_the_other_card(vm, file, reading):
     assert sick.status()["state"] == "ok"
 
 
+@pytest.mark.only("amd64")
+@pytest.mark.parametrize("model", ["ascend", "hygon"])
+def test_a_card_whose_files_hang_from_the_start_hides_no_other(vm, model):
+    sick, other = vm.plug(model), vm.plug(model)
+    bystanders = [vm.job(sick, GiB) for _ in range(3)]
+    job = vm.job(other, 17 * GiB)
+    sick.block("devdrv_sysfs_bdf_to_devid" if model == "ascend" else f"vram_{sick.chips[0].id}")
+    vm.start(IMPATIENT)
+    other.wait_holder(job)
+    assert_contained(other, job)
+    assert all(bystander.alive for bystander in bystanders)
+    assert helpers(vm, "").count("D") == 2
+
+
 @pytest.mark.parametrize("model", ["ascend", "hygon"])
 def test_a_job_whose_memory_file_hangs_hides_no_other(vm, model):
     sick, other = vm.plug(model), vm.plug(model)
