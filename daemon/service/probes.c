@@ -7,6 +7,8 @@
 
 /* A probe that crashes or hangs is tried less often: each try may disturb a sick driver. */
 #define BACK_OFF_MS (5 * SECOND_MS)
+/* A file that hung is left out for this many deadlines, so that the rest are read meanwhile. */
+#define HANG_DEADLINES 6
 
 struct order {
 	const struct probe *probe; /* the helper is a fork, so this holds there too */
@@ -50,6 +52,17 @@ static void run_later(struct runner *runner, int64_t least_ms)
 		    MAX(period_ms - core->now_ms % core->config.sample_ms, least_ms), run, runner);
 }
 
+static void note_hang(struct runner *runner)
+{
+	const struct core *core = service_core();
+	int64_t until_ms = core->now_ms + HANG_DEADLINES * core->config.helper_deadline_ms;
+
+	if (helper_last_mark(runner->at_work) <= 0)
+		return;
+	memmove(&runner->hangs[1], runner->hangs, sizeof(runner->hangs) - sizeof(struct hang));
+	runner->hangs[0] = (struct hang){ (pid_t)helper_last_mark(runner->at_work), until_ms };
+}
+
 static void finished(void *data, int result)
 {
 	struct runner *runner = data;
@@ -57,6 +70,8 @@ static void finished(void *data, int result)
 	bool broke = (result == -ETIMEDOUT || result == -ECHILD) &&
 		     !(runner->probe->flags & PROBE_HOLDERS);
 
+	if (result == -ETIMEDOUT)
+		note_hang(runner);
 	if (result == -ESTALE)
 		helper_renew(runner->at_work);
 	if (result != runner->last.result || !runner->has_run)
@@ -110,6 +125,10 @@ static struct helper *pick_helper(struct runner *runner, struct probe_request *r
 			return NULL;
 		request->skip[skipped++] = (pid_t)helper_last_mark(helper);
 	}
+	for (int i = 0; i < PROBE_SKIP_MAX && skipped < PROBE_SKIP_MAX; i++)
+		if (runner->hangs[i].until_ms > service_core()->now_ms &&
+		    runner->hangs[i].mark != request->skip[0])
+			request->skip[skipped++] = runner->hangs[i].mark;
 	return pick;
 }
 

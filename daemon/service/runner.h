@@ -26,6 +26,11 @@ struct runner {
 	struct helper_ops ops;
 	/* The others stand in for a holders probe that is stuck on one process. */
 	struct helper *helpers[1 + PROBE_SKIP_MAX];
+	/* Where the last runs hung, newest first: a helper that could be killed leaves no mark. */
+	struct hang {
+		pid_t mark;
+		int64_t until_ms;
+	} hangs[PROBE_SKIP_MAX];
 	struct helper *at_work;
 	struct timer timer;
 	bool hurried, has_run;

@@ -154,17 +154,23 @@ def test_a_file_in_d_state_does_not_delay_the_other_card(vm, file, reading):
 
 
 @pytest.mark.only("amd64")
-@pytest.mark.parametrize("model", ["ascend", "hygon"])
-def test_a_card_whose_files_hang_from_the_start_hides_no_other(vm, model):
+@pytest.mark.parametrize("model, sleep", [("ascend", "D"), ("hygon", "D"), ("hygon", "killable")])
+def test_a_card_whose_files_hang_from_the_start_hides_no_other(vm, model, sleep):
     sick, other = vm.plug(model), vm.plug(model)
     bystanders = [vm.job(sick, GiB) for _ in range(3)]
     job = vm.job(other, 17 * GiB)
-    sick.block("devdrv_sysfs_bdf_to_devid" if model == "ascend" else f"vram_{sick.chips[0].id}")
+    if model == "ascend":
+        sick.block("devdrv_sysfs_bdf_to_devid")
+    else:
+        sick.block("name")
+        hanging = f"{sick.path}/hwmon/*/name" if sleep == "D" else "/tmp/fifo"
+        vm.sh(f"mkfifo /tmp/fifo && for file in /sys/class/kfd/kfd/proc/*/vram_{sick.chips[0].id};"
+              f"do mount --bind {hanging} $file; done")
     vm.start(IMPATIENT)
     other.wait_holder(job)
     assert_contained(other, job)
     assert all(bystander.alive for bystander in bystanders)
-    assert helpers(vm, "").count("D") == 2
+    assert len(helpers(vm, "npu-ids") + helpers(vm, "dcu-holders")) <= 3
 
 
 @pytest.mark.parametrize("model", ["ascend", "hygon"])
