@@ -3,9 +3,12 @@
 PYTHON ?= /usr/bin/python3
 LINT_ENV = BUILD='$(BUILD)' LINT_CFLAGS='-std=gnu99 $(subst ',,$(AW_CPPFLAGS))'
 
+# Other files add the groups of scripts/need that their tests want.
+CHECK_NEEDS += build vm cross check
+
 .PHONY: check check-long lint glibc217
 check check-long:
-	@scripts/need build vm cross check
+	@scripts/need $(CHECK_NEEDS)
 	@BUILD='$(BUILD)' $(PYTHON) tests/run $(if $(filter check-long,$@),--slow)
 
 # make lint [FILES="a.c b.py"]

@@ -25,6 +25,7 @@ struct config {
 	int64_t burst_gap_ms, burst_limit, burst_window_ms;
 	int64_t recovery_ms, restrike_ms, removal_ms;
 	int64_t unrelated_jobs, history_window_ms;
+	int64_t storm_rate, storm_hold_ms;
 
 	/* [warnings] */
 	int64_t temperature_limit, temperature_margin, temperature_horizon_ms;
@@ -47,6 +48,15 @@ struct config {
 	int watchdog, watchdog_nowayout, watchdog_softdog;
 	char watchdog_device[128];
 	int64_t watchdog_timeout_ms, watchdog_pretimeout_ms, watchdog_kdump_ms;
+
+	/* [hooks] */
+	char hooks_folder[256];
+	int hooks_severity; /* 0 is critical, 4 is info */
+	int64_t hooks_timeout_ms, hooks_retry_ms;
+
+	/* [metrics] */
+	char metrics_folder[256];
+	int64_t metrics_interval_ms;
 
 	/* [storage] */
 	int64_t history_bytes, recorder_bytes;

@@ -75,6 +75,8 @@ const struct setting settings[] = {
 	{ "faults", "removal_time", "5s", DURATION(removal_ms, "1s", "10min") },
 	{ "faults", "unrelated_jobs", "3", NUMBER(unrelated_jobs, "2", "32") },
 	{ "faults", "history_window", "24h", DURATION(history_window_ms, "1min", "720h") },
+	{ "faults", "storm_rate", "100", NUMBER(storm_rate, "0", "1000000") },
+	{ "faults", "storm_hold", "5min", DURATION(storm_hold_ms, "1s", "24h") },
 
 	{ "warnings", "temperature_limit", "95", NUMBER(temperature_limit, "40", "150") },
 	{ "warnings", "temperature_margin", "7", NUMBER(temperature_margin, "1", "30") },
@@ -103,6 +105,15 @@ const struct setting settings[] = {
 	{ "watchdog", "kdump_timeout", "10min", DURATION(watchdog_kdump_ms, "0s", "2h") },
 	{ "watchdog", "nowayout", "off", SWITCH(watchdog_nowayout) },
 	{ "watchdog", "softdog", "off", SWITCH(watchdog_softdog) },
+
+	{ "hooks", "folder", "/etc/accelward.hooks", TEXT(hooks_folder, check_path) },
+	{ "hooks", "severity", "error",
+	  CHOICE(hooks_severity, "critical, error, warning, notice, info") },
+	{ "hooks", "timeout", "30s", DURATION(hooks_timeout_ms, "1s", "1h") },
+	{ "hooks", "retry_for", "24h", DURATION(hooks_retry_ms, "0s", "720h") },
+
+	{ "metrics", "folder", "", TEXT(metrics_folder, check_path) },
+	{ "metrics", "interval", "15s", DURATION(metrics_interval_ms, "1s", "10min") },
 
 	{ "storage", "history_size", "16MiB", SIZE(history_bytes, "64KiB", "1GiB") },
 	{ "storage", "recorder_size", "16MiB", SIZE(recorder_bytes, "64KiB", "1GiB") },
