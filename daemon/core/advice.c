@@ -26,6 +26,8 @@ static const char *const by_kind[EVENT_KIND_COUNT] = {
 			   "memory limit, or lower its swap space and number of workers.",
 	[EVENT_MEMORY_LEAK] = "Look for surviving workers of a job that ended, and restart their "
 			      "container. If there are none, only a reset frees the memory.",
+	[EVENT_EVIDENCE_LOST] = "Find what floods the kernel with journalctl -k. Until it stops, "
+				"counts may be too low and a short fault may go unreported.",
 	[EVENT_ECC] = "Watch the ECC counts in accelwardctl status. A card with uncorrected errors "
 		      "needs a reset, and replacing if they return.",
 };

@@ -26,6 +26,8 @@ enum family event_family(const struct event *event)
 	case EVENT_MEMORY_LEAK:
 	case EVENT_DAEMON_CRASH:
 	case EVENT_CARD_MISSING:
+	case EVENT_DRILL:
+	case EVENT_EVIDENCE_LOST:
 		return FAMILY_NOTICE;
 	case EVENT_NOTE:
 		return FAMILY_NOTE;

@@ -55,7 +55,8 @@ static bool is_news_of(const struct card *card, const struct event *event)
 bool policy_admit(struct core *core, struct event *event, const bdf_t *cards, int card_count)
 {
 	const struct event original = *event;
-	bool correctable = event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE;
+	bool correctable = event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
+			   !str_equal(event->signature, STORM_SIGNATURE);
 	bool admit = card_count == 0 && !correctable && event->effect != EFFECT_RESET_DONE;
 
 	for (int i = 0; i < card_count; i++) {

@@ -61,7 +61,8 @@ static void say_subject(struct incident *incident)
 {
 	char title[96];
 
-	if (event_family(&incident->events[0]) == FAMILY_HOST) {
+	if (event_family(&incident->events[0]) == FAMILY_HOST ||
+	    (incident->kind == EVENT_EVIDENCE_LOST && !incident->card)) {
 		SAY("Host");
 	} else if (incident->card) {
 		card_title(incident->card, title, sizeof(title));

@@ -67,6 +67,8 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_DAEMON_CRASH] = "daemon_crash",
 		[EVENT_CARD_MISSING] = "card_missing",
 		[EVENT_NOTE] = "note",
+		[EVENT_DRILL] = "drill",
+		[EVENT_EVIDENCE_LOST] = "evidence_lost",
 	};
 
 	return names[kind];

@@ -8,9 +8,12 @@
 #include "model/notes.h"
 
 #define TIME_UNKNOWN INT64_MIN
+/* Of the correctable AER event that says: its reporting has been masked for a while. */
+#define STORM_SIGNATURE "correctable_storm"
 #define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 
+/* The flight recorder stores these numbers: add a kind at the end. */
 enum event_kind {
 	EVENT_AER,
 	EVENT_IOMMU_FAULT,
@@ -26,7 +29,7 @@ enum event_kind {
 	EVENT_DEVICE_RESET, /* a reset or a recovery began or ended */
 	EVENT_CARD_FAILED,  /* the module's verdict, or a stored quarantine */
 	EVENT_CARD_REMOVED, /* in good order */
-	EVENT_OPERATOR,	    /* a fence; with an effect, a clear: EFFECT_SILENT if the card is dead */
+	EVENT_OPERATOR, /* a fence; with an effect, a clear: EFFECT_SILENT if the card is dead */
 	EVENT_OVERHEAT,
 	EVENT_LINK_DEGRADED,
 	EVENT_ECC,
@@ -34,8 +37,10 @@ enum event_kind {
 	EVENT_MEMORY_LEAK,  /* memory that no live process owns */
 	EVENT_UNCLEAN_BOOT, /* the last boot did not end in a shutdown */
 	EVENT_DAEMON_CRASH,
-	EVENT_CARD_MISSING, /* there in the last boot, and not in this one */
-	EVENT_NOTE,	    /* no fault: it adds to an open incident, and never starts one */
+	EVENT_CARD_MISSING,  /* there in the last boot, and not in this one */
+	EVENT_NOTE,	     /* no fault: it adds to an open incident, and never starts one */
+	EVENT_DRILL,	     /* a rehearsal: nothing is wrong */
+	EVENT_EVIDENCE_LOST, /* events were dropped before we saw them */
 	EVENT_KIND_COUNT,
 };
 
