@@ -69,8 +69,13 @@ int control_receive(int fd, json_t **ret)
 
 int control_call(const json_t *request, json_t **ret_answer)
 {
+	return control_call_within(request, ANSWER_SECONDS, ret_answer);
+}
+
+int control_call_within(const json_t *request, int seconds, json_t **ret_answer)
+{
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	const struct timeval limit = { .tv_sec = ANSWER_SECONDS };
+	const struct timeval limit = { .tv_sec = seconds };
 	struct sockaddr_un address;
 	int result = fd < 0 ? -errno : control_address(&address);
 

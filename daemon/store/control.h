@@ -3,7 +3,7 @@
  * The root-only socket through which the CLI asks the daemon for changes. One JSON request gets one
  * answer, which comes when the change has been made:
  *
- *   {"command": "fence" or "clear", "device": "0000:01:00.0"}
+ *   {"command": "fence", "device": "0000:01:00.0"}
  *   {"ok": true or false, "message": "a sentence for the operator", "device", "state", "fenced"}
  */
 #pragma once
@@ -22,3 +22,5 @@ int control_receive(int fd, json_t **ret);
 
 /* -EACCES: not root. -ENOENT, -ECONNREFUSED: no daemon. -ETIMEDOUT: no answer. */
 int control_call(const json_t *request, json_t **ret_answer);
+/* The same for a command that may take longer than 20 s. */
+int control_call_within(const json_t *request, int seconds, json_t **ret_answer);
