@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "service/clean_up.h"
+
+#include <errno.h>
+
+#include "base/str.h"
+#include "host/watchdog_keeper.h"
+#include "service/service.h"
+
+#define EXIT_ERROR 2
+#define KEEPER_PATIENCE_MS 10000
+#define KEEPER_POLL_MS 50
+
+REGISTRY(leftovers, struct leftover);
+
+/* A daemon that was stopped has done this, but one that crashed has not. */
+static int disarm_watchdog(UNUSED const struct config *config)
+{
+	struct keeper keeper = keeper_find();
+
+	if (keeper.pingers && keeper.unstoppable) {
+		printf("The watchdog cannot be stopped (nowayout). aw-watchdog pings it until the "
+		       "next boot: do not kill it.\n");
+		return 0;
+	}
+	for (int waited_ms = 0; keeper_find().pingers; waited_ms += KEEPER_POLL_MS) {
+		if (waited_ms >= KEEPER_PATIENCE_MS)
+			return -ETIMEDOUT;
+		keeper_dismiss();
+		usleep(KEEPER_POLL_MS * 1000);
+	}
+	return 0;
+}
+
+static const struct leftover watchdog_leftover = { .what = "disarm the watchdog",
+						   .remove = disarm_watchdog };
+REGISTER(leftovers, watchdog_leftover);
+
+int clean_up(const char *config_path)
+{
+	int status = EXIT_SUCCESS;
+	struct config config;
+	char reason[1536];
+
+	if (config_load(config_path, &config, reason, sizeof(reason)) < 0) {
+		(void)fprintf(stderr,
+			      "accelwardd: %s. Going on with the defaults, so a metrics file that "
+			      "it names is left.\n",
+			      reason);
+		config_defaults(&config);
+		status = EXIT_ERROR;
+	}
+	for (const struct leftover *const *at = leftovers_first; at < leftovers_end; at++) {
+		int error = (*at)->remove(&config);
+
+		if (error < 0) {
+			(void)fprintf(stderr, "accelwardd: cannot %s: %s\n", (*at)->what,
+				      strerror(-error));
+			status = EXIT_ERROR;
+		}
+	}
+	return status;
+}
