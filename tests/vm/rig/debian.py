@@ -19,19 +19,22 @@ def suite() -> str:
     return platform.freedesktop_os_release()["VERSION_CODENAME"]
 
 
-def sources() -> list[str]:
-    """This machine's sources for its own release, so that its mirror is the one used."""
+def sources(release: str = "") -> list[str]:
+    """For this machine's own release or another, so that its mirror is the one used."""
     targets = run("apt-get", "indextargets", "--no-release-info", "--format",
                   "$(REPO_URI) $(RELEASE) $(COMPONENT)", "Identifier: Packages")
     wanted = re.compile(rf"\S+ {suite()}(-updates|-security)? main")
     lines = sorted({f"deb {line}" for line in targets.splitlines() if wanted.fullmatch(line)})
     if not lines:
         raise RigError(f"apt has no source for Debian {suite()} main")
+    if release:
+        return [line.replace(f" {suite()} ", f" {release} ") for line in lines
+                if f" {suite()} " in line]
     return lines
 
 
-def _apt(arch: str, tool: str, *arguments: str, cwd: Path = CACHE) -> str:
-    state = CACHE / f"apt-{arch}"
+def _apt(arch: str, tool: str, *arguments: str, cwd: Path = CACHE, release: str = "") -> str:
+    state = CACHE / "-".join(filter(None, ["apt", arch, release]))
     settings = {
         "APT::Architecture": arch, "APT::Architectures": arch, "Acquire::Languages": "none",
         "Acquire::Retries": 3, "Dir::State::Lists": state / "lists", "Dir::Cache": state,
@@ -44,23 +47,29 @@ def _apt(arch: str, tool: str, *arguments: str, cwd: Path = CACHE) -> str:
         if not stamp.exists() or time.time() - stamp.stat().st_mtime > LISTS_LIFETIME_S:
             for folder in ("lists/partial", "none"):
                 (state / folder).mkdir(parents=True, exist_ok=True)
-            (state / "sources.list").write_text("\n".join(sources()) + "\n")
+            (state / "sources.list").write_text("\n".join(sources(release)) + "\n")
             run("apt-get", *options, "update", "--error-on=any")
             stamp.touch()
         return run(tool, *options, *arguments, cwd=cwd)
 
 
-def dependency(arch: str, package: str, pattern: str) -> str:
-    listing = _apt(arch, "apt-cache", "depends", package)
+def dependency(arch: str, package: str, pattern: str, release: str = "") -> str:
+    listing = _apt(arch, "apt-cache", "depends", package, release=release)
     match = re.search(rf"Depends: ({pattern})$", listing, re.MULTILINE)
     if not match:
         raise RigError(f"{package} depends on nothing like {pattern}")
     return match[1]
 
 
-def unpack(arch: str, packages: list[str], folder: Path) -> None:
+def with_dependencies(arch: str, packages: list[str], release: str = "") -> list[str]:
+    plan = _apt(arch, "apt-get", "install", "--simulate", "--no-install-recommends", *packages,
+                release=release)
+    return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
+
+
+def unpack(arch: str, packages: list[str], folder: Path, release: str = "") -> None:
     with tempfile.TemporaryDirectory(dir=CACHE) as downloads:
-        _apt(arch, "apt-get", "download", *packages, cwd=Path(downloads))
+        _apt(arch, "apt-get", "download", *packages, cwd=Path(downloads), release=release)
         for package in Path(downloads).glob("*.deb"):
             run("dpkg-deb", "-x", package, folder)
 
