@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "service/clean_up.h"
 #include "service/service.h"
 #include "source/module.h"
 #include "store/snapshot.h"
@@ -18,7 +19,8 @@
 #define FILES_WANTED 16384
 
 static const char usage[] =
-	"Usage: accelwardd [--config FILE] [--check-config | --load-module] [--root DIR]\n"
+	"Usage: accelwardd [--config FILE] [--check-config | --load-module | --clean-up] "
+	"[--root DIR]\n"
 	"\n"
 	"Watches Ascend and Hygon DCU cards, and contains their faults. It stays in the\n"
 	"foreground, and reloads its config on SIGHUP.\n"
@@ -26,6 +28,7 @@ static const char usage[] =
 	"  --config FILE    read this instead of " CONFIG_PATH ", which need not exist\n"
 	"  --check-config   report the config's first error, or that it is good, and exit\n"
 	"  --load-module    load accelward.ko with the configured mode and ids, and exit\n"
+	"  --clean-up       undo what a stopped daemon has left, as an uninstall does\n"
 	"  --root DIR       observe a copy of a host's /sys, /proc and /run under DIR\n"
 	"  --help, --version\n"
 	"\n"
@@ -35,7 +38,7 @@ static const char usage[] =
 
 struct options {
 	const char *config;
-	bool check, load_module;
+	bool check, load_module, clean_up;
 };
 
 static int fail(const char *what, int error)
@@ -52,6 +55,7 @@ static int read_options(int argc, char **argv, struct options *options)
 		{ "config", required_argument, NULL, 'c' },
 		{ "check-config", no_argument, NULL, 't' },
 		{ "load-module", no_argument, NULL, 'm' },
+		{ "clean-up", no_argument, NULL, 'u' },
 		{ "root", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -68,6 +72,9 @@ static int read_options(int argc, char **argv, struct options *options)
 			break;
 		case 'm':
 			options->load_module = true;
+			break;
+		case 'u':
+			options->clean_up = true;
 			break;
 		case 'r':
 			if (!file_exists(optarg))
@@ -132,6 +139,8 @@ int main(int argc, char **argv)
 
 	if (status >= 0)
 		return status;
+	if (options.clean_up)
+		return be_the_only_one() != 0 ? EXIT_ERROR : clean_up(options.config);
 	if (config_load(options.config, &config, reason, sizeof(reason)) < 0)
 		return fail(reason, 0);
 	if (options.check)
