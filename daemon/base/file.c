@@ -146,14 +146,19 @@ static int sync_folder_of(const char *path)
 
 int file_replace(const char *path, const void *data, size_t size, mode_t mode, bool durable)
 {
+	const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 	AUTO_CLOSE int fd = -1;
 	char draft[PATH_MAX] = "";
 	int error;
 
 	STR_ADD(draft, "%s.new", path);
-	fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, mode);
+	/* In another user's folder, what has the draft's name may be a link or a FIFO. */
+	fd = open(draft, flags, mode);
+	if (fd < 0 && errno == EEXIST && unlink(draft) == 0)
+		fd = open(draft, flags, mode);
 	if (fd < 0)
 		return -errno;
+	(void)fchmod(fd, mode);
 	error = fd_write_all(fd, data, size);
 	if (!error && ((durable && fsync(fd) < 0) || rename(draft, path) < 0))
 		error = -errno;

@@ -9,6 +9,7 @@
 
 #define RETRY_MS 1000
 #define SLOW_MS (10 * SECOND_MS)
+#define REST_MS (5 * SECOND_MS)
 
 struct letter {
 	struct letter *next;
@@ -24,7 +25,8 @@ struct outbox {
 	uint64_t dropped;
 	int error;
 	int64_t sent_ms;
-	struct timer retry;
+	bool warm;
+	struct timer retry; /* or, while it is empty, the end of its helper */
 };
 
 static void unlink_letter(struct outbox *outbox, struct letter **link)
@@ -40,9 +42,17 @@ static void send_first(void *data)
 {
 	struct outbox *outbox = data;
 
+	timer_stop(&outbox->retry);
 	outbox->sent_ms = clock_monotonic_ms();
 	if (helper_call(outbox->helper, outbox->first->body, outbox->first->size, 0) < 0)
 		timer_start(&outbox->retry, RETRY_MS, send_first, outbox);
+}
+
+static void rest(void *data)
+{
+	const struct outbox *outbox = data;
+
+	helper_renew(outbox->helper);
 }
 
 static void delivered(void *data, int result)
@@ -57,6 +67,8 @@ static void delivered(void *data, int result)
 	unlink_letter(outbox, &outbox->first);
 	if (outbox->first)
 		send_first(outbox);
+	else if (!outbox->warm)
+		timer_start(&outbox->retry, REST_MS, rest, outbox);
 }
 
 struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, size_t size),
@@ -74,6 +86,11 @@ struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, 
 		return NULL;
 	}
 	return outbox;
+}
+
+void outbox_keep_warm(struct outbox *outbox)
+{
+	outbox->warm = true;
 }
 
 int outbox_post(struct outbox *outbox, const void *message, size_t size)

@@ -41,7 +41,7 @@ struct word journal_message_id(enum event_kind kind)
 
 static void add_actions(struct entry *entry, const struct incident *incident)
 {
-	char done[64] = "";
+	char done[128] = "";
 	bool observed = false;
 
 	for (int i = 0; i < incident->action_count; i++) {

@@ -3,11 +3,11 @@
 #include "store/history.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/outbox.h"
+#include "report/host_json.h"
 #include "report/json.h"
 #include "service/service.h"
 #include "store/commands.h"
@@ -25,7 +25,6 @@ struct letter {
 };
 
 static struct outbox *outbox;
-static json_t *host;
 static bool spooled;
 
 static int deliver(const void *message, size_t size)
@@ -40,14 +39,15 @@ static void post(enum history_file file, const char *line)
 {
 	int64_t limit = service_core()->config.history_bytes, share = limit / COMMANDS_SHARE;
 	size_t length = line ? strlen(line) : 0;
-	AUTO_FREE struct letter *letter = calloc(1, sizeof(*letter) + length + 1);
+	struct letter *letter = line ? calloc(1, sizeof(*letter) + length + 1) : NULL;
 
-	if (!letter || !line)
+	if (!letter)
 		return;
 	letter->file = file;
 	letter->limit_bytes = file == HISTORY_COMMANDS ? share : limit - share;
 	memcpy(letter->line, line, length + 1);
 	(void)outbox_post(outbox, letter, sizeof(*letter) + length);
+	free(letter);
 }
 
 static void store_commands(const struct incident *incident)
@@ -72,7 +72,7 @@ static void store(const struct decision *decision)
 	if (decision->kind != DECISION_STORE)
 		return;
 	record = incident_json(decision->incident);
-	json_object_set(record, "host", host);
+	json_object_set_new(record, "host", host_json());
 	line = history_line(record);
 	if (!line)
 		return;
@@ -126,31 +126,6 @@ static void recall(void *data, json_t *incident)
 	precedents_add(&core->precedents, &precedent);
 }
 
-static void put_file(json_t *object, const char *key, const char *path)
-{
-	char text[128];
-
-	if (file_read_line(path, text, sizeof(text)) >= 0)
-		json_put_text(object, key, text);
-}
-
-static json_t *host_json(void)
-{
-	json_t *object = json_object();
-	struct utsname names;
-
-	if (uname(&names) == 0) {
-		json_put_text(object, "name", names.nodename);
-		json_put_text(object, "kernel", names.release);
-		json_put_text(object, "machine", names.machine);
-	}
-	put_file(object, "boot_id", PATH("/proc/sys/kernel/random/boot_id"));
-	put_file(object, "product", PATH("/sys/class/dmi/id/product_name"));
-	put_file(object, "bios", PATH("/sys/class/dmi/id/bios_version"));
-	json_put_text(object, "accelward", ACCELWARD_VERSION);
-	return object;
-}
-
 static void repost(const char *line)
 {
 	spooled = true;
@@ -170,7 +145,6 @@ static int start(void)
 			    "Lines of the history that were skipped, and are left as they are: %u "
 			    "damaged, %u from a newer release.",
 			    losses.damaged, losses.newer);
-	host = host_json();
 	outbox = outbox_new("history", deliver, QUEUE_BYTES);
 	if (!outbox)
 		return -ENOMEM;

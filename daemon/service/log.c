@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/outbox.h"
+#include "report/json.h"
 #include "service/service.h"
 
 #define QUEUE_BYTES MIB
@@ -26,7 +27,10 @@ static int deliver(const void *fields, size_t size)
 int log_start(void)
 {
 	outbox = outbox_new("log", deliver, QUEUE_BYTES);
-	return outbox ? 0 : -ENOMEM;
+	if (!outbox)
+		return -ENOMEM;
+	outbox_keep_warm(outbox);
+	return 0;
 }
 
 void log_entry(const struct entry *entry)
@@ -76,5 +80,16 @@ static void own_up(void)
 	}
 }
 
-static const struct part log_part = { .decision = alert, .tick = own_up };
+static void add_coverage(json_t *status)
+{
+	const struct coverage blocked = { COVERAGE_PARTIAL,
+					  "the journal takes no entries: alerts wait in memory, "
+					  "and accelwardctl incidents has them" };
+
+	if (outbox_error(outbox) < 0)
+		json_object_set_new(json_object_get(status, "coverage"), "alerts",
+				    coverage_json(&blocked));
+}
+
+static const struct part log_part = { .decision = alert, .tick = own_up, .status = add_coverage };
 REGISTER(parts, log_part);

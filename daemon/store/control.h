@@ -12,7 +12,9 @@
 
 #include "base/macro.h"
 
-#define CONTROL_MESSAGE_MAX 4096
+#define CONTROL_MESSAGE_MAX 32768
+/* A drill waits for two runs of a hook, whose timeout can be an hour. */
+#define DRILL_SECONDS_MAX (3 * 3600)
 
 /* A listening socket that does not block, or a negative errno value. */
 int control_listen(void);

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The alerts that hooks have yet to take: a bounded queue, and its form as a file. */
+#pragma once
+
+#include "base/str.h"
+#include "model/incident.h"
+#include "store/snapshot.h"
+
+#define HOOK_SPOOL_RUN RUN_FOLDER "/hooks.jsonl"
+#define HOOK_SPOOL_DISK STATE_FOLDER "/hooks.jsonl"
+
+#define HOOKS_MAX 16
+#define HOOK_SPOOL_ALERTS 100
+#define HOOK_SPOOL_BYTES MIB
+
+/* What one hook has yet to take. */
+struct debt {
+	char *hook;
+	int tries;
+	int unfinished;	  /* runs in a row whose end the daemon did not live to see */
+	int64_t tried_ms; /* not stored */
+};
+
+struct spooled {
+	uint64_t serial; /* not stored */
+	struct word key; /* a newer alert with the same key takes its place */
+	uint64_t incident;
+	bdf_t device;
+	enum priority priority;
+	int64_t since_ms; /* monotonic; a restart carries on from the wait so far */
+	bool addressed;	  /* the folder has been listed, and the debts made */
+	int debt_count;
+	struct debt debts[HOOKS_MAX];
+	struct spooled *next;
+	char text[]; /* a JSON object */
+};
+
+/* Starts zeroed. */
+struct hook_spool {
+	struct spooled *first; /* the oldest */
+	uint64_t serials, dropped;
+};
+
+/* Past the bounds the oldest of the least grave is dropped, which may be this one. */
+void hook_spool_add(struct hook_spool *spool, const struct spooled *head, const char *text);
+void hook_spool_remove(struct hook_spool *spool, struct spooled *alert);
+
+struct debt *debt_add(struct spooled *alert, const char *hook);
+struct debt *debt_find(struct spooled *alert, const char *hook);
+void debt_remove(struct spooled *alert, struct debt *debt);
+
+/* JSON Lines, for the caller to free. */
+char *hook_spool_text(const struct hook_spool *spool, int64_t now_ms);
+/* Returns how many lines are damaged or from a later release, or a negative errno value. */
+int hook_spool_load(struct hook_spool *spool, const char *path, int64_t now_ms);

@@ -1,0 +1,130 @@
+"""The example hooks, against a chat service on the loopback and a script in kubectl's place."""
+import base64
+import hmac
+import http.server
+import json
+import re
+import subprocess
+import sys
+import threading
+import urllib.parse
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / 'packaging/hooks'
+ALERT = {
+    'id': 7, 'time': '2025-03-01T08:15:42.120Z', 'priority': 'critical', 'drill': False,
+    'summary': 'Lost. Held by <!channel> & "推理" (pid 9).', 'device': '0000:01:00.0', 'slot': '4',
+    'serial': 'S123', 'host': {'name': 'gpu-7'},
+    'delivery': {'attempt': 9, 'waited': 600, 'state_now': 'ok'},
+}
+ACCEPTED = {'feishu': '{"code":0,"msg":"success"}', 'dingtalk': '{"errcode":0}', 'slack': 'ok'}
+
+
+def edited(name, folder, **settings):
+    """A copy with its settings filled in, as an operator makes one."""
+    text = (EXAMPLES / name).read_text()
+    for key, value in settings.items():
+        text, count = re.subn(rf'^({key} ?= ?).*', rf'\1"{value}"', text, flags=re.M)
+        assert count == 1
+    (folder / name).write_text(text)
+    return folder / name
+
+
+@pytest.fixture
+def chat():
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers['Content-Length'])))
+            server.posts.append((self.path, body))
+            self.send_response(server.status)
+            self.end_headers()
+            self.wfile.write(server.answer.encode())
+
+    with http.server.HTTPServer(('127.0.0.1', 0), Handler) as server:
+        server.posts, server.status = [], 200
+        server.url = f'http://127.0.0.1:{server.server_port}/send?access_token=TOKEN'
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def webhook(folder, alert=ALERT, **settings):
+    return subprocess.run([sys.executable, edited('webhook', folder, **settings)], env={},
+                          input=json.dumps(alert, ensure_ascii=False), encoding='utf-8',
+                          capture_output=True, timeout=120)
+
+
+def signed(key, text):
+    return base64.b64encode(hmac.digest(key.encode(), text.encode(), 'sha256')).decode()
+
+
+@pytest.mark.parametrize('service', ACCEPTED)
+def test_each_service_gets_its_own_form(chat, tmp_path, service):
+    chat.answer = ACCEPTED[service]
+    assert webhook(tmp_path, SERVICE=service, URL=chat.url, SECRET='SEC1').returncode == 0
+    [(path, body)] = chat.posts
+    query = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(path).query))
+    assert query['access_token'] == 'TOKEN'
+    if service == 'feishu':
+        text = body['content']['text']
+        assert body['msg_type'] == 'text' and len(body['timestamp']) == 10
+        assert body['sign'] == signed(f'{body["timestamp"]}\nSEC1', '')
+    elif service == 'dingtalk':
+        text = body['text']['content']
+        assert body['msgtype'] == 'text' and len(query['timestamp']) == 13
+        assert query['sign'] == signed('SEC1', f'{query["timestamp"]}\nSEC1')
+    else:
+        text = body['text']
+        assert '&amp;' in text
+    assert text.startswith('[accelward] critical on gpu-7\n') and '<' not in text
+    for words in ('"推理"', 'slot 4, serial S123', 'wait 10 min. The card is now ok.'):
+        assert words in text
+
+
+def test_a_drill_is_marked(chat, tmp_path):
+    chat.answer = 'ok'
+    webhook(tmp_path, {**ALERT, 'drill': True}, SERVICE='slack', URL=chat.url)
+    assert chat.posts[0][1]['text'].startswith('[accelward] DRILL on gpu-7')
+
+
+@pytest.mark.parametrize('service, status, answer, words', [
+    ('feishu', 200, '{"code":19021,"msg":"sign match fail"}', 'sign match fail'),
+    ('dingtalk', 200, '{"errcode":310000}', '310000'),
+    ('dingtalk', 200, '<html>Log in</html>', 'Log in'),
+    ('slack', 429, '', 'status 429'),
+    ('teams', 200, '', 'set SERVICE'),
+])
+def test_a_refusal_fails_and_shows_no_token(chat, tmp_path, service, status, answer, words):
+    chat.status, chat.answer = status, answer
+    done = webhook(tmp_path, SERVICE=service, URL=chat.url)
+    assert done.returncode == 1 and words in done.stderr and 'TOKEN' not in done.stderr
+
+
+def test_a_proxy_is_used_and_a_bad_address_is_not_shown(chat, tmp_path):
+    chat.answer = 'ok'
+    proxy = f'http://127.0.0.1:{chat.server_port}'
+    assert webhook(tmp_path, SERVICE='slack', URL=chat.url, PROXY=proxy).returncode == 0
+    assert chat.posts[0][0] == chat.url
+    done = webhook(tmp_path, SERVICE='slack', URL=chat.url + ' x')
+    assert 'not a valid address' in done.stderr and 'TOKEN' not in done.stderr
+
+
+@pytest.mark.parametrize('mode, state_now, drill, wanted', [
+    ('contain', 'failed', '0', 'cordon gpu-7'),
+    ('contain', 'lost', '0', 'cordon gpu-7'),
+    ('contain', 'ok', '0', ''),
+    ('contain', '', '0', ''),
+    ('observe', 'lost', '0', ''),
+    ('contain', 'lost', '1', 'cordon gpu-7 --dry-run=server'),
+])
+def test_cordon_acts_on_the_state_now(tmp_path, mode, state_now, drill, wanted):
+    kubectl = tmp_path / 'kubectl'
+    kubectl.write_text('#!/bin/sh\nshift 3; echo "$@"; exit 3\n')
+    kubectl.chmod(0o700)
+    done = subprocess.run(['/bin/sh', edited('cordon', tmp_path, kubectl=kubectl, node='gpu-7')],
+                          env={'ACCELWARD_MODE': mode, 'ACCELWARD_STATE': 'failed',
+                               'ACCELWARD_STATE_NOW': state_now, 'ACCELWARD_DRILL': drill},
+                          capture_output=True, text=True, timeout=120)
+    assert (done.stdout.strip(), done.returncode) == (wanted, 3 if wanted else 0)
