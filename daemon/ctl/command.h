@@ -18,6 +18,7 @@ struct command {
 	const char *help;      /* options and examples */
 	/* argv[0] is the name. main() has dealt with --help and --root. Returns the exit status. */
 	int (*run)(int argc, char **argv);
+	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
 };
 
 /* An option: a switch, or one that takes a value. */

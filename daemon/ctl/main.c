@@ -10,6 +10,8 @@
 
 REGISTRY(commands, struct command);
 
+static int error_status = EXIT_ERROR;
+
 struct shared_options {
 	bool help, version;
 	const char *root;
@@ -131,10 +133,11 @@ static int dispatch(int argc, char **argv)
 	command = find_command(argv[0]);
 	if (!command)
 		return EXIT_ERROR;
+	error_status = command->error_status ?: EXIT_ERROR;
 	if (options.help)
 		return print_help(command);
 	if (options.root && use_root(options.root) != EXIT_SUCCESS)
-		return EXIT_ERROR;
+		return error_status;
 	terminal_detect();
 	return command->run(argc, argv);
 }
@@ -144,6 +147,10 @@ int main(int argc, char **argv)
 	int status = argc > 0 ? dispatch(argc - 1, argv + 1) : EXIT_ERROR;
 
 	if (fflush(stdout) != 0)
-		return command_fail("cannot write the output: %s", strerror(errno));
-	return ferror(stdout) ? command_fail("cannot write the output") : status;
+		command_fail("cannot write the output: %s", strerror(errno));
+	else if (ferror(stdout))
+		command_fail("cannot write the output");
+	else
+		return status;
+	return error_status;
 }

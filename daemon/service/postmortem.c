@@ -13,6 +13,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/witness.h"
+#include "report/json.h"
 #include "service/part.h"
 #include "service/quarantine.h"
 #include "service/recorder_writer.h"
@@ -157,6 +158,8 @@ static void count_missing(void *data, UNUSED const struct record *record)
 	++*(int *)data;
 }
 
+static int cards_expected;
+
 static void conclude(UNUSED void *data)
 {
 	const struct core *core = service_core();
@@ -169,6 +172,7 @@ static void conclude(UNUSED void *data)
 	if (!same_boot)
 		postmortem_find_missing(flight, core->cards, core->card_count, count_missing,
 					&missing);
+	cards_expected = missing ? core->card_count + missing : 0;
 	if (missing && clock_monotonic_ms() - this_run.time_ms < LATE_CARD_MS) {
 		timer_start(&later, RETRY_MS, conclude, NULL);
 		return;
@@ -215,5 +219,11 @@ static void ready(void)
 		service_log(PRIORITY_WARNING, "there is no post-mortem: %s", strerror(-error));
 }
 
-static const struct part postmortem_part = { .ready = ready };
+static void add_status(json_t *status)
+{
+	if (cards_expected)
+		json_put_number(status, "cards_expected", cards_expected);
+}
+
+static const struct part postmortem_part = { .ready = ready, .status = add_status };
 REGISTER(parts, postmortem_part);
