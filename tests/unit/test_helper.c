@@ -54,7 +54,7 @@ static int call(struct helper *helper, const void *request, size_t size, int64_t
 
 static void a_large_message_goes_there_and_back(UNUSED void **state)
 {
-	AUTO_FREE char *request = calloc(1, 2 * MIB);
+	static char request[2 * MIB];
 
 	assert_int_equal(call(helper_new(&ops, NULL), request, 2 * MIB, 0), -ENOTTY);
 	assert_int_equal(received, 2 * MIB);

@@ -151,6 +151,7 @@ def test_clear_gives_ok_only_to_a_card_that_answers(vm, module):
     assert refused.returncode == 2 and "power cycle" in refused.stdout + refused.stderr
     assert card.status()["state"] == "lost"
     card.revive()
+    card.driver_restores()
     vm.ctl(f"fence {card.bdf}")
     assert not card.can_dma()
     vm.ctl(f"clear {card.bdf}")

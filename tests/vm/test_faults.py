@@ -1,5 +1,7 @@
 """Each kind of fault, from the kernel to its incident, with the module and without."""
 
+import re
+
 import pytest
 
 from rig import GiB
@@ -64,15 +66,25 @@ def test_a_fatal_error_fails_an_ascend_card(vm, module, source):
     assert other.status()["state"] == "ok" and other.bus_master
 
 
+def fault(vm, card):
+    """One burst. Returns all that the kernel has logged: one DMA may fault several times."""
+    def logged():
+        return len(re.findall(r"DMAR: \[DMA|event 0x10 received|event: F_TRANSLATION", vm.dmesg()))
+
+    before = logged()
+    # VT-d's rate limit may swallow a burst.
+    vm.wait(lambda: card.iommu_fault() or vm.sh("sleep 1") or logged() > before, "a logged fault")
+    return logged()
+
+
 @both_ways
 def test_iommu_faults_degrade_and_then_fail(vm, module):
     card = vm.plug("hygon")
     vm.start("[faults]\nburst_limit = 2\nburst_gap = 1s", module)
-    card.iommu_fault()
-    incident = settled(vm, card, "degraded", iommu_faults=1)
+    incident = settled(vm, card, "degraded", iommu_faults=fault(vm, card))
     assert incident["kind"] == "iommu_fault" and "address" in incident["events"][0]
-    card.iommu_fault()
-    assert actions(settled(vm, card, "failed", iommu_faults=2)) == [("fence", "done")]
+    incident = settled(vm, card, "failed", iommu_faults=fault(vm, card))
+    assert actions(incident) == [("fence", "done")]
     vm.wait(lambda: not card.bus_master, "the fence")
     assert not card.can_dma()
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from hang_support import BMC, arm, postmortem, settings, wait_armed, wait_recorded
-from rig import GiB
+from rig import GiB, MiB
 
 pytestmark = [pytest.mark.only("amd64"), pytest.mark.machine(disk=True)]
 
@@ -53,7 +53,8 @@ def test_a_hang_is_reset_and_the_next_boot_names_the_job_and_the_errors(vm, load
     assert [entry["witness"] for entry in report["witnesses"]
             if entry["finding"] == "watchdog"] == [witness]
     assert report["ending"] == "watchdog_reset"
-    print(vm.ctl("postmortem"), hung_at - datetime.datetime.fromisoformat(report["time"]).timestamp())
+    last = datetime.datetime.fromisoformat(report["time"]).timestamp()
+    print(f"the record ends {hung_at - last:.1f} s before the hang")
 
 
 def fills(vm, card, job):
@@ -175,3 +176,32 @@ def test_under_systemd_the_journal_and_the_moved_pstore_are_heard(vm):
     vm.daemon.kill()
     vm.reboot()
     assert findings("daemon_crash")["journal"]["finding"] == "shutdown"
+
+
+@pytest.mark.slow
+def test_the_ring_holds_half_an_hour_and_an_idle_host_writes_little(vm):
+    def a_day_of(state):
+        def written():
+            sectors = int(vm.read("/sys/block/vda/stat").split()[6])
+            return vm.uptime, vm.status()["recorder"]["bytes"], sectors * 512
+
+        vm.wait(lambda: vm.status()["recorder"]["idle"] == (state == "idle"), state)
+        vm.sh("sync")
+        before = written()
+        time.sleep(120)
+        seconds, *sizes = (after - earlier for after, earlier in zip(written(), before))
+        records, disk = (size / seconds * 86400 / MiB for size in sizes)
+        print(f"{state}: {records:.1f} MiB of records a day, {disk:.0f} MiB to the disk")
+        return records
+
+    cards = [vm.plug("hygon"), vm.plug("hygon")]
+    for card in cards:
+        card.set(busy=0)
+    vm.start()
+    idle = a_day_of("idle")
+    for card in cards:
+        card.set(busy=90)
+        for _ in range(4):
+            card.wait_holder(vm.job(card, 14 * GiB, container=True))
+    busy = a_day_of("busy")
+    assert busy / 48 < 16 and idle < busy / 10

@@ -194,11 +194,11 @@ static bool take_bytes(struct worker *worker, const struct line *line)
 		if (count == 0 || (best_fits && !fits))
 			continue;
 		takers = fits == best_fits ? takers + 1 : 1;
-		if (!best || fits != best_fits || queue->last_seen > best->last_seen)
+		if (takers == 1 || queue->last_seen > best->last_seen)
 			best = queue;
 		best_fits = fits;
 	}
-	if (!best)
+	if (takers == 0)
 		return false;
 	for (size_t i = 0; takers > 1 && i < worker->queue_count; i++)
 		if (queue_bytes_wanted(worker->queues[i]))
