@@ -42,8 +42,8 @@ static int report(const struct bundle *bundle, const char *path, bool json)
 		return command_print_json(answer);
 	paragraph_print(stdout, "", STYLE_BOLD, "Wrote %s", path);
 	paragraph_print(stdout, "", STYLE_PLAIN,
-			"It has %s, on %s%s. Paste its summary.txt into the ticket, and attach the "
-			"archive. "
+			"It has %s, on %s%s. Paste its summary.txt (in Chinese: summary.zh_CN.txt) "
+			"into the ticket, and attach the archive. "
 			"It names hosts, users, containers and models, and has no environments, "
 			"command arguments or prompts.",
 			plural_word(json_array_size(bundle->files), "file").text,
@@ -106,9 +106,11 @@ static const struct command bundle_command = {
 	.order = 100,
 	.arguments = "[--output FILE] [--json] [ID]",
 	.summary = "Write one archive for a ticket to the card's vendor",
-	.help = "Holds a summary to paste, the incident (by default the newest) with the versions\n"
-		"of its time, kernel logs, and the vendor's files that accelward reads. It has no\n"
-		"environments, command arguments or prompts. Run it as root to get everything.\n\n"
+	.help = "Holds a summary to paste, in English and in Chinese, the incident (by default "
+		"the\n"
+		"newest) with the versions of its time, kernel logs, and the vendor's files that\n"
+		"accelward reads. It has no environments, command arguments or prompts. Run it as\n"
+		"root to get everything.\n\n"
 		"Options:\n"
 		"  -o, --output FILE  a new file, compressed unless it ends in .tar\n"
 		"                     (accelward-incidentID-TIME.tar.gz in this folder)\n"

@@ -132,9 +132,9 @@ static int write_pci(FILE *out, const void *status)
 	return 0;
 }
 
-static void write_summary(FILE *out, const struct bundle *bundle, const json_t *status)
+static void write_summary(FILE *out, const struct bundle *bundle, const struct checkup *checkup)
 {
-	const json_t *card;
+	const json_t *status = checkup->status, *card;
 	size_t i;
 
 	if (bundle->incident)
@@ -156,18 +156,23 @@ static void write_summary(FILE *out, const struct bundle *bundle, const json_t *
 		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(card));
 }
 
-static void add_report(struct bundle *bundle, const struct checkup *checkup, bool summary)
+static void write_checkup(FILE *out, UNUSED const struct bundle *bundle,
+			  const struct checkup *checkup)
+{
+	checkup_print(out, checkup);
+}
+
+static void add_report(struct bundle *bundle, const char *name, bundle_report *report,
+		       const struct checkup *checkup)
 {
 	struct bytes text = { 0 };
 	FILE *out = open_memstream(&text.data, &text.size);
 	int error;
 
-	if (out && summary)
-		write_summary(out, bundle, checkup->status);
-	else if (out)
-		checkup_print(out, checkup);
+	if (out)
+		report(out, bundle, checkup);
 	error = out && fclose(out) == 0 ? 0 : -ENOMEM;
-	add(bundle, summary ? "summary.txt" : "doctor.txt", text.data, text.size, error);
+	add(bundle, name, text.data, text.size, error);
 	free(text.data);
 }
 
@@ -217,7 +222,7 @@ int bundle_collect(struct bundle *bundle)
 	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
 	add_incidents(bundle);
 	add_json(bundle, "status.json", checkup->status);
-	add_report(bundle, checkup, false);
+	add_report(bundle, "doctor.txt", write_checkup, checkup);
 	add_printed(bundle, "host.txt", write_host, NULL);
 	add_printed(bundle, "pci.txt", write_pci, checkup->status);
 	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
@@ -226,7 +231,8 @@ int bundle_collect(struct bundle *bundle)
 	if (file_exists(PATH(PRIVATE_LOG_FOLDER)))
 		add_printed(bundle, "logs/ascend-driver.log", write_driver_log, &wall_ms);
 	vendor_read_files(&checkup->inspection, add_vendor_file, bundle);
-	add_report(bundle, checkup, true);
+	add_report(bundle, "summary.txt", write_summary, checkup);
+	add_report(bundle, "summary.zh_CN.txt", bundle_write_chinese, checkup);
 	checkup_free(checkup);
 	return 0;
 }

@@ -42,6 +42,18 @@ def test_it_holds_what_vendors_ask_as_of_the_incident(ctl, host, published, tmp_
     assert 'bios_version: 1.80' in files['host.txt'] and 'vendor: 0x1d94' in files['pci.txt']
 
 
+def test_the_chinese_summary_has_the_facts_of_the_incidents_time(ctl, host, published, tmp_path):
+    record(host, DROPOUT)
+    ctl('bundle', '-o', tmp_path / 'out.tar', env={'TZ': 'CST-8', 'LC_ALL': 'C'})
+    then, now = unpack(tmp_path / 'out.tar')['summary.zh_CN.txt'].split('【加速卡现状】', 1)
+    for fact in ('发生时间：2025-03-01 16:15:42 +0800', '故障现象：PCIe 错误（aer）', '事后状态：掉卡',
+                 '原因指向：散热（疑似，尚未证实）', '序列号：SN-THEN', '固件版本：未知', 'BIOS 版本：1.79',
+                 '不可纠正（致命）', '容器 推理服务', '占用显存 17.0 GiB',
+                 '发送 SIGTERM，PID 4121，未执行（仅观察）', DROPOUT['events'][0]['text']):
+        assert fact in then
+    assert '序列号：SN-NOW' in now and 'logs/journal.log' in now
+
+
 def test_it_holds_no_secret(ctl, host, published, tmp_path):
     incident = copy.deepcopy(DROPOUT)
     line = f'prompt: "{SECRET}" NPU out of memory'
