@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether a host should take new work, as its status tells. */
+#pragma once
+
+#include <jansson.h>
+
+enum health {
+	HEALTH_OK,
+	HEALTH_WARNING,	 /* needs a look, and is no reason to take the host out of service */
+	HEALTH_CRITICAL, /* a card cannot run jobs */
+};
+
+const char *health_name(enum health health);
+
+/*
+ * Adds a {"level", "device", "text"} for each problem to the array, the gravest first. cards_wanted
+ * is how many cards the operator says there are, or 0.
+ */
+enum health health_judge(const json_t *status, size_t cards_wanted, json_t *problems);

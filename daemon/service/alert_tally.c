@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Counts this boot's alerts by kind, for the status. The last snapshot carries them over a restart.
+ */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "report/text_field.h"
+#include "service/part.h"
+#include "store/snapshot.h"
+
+static json_t *tallies;
+
+static int start(void)
+{
+	AUTO_JSON json_t *earlier = NULL;
+
+	if (snapshot_load(&earlier) == 0 && json_is_object(json_object_get(earlier, "alerts")))
+		tallies = json_deep_copy(json_object_get(earlier, "alerts"));
+	else
+		tallies = json_object();
+	return tallies ? 0 : -ENOMEM;
+}
+
+static void count(const struct decision *decision)
+{
+	const char *kind;
+	json_int_t before;
+
+	if (decision->kind != DECISION_ALERT || decision->incident->over)
+		return;
+	kind = event_kind_name(decision->incident->kind);
+	before = field_integer(json_object_get(tallies, kind), "count");
+	json_object_set_new(tallies, kind,
+			    json_pack("{sIss}", "count", before + 1, "time",
+				      rfc3339_word(clock_wall_ms()).text));
+	service_status_changed();
+}
+
+static void add_status(json_t *status)
+{
+	json_object_set(status, "alerts", tallies);
+}
+
+static const struct part alert_tally_part = { .start = start,
+					      .decision = count,
+					      .status = add_status };
+REGISTER(parts, alert_tally_part);
