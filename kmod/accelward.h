@@ -67,8 +67,9 @@ struct aw_card {
 	enum aw_state latch, published;
 	enum aw_cause cause;
 	u64 latch_ns, published_ns;
-	bool fenced;	/* wanted */
-	bool fence_due; /* a verdict waits for its FENCE record */
+	bool fenced;		    /* wanted */
+	bool fence_due;		    /* a verdict waits for its FENCE record */
+	enum aw_operation lift_due; /* AW_OP_UNFENCE or AW_OP_RELEASE, for the thread; or 0 */
 
 	/* Under aw_hardware. */
 	u16 pci_vendor, pci_device;
@@ -98,8 +99,7 @@ static inline u64 aw_ms_to_ns(u32 ms)
 	return (u64)ms * NSEC_PER_MSEC;
 }
 
-/* ring.c. Put needs aw_lock; it fills in the version, the sequence number, the time and the count.
- */
+/* ring.c. Put needs aw_lock; it fills in the version, sequence number, time and a count of 0. */
 void aw_ring_init(void);
 void aw_ring_exit(void);
 void aw_ring_put(struct aw_record *record);
@@ -144,6 +144,7 @@ bool aw_is_excused(const struct aw_card *card);
 #define AW_IN_RESET (-2)
 #define AW_ABSENT (-3)
 int aw_check(const struct aw_card *card, bool read_card);
+int aw_check_device(struct pci_dev *pdev, bool read_device);
 bool aw_read_command(struct pci_dev *pdev, u16 *ret);
 
 static inline bool aw_is_dead(int finding)
@@ -156,6 +157,12 @@ void aw_fence(struct aw_card *card, u32 flags);
 void aw_fence_hold(struct aw_card *card);
 void aw_fence_expect_driver(struct aw_card *card);
 void aw_clear(struct aw_card *card, u32 flags);
+
+/* storm.c. Counting needs aw_lock, and the rest aw_hardware. Running returns when to run again. */
+void aw_storm_count(u64 reporter);
+u64 aw_storms_run(void);
+void aw_storms_end(const struct aw_card *card);
+void aw_storms_exit(void);
 
 /* request.c. Running needs aw_hardware. */
 int aw_request_submit(const struct aw_request *request);
@@ -171,6 +178,7 @@ void aw_watch_kick(void);
 int aw_aer_init(void);
 void aw_aer_exit(void);
 bool aw_aer_is_hooked(void);
+void aw_aer_take(struct aw_record *error);
 int aw_bus_init(void);
 void aw_bus_exit(void);
 void aw_log_init(void);

@@ -33,32 +33,40 @@ static void judge(struct aw_card *card, const struct aw_record *error)
 		aw_judge_burst(card, &card->nonfatal_bursts, AW_CAUSE_NONFATAL_BURSTS);
 }
 
+void aw_aer_take(struct aw_record *error)
+{
+	bool recorded = false;
+	struct aw_card *card;
+	unsigned long flags;
+	unsigned int i;
+
+	raw_spin_lock_irqsave(&aw_lock, flags);
+	aw_for_each_card(card, i) {
+		if (!aw_card_is_at_or_below(card, error->device))
+			continue;
+		if (!recorded)
+			aw_ring_put(error);
+		recorded = true;
+		judge(card, error);
+	}
+	if (recorded && error->severity == AW_AER_CORRECTABLE && !(error->flags & AW_FLAG_POLLED))
+		aw_storm_count(error->device);
+	raw_spin_unlock_irqrestore(&aw_lock, flags);
+}
+
 static void on_error(void *unused, const char *name, const u32 status,
 		     const u8 severity AW_AER_MORE_PARAMETERS)
 {
 	struct aw_record record = { .type = AW_RECORD_AER, .status = status, .severity = severity };
 	struct aw_scan scan = aw_scan_start(name, strlen(name));
 	const void *header = AW_AER_TLP;
-	bool has_segment, recorded = false;
-	struct aw_card *card;
-	unsigned long flags;
-	unsigned int i;
+	bool has_segment;
 
 	if (severity > AW_AER_CORRECTABLE || !aw_scan_device(&scan, &record.device, &has_segment))
 		return;
 	if (header)
 		memcpy(record.tlp, header, sizeof(record.tlp));
-
-	raw_spin_lock_irqsave(&aw_lock, flags);
-	aw_for_each_card(card, i) {
-		if (!aw_card_is_at_or_below(card, record.device))
-			continue;
-		if (!recorded)
-			aw_ring_put(&record);
-		recorded = true;
-		judge(card, &record);
-	}
-	raw_spin_unlock_irqrestore(&aw_lock, flags);
+	aw_aer_take(&record);
 }
 
 bool aw_aer_is_hooked(void)

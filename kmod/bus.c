@@ -59,6 +59,7 @@ static void on_departure(struct pci_dev *pdev, unsigned long action)
 
 	if (!card || card->pdev != pdev)
 		return;
+	aw_storms_end(card);
 	if (action == BUS_NOTIFY_UNBIND_DRIVER)
 		on_unbind(card);
 	else
@@ -77,6 +78,8 @@ static void on_change(struct pci_dev *pdev, unsigned long action)
 	if (!card)
 		return;
 	set_changing_driver(card, action == BUS_NOTIFY_BIND_DRIVER);
+	if (action == BUS_NOTIFY_BIND_DRIVER)
+		aw_storms_end(card);
 	if (action == BUS_NOTIFY_BOUND_DRIVER)
 		on_bound(card);
 	aw_fence_expect_driver(card);

@@ -69,7 +69,7 @@ static int get_info(struct aw_info *info)
 	info->mode = READ_ONCE(aw_settings.mode);
 	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL;
 	if (aw_aer_is_hooked())
-		info->hooks |= AW_HOOK_AER;
+		info->hooks |= AW_HOOK_AER | AW_HOOK_STORM;
 	if (aw_polls_cards())
 		info->hooks |= AW_HOOK_CARD_POLL;
 	if (READ_ONCE(aw_settings.stall_ms))

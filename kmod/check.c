@@ -123,29 +123,31 @@ static int check_answer(struct pci_dev *pdev)
 	return vendor == RETRY_LATER ? AW_IN_RESET : AW_CAUSE_NONE;
 }
 
-static int check_once(const struct aw_card *card, bool read_card)
+static int check_once(struct pci_dev *pdev, bool read_device)
 {
-	int finding;
-
-	if (!card->pdev)
-		return AW_ABSENT;
 	/* A card that sleeps or is being reset may take its link down with it. */
-	finding = check_kernel_view(card->pdev);
+	int finding = check_kernel_view(pdev);
+
 	if (finding && !aw_is_dead(finding))
 		return finding;
-	finding = check_ports(card->pdev) ?: finding;
-	if (finding || !read_card)
+	finding = check_ports(pdev) ?: finding;
+	if (finding || !read_device)
 		return finding;
 	/* Where a failed read is feared, none is risked while the kernel resets the link. */
-	if (!aw_polls_cards() && pci_channel_offline(card->pdev))
+	if (!aw_polls_cards() && pci_channel_offline(pdev))
 		return AW_IN_RESET;
-	return check_answer(card->pdev);
+	return check_answer(pdev);
 }
 
 /* A reset or a rescan that began after the ports were read shows the second time. */
+int aw_check_device(struct pci_dev *pdev, bool read_device)
+{
+	int finding = pdev ? check_once(pdev, read_device) : AW_ABSENT;
+
+	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device) : finding;
+}
+
 int aw_check(const struct aw_card *card, bool read_card)
 {
-	int finding = check_once(card, read_card);
-
-	return finding == AW_CAUSE_ALL_ONES ? check_once(card, read_card) : finding;
+	return aw_check_device(card->pdev, read_card);
 }

@@ -134,17 +134,28 @@ static void hold(struct aw_card *card)
 /* Brings the card in line with what is wanted of it, and sets the time to do so again. */
 void aw_fence_hold(struct aw_card *card)
 {
-	if (READ_ONCE(card->fence_due)) {
+	bool due, fenced;
+
+	raw_spin_lock_irq(&aw_lock);
+	due = card->fence_due;
+	fenced = card->fenced;
+	if (card->lift_due == AW_OP_RELEASE) {
+		card->fence_applied = false;
+		card->took_intx = false;
+	}
+	card->lift_due = 0;
+	raw_spin_unlock_irq(&aw_lock);
+	if (due) {
 		aw_fence(card, 0);
 		return;
 	}
 	card->next_hold_ns = U64_MAX;
 	if (card->assigned)
 		return;
-	if (READ_ONCE(card->fenced)) {
+	if (fenced) {
 		hold(card);
 	} else if (card->fence_applied || card->took_intx) {
-		/* It was cleared while out of reach. */
+		/* It was cleared while out of reach, or is about to be reset. */
 		if (!aw_check(card, true))
 			lift(card);
 		card->next_hold_ns = card->next_poll_ns;
@@ -185,6 +196,7 @@ void aw_clear(struct aw_card *card, u32 flags)
 	finding = aw_check(card, true);
 	if (!finding && may_write)
 		lift(card);
+	aw_storms_end(card);
 	card->bad_polls = 0;
 	card->next_hold_ns = 0;
 

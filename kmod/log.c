@@ -99,6 +99,19 @@ static void on_dcu_reset(u64 device)
 	raw_spin_unlock_irq(&aw_lock);
 }
 
+static void on_overrun(u64 lines)
+{
+	struct aw_record record = {
+		.type = AW_RECORD_LOG_LOST,
+		.device = AW_NO_DEVICE,
+		.count = min_t(u64, lines, INT_MAX),
+	};
+
+	raw_spin_lock_irq(&aw_lock);
+	aw_ring_put(&record);
+	raw_spin_unlock_irq(&aw_lock);
+}
+
 /* Returns whether it has caught up. */
 bool aw_log_read(void)
 {
@@ -107,8 +120,12 @@ bool aw_log_read(void)
 	u64 device;
 
 	for (i = 0; i < RECORDS_PER_READ; i++) {
+		u64 expected = cursor.cur_seq + 1;
+
 		if (!next_record(&text))
 			return true;
+		if (cursor.cur_seq > expected)
+			on_overrun(cursor.cur_seq - expected);
 		if (!kernel_text(&text))
 			continue;
 		if (is_dpc_event(text, &device))

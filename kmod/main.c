@@ -19,6 +19,8 @@ struct aw_settings aw_settings = {
 	.restrike_ms = AW_DEFAULT_RESTRIKE_MS,
 	.removal_ms = AW_DEFAULT_REMOVAL_MS,
 	.stall_ms = AW_DEFAULT_STALL_MS,
+	.storm_rate = AW_DEFAULT_STORM_RATE,
+	.storm_hold_ms = AW_DEFAULT_STORM_HOLD_MS,
 };
 
 static char *mode = "contain";
@@ -93,6 +95,9 @@ static void stop_parts(unsigned int count)
 {
 	while (count--)
 		parts[count].exit();
+	mutex_lock(&aw_hardware);
+	aw_storms_exit();
+	mutex_unlock(&aw_hardware);
 	aw_cards_free();
 	aw_ring_exit();
 }

@@ -18,8 +18,15 @@ static bool is_valid(const struct aw_request *request)
 	case AW_OP_LATCH:
 		return request->state == AW_STATE_FAILED || request->state == AW_STATE_LOST;
 	default:
-		return request->operation == AW_OP_FENCE || request->operation == AW_OP_CLEAR;
+		return request->operation >= AW_OP_FENCE && request->operation <= AW_OP_RELEASE;
 	}
+}
+
+static void unfence(struct aw_card *card, enum aw_operation how)
+{
+	card->fenced = false;
+	card->fence_due = false;
+	card->lift_due = how;
 }
 
 int aw_request_submit(const struct aw_request *request)
@@ -35,6 +42,8 @@ int aw_request_submit(const struct aw_request *request)
 		err = -ENODEV;
 	else if (request->operation == AW_OP_PUBLISH)
 		aw_publish(card, request->state);
+	else if (request->operation == AW_OP_UNFENCE || request->operation == AW_OP_RELEASE)
+		unfence(card, request->operation);
 	else if (!kfifo_in(&requests, request, 1))
 		err = -EAGAIN;
 	raw_spin_unlock_irq(&aw_lock);
@@ -75,6 +84,7 @@ static bool are_valid(const struct aw_settings *settings)
 	       settings->poll_ms && settings->dropout_polls &&
 	       settings->burst_limit <= AW_BURST_LIMIT_MAX &&
 	       (!settings->stall_ms || settings->stall_ms >= AW_STALL_MS_MIN) &&
+	       (!settings->storm_rate || settings->storm_hold_ms) &&
 	       !memchr_inv(settings->reserved, 0, sizeof(settings->reserved));
 }
 

@@ -48,6 +48,7 @@ static enum rank rank_of(const struct aw_record *record)
 			return RANK_FAILURE;
 		return record->severity == AW_AER_NONFATAL ? RANK_FAULT : RANK_NOISE;
 	case AW_RECORD_IOMMU:
+	case AW_RECORD_LOG_LOST:
 		return RANK_FAULT;
 	case AW_RECORD_FENCE:
 		return record->status == AW_FENCE_REAPPLIED ? RANK_NOISE : RANK_NEWS;
@@ -79,7 +80,7 @@ static bool merge(const struct aw_record *record)
 		if (old->type == record->type && old->device == record->device &&
 		    old->severity == record->severity && old->status == record->status &&
 		    old->flags == record->flags) {
-			old->count++;
+			old->count += record->count;
 			return true;
 		}
 	}
@@ -136,7 +137,7 @@ void aw_ring_put(struct aw_record *record)
 
 	record->version = AW_ABI_VERSION;
 	record->time_ns = aw_now_ns();
-	record->count = 1;
+	record->count = record->count ?: 1;
 	if (merge(record) || (list_empty(&spare) && !make_room(record)))
 		return;
 	record->seq = ++last_seq;

@@ -33,7 +33,8 @@ static u64 hold_fences(void)
 	unsigned int i;
 
 	aw_for_each_card(card, i) {
-		if (READ_ONCE(card->fence_due) || aw_now_ns() >= card->next_hold_ns)
+		if (READ_ONCE(card->fence_due) || READ_ONCE(card->lift_due) ||
+		    aw_now_ns() >= card->next_hold_ns)
 			aw_fence_hold(card);
 		next = min(next, card->next_hold_ns);
 	}
@@ -49,6 +50,7 @@ static u64 do_rounds(void)
 
 	next = hold_fences();
 	aw_requests_run();
+	next = min(next, aw_storms_run());
 	next = min(next, aw_now_ns() + aw_ms_to_ns(aw_log_read() ? LOG_PERIOD_MS : LOG_BACKLOG_MS));
 	aw_for_each_card(card, i) {
 		if (aw_now_ns() >= card->next_poll_ns)

@@ -2,11 +2,11 @@
 /* Feeds /dev/kmsg to the parser, and passes on what the module does not report itself. */
 #include <errno.h>
 
-#include "base/clock.h"
 #include "base/loop.h"
 #include "host/stream_id.h"
 #include "parse/parser.h"
 #include "report/json.h"
+#include "service/evidence.h"
 #include "service/service.h"
 #include "source/kmsg.h"
 #include "store/carry.h"
@@ -17,7 +17,6 @@
 #define TURNS_AT_START 200000
 /* The lines of one report come together, well within this time. */
 #define PAUSE_MS 200
-#define LOSS_TOLD_EVERY_MS MINUTE_MS
 
 static struct watch watch;
 static struct timer pause_timer;
@@ -89,16 +88,19 @@ static void flush(UNUSED void *data)
 	reading = false;
 }
 
-static void tell_loss(void)
+static void take_record(const struct kmsg_record *record)
 {
-	static int64_t told_ms = -LOSS_TOLD_EVERY_MS;
+	uint64_t dropped = kmsg_tells_of_drops(record);
+	bool gap = next_sequence > 0 && record->sequence > next_sequence;
 
-	if (clock_monotonic_ms() - told_ms < LOSS_TOLD_EVERY_MS)
+	if (gap && !skipping)
+		evidence_lost(LOSS_LOG, record->sequence - next_sequence, past);
+	next_sequence = record->sequence + 1;
+	if (skipping)
 		return;
-	told_ms = clock_monotonic_ms();
-	service_log(
-		PRIORITY_WARNING,
-		"The kernel log was overwritten before it could be read: evidence may be missing.");
+	if (dropped)
+		evidence_lost(LOSS_KERNEL, dropped, past);
+	parser_feed(parser, record->text, record->size);
 }
 
 /* True if more may be waiting. */
@@ -110,13 +112,8 @@ static bool read_some(void)
 	reading = true;
 	for (int i = 0; i < RECORDS_PER_TURN && (result > 0 || result == -EPIPE); i++) {
 		result = kmsg_read(watch.fd, &record);
-		if (result == -EPIPE)
-			tell_loss();
-		if (result > 0 && (!past || record.sequence >= next_sequence)) {
-			next_sequence = record.sequence + 1;
-			if (!skipping)
-				parser_feed(parser, record.text, record.size);
-		}
+		if (result > 0 && (!past || record.sequence >= next_sequence))
+			take_record(&record);
 	}
 	reading = false;
 	if (result < 0 && result != -EPIPE && result != -EINVAL) {

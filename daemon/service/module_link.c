@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "model/cause.h"
+#include "service/evidence.h"
 #include "service/service.h"
 #include "source/module.h"
 
@@ -43,12 +44,13 @@ int module_link_request(const struct card *card, enum aw_operation operation)
  */
 static void publish(const struct card *card)
 {
-	bool away = card->state == AW_STATE_GONE ||
-		    (card->state == AW_STATE_RECOVERING && !core_card_is_resetting(card));
+	bool away = card->state == AW_STATE_GONE || card->state == AW_STATE_RECOVERING;
+	enum aw_state state = core_card_is_resetting(card) ? AW_STATE_RECOVERING
+			      : away			   ? AW_STATE_OK
+							   : card->state;
 
 	if (module_link_watches(card))
-		(void)module_request(watch.fd, card->place.device, AW_OP_PUBLISH,
-				     away ? AW_STATE_OK : card->state, 0);
+		(void)module_request(watch.fd, card->place.device, AW_OP_PUBLISH, state, 0);
 }
 
 static void take_card(const struct aw_card_info *theirs)
@@ -125,10 +127,9 @@ static void take_record(const struct aw_record *record)
 
 	event.past = event.time_ms < service_started_ms();
 	if (record->lost > 0)
-		service_log(
-			PRIORITY_WARNING,
-			"The module's ring dropped %u records. Its counters and latches are whole.",
-			record->lost);
+		evidence_lost(LOSS_RING, record->lost, event.past);
+	if (record->type == AW_RECORD_LOG_LOST)
+		evidence_lost(LOSS_MODULE_LOG, record->count, event.past);
 	if (is_fault) {
 		if (card)
 			event.vendor = card->place.vendor;

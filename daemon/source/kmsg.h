@@ -19,3 +19,6 @@ int kmsg_open(void);
 
 /* 1, or 0 when there is none yet. -EPIPE: records were overwritten before we read them; go on. */
 int kmsg_read(int fd, struct kmsg_record *ret);
+
+/* If the kernel says here that it dropped PCIe errors or IOMMU faults: at least how many. Or 0. */
+uint64_t kmsg_tells_of_drops(const struct kmsg_record *record);

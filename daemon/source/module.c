@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "model/cause.h"
+#include "source/storm.h"
 
 #define NS_PER_MS 1000000
 
@@ -63,7 +64,13 @@ int module_configure(int fd, const struct config *config)
 		.removal_ms = (__u32)config->removal_ms,
 		.stall_ms = (__u32)config->stall_ms,
 	};
+	struct aw_info info;
 
+	/* An upgrade leaves the older module loaded, and that refuses settings it does not know. */
+	if (module_info(fd, &info) == 0 && info.hooks & AW_HOOK_STORM) {
+		settings.storm_rate = (__u32)config->storm_rate;
+		settings.storm_hold_ms = (__u32)config->storm_hold_ms;
+	}
 	return call(fd, AW_IOC_SETTINGS, &settings);
 }
 
@@ -103,6 +110,8 @@ static void read_aer(const struct aw_record *record, struct event *event)
 	event->aer_status = record->status;
 	STR_SET(event->signature, "aer");
 	STR_ADD(event->meaning, "%s PCIe error", severity_name(event->severity));
+	if (record->flags & AW_FLAG_POLLED)
+		STR_SET(event->text, STORM_POLLED_TEXT);
 	if (record->tlp[0] || record->tlp[1])
 		STR_ADD(event->text, "TLP header %08x %08x %08x %08x", record->tlp[0],
 			record->tlp[1], record->tlp[2], record->tlp[3]);
@@ -170,6 +179,13 @@ bool module_record_event(const struct aw_record *record, struct event *ret)
 		return true;
 	case AW_RECORD_STALL_END:
 		read_stall_end(record, ret);
+		return true;
+	case AW_RECORD_STORM:
+		storm_describe(ret, (enum aw_storm_result)record->status, record->duration_ms,
+			       record->flags & AW_FLAG_POLLED);
+		return true;
+	case AW_RECORD_STORM_END:
+		storm_describe_end(ret);
 		return true;
 	default:
 		return false;

@@ -63,7 +63,16 @@ enum aw_record_type {
 	AW_RECORD_ADD,	   /* the card appeared, or came back */
 	AW_RECORD_REMOVE,  /* the kernel deleted it; a LATCH comes first if that was a surprise */
 	AW_RECORD_STALL,   /* a CPU is stuck; device is a card whose driver it is in, or none */
-	AW_RECORD_STALL_END
+	AW_RECORD_STALL_END,
+	AW_RECORD_STORM,     /* device is the reporter; status is an aw_storm_result */
+	AW_RECORD_STORM_END, /* device is the reporter, whose mask is as it was before */
+	AW_RECORD_LOG_LOST   /* no device; count kernel log lines were overwritten unread */
+};
+
+enum aw_storm_result {
+	AW_STORM_MASKED,   /* for duration_ms */
+	AW_STORM_OBSERVED, /* observe mode, or a card that belongs to a VM: nothing written */
+	AW_STORM_FIRMWARE  /* the AER registers are firmware's: nothing written */
 };
 
 enum aw_fence_result {
@@ -85,6 +94,7 @@ enum aw_fence_result {
 #define AW_FLAG_OPERATOR 0x08 /* FENCE, CLEAR: asked for by an operator */
 #define AW_FLAG_IRQS_OFF 0x10 /* STALL: takes no interrupts; else it only does not schedule */
 #define AW_FLAG_GUESS 0x20    /* IOMMU: the line fits several devices; never a reason to fence */
+#define AW_FLAG_POLLED 0x40   /* AER: masked and found by poll. STORM: that poll is done */
 
 struct aw_record {
 	__u16 version;
@@ -120,6 +130,7 @@ struct aw_record {
 #define AW_HOOK_PORT_POLL 0x04
 #define AW_HOOK_CARD_POLL 0x08
 #define AW_HOOK_HEARTBEAT 0x10
+#define AW_HOOK_STORM 0x20 /* without it, the storm settings must be zero */
 
 struct aw_info {
 	__u32 version;
@@ -158,7 +169,10 @@ enum aw_operation {
 		1,   /* state is the daemon's view; recovering also suspends dropout verdicts */
 	AW_OP_LATCH, /* raise the latch to state, and fence as for the module's own verdict */
 	AW_OP_FENCE, /* fence without a latch; in observe mode only with AW_FLAG_OPERATOR */
-	AW_OP_CLEAR  /* lift the fence, check the card, and lower the latch if it answers */
+	AW_OP_CLEAR, /* lift the fence, check the card, and lower the latch if it answers */
+	/* For a reset. Both keep the latch, and have no record. A new verdict fences again. */
+	AW_OP_UNFENCE, /* lift the fence */
+	AW_OP_RELEASE  /* stop holding it, and write nothing: a driver's probe turns DMA on */
 };
 
 struct aw_request {
@@ -179,6 +193,11 @@ struct aw_request {
 #define AW_DEFAULT_RESTRIKE_MS 600000
 #define AW_DEFAULT_REMOVAL_MS 5000
 #define AW_DEFAULT_STALL_MS 4000
+#define AW_DEFAULT_STORM_RATE 100
+#define AW_DEFAULT_STORM_HOLD_MS 300000
+
+/* The correctable errors that PCIe defines, which a storm masks. */
+#define AW_CORRECTABLE_BITS 0xf1c1
 
 /* The module refuses settings beyond these. A burst_limit or stall_ms of 0 turns that check off. */
 #define AW_BURST_LIMIT_MAX 16
@@ -202,7 +221,9 @@ struct aw_settings {
 	__u32 restrike_ms;     /* a second fatal error within this time of a recovery fails it */
 	__u32 removal_ms;      /* time from an orderly removal to gone */
 	__u32 stall_ms;	       /* a CPU stuck for this long is reported */
-	__u32 reserved[13];
+	__u32 storm_rate;      /* correctable errors in a second that are a storm; 0: none is */
+	__u32 storm_hold_ms;   /* time for which a storm stays masked */
+	__u32 reserved[11];
 };
 
 #define AW_IOC_INFO _IOR(0xAC, 0x40, struct aw_info)

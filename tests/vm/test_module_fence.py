@@ -88,6 +88,22 @@ def test_clear_gives_no_dma_to_a_card_without_a_driver(vm):
     assert not card.bus_master
 
 
+def test_a_reset_may_lift_or_release_the_fence_and_keep_the_latch(vm):
+    card = vm.plug("ascend")
+    module = Module(vm)
+    for operation, master in [("unfence", True), ("release", False)]:
+        module.forget()
+        module.request(card, "latch", "failed")
+        module.wait("fence", status=aw.DONE)
+        module.request(card, operation, flags=aw.OPERATOR)
+        assert verdict(card) == ("failed", False)
+        vm.wait(lambda: card.bus_master == master)
+        vm.stays(lambda: card.bus_master == master, 0.3)
+    card.unbind()
+    card.bind()
+    assert card.can_dma()
+
+
 def test_a_fence_outlasts_the_module_and_the_next_can_lift_it(vm):
     card = vm.plug("ascend")
     before = card.config(COMMAND)

@@ -24,7 +24,7 @@ def test_cards_are_found_at_load_and_later_and_nothing_else_is(vm):
     by_driver = vm.plug("hygon", slot=3, device_id=0x7777)
     assert [(card.sysfs("vendor"), card.sysfs("model")) for card in (duo, dcu, by_driver)] == [
         ("ascend", "Ascend 310P"), ("hygon", "Hygon K100"), ("hygon", "Hygon DCU")]
-    assert module.info() == (1, 0, 0x17 if vm.arch == "arm64" else 0x1f, 3, 0)
+    assert module.info() == (1, 0, 0x37 if vm.arch == "arm64" else 0x3f, 3, 0)
     assert module.card(0).chips == 2
     assert module.card(1) == (aw.PRESENT | aw.AER_NATIVE, dcu.bdf, list(map(str, dcu.ports)), 2, 1)
     assert refusal(module.card, 3) == errno.ENOENT
@@ -87,7 +87,7 @@ def test_every_request_is_answered_in_order_and_bad_ones_are_refused(vm):
     assert refusal(module.request, card, "none") == errno.EINVAL
     assert refusal(module.request, card, "fence", flags=aw.GUESS) == errno.EINVAL
     for bad in (dict(mode=2), dict(poll_ms=0), dict(dropout_polls=0), dict(burst_limit=17),
-                dict(stall_ms=1)):
+                dict(stall_ms=1), dict(storm_hold_ms=0)):
         assert refusal(module.configure, **bad) == errno.EINVAL
     assert refusal(module.poke, "ioctl 0xac7f 00") == errno.ENOTTY
 

@@ -10,17 +10,21 @@ from rig import build
 STATES = "ok degraded recovering gone failed lost".split()
 CAUSES = ("none fatal nonfatal_bursts iommu_bursts not_recovered struck_again link_down slot_off "
           "all_ones surprise_removal daemon").split()
-TYPES = "none aer iommu latch fence clear add remove stall stall_end".split()
+TYPES = ("none aer iommu latch fence clear add remove stall stall_end storm storm_end "
+         "log_lost").split()
 SEVERITIES = "nonfatal fatal correctable".split()
-OPERATIONS = "none publish latch fence clear".split()
+OPERATIONS = "none publish latch fence clear unfence release".split()
 DONE, UNREACHABLE, OBSERVED, REAPPLIED = range(4)
-READ, WRITE, ADDRESS, OPERATOR, IRQS_OFF, GUESS = (1 << bit for bit in range(6))
+READ, WRITE, ADDRESS, OPERATOR, IRQS_OFF, GUESS, POLLED = (1 << bit for bit in range(7))
+STORM_MASKED, STORM_OBSERVED, STORM_FIRMWARE = range(3)
 HOOK_AER, HOOK_IOMMU, HOOK_PORT_POLL, HOOK_CARD_POLL, HOOK_HEARTBEAT = (1 << n for n in range(5))
 PRESENT, FENCED, ASSIGNED, RECOVERING, SILENT, AER_NATIVE = (1 << bit for bit in range(6))
 
+USUAL_MASK, FULL_MASK = 0xe000, 0xf1c1
+
 _DEFAULTS = dict(mode=0, poll_ms=100, dropout_polls=2, poll_card=0, burst_gap_ms=2000,
                  burst_limit=3, burst_window_ms=60000, recovery_ms=60000, restrike_ms=600000,
-                 removal_ms=5000, stall_ms=4000)
+                 removal_ms=5000, stall_ms=4000, storm_rate=100, storm_hold_ms=300000)
 _RECORD = struct.Struct("<HHIQQQQIIIBBBx16sIII16s28x")
 Record = namedtuple("Record", "version type flags seq time_ns device address lost count status "
                               "severity state cause tlp cpu duration_ms pid comm")
@@ -46,12 +50,34 @@ def _decode(fields: tuple) -> Record:
                         comm=raw.comm.rstrip(b"\0").decode())
 
 
+def _ioctl_command(direction: int, number: int, data: bytes) -> str:
+    return f"ioctl {direction << 30 | len(data) << 16 | 0xac00 | number} {data.hex()}"
+
+
+def settings_command(**settings: int) -> str:
+    """The arguments with which poke applies these settings."""
+    return _ioctl_command(1, 0x43, struct.pack("<13I44x", *(_DEFAULTS | settings).values()))
+
+
 def set_fenced(card, value: object) -> None:
     card.vm.write(f"/sys/kernel/accelward/cards/{card}/fenced", f"{value}\n")
 
 
 def verdict(card) -> tuple[str, bool]:
     return card.sysfs("state"), card.sysfs("fenced") == "1"
+
+
+def aer_register(device, offset: int) -> int:
+    """Where in config space a register of the AER capability is."""
+    at = 0x100
+    while (header := device.config(at, 4)) & 0xffff != 1:
+        at = header >> 20
+    return at + offset
+
+
+def storm_mask(device) -> int:
+    """The mask on its correctable errors."""
+    return device.config(aer_register(device, 0x14), 4)
 
 
 def counters(card) -> dict[str, int]:
@@ -78,8 +104,7 @@ class Module:
         return bytes.fromhex(done.stdout)
 
     def _ioctl(self, direction: int, number: int, data: bytes) -> bytes:
-        command = direction << 30 | len(data) << 16 | 0xac00 | number
-        return self.poke(f"ioctl {command} {data.hex()}")
+        return self.poke(_ioctl_command(direction, number, data))
 
     def info(self) -> Info:
         return Info(*struct.unpack("<4IQ40x", self._ioctl(2, 0x40, bytes(64))))
@@ -94,7 +119,7 @@ class Module:
                                          STATES.index(state), flags))
 
     def configure(self, **settings: int) -> None:
-        self._ioctl(1, 0x43, struct.pack("<11I52x", *(_DEFAULTS | settings).values()))
+        self.poke(settings_command(**settings))
 
     def records(self, **fields) -> list[Record]:
         """All so far that have these values. A device may be given as a card or a port."""
