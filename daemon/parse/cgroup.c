@@ -26,6 +26,12 @@ static const char *container_id(const char *name)
 	return strspn(id, "0123456789abcdef") == CONTAINER_ID_LENGTH ? id : NULL;
 }
 
+/* Below its own manager a user names the units, and could pose as one that is protected. */
+static bool is_users_manager(const char *unit)
+{
+	return str_after(unit, "user@") && !str_equal(unit, "user@0.service");
+}
+
 static void read_path(char *path, bool of_systemd, struct cgroup_names *names)
 {
 	bool in_slurm = false;
@@ -38,7 +44,8 @@ static void read_path(char *path, bool of_systemd, struct cgroup_names *names)
 		uint64_t number;
 
 		STR_SET(whole, part);
-		if ((cut_suffix(part, ".scope") || cut_suffix(part, ".service")) && of_systemd)
+		if ((cut_suffix(part, ".scope") || cut_suffix(part, ".service")) && of_systemd &&
+		    !is_users_manager(names->unit))
 			STR_SET(names->unit, whole);
 		if (container_id(part))
 			STR_SET(names->container, container_id(part));

@@ -47,6 +47,8 @@ static void cgroups_of_both_versions(void **state UNUSED)
 		{ "0::/system.slice/mindie.service\n", "mindie.service||" },
 		{ "0::/user.slice/user-0.slice/user@0.service/app.slice/vllm.service/worker\n",
 		  "vllm.service||" },
+		{ "0::/user.slice/user-1000.slice/user@1000.service/app.slice/vllm.service\n",
+		  "user@1000.service||" },
 		{ "0::/system.slice/docker-" ID ".scope\n", "docker-" ID ".scope|3f2a9c1b|" },
 		{ "5:memory:/docker/" ID "\n3:cpu,cpuacct:/\n1:name=systemd:/docker/" ID "\n0::/\n",
 		  "|3f2a9c1b|" },

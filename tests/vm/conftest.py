@@ -30,8 +30,9 @@ def machine_of(item) -> Machine:
 def pytest_collection_modifyitems(config, items):
     def wanted(item):
         arch = config.option.arch
+        slow = any(arch in (marker.args or [arch]) for marker in item.iter_markers("slow"))
         return (all(arch in marker.args for marker in item.iter_markers("only"))
-                and (config.option.slow or not item.get_closest_marker("slow"))
+                and (config.option.slow or not slow)
                 and (arch == NATIVE or not machine_of(item).systemd))
 
     shard, shards = map(int, config.option.shard.split("/"))

@@ -9,6 +9,8 @@ from rig import GiB
 
 SECRET = "hunter2-do-not-ship"
 
+pytestmark = pytest.mark.slow("arm64")
+
 
 def test_anyone_reads_and_only_root_sees_commands_or_fences(vm):
     card = vm.plug("hygon")

@@ -79,7 +79,7 @@ def test_a_dcu_that_its_driver_recovers_is_not_fenced(vm, module):
     card.wait_holder(job)
     card.recovery_takes(3)
     card.aer("fatal", "MalfTLP")
-    card.wait_state("recovering")
+    vm.daemon.wait_log("is now recovering")
     card.wait_state("degraded")
     assert not vm.wait_incident(state="degraded")["actions"]
     assert job.alive and card.bus_master and not card.status()["fenced"]

@@ -42,9 +42,10 @@ def test_a_hang_is_reset_and_the_next_boot_names_the_job_and_the_errors(vm, load
     vm.wait_reboot()
     load(vm)
     vm.start(settings())
-    incident = vm.wait_incident()
+    incident = vm.wait_incident(kind="unclean_boot")
     vm.daemon.wait_log("its watchdog reset it")
-    assert [entry["kind"] for entry in vm.incidents()] == ["unclean_boot"]
+    # The errors' own warning is from before the hang.
+    assert [entry["kind"] for entry in vm.incidents() if entry["kind"] != "aer"] == ["unclean_boot"]
     assert f"mindie (pid {job.pid}, container 3f2a9c1b) held" in incident["summary"]
     assert f"21 correctable PCIe errors (BadTLP) on {card}" in incident["summary"]
     assert incident["holders"][0]["memory"] >= held - GiB // 2

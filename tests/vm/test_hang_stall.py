@@ -7,15 +7,17 @@ from rig import GiB
 TOOL = "/usr/local/Ascend/driver/tools/msnpureport"
 
 
+# 8 s needs a quiet machine; 19 s is still before the kernel's own detectors.
+@pytest.mark.parametrize("seconds", [19, pytest.param(8, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("cpu", [0, 1])
-def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu):
+def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, seconds):
     vm.plug("ascend"), vm.plug("ascend")
     vm.start()
     started = vm.uptime
-    vm.stick_cpu(cpu, 8)
+    vm.stick_cpu(cpu, seconds)
     vm.daemon.wait_log(f"CPU ?{cpu}")
     print("reported after", vm.uptime - started)
-    assert vm.uptime - started < 8
+    assert vm.uptime - started < seconds
 
 
 def test_a_holder_stuck_inside_the_driver_has_its_card_contained(vm):

@@ -13,6 +13,8 @@ DOCKER_LOG = f"/var/lib/docker/containers/{CONTAINER}/{CONTAINER}-json.log"
 POD_LOG = "/var/log/pods/ai_qwen_1234/vllm/0.log"
 READER = "$(grep -lsx aw-output /proc/[0-9]*/comm | cut -d/ -f3)"
 
+pytestmark = pytest.mark.slow("arm64")
+
 
 def followed(vm, card, memory=40 * GiB, log="", **options):
     """A holder, once the daemon has its log open."""

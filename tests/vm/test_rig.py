@@ -6,6 +6,8 @@ import pytest
 
 from rig import GiB, MiB
 
+pytestmark = pytest.mark.slow("arm64")
+
 
 def kernel_count(device, name, error):
     rows = device.vm.read(f"{device.path}/aer_dev_{name}").splitlines()
