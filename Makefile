@@ -4,7 +4,9 @@ VERSION := 0.1.0
 BUILD ?= build
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+# Another compiler's warnings, such as gcc 4.8's about { 0 }, must not stop a user's build.
+WERROR ?= $(if $(filter 12,$(shell $(CC) -dumpversion)),-Werror)
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-format-truncation -Wno-missing-field-initializers
 AW_CPPFLAGS := -D_GNU_SOURCE -DACCELWARD_VERSION='"$(VERSION)"' -Iinclude -Idaemon
 AW_CFLAGS := -std=gnu99 $(WARNINGS) -fstack-protector -fPIE -ffunction-sections -fdata-sections

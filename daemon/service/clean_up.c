@@ -43,12 +43,8 @@ int clean_up(const char *config_path)
 	char reason[1536];
 
 	if (config_load(config_path, &config, reason, sizeof(reason)) < 0) {
-		(void)fprintf(stderr,
-			      "accelwardd: %s. Going on with the defaults, so a metrics file that "
-			      "it names is left.\n",
-			      reason);
+		(void)fprintf(stderr, "accelwardd: %s; going on with the defaults\n", reason);
 		config_defaults(&config);
-		status = EXIT_ERROR;
 	}
 	for (const struct leftover *const *at = leftovers_first; at < leftovers_end; at++) {
 		int error = (*at)->remove(&config);

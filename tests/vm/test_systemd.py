@@ -83,6 +83,7 @@ def test_install_carries_on_without_the_module(vm):
 def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_running(vm):
     card = vm.plug("ascend")
     vm.modprobe("i6300esb")
+    vm.put("/run/systemd/system/accelward.service.d/once.conf", "[Service]\nRestart=no\n")
     vm.daemon.install()
     vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
     vm.ctl(f"fence {card.bdf}")
@@ -91,8 +92,11 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
     assert vm.read("/etc/accelward.conf").endswith("# ours")
     assert vm.daemon.alive and not card.bus_master
 
+    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.daemon.kill()
+    vm.sh("rm -r /run/systemd/system/accelward.service.d")
     output = vm.sh("make -s -C /root/accelward uninstall 2>&1")
-    assert "Kept /etc/accelward.conf" in output and f"reboot: {card.bdf}" in output
+    assert "Kept /etc/accelward.conf" in output and f"setpci -s {card.bdf}" in output
     assert vm.sh("find /usr /etc /run -iname '*accelward*' ! -name '*watchdog*'") == \
         "/etc/accelward.conf"
     assert not vm.exists("/sys/module/accelward")

@@ -65,9 +65,8 @@ def module(kernel: Kernel) -> Path:
     return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"
 
 
-@functools.cache
-def product(arch: str, name: str) -> Path:
-    """accelwardd or accelwardctl, without the debug data that would be slow to copy in."""
+def make(arch: str, *targets: str) -> Path:
+    """Make these files of the build folder for an architecture, and return that folder."""
     folder, options = BUILD, [f"CC={' '.join(compiler(arch))}"]
     if arch != NATIVE:
         folder, root = BUILD / "vm" / arch, debian.sysroot(arch)
@@ -75,10 +74,17 @@ def product(arch: str, name: str) -> Path:
         options += [f"AR={TRIPLETS[arch]}-ar", f"CPPFLAGS=-isystem {root}/usr/include",
                     f"LDFLAGS=-L{libraries[1]} -Wl,-rpath-link={libraries[0]}:{libraries[1]}"]
     relative = os.path.relpath(folder, ROOT)
-    stripped = BUILD / "vm" / f"{name}-{arch}" / name
     with locked(folder / "product"):
-        run("make", _JOBS, f"BUILD={relative}", *options, f"{relative}/{name}")
-        if not stripped.exists() or stripped.stat().st_mtime < (folder / name).stat().st_mtime:
-            stripped.parent.mkdir(parents=True, exist_ok=True)
-            run(f"{TRIPLETS[arch]}-strip", "--strip-debug", "-o", stripped, folder / name)
+        run("make", _JOBS, f"BUILD={relative}", *options,
+            *(f"{relative}/{target}" for target in targets))
+    return folder
+
+
+@functools.cache
+def product(arch: str, name: str) -> Path:
+    """accelwardd or accelwardctl, without the debug data that would be slow to copy in."""
+    built, stripped = make(arch, name) / name, BUILD / "vm" / f"{name}-{arch}" / name
+    with locked(stripped):
+        if not stripped.exists() or stripped.stat().st_mtime < built.stat().st_mtime:
+            run(f"{TRIPLETS[arch]}-strip", "--strip-debug", "-o", stripped, built)
     return stripped

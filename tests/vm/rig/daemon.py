@@ -11,6 +11,7 @@ from .shell import PATIENCE_S, Process
 
 CONFIG = "/etc/accelward.conf"
 _LOG = "/rig/accelwardd.log"
+_CHECKOUT = "Kbuild LICENSE Makefile docs include kmod mk packaging scripts".split()
 
 
 class Daemon:
@@ -108,12 +109,13 @@ class Service(Daemon):
         """A checkout that is already built, since the guest has no compiler. Returns its path."""
         with tempfile.TemporaryDirectory() as name:
             tree = Path(name)
-            run("cp", "-r", "Makefile", "mk", "scripts", "packaging", "docs", tree, cwd=ROOT)
+            run("cp", "-r", *_CHECKOUT, *ROOT.glob("README*.md"), tree, cwd=ROOT)
             built = [build.product(self.vm.arch, name) for name in ("accelwardd", "accelwardctl")]
             (tree / "build").mkdir()
             run("cp", *built, *([build.module(self.vm.kernel)] if module else []), tree / "build")
             run("touch", tree / "build/libaccelward.a")
             run("touch", *(tree / "build" / program.name for program in built))
+            run("cp", "-r", build.make(self.vm.arch, "man") / "man", tree / "build")
             run("tar", "-cf", "all.tar", *(path.name for path in tree.iterdir()), cwd=tree)
             self.vm.put("/root/all.tar", tree / "all.tar")
         self.vm.sh("mkdir -p /root/accelward && tar -xf /root/all.tar -C /root/accelward")

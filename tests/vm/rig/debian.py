@@ -13,6 +13,7 @@ SYSROOT_PACKAGES = """busybox-static libc6 libcap2 libgcc-s1 libgcrypt20 libgpg-
     libjansson-dev libjansson4 liblz4-1 liblzma5 libstdc++6 libsystemd-dev libsystemd0
     libudev-dev libudev1 libzstd1""".split()
 ROOT_PACKAGES = "systemd,systemd-sysv,udev,kmod,runc,make,procps,libjansson4,libstdc++6"
+BUILDER_PACKAGES = "dkms,openssl,pciutils,rpm"
 
 
 def suite() -> str:
@@ -87,13 +88,16 @@ def sysroot(arch: str) -> Path:
     return cached(f"sysroot-{arch}", f"fetching {arch} libraries", fill)
 
 
-def systemd_root() -> Path:
-    """A disk image of a small Debian with systemd, journald, udev and runc."""
+def systemd_root(builds_for: str = "") -> Path:
+    """A disk image of a small Debian with systemd, journald, udev and runc.
+
+    Given a kernel's release, it also has that kernel's headers, a compiler, DKMS and rpm.
+    """
     def fill(folder: Path) -> None:
         image = folder / "root.ext2"
         # The guest has no network, and its timers and terminals would only cost time.
         masked = "timers.target getty.target e2scrub_reap.service systemd-random-seed.service"
-        run("mmdebstrap", "--variant=essential", f"--include={ROOT_PACKAGES}",
+        run("mmdebstrap", "--variant=essential", f"--include={packages}",
             "--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-exclude=/usr/share/man/*",
             "--dpkgopt=path-exclude=/usr/share/locale/*",
             "--setup-hook=apt-config dump | grep -i '^Acquire::.*proxy' "
@@ -101,8 +105,11 @@ def systemd_root() -> Path:
             f'--customize-hook=chroot "$1" systemctl mask {masked}',
             '--customize-hook=echo guest >"$1/etc/hostname"; rm -f "$1/etc/apt/sources.list"',
             suite(), image, *sources())
-        run("resize2fs", "-f", image, "1G")
+        run("resize2fs", "-f", image, "2G" if builds_for else "1G")
         run("tune2fs", "-j", image)
 
-    key = digest(ROOT_PACKAGES, suite())
+    packages = ROOT_PACKAGES
+    if builds_for:
+        packages += f",{BUILDER_PACKAGES},linux-headers-{builds_for}"
+    key = digest(packages, suite())
     return cached(f"root-{key}", "building a Debian root with systemd", fill) / "root.ext2"

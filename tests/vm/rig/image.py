@@ -56,9 +56,13 @@ def _initramfs(kernel: Kernel, disk: bool, systemd: bool) -> Path:
     return cached(f"built/initramfs-{key}", "packing a guest", fill) / "initramfs"
 
 
-def _make_disk(machine: Machine, path: Path) -> None:
+def _root(kernel: Kernel, machine: Machine) -> Path:
+    return debian.systemd_root(builds_for=kernel.release if machine.builder else "")
+
+
+def _make_disk(kernel: Kernel, machine: Machine, path: Path) -> None:
     if machine.systemd:
-        run("cp", "--sparse=always", debian.systemd_root(), path)
+        run("cp", "--sparse=always", _root(kernel, machine), path)
     elif machine.disk:
         run("mke2fs", "-q", "-t", "ext4", "-m", "0", path, "128M")
 
@@ -109,7 +113,7 @@ def start(kernel: Kernel, machine: Machine, scratch: Path) -> Qemu:
     initramfs = _initramfs(kernel, machine.disk, machine.systemd)
 
     def boot(folder: Path, work: Path) -> Qemu:
-        _make_disk(machine, folder / "disk")
+        _make_disk(kernel, machine, folder / "disk")
         return _run(base + _files(machine, initramfs, folder, False), work, machine.timeout)
 
     def fill(folder: Path) -> None:
@@ -124,7 +128,7 @@ def start(kernel: Kernel, machine: Machine, scratch: Path) -> Qemu:
     if machine.fresh or machine.qemu:
         return boot(scratch, scratch)
     key = digest(*base, str(initramfs), _qemu_version(base[0]), kernel.key,
-                 str(debian.systemd_root()) if machine.systemd else "")
+                 str(_root(kernel, machine)) if machine.systemd else "")
     folder = cached(f"built/snapshot-{key}", "booting a guest", fill)
     return _run(base + _files(machine, initramfs, folder, True), scratch, machine.timeout,
                 folder / "state")

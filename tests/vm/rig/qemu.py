@@ -43,6 +43,7 @@ class Machine:
     memory_mib: int = 768
     disk: bool = False
     systemd: bool = False
+    builder: bool = False
     fresh: bool = False
     timeout: int = 900
 
