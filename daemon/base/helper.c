@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -29,8 +30,8 @@ struct helper {
 	bool busy, overdue, renew;
 	volatile int64_t *mark; /* shared with the process */
 	struct watch channel;
-	struct timer deadline, reaper;
-	int64_t reap_ms;
+	struct timer deadline, reaper, rest;
+	int64_t reap_ms, rest_ms;
 	char *out; /* the request, until it is sent */
 	size_t out_size, out_done;
 	struct frame frame; /* the reply that is being read */
@@ -50,9 +51,17 @@ static bool read_exactly(int fd, void *to, size_t size)
 
 static void send_frame(struct frame frame, const void *body)
 {
-	if (fd_write_all(child_fd, &frame, sizeof(frame)) ||
-	    fd_write_all(child_fd, body, frame.size))
-		_exit(EXIT_FAILURE);
+	struct iovec parts[] = { { &frame, sizeof(frame) }, { (void *)body, frame.size } };
+	ssize_t sent = writev(child_fd, parts, ARRAY_SIZE(parts));
+
+	/* In one write if it can be, so that the daemon wakes once. */
+	for (size_t i = 0, done = (size_t)MAX(sent, 0); i < ARRAY_SIZE(parts); i++) {
+		if (done < parts[i].iov_len &&
+		    fd_write_all(child_fd, (char *)parts[i].iov_base + done,
+				 parts[i].iov_len - done))
+			_exit(EXIT_FAILURE);
+		done -= MIN(done, parts[i].iov_len);
+	}
 }
 
 void helper_send(const void *message, size_t size)
@@ -125,6 +134,11 @@ static void end_process(struct helper *helper)
 	reap(helper);
 }
 
+static void rest(void *helper)
+{
+	helper_renew(helper);
+}
+
 static void finish_call(struct helper *helper, int result)
 {
 	bool was_busy = helper->busy;
@@ -133,6 +147,8 @@ static void finish_call(struct helper *helper, int result)
 	timer_stop(&helper->deadline);
 	if (helper->renew)
 		end_process(helper);
+	else if (helper->rest_ms > 0)
+		timer_start(&helper->rest, helper->rest_ms, rest, helper);
 	if (was_busy)
 		helper->ops->done(helper->data, result);
 }
@@ -293,6 +309,7 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 	helper->out_size = sizeof(frame) + size;
 	helper->out_done = 0;
 	*helper->mark = 0;
+	timer_stop(&helper->rest);
 	write_request(helper);
 	helper->busy = true;
 	if (deadline_ms > 0)
@@ -315,6 +332,11 @@ void helper_renew(struct helper *helper)
 	helper->renew = helper->channel.active;
 	if (helper->renew && !helper->busy)
 		end_process(helper);
+}
+
+void helper_rest_after(struct helper *helper, int64_t idle_ms)
+{
+	helper->rest_ms = idle_ms;
 }
 
 int64_t helper_last_mark(const struct helper *helper)

@@ -35,6 +35,8 @@ bool helper_is_idle(const struct helper *helper);
 bool helper_is_stuck(const struct helper *helper);
 /* The next call gets a new process, with the daemon's memory as it is then. */
 void helper_renew(struct helper *helper);
+/* Its process ends whenever it has been idle this long, to save memory. 0, the default: never. */
+void helper_rest_after(struct helper *helper, int64_t idle_ms);
 
 /* In the helper: sends a message to the daemon. */
 void helper_send(const void *message, size_t size);

@@ -9,6 +9,7 @@
 
 #define RETRY_MS 1000
 #define SLOW_MS (10 * SECOND_MS)
+#define COLD_START_MS 5
 #define REST_MS (5 * SECOND_MS)
 
 struct letter {
@@ -26,7 +27,7 @@ struct outbox {
 	int error;
 	int64_t sent_ms;
 	bool warm;
-	struct timer retry; /* or, while it is empty, the end of its helper */
+	struct timer retry;
 };
 
 static void unlink_letter(struct outbox *outbox, struct letter **link)
@@ -42,17 +43,9 @@ static void send_first(void *data)
 {
 	struct outbox *outbox = data;
 
-	timer_stop(&outbox->retry);
 	outbox->sent_ms = clock_monotonic_ms();
 	if (helper_call(outbox->helper, outbox->first->body, outbox->first->size, 0) < 0)
 		timer_start(&outbox->retry, RETRY_MS, send_first, outbox);
-}
-
-static void rest(void *data)
-{
-	const struct outbox *outbox = data;
-
-	helper_renew(outbox->helper);
 }
 
 static void delivered(void *data, int result)
@@ -67,8 +60,6 @@ static void delivered(void *data, int result)
 	unlink_letter(outbox, &outbox->first);
 	if (outbox->first)
 		send_first(outbox);
-	else if (!outbox->warm)
-		timer_start(&outbox->retry, REST_MS, rest, outbox);
 }
 
 struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, size_t size),
@@ -85,12 +76,14 @@ struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, 
 		free(outbox);
 		return NULL;
 	}
+	helper_rest_after(outbox->helper, REST_MS);
 	return outbox;
 }
 
 void outbox_keep_warm(struct outbox *outbox)
 {
 	outbox->warm = true;
+	helper_rest_after(outbox->helper, 0);
 }
 
 int outbox_post(struct outbox *outbox, const void *message, size_t size)
@@ -106,7 +99,12 @@ int outbox_post(struct outbox *outbox, const void *message, size_t size)
 	outbox->bytes += size;
 	if (!outbox->first) {
 		outbox->first = outbox->last = letter;
-		send_first(outbox);
+		outbox->sent_ms = clock_monotonic_ms();
+		/* A fork takes long, and the caller may have something more urgent to do next. */
+		if (outbox->warm)
+			send_first(outbox);
+		else
+			timer_start(&outbox->retry, COLD_START_MS, send_first, outbox);
 		return 0;
 	}
 	outbox->last->next = letter;

@@ -10,6 +10,7 @@
 #include "report/host_json.h"
 #include "report/json.h"
 #include "service/service.h"
+#include "service/status.h"
 #include "store/commands.h"
 #include "store/snapshot.h"
 
@@ -78,7 +79,7 @@ static void store(const struct decision *decision)
 		return;
 	/* Whoever sees the incident must see the state that goes with it. */
 	if (service_is_ready())
-		status_write(true);
+		status_falls_behind();
 	(void)history_spool(line);
 	spooled = true;
 	store_commands(decision->incident);

@@ -13,6 +13,9 @@
 #include "service/part.h"
 
 #define LOOK_EVERY_MS (5 * SECOND_MS)
+/* After its first looks a job is seen to more rarely the more jobs there are: so long for each. */
+#define FIRST_LOOKS 3
+#define LOOK_SHARE_MS 250
 /* On top of the usual deadline: the helper waits for dumps that are still being printed. */
 #define READ_ALLOWANCE_MS (5 * SECOND_MS)
 /* A job whose files hung costs every job's open logs, so it is left alone for this long. */
@@ -33,6 +36,7 @@ struct job {
 	struct output_holder holder;
 	bool exited;
 	bool told_gap;
+	int looks;
 	size_t reads_left;
 	int64_t due_ms;
 	int64_t shunned_until_ms;
@@ -153,6 +157,17 @@ static const char *obstacle(const struct job *job, int64_t now_ms)
 				       : NULL;
 }
 
+static int64_t look_pause_ms(const struct job *job)
+{
+	int64_t round_ms = 0;
+
+	if (job->looks < FIRST_LOOKS)
+		return LOOK_EVERY_MS;
+	for (const struct job *each = jobs; each; each = each->next)
+		round_ms += LOOK_SHARE_MS;
+	return MAX(MIN(round_ms, MINUTE_MS), LOOK_EVERY_MS);
+}
+
 /* Returns false if the helper must be waited for. */
 static bool take_turn(struct job *job, int64_t now_ms)
 {
@@ -170,10 +185,11 @@ static bool take_turn(struct job *job, int64_t now_ms)
 	else if (request.read)
 		job_output_send_gap(job->holder.pid, problem, report, NULL);
 	job->reads_left -= request.read;
+	job->looks = MIN(job->looks + 1, FIRST_LOOKS);
 	job->due_ms =
 		now_ms + (job->reads_left
 				  ? read_pauses_ms[ARRAY_SIZE(read_pauses_ms) - job->reads_left]
-				  : LOOK_EVERY_MS);
+				  : look_pause_ms(job));
 	if (request.forget)
 		remove_job(job);
 	return true;

@@ -221,7 +221,8 @@ static void status(json_t *snapshot)
 	json_object_set_new(snapshot, "recorder",
 			    json_pack("{sbsIsIsI}", "idle", last_host.idle, "bytes",
 				      (json_int_t)totals.bytes, "writes", (json_int_t)totals.writes,
-				      "dropped", (json_int_t)(totals.dropped + events_left_out)));
+				      "dropped",
+				      (json_int_t)totals.dropped + (json_int_t)events_left_out));
 }
 
 static void stop(void)

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes the snapshot that accelwardctl reads. */
+/* Writes the snapshot that accelwardctl reads: on a change, and each second while it is being read.
+ */
+#include <sys/inotify.h>
+
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/loop.h"
 #include "model/vendor.h"
 #include "report/card_json.h"
 #include "report/json.h"
 #include "service/service.h"
+#include "service/status.h"
 #include "store/commands.h"
 #include "store/snapshot.h"
 
@@ -12,6 +18,20 @@
 #define GATHER_MS 20
 
 static struct timer soon;
+static struct watch readers;
+static int watched = -1; /* inotify's number for the snapshot, until somebody opens it */
+static int64_t written_ms;
+static bool behind;
+
+/* One event for each snapshot, so that no reader can keep the daemon busy. */
+static void await_reader(void)
+{
+	if (watched >= 0)
+		(void)inotify_rm_watch(readers.fd, watched);
+	watched = readers.active
+			  ? inotify_add_watch(readers.fd, PATH(SNAPSHOT_PATH), IN_OPEN | IN_ONESHOT)
+			  : -1;
+}
 
 static void insert_by_memory(json_t *holders, json_t *holder)
 {
@@ -112,6 +132,11 @@ void status_write(bool running)
 		service_log(PRIORITY_ERROR, "Cannot write the status under " RUN_FOLDER ": %s.",
 			    strerror(-error));
 	last_error = error;
+	written_ms = clock_monotonic_ms();
+	await_reader();
+	if (behind)
+		(void)snapshot_pulse(false);
+	behind = false;
 }
 
 static void write_now(UNUSED void *data)
@@ -122,8 +147,51 @@ static void write_now(UNUSED void *data)
 
 void service_status_changed(void)
 {
-	if (!soon.active)
+	if (!soon.active || soon.due_ms > clock_monotonic_ms() + GATHER_MS)
 		timer_start(&soon, GATHER_MS, write_now, NULL);
+}
+
+void status_falls_behind(void)
+{
+	behind = true;
+	(void)snapshot_pulse(true);
+	service_status_changed();
+}
+
+static void take_reader(UNUSED void *data)
+{
+	struct inotify_event events[16];
+	ssize_t size = read(readers.fd, events, sizeof(events));
+
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(events[0]); i++)
+		if (events[i].wd == watched)
+			watched = -1;
+	if (watched < 0 && !soon.active)
+		timer_start(&soon, written_ms + SECOND_MS - clock_monotonic_ms(), write_now, NULL);
+}
+
+static void tick(void)
+{
+	bool unread = watched >= 0 && clock_monotonic_ms() - written_ms < SNAPSHOT_UNREAD_MS;
+
+	if ((snapshot_pulse(behind) < 0 || !unread) && !soon.active)
+		service_status_changed();
+}
+
+/* Without inotify, the snapshot is written every second. */
+static int start(void)
+{
+	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+
+	if (fd >= 0 && watch_start(&readers, fd, EPOLLIN, take_reader, NULL) < 0)
+		close(fd);
+	return 0;
+}
+
+static void process_changed(const struct process *process)
+{
+	if (process->exited)
+		service_status_changed();
 }
 
 static void card_changed(UNUSED const struct card *card)
@@ -131,7 +199,9 @@ static void card_changed(UNUSED const struct card *card)
 	service_status_changed();
 }
 
-static const struct part status_part = { .tick = service_status_changed,
+static const struct part status_part = { .start = start,
+					 .tick = tick,
+					 .process = process_changed,
 					 .reload = service_status_changed,
 					 .card = card_changed };
 REGISTER(parts, status_part);

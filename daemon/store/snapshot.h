@@ -8,9 +8,17 @@
 
 #define RUN_FOLDER "/run/accelward"
 #define STATE_FOLDER "/var/lib/accelward"
+#define SNAPSHOT_PATH RUN_FOLDER "/status.json"
+/* While nothing changes and nobody opens it, it is written this rarely. */
+#define SNAPSHOT_UNREAD_MS MINUTE_MS
 
 /* Stamps and writes it. commands maps pids to command lines, and goes where only root can read. */
 int snapshot_save(json_t *status, const json_t *commands, bool running);
+/*
+ * Shows readers that the daemon is at work, at far less cost than a snapshot. With behind, they
+ * wait for the snapshot that it is about to write.
+ */
+int snapshot_pulse(bool behind);
 
 /*
  * The last snapshot, with "running" set to whether its daemon is still at work, and with command
