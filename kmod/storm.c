@@ -215,7 +215,7 @@ static bool wants_visits(const struct storm *storm)
 /* The thread comes round often enough for the end of a hold to need no time of its own. */
 static void step(struct storm *storm)
 {
-	enum aw_storm_result result;
+	enum aw_storm_result result = AW_STORM_OBSERVED;
 	bool due, busy, allowed;
 	u64 hold_ns;
 
