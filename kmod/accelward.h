@@ -11,6 +11,7 @@
 #define AW_ACCELWARD_H
 
 #include <linux/ktime.h>
+#include <linux/math64.h>
 #include <linux/mutex.h>
 #include <linux/pci.h>
 #include <linux/spinlock.h>
@@ -97,6 +98,14 @@ static inline u64 aw_now_ns(void)
 static inline u64 aw_ms_to_ns(u32 ms)
 {
 	return (u64)ms * NSEC_PER_MSEC;
+}
+
+/* About a period from now, on a grid, so that everything of one period shares a wake-up. */
+static inline u64 aw_next_turn_ns(u32 period_ms)
+{
+	u64 period = aw_ms_to_ns(period_ms);
+
+	return (div64_u64(aw_now_ns() + period / 2, period) + 1) * period;
 }
 
 /* ring.c. Put needs aw_lock; it fills in the version, sequence number, time and a count of 0. */

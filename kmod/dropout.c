@@ -20,14 +20,15 @@ static bool has_dropped_out(const struct aw_card *card)
 
 void aw_dropout_poll(struct aw_card *card)
 {
-	u64 start = aw_now_ns(), rest = aw_ms_to_ns(READ_ONCE(aw_settings.poll_ms));
+	u64 start = aw_now_ns(), rest = 0;
 	int finding;
 
 	aw_card_catch_up(card);
 	finding = aw_check(card, aw_polls_cards());
 	if (aw_is_dead(finding) && READ_ONCE(card->latch) != AW_STATE_OK)
-		rest = max(rest, (aw_now_ns() - start) * REST_FACTOR);
-	card->next_poll_ns = aw_now_ns() + rest;
+		rest = (aw_now_ns() - start) * REST_FACTOR;
+	card->next_poll_ns =
+		max(aw_now_ns() + rest, aw_next_turn_ns(READ_ONCE(aw_settings.poll_ms)));
 
 	raw_spin_lock_irq(&aw_lock);
 	card->silent = aw_is_dead(finding);

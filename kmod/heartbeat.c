@@ -84,7 +84,8 @@ static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *
 		record.pid = task_tgid_nr(current);
 		memcpy(record.comm, current->comm, sizeof(record.comm) - 1);
 		stack[0] = instruction_pointer(regs);
-		depth = 1 + aw_stack_save(stack + 1, STACK_DEPTH - 1);
+		stack[1] = aw_frameless_caller(regs);
+		depth = 2 + aw_stack_save(stack + 2, STACK_DEPTH - 2);
 	}
 	raw_spin_lock(&aw_lock);
 	name_card(&record, stack, depth);

@@ -163,7 +163,7 @@ static void visit(struct storm *storm)
 		report(storm, AW_RECORD_STORM_END);
 	}
 	pci_dev_put(registers.pdev);
-	storm->next_ns = aw_now_ns() + aw_ms_to_ns(READ_ONCE(aw_settings.poll_ms));
+	storm->next_ns = aw_next_turn_ns(READ_ONCE(aw_settings.poll_ms));
 }
 
 static void end(struct storm *storm)

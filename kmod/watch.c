@@ -51,7 +51,7 @@ static u64 do_rounds(void)
 	next = hold_fences();
 	aw_requests_run();
 	next = min(next, aw_storms_run());
-	next = min(next, aw_now_ns() + aw_ms_to_ns(aw_log_read() ? LOG_PERIOD_MS : LOG_BACKLOG_MS));
+	next = min(next, aw_next_turn_ns(aw_log_read() ? LOG_PERIOD_MS : LOG_BACKLOG_MS));
 	aw_for_each_card(card, i) {
 		if (aw_now_ns() >= card->next_poll_ns)
 			aw_dropout_poll(card);

@@ -74,6 +74,17 @@ static inline unsigned int aw_stack_save(unsigned long *addresses, unsigned int 
 #endif
 }
 
+/* The caller of an interrupted function that has no stack frame, where a register holds it. Or 0.
+ */
+static inline unsigned long aw_frameless_caller(const struct pt_regs *regs)
+{
+#ifdef CONFIG_ARM64
+	return regs->regs[30];
+#else
+	return 0;
+#endif
+}
+
 /* cpus.c. Each callback runs on its CPU: for those online now, then as they come and go. */
 int aw_cpus_follow(int (*online)(unsigned int cpu), int (*offline)(unsigned int cpu));
 void aw_cpus_unfollow(void);

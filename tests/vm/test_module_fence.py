@@ -1,4 +1,5 @@
 """The module alone: a fence stops real DMA, holds, and is the only thing that it ever writes."""
+import re
 import statistics
 import time
 
@@ -159,21 +160,41 @@ def test_a_card_that_belongs_to_a_vm_is_only_observed(vm):
     assert verdict(card) == ("failed", False) and card.bus_master
 
 
+def windows_ms(trace: str) -> list[float]:
+    """From each write that turns Bus Master on to the next that turns it off."""
+    windows, since = [], None
+    for stamp, value in re.findall(r" (\d+\.\d+): .* value=(\d+)", trace):
+        if int(value) & BUS_MASTER:
+            since = since or float(stamp)
+        elif since:
+            windows.append((float(stamp) - since) * 1000)
+            since = None
+    return windows
+
+
 @pytest.mark.slow
+@pytest.mark.only("amd64")
 def test_measure_how_long_bus_master_stays_on(vm):
     """Prints the figures of docs/module.md; run it with PYTEST=-s."""
+    tracing, trials = "/sys/kernel/debug/tracing", 20
     card = vm.plug("ascend")
     Module(vm)
     set_fenced(card, 1)
-    vm.spawn(f"exec poke window {card.path}/config >>/tmp/windows")
-    time.sleep(3)
-    for name, provoke in [("driver", card.driver_restores), ("AER recovery", lambda: strike(card)),
+    for size in ("word", "dword"):
+        vm.sh(f"cd {tracing} && echo 'p:command/{size} pci_bus_write_config_{size} "
+              "devfn=%si:u32 offset=%dx:u32 value=%cx:u16' >>kprobe_events")
+    vm.write(f"{tracing}/events/command/filter", f"devfn == 0 && offset == {COMMAND}")
+    vm.write(f"{tracing}/events/command/enable", 1)
+    for name, provoke in [("driver", card.driver_restores),
+                          ("AER recovery", lambda: strike(card)),
                           ("rescan", lambda: (card.remove(), vm.rescan()))]:
-        vm.put("/tmp/windows", "")
-        for _ in range(20):
+        time.sleep(3)
+        vm.sh(f": >{tracing}/trace")
+        for _ in range(trials):
             provoke()
-            time.sleep(0.213)
+            time.sleep(0.1)
             vm.wait(lambda: not card.bus_master, "the fence")
-        seen = [int(word) / 1000 for word in vm.read("/tmp/windows").split()]
-        print(f"\n{name}: {len(seen)} of 20 seen, median {statistics.median(seen or [0]):.1f} ms, "
-              f"longest {max(seen, default=0):.1f} ms")
+        seen = windows_ms(vm.sh(f"cat {tracing}/trace"))
+        print(f"\n{name}: {len(seen)} windows, median {statistics.median(seen):.2f} ms, "
+              f"longest {max(seen):.2f} ms")
+        assert len(seen) >= trials

@@ -121,8 +121,9 @@ def test_repeats_are_merged_and_a_flood_costs_only_its_source(vm):
     quiet.wait_sysfs("state", "failed")
     vm.sh(f"for i in $(seq 400); do echo 1 >{CARDS}/{noisy}/fenced; "
           f"echo 0 >{CARDS}/{noisy}/fenced; done")
+    kept = len(module.records(device=noisy))
     dropped = module.info().dropped
-    assert len(module.records(device=noisy)) + dropped == 800 and dropped > 0
+    assert kept + dropped == 800 and dropped > 0
     assert sum(record.lost for record in module.records()) == dropped
     assert [record.type for record in module.records(device=quiet)][:3] == ["aer", "aer", "latch"]
     assert module.records()[-1].seq == max(record.seq for record in module.records())

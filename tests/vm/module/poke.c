@@ -69,27 +69,6 @@ static long now_us(void)
 	return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
-/* window CONFIG: prints for how many microseconds Bus Master was on, each time that it goes off */
-static void do_window(char **arguments)
-{
-	long on_since = 0;
-	int fd = -1;
-
-	for (;;) {
-		unsigned short command = 0;
-
-		if (pread(fd, &command, sizeof(command), 4) != sizeof(command)) {
-			close(fd);
-			fd = open(arguments[0], O_RDONLY);
-		} else if (command != 0xffff && (command & 4)) {
-			on_since = on_since ?: now_us();
-		} else if (on_since) {
-			dprintf(STDOUT_FILENO, "%ld\n", now_us() - on_since);
-			on_since = 0;
-		}
-	}
-}
-
 /* hog user|kernel: takes its CPU at the highest real-time priority, for ten seconds */
 static void do_hog(char **arguments)
 {
@@ -111,8 +90,10 @@ int main(int argc, char **argv)
 		int arguments;
 		void (*run)(char **arguments);
 	} commands[] = {
-		{ "ioctl", 2, do_ioctl },   { "read", 2, do_read }, { "follow", 1, do_follow },
-		{ "window", 1, do_window }, { "hog", 1, do_hog },
+		{ "ioctl", 2, do_ioctl },
+		{ "read", 2, do_read },
+		{ "follow", 1, do_follow },
+		{ "hog", 1, do_hog },
 	};
 
 	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++) {
