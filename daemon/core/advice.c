@@ -100,6 +100,8 @@ void advice_notes(struct incident *incident)
 {
 	const struct vendor_traits *traits = vendor_traits(incident_vendor(incident));
 
+	if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED)
+		return;
 	if (incident->kind == EVENT_CARD_REMOVED) {
 		advise(incident,
 		       "Nothing, if this was meant. The card is watched again when it returns.");
@@ -107,6 +109,11 @@ void advice_notes(struct incident *incident)
 	}
 	if (event_family(&incident->events[0]) != FAMILY_NOTICE)
 		advise_on_state(incident, traits);
+	if (incident->survivor_count > 0 &&
+	    !incident_action(incident, ACTION_SIGTERM, BDF_NONE, incident->survivors[0].pid))
+		advise(incident,
+		       "The job's other ranks will wait for the one it lost, and keep their cards. "
+		       "Restart the whole job; end_job under [policy] does the ending for you.");
 	if (by_kind[incident->kind])
 		advise(incident, by_kind[incident->kind]);
 	else

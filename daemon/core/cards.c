@@ -19,11 +19,18 @@ int core_card_index(const struct core *core, const struct card *card)
 	return index;
 }
 
-static bool is_degraded(const struct core *core, const struct card *card)
+bool card_is_down(const struct card *card)
 {
 	for (int i = 0; i < card->place.chip_count; i++)
 		if (card->chips[i].lost)
 			return true;
+	return watched_of(card)->latch != AW_STATE_OK;
+}
+
+static bool is_degraded(const struct core *core, const struct card *card)
+{
+	if (card_is_down(card) || card->recovery.step == STEP_PROBATION)
+		return true;
 	FOR_DOCKETS(docket, core, card)
 		if (docket->degrades_until_ms > core->now_ms)
 			return true;
@@ -36,7 +43,7 @@ static enum aw_state state_of(const struct core *core, const struct card *card)
 
 	if (watched->latch != AW_STATE_OK)
 		return watched->latch;
-	if (watched->recovering || watched->away_until_ms > core->now_ms)
+	if (core_card_is_resetting(card) || watched->away_until_ms > core->now_ms)
 		return AW_STATE_RECOVERING;
 	if (!card->present)
 		return AW_STATE_GONE;
@@ -94,6 +101,9 @@ static struct card *add_card(struct core *core, const struct card_place *place)
 		return NULL;
 	forget_faults(watched);
 	watched->card.place = *place;
+	watched->found_ms = core->now_ms;
+	watched->unbound_ms = watched->ladder.failed_ms = LONG_AGO_MS;
+	watched->ladder.silent_since_ms = NEVER_MS;
 	for (int i = 0; i < CHIPS_MAX; i++)
 		watched->card.chips[i].ids.logged = watched->card.chips[i].ids.handle = -1;
 	core->cards[core->card_count++] = &watched->card;
@@ -111,8 +121,10 @@ struct card *core_card_present(struct core *core, const struct card_place *place
 	       str_equal(card->place.model, place->model);
 	if (card->present && card->place.driver[0] && !place->driver[0]) {
 		watched_of(card)->away_until_ms = core->now_ms + core->config.removal_ms;
+		watched_of(card)->unbound_ms = core->now_ms;
 		if (card->state < AW_STATE_RECOVERING)
 			STR_SET(card->reason, "its driver let go of it");
+		ladder_notice_reset(core, card);
 	} else if (!same) {
 		watched_of(card)->away_until_ms = 0;
 	}
@@ -151,10 +163,12 @@ void core_card_absent(struct core *core, struct card *card)
 
 	if (!card->present)
 		return;
+	if (card->place.driver[0])
+		ladder_notice_reset(core, card);
 	card->present = false;
 	card->place.driver[0] = '\0';
 	watched->away_until_ms = core->now_ms + core->config.removal_ms;
-	if (watched->latch == AW_STATE_OK && !watched->recovering) {
+	if (watched->latch == AW_STATE_OK && !core_card_is_resetting(card)) {
 		STR_SET(card->reason, "removed in good order");
 		watched->removal_untold = true;
 	}
@@ -188,12 +202,16 @@ int64_t card_hot_from(const struct core *core, const struct card *card)
 	       core->config.temperature_margin * 1000;
 }
 
-static void close_dockets(struct core *core, const struct card *card, bool answers)
+static void close_dockets(struct core *core, const struct card *card, bool answers,
+			  bool by_operator)
 {
 	struct action action = { ACTION_CLEAR, answers ? RESULT_DONE : RESULT_FAILED,
 				 card->place.device };
 
-	STR_SET(action.detail, answers ? "by an operator" : "the card does not answer");
+	STR_SET(action.detail, !answers		   ? "the card does not answer"
+			       : by_operator	   ? "by an operator"
+			       : core->maintenance ? "it answers at the end of maintenance"
+						   : "after its reset");
 	FOR_DOCKETS(docket, core, card) {
 		if (docket->incident->held) {
 			incident_add_action(docket->incident, &action);
@@ -208,17 +226,19 @@ static void close_dockets(struct core *core, const struct card *card, bool answe
 	}
 }
 
-void card_clear(struct core *core, struct card *card, bool answers)
+void card_clear(struct core *core, struct card *card, bool answers, bool by_operator)
 {
 	struct watched *watched = watched_of(card);
 
-	contain_cancel(core, card);
-	close_dockets(core, card, answers);
-	if (!answers)
-		return;
-	watched->latch = AW_STATE_OK;
-	watched->carried = false;
-	forget_faults(watched);
-	for (int i = 0; i < CHIPS_MAX; i++)
-		card->chips[i].lost = false;
+	if (answers || by_operator)
+		contain_cancel(core, card);
+	close_dockets(core, card, answers, by_operator);
+	if (answers) {
+		watched->latch = AW_STATE_OK;
+		watched->carried = false;
+		forget_faults(watched);
+		for (int i = 0; i < CHIPS_MAX; i++)
+			card->chips[i].lost = false;
+	}
+	ladder_cleared(core, card, answers, by_operator);
 }

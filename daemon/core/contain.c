@@ -8,34 +8,6 @@
 /* A process that is ended cannot be asked who it is. */
 #define IDENTITY_WAIT_MS SECOND_MS
 
-static struct action *find_action(const struct incident *incident, enum action_kind kind,
-				  bdf_t device, pid_t pid)
-{
-	for (int i = 0; i < incident->action_count; i++) {
-		struct action *action = &incident->actions[i];
-
-		if (action->kind == kind && action->pid == pid && action->device == device)
-			return action;
-	}
-	return NULL;
-}
-
-static void record(const struct core *core, struct docket *docket, struct action action,
-		   const char *detail)
-{
-	struct action *known;
-
-	if (!docket)
-		return;
-	STR_SET(action.detail, detail);
-	known = find_action(docket->incident, action.kind, action.device, action.pid);
-	if (known)
-		*known = action;
-	else
-		incident_add_action(docket->incident, &action);
-	docket_touch(core, docket);
-}
-
 void core_fence_result(struct core *core, struct card *card, enum action_result result,
 		       const char *detail)
 {
@@ -49,16 +21,18 @@ void core_fence_result(struct core *core, struct card *card, enum action_result 
 		    (!latest || docket->incident->last_ms >= latest->incident->last_ms))
 			latest = docket;
 	latest = docket_by_id(core, watched_of(card)->ending_incident) ?: latest;
-	known = latest ? find_action(latest->incident, ACTION_FENCE, card->place.device, 0) : NULL;
+	known = latest ? incident_action(latest->incident, ACTION_FENCE, card->place.device, 0)
+		       : NULL;
 	if (!known || (known->result != RESULT_DONE && known->result != result))
-		record(core, latest, (struct action){ ACTION_FENCE, result, card->place.device },
-		       detail);
+		docket_record(core, latest,
+			      (struct action){ ACTION_FENCE, result, card->place.device }, detail);
 	card_refresh(core, card, changed);
 }
 
-/* Why nothing may be done to the card, or NULL. */
-static const char *hands_off(const struct core *core, const struct card *card)
+const char *hands_off(const struct core *core, const struct card *card)
 {
+	if (core->maintenance)
+		return "maintenance";
 	if (core->config.mode == AW_MODE_OBSERVE)
 		return "observe mode";
 	return card && card_is_assigned(card) ? "the card belongs to a VM" : NULL;
@@ -69,10 +43,21 @@ static void begin_ending(struct core *core, struct docket *docket, struct card *
 {
 	struct watched *watched = watched_of(card);
 
-	watched->ending |= chips;
-	watched->ending_since_ms = core->now_ms;
 	watched->ending_incident = docket ? docket->incident->id : 0;
+	/* An earlier daemon has ended its holders: whoever has memory there now is a newcomer. */
+	if (watched->carried && card->recovery.step >= STEP_WAIT && !watched->ladder.spared)
+		return;
+	watched->ending |= chips;
+	watched->ending_since_ms = watched->ladder.failed_ms = core->now_ms;
+	ladder_begin(core, card);
 	decide(core, (struct decision){ DECISION_SAMPLE, .card = card });
+}
+
+void contain_fence(struct core *core, struct card *card)
+{
+	if (!hands_off(core, card))
+		decide(core, (struct decision){ DECISION_FENCE, .card = card,
+						.latch = watched_of(card)->latch });
 }
 
 void contain_card(struct core *core, struct docket *docket, struct card *card, enum aw_state latch)
@@ -82,20 +67,21 @@ void contain_card(struct core *core, struct docket *docket, struct card *card, e
 	const char *why_not = hands_off(core, card);
 
 	watched->recovering = false;
+	watched->ladder.struck = true;
 	if (latch <= watched->latch)
 		return;
 	watched->latch = latch;
 	if (first) {
 		begin_ending(core, docket, card, ~0U);
-		if (!docket || !find_action(docket->incident, ACTION_FENCE, card->place.device, 0))
-			record(core, docket,
-			       (struct action){ ACTION_FENCE,
-						why_not ? RESULT_OBSERVED : RESULT_PENDING,
-						card->place.device },
-			       why_not ?: "");
+		if (!docket ||
+		    !incident_action(docket->incident, ACTION_FENCE, card->place.device, 0))
+			docket_record(core, docket,
+				      (struct action){ ACTION_FENCE,
+						       why_not ? RESULT_OBSERVED : RESULT_PENDING,
+						       card->place.device },
+				      why_not ?: "");
 	}
-	if (!why_not)
-		decide(core, (struct decision){ DECISION_FENCE, .card = card, .latch = latch });
+	contain_fence(core, card);
 }
 
 void contain_chip(struct core *core, struct docket *docket, struct card *card, int chip)
@@ -131,9 +117,23 @@ void contain_faulted(struct core *core, struct docket *docket, pid_t pid)
 
 	if (!tracked || tracked->process.exited || tracked->stage != STAGE_NONE)
 		return;
+	relief_resume(core, &tracked->process);
 	enter(core, tracked, STAGE_FAULTED, core->config.fault_grace_ms);
 	tracked->own_fault = true;
 	tracked->incident = docket->incident->id;
+}
+
+void contain_process(struct core *core, struct process *process, uint64_t incident)
+{
+	struct tracked *tracked = tracked_of(process);
+
+	if (tracked->stage > STAGE_FAULTED &&
+	    (tracked->stage != STAGE_DONE || tracked->incident == incident))
+		return;
+	relief_resume(core, process);
+	enter(core, tracked, STAGE_CHOSEN, 0);
+	tracked->own_fault = false;
+	tracked->incident = incident;
 }
 
 void contain_cancel(struct core *core, struct card *card)
@@ -148,13 +148,11 @@ void contain_cancel(struct core *core, struct card *card)
 	watched->ending_incident = 0;
 }
 
-static void choose_holders(struct core *core, const struct watched *watched)
+static void choose_holders(struct core *core, struct watched *watched)
 {
 	struct docket *docket = docket_by_id(core, watched->ending_incident);
 
 	for (struct process *process = core->processes; process; process = process->next) {
-		struct tracked *tracked = tracked_of(process);
-
 		for (int i = 0; i < process->holding_count && !process->exited; i++) {
 			const struct holding *holding = &process->holdings[i];
 			bool fresh = holding->time_ms >=
@@ -165,19 +163,18 @@ static void choose_holders(struct core *core, const struct watched *watched)
 				continue;
 			if (docket && witnesses_add(docket->incident, process, holding))
 				docket_touch(core, docket);
-			if (!fresh || (tracked->stage > STAGE_FAULTED &&
-				       (tracked->stage != STAGE_DONE ||
-					tracked->incident == watched->ending_incident)))
+			if (!fresh)
 				continue;
-			enter(core, tracked, STAGE_CHOSEN, 0);
-			tracked->own_fault = false;
-			tracked->incident = watched->ending_incident;
+			contain_process(core, process, watched->ending_incident);
+			tracked_of(process)->drains = &watched->card;
+			newcomers_note_ended(&watched->card, process);
 		}
 	}
+	if (docket)
+		survivors_find(core, docket, &watched->card);
 }
 
-/* Why the process must be left alone, or NULL. */
-static const char *protection(const struct core *core, const struct process *process)
+const char *protection(const struct core *core, const struct process *process)
 {
 	const struct identity *identity = &process->identity;
 
@@ -197,11 +194,17 @@ void core_signal_result(struct core *core, const struct process *process, enum a
 	struct tracked *tracked = tracked_of(process);
 	struct docket *docket = docket_by_id(core, tracked->incident);
 
+	if (action == ACTION_PAUSE || action == ACTION_RESUME) {
+		relief_result(core, &tracked->process, action, result, detail);
+		return;
+	}
+	tracked->signalled = tracked->signalled || result == RESULT_DONE;
 	if (result == RESULT_PENDING) {
 		tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
 		return;
 	}
-	record(core, docket, (struct action){ action, result, BDF_NONE, process->pid }, detail);
+	docket_record(core, docket, (struct action){ action, result, BDF_NONE, process->pid },
+		      detail);
 	if (docket && (docket->quiet || tracked->own_fault) && action == ACTION_SIGTERM &&
 	    result == RESULT_DONE)
 		docket_unhush(core, docket);
@@ -228,12 +231,33 @@ static void send(struct core *core, struct tracked *tracked, enum action_kind ac
 					  .spare_core_dump = tracked->own_fault });
 }
 
+/* It may have let go since it was chosen, and the kernel can name a process that never had any. */
+static bool has_memory_at_stake(const struct core *core, const struct tracked *tracked)
+{
+	const struct docket *docket =
+		tracked->own_fault ? docket_by_id(core, tracked->incident) : NULL;
+
+	for (int i = 0; i < tracked->process.holding_count; i++) {
+		const struct holding *holding = &tracked->process.holdings[i];
+
+		if (holding->bytes == 0)
+			continue;
+		if (tracked->own_fault
+			    ? docket && incident_has_card(docket->incident, holding->device)
+			    : !tracked->drains || tracked->drains->place.device == holding->device)
+			return true;
+	}
+	return false;
+}
+
 static void terminate(struct core *core, struct tracked *tracked)
 {
 	const struct process *process = &tracked->process;
 	int64_t waited_ms = core->now_ms - tracked->stage_ms;
 
-	if (process->confirmed && (process->identity.known || waited_ms >= IDENTITY_WAIT_MS))
+	if (!has_memory_at_stake(core, tracked))
+		tracked->stage = STAGE_NONE;
+	else if (process->confirmed && (process->identity.known || waited_ms >= IDENTITY_WAIT_MS))
 		send(core, tracked, ACTION_SIGTERM);
 	else if (waited_ms >= SCAN_GIVE_UP_MS)
 		core_signal_result(core, process, ACTION_SIGTERM, RESULT_FAILED,
@@ -244,6 +268,7 @@ static void give_up(struct core *core, struct tracked *tracked)
 {
 	struct docket *docket = docket_by_id(core, tracked->incident);
 
+	tracked->stuck = true;
 	core_signal_result(core, &tracked->process, ACTION_SIGKILL, RESULT_FAILED,
 			   "it is stuck in the kernel");
 	if (!docket)
@@ -258,8 +283,8 @@ static void give_up(struct core *core, struct tracked *tracked)
 static void note_ended(const struct core *core, struct tracked *tracked)
 {
 	struct docket *docket = docket_by_id(core, tracked->incident);
-	struct action *action = docket ? find_action(docket->incident, ACTION_SIGTERM, BDF_NONE,
-						     tracked->process.pid)
+	struct action *action = docket ? incident_action(docket->incident, ACTION_SIGTERM, BDF_NONE,
+							 tracked->process.pid)
 				       : NULL;
 
 	tracked->stage = STAGE_NONE;

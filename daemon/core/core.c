@@ -172,7 +172,8 @@ static void operator_acted(struct core *core, const struct event *event)
 		return;
 	card->fenced = event->effect == EFFECT_NONE;
 	if (!card->fenced)
-		card_clear(core, card, event->effect == EFFECT_ALL_CLEAR);
+		card_clear(core, card, event->effect == EFFECT_ALL_CLEAR,
+			   !str_equal(event->signature, OWN_CLEAR_SIGNATURE));
 	card_refresh(core, card, true);
 }
 
@@ -186,8 +187,13 @@ static void take(struct core *core, const struct event *event, bdf_t *cards, int
 	docket = docket_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
 	if (event->past || event->origin == ORIGIN_JOB)
 		return;
-	for (int i = 0; i < count; i++)
-		policy_apply(core, docket, core_card(core, cards[i]), event, count);
+	for (int i = 0; i < count; i++) {
+		struct card *card = core_card(core, cards[i]);
+
+		policy_apply(core, docket, card, event, count);
+		if (event->beyond_reset && card_is_down(card))
+			core_card_retire(core, card, "the vendor says that a reset will not help");
+	}
 	if (docket && event->kind == EVENT_VM_FAULT && event->severity == SEVERITY_FATAL)
 		contain_faulted(core, docket, event->pid);
 	if (docket && event_is_grave(event))
@@ -227,10 +233,19 @@ void core_tick(struct core *core)
 	}
 	for (int i = 0; i < core->card_count; i++) {
 		policy_tick(core, core->cards[i]);
-		if (warn)
-			warnings_tick(core, core->cards[i]);
+		if (!warn)
+			continue;
+		warnings_tick(core, core->cards[i]);
+		relief_tick(core, core->cards[i]);
+		newcomers_tick(core, core->cards[i]);
 	}
 	contain_tick(core);
+	for (int i = 0; i < core->card_count; i++)
+		ladder_tick(core, core->cards[i], warn);
+	if (warn) {
+		budget_tick(core);
+		reboot_tick(core);
+	}
 	dockets_tick(core);
 }
 

@@ -48,6 +48,24 @@ void docket_touch(const struct core *core, struct docket *docket)
 	docket->changed = true;
 }
 
+void docket_record(const struct core *core, struct docket *docket, struct action action,
+		   const char *detail)
+{
+	struct action *known;
+
+	STR_SET(action.detail, detail);
+	if (action.result != RESULT_PENDING)
+		decide(core, (struct decision){ DECISION_ACTED, .deed = &action });
+	if (!docket)
+		return;
+	known = incident_action(docket->incident, action.kind, action.device, action.pid);
+	if (known)
+		*known = action;
+	else
+		incident_add_action(docket->incident, &action);
+	docket_touch(core, docket);
+}
+
 static void renumber(struct core *core, struct incident *incident, uint64_t id)
 {
 	for (int i = 0; i < core->card_count; i++)
@@ -88,6 +106,21 @@ static void judge(struct core *core, struct incident *incident)
 	summary_add_next(incident);
 }
 
+static bool is_seen_by_the_host(const struct event *event)
+{
+	return event->origin != ORIGIN_JOB;
+}
+
+/* Any user can print a dump. */
+static bool is_credible(const struct incident *incident)
+{
+	const struct holder *culprit = incident_culprit(incident);
+
+	return incident_first(incident, is_seen_by_the_host) ||
+	       (culprit && culprit->identity.known &&
+		(culprit->identity.uid == 0 || culprit->identity.container[0]));
+}
+
 /* Faults of unrelated jobs make the card suspect, and only the verdict knows that. */
 static void degrade_suspect(struct core *core, struct docket *docket)
 {
@@ -95,7 +128,7 @@ static void degrade_suspect(struct core *core, struct docket *docket)
 	struct card *card = core_card(core, incident->device);
 
 	if (!card || incident->kind != EVENT_VM_FAULT || incident->blame != BLAME_CARD ||
-	    docket->degrades_until_ms || incident->sealed)
+	    docket->degrades_until_ms || incident->sealed || !is_credible(incident))
 		return;
 	docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
 	incident->held = true;
@@ -127,6 +160,8 @@ static void tell(struct core *core, struct docket *docket)
 	}
 	if (!docket->quiet && is_news(docket)) {
 		docket->alerted = true;
+		docket->alerted_ms = core->now_ms;
+		docket->alerted_total = incident_event_total(incident);
 		docket->alerted_priority = incident->priority;
 		docket->alerted_state = incident->state;
 		decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
@@ -161,6 +196,8 @@ static struct docket *open_docket(struct core *core, struct incident *incident)
 			   incident->card_count > 0;
 	incident->id = core->next_id++;
 	incident->held = true;
+	incident->in_maintenance = core->maintenance && incident->card_count > 0;
+	flood_note_opening(core, incident);
 	for (int i = 0; i < incident->card_count; i++)
 		decide(core, (struct decision){ DECISION_SAMPLE,
 						.card = core_card(core, incident->cards[i]) });
@@ -223,7 +260,7 @@ static bool awaits_more(const struct core *core, const struct docket *docket)
 
 	if (contain_stage(core, incident) > STAGE_FAULTED)
 		return true;
-	if (docket->alerted)
+	if (docket->alerted || incident->kind == EVENT_RECOVERY)
 		return false;
 	for (int i = 0; i < incident->holder_count; i++)
 		if (!incident->holders[i].identity.known && !incident->holders[i].exited)
@@ -259,6 +296,7 @@ static void docket_tick(struct core *core, struct docket *docket)
 	struct incident *incident = docket->incident;
 	/* A fault that goes on for hours is written ever more rarely. */
 	int64_t repeats_ms = MAX(REPEATS_MS, (docket->stored_ms - docket->opened_ms) / 2);
+	bool flooded = flood_goes_on(core, docket);
 
 	take_scan(core, docket);
 	if (docket->degrades_until_ms && docket->degrades_until_ms <= core->now_ms) {
@@ -272,8 +310,8 @@ static void docket_tick(struct core *core, struct docket *docket)
 			    : docket->repeated && core->now_ms - docket->stored_ms >= repeats_ms)
 		tell(core, docket);
 	incident->sealed = incident->sealed || (incident->over && !docket->changed);
-	incident->held = docket->changed || docket->standing || docket->degrades_until_ms ||
-			 contain_stage(core, incident) != STAGE_NONE ||
+	incident->held = flooded || docket->changed || docket->standing ||
+			 docket->degrades_until_ms || contain_stage(core, incident) != STAGE_NONE ||
 			 (!incident->sealed && incident_first(incident, event_is_grave) &&
 			  is_latched(core, incident));
 }
@@ -297,7 +335,8 @@ void core_file(struct core *core, struct incident *incident)
 	incident->id = core->next_id++;
 	if (incident->wall_ms == TIME_UNKNOWN)
 		incident->wall_ms = core->wall_ms;
-	summary_add_next(incident);
+	if (!strstr(incident->summary, " Next: "))
+		summary_add_next(incident);
 	decide(core, (struct decision){ DECISION_STORE, .incident = incident });
 	decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
 	incident_free(incident);

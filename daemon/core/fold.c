@@ -162,6 +162,9 @@ static bool takes(const struct incident *incident, const struct arrival *arrival
 	const struct event *event = arrival->event;
 	enum family family = event_family(event);
 
+	if (incident->gathers && incident->kind == event->kind && !event_is_grave(event) &&
+	    same_place(incident, arrival))
+		return true;
 	if (family == FAMILY_NOTICE || event_family(&incident->events[0]) == FAMILY_NOTICE)
 		return event_repeats(&incident->events[0], event);
 	if (family == FAMILY_NOTE)
@@ -183,6 +186,8 @@ static bool in_reach(const struct fold *fold, const struct incident *incident,
 		return true;
 	if (!incident->held)
 		return false;
+	if (incident->gathers && incident->kind == event->kind && !event_is_grave(event))
+		return true;
 	if (incident->state >= AW_STATE_RECOVERING && is_grave(incident))
 		return event_family(event) != FAMILY_HOST;
 	return incident_find(incident, event->kind) && !event_is_grave(event) &&

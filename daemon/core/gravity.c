@@ -27,6 +27,8 @@ enum family event_family(const struct event *event)
 	case EVENT_DAEMON_CRASH:
 	case EVENT_CARD_MISSING:
 	case EVENT_DRILL:
+	case EVENT_RECOVERY:
+	case EVENT_FENCED_CARD_USED:
 	case EVENT_EVIDENCE_LOST:
 		return FAMILY_NOTICE;
 	case EVENT_NOTE:
@@ -81,6 +83,8 @@ static enum priority event_priority(const struct event *event)
 	if (event->kind == EVENT_CARD_REMOVED || event->kind == EVENT_NOTE ||
 	    event->effect == EFFECT_ALL_CLEAR)
 		return PRIORITY_INFO;
+	if (event->kind == EVENT_RECOVERY && event->effect != EFFECT_NONE)
+		return event->effect == EFFECT_RESET_DONE ? PRIORITY_NOTICE : PRIORITY_CRITICAL;
 	if (event->kind == EVENT_DEVICE_RESET && event->effect != EFFECT_RESET_FAILED)
 		return PRIORITY_NOTICE;
 	if (event_is_grave(event) || event_family(event) == FAMILY_JOB ||
@@ -100,6 +104,10 @@ enum priority incident_priority(const struct incident *incident)
 
 	for (int i = 0; i < incident->event_count; i++)
 		priority = MIN(priority, event_priority(&incident->events[i]));
+	if (incident->in_maintenance || incident->kind == EVENT_RECOVERY)
+		return incident->over		  ? PRIORITY_INFO
+		       : incident->in_maintenance ? MAX(priority, PRIORITY_NOTICE)
+						  : priority;
 	if (incident_first(incident, event_is_grave) &&
 	    (incident->card ? incident->state >= AW_STATE_FAILED || incident->lost_chips
 			    : incident_first(incident, is_loss) != NULL))

@@ -40,11 +40,24 @@ static bool rate_is_high(const struct core *core, struct watched *watched, struc
 	return true;
 }
 
+/* A vendor's reset unbinds the driver first, and then takes the link down for seconds. */
+static bool was_just_unbound(const struct core *core, const struct card *card)
+{
+	return !card->place.driver[0] &&
+	       core->now_ms - watched_of(card)->unbound_ms < core->config.recovery_ms;
+}
+
 /* Silence is expected of a card that is recovering, or that was taken away. */
-static bool is_news_of(const struct card *card, const struct event *event)
+static bool is_news_of(const struct core *core, const struct card *card, const struct event *event)
 {
 	const struct watched *watched = watched_of(card);
 
+	if (ladder_is_resetting(card))
+		return !event_is_dropout(event) && event->kind != EVENT_DEVICE_RESET &&
+		       event->effect < EFFECT_SILENT;
+	if (event->effect == EFFECT_SILENT && event->origin == ORIGIN_DAEMON &&
+	    was_just_unbound(core, card))
+		return false;
 	if (event->effect == EFFECT_SILENT)
 		return !watched->recovering && (card->present || watched->latch != AW_STATE_OK);
 	if (event->effect == EFFECT_RESET_DONE || event->effect == EFFECT_RESET_FAILED)
@@ -69,7 +82,7 @@ bool policy_admit(struct core *core, struct event *event, const bdf_t *cards, in
 		if (original.effect == EFFECT_SILENT && !original.past)
 			watched_of(card)->settled_ms = NEVER_MS;
 		if (correctable ? rate_is_high(core, watched_of(card), &copy)
-				: is_news_of(card, &original)) {
+				: is_news_of(core, card, &original)) {
 			*event = copy;
 			admit = true;
 		}
@@ -110,7 +123,7 @@ static void begin_recovery(struct core *core, struct card *card)
 {
 	struct watched *watched = watched_of(card);
 
-	if (watched->recovering || watched->latch != AW_STATE_OK)
+	if (core_card_is_resetting(card) || watched->latch != AW_STATE_OK)
 		return;
 	if (vendor_traits(card->place.vendor)->recovers &&
 	    core->now_ms - watched->recovered_ms <= core->config.restrike_ms) {
@@ -147,13 +160,15 @@ static void take_minor(struct core *core, struct docket *docket, struct card *ca
 	bool iommu = event->kind == EVENT_IOMMU_FAULT;
 
 	degrade(core, docket, event);
-	if (event->guess || event->origin == ORIGIN_MODULE || watched->latch != AW_STATE_OK ||
-	    watched->recovering)
+	if (event->guess || watched->latch != AW_STATE_OK || core_card_is_resetting(card))
 		return;
 	if (!iommu && (!is_own(core, card, event) || event->aer_status == AER_UNSUPPORTED_REQUEST))
 		return;
-	if (bursts_keep_coming(&core->config, iommu ? &watched->iommu : &watched->nonfatal,
-			       event->time_ms))
+	if (card->recovery.step == STEP_PROBATION)
+		fail_for(core, card, AW_CAUSE_STRUCK_AGAIN);
+	else if (event->origin != ORIGIN_MODULE &&
+		 bursts_keep_coming(&core->config, iommu ? &watched->iommu : &watched->nonfatal,
+				    event->time_ms))
 		fail_for(core, card, iommu ? AW_CAUSE_IOMMU_BURSTS : AW_CAUSE_NONFATAL_BURSTS);
 }
 
@@ -164,7 +179,7 @@ static void take_lost_chip(struct core *core, struct docket *docket, struct card
 
 	if (chip < 0)
 		degrade(core, docket, event);
-	else if (!watched_of(card)->recovering)
+	else if (!core_card_is_resetting(card))
 		contain_chip(core, docket, card, chip);
 }
 
@@ -190,6 +205,7 @@ static void take_effect(struct core *core, struct docket *docket, struct card *c
 		take_fatal(core, docket, card);
 		break;
 	case EFFECT_RESET_BEGAN:
+		ladder_notice_reset(core, card);
 		begin_recovery(core, card);
 		break;
 	case EFFECT_RESET_DONE:
@@ -207,7 +223,7 @@ static void take_effect(struct core *core, struct docket *docket, struct card *c
 		break;
 	case EFFECT_SILENT:
 	case EFFECT_LOST:
-		if (is_news_of(card, event))
+		if (is_news_of(core, card, event))
 			contain_card(core, docket, card, AW_STATE_LOST);
 		break;
 	default:
@@ -221,6 +237,7 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 		  const struct event *event, int card_count)
 {
 	enum aw_state before = card->state;
+	unsigned int reasons = watched_of(card)->reasons;
 	bool harmless = event->aer_status == AER_UNSUPPORTED_REQUEST ||
 			(event->severity == SEVERITY_NONFATAL && card_count > 1);
 
@@ -230,11 +247,12 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 	if (stall_condemns(core, card, event))
 		contain_card(core, docket, card, AW_STATE_FAILED);
 	/* A verdict that came of this event has given its own reason. */
-	if (card->state != before)
+	if (watched_of(card)->reasons != reasons)
 		return;
 	card_refresh(core, card, false);
 	if (card->state > before ||
 	    (card->state == AW_STATE_DEGRADED && event->effect == EFFECT_CHIP_LOST)) {
+		watched_of(card)->reasons++;
 		event_phrase(event, card->reason, sizeof(card->reason));
 		card->incident = docket ? docket->incident->id : 0;
 	}
@@ -242,7 +260,7 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 
 bool core_card_is_resetting(const struct card *card)
 {
-	return watched_of(card)->recovering;
+	return watched_of(card)->recovering || ladder_is_resetting(card);
 }
 
 void core_card_answers(struct core *core, struct card *card, bool answers)

@@ -122,6 +122,12 @@ void core_scan(struct core *core, const struct scan *scan)
 			release_unlisted(core, process);
 }
 
+bool scan_is_fresh(const struct core *core, enum aw_vendor vendor)
+{
+	return core->now_ms - engine_of(core)->scanned_ms[vendor] <=
+	       3 * core->config.sample_ms + core->config.helper_deadline_ms;
+}
+
 void core_process_identified(struct core *core, struct process *process,
 			     const struct identity *identity)
 {
@@ -144,6 +150,7 @@ void processes_tick(struct core *core)
 		bool absent = !process->listed || process->exited;
 
 		if (!absent || core->now_ms - tracked->listed_ms < REMEMBER_MS ||
+		    (process->paused && !process->exited) ||
 		    (tracked->stage != STAGE_NONE && tracked->stage != STAGE_DONE)) {
 			link = &process->next;
 			continue;

@@ -16,17 +16,26 @@ static struct word layout_of(const struct card *const *cards, int count)
 	return word;
 }
 
-static struct suspect_card describe(const struct flight *flight, const struct card *card)
+struct suspect_card quarantine_describe(const struct card *card, const struct card *const *cards,
+					int count)
 {
 	struct suspect_card suspect = { .device = card->place.device };
-	const struct card *cards[CARDS_MAX];
 
-	for (int i = 0; i < flight->card_count; i++)
-		cards[i] = &flight->cards[i]->card;
 	STR_SET(suspect.serial, card->versions.serial);
 	STR_SET(suspect.model, card->place.model);
 	STR_SET(suspect.slot, card->place.slot);
-	STR_SET(suspect.layout, layout_of(cards, flight->card_count).text);
+	STR_SET(suspect.layout, layout_of(cards, count).text);
+	return suspect;
+}
+
+static struct suspect_card describe(const struct flight *flight, const struct card *card)
+{
+	const struct card *cards[CARDS_MAX];
+	struct suspect_card suspect;
+
+	for (int i = 0; i < flight->card_count; i++)
+		cards[i] = &flight->cards[i]->card;
+	suspect = quarantine_describe(card, cards, flight->card_count);
 	STR_SET(suspect.boot_id, flight->about.boot_id);
 	return suspect;
 }

@@ -14,6 +14,10 @@ const struct suspect_card *quarantine_note(struct quarantine *quarantine,
 					   const struct flight *flight,
 					   const struct postmortem *postmortem, int limit);
 
+/* What tells one of these cards from the others in a later boot. */
+struct suspect_card quarantine_describe(const struct card *card, const struct card *const *cards,
+					int count);
+
 enum recognition {
 	RECOGNISED_NOT,
 	RECOGNISED_PERHAPS,

@@ -25,7 +25,7 @@ int stall_cards(const struct core *core, const struct event *event, bdf_t cards[
 bool stall_condemns(const struct core *core, const struct card *card, const struct event *event)
 {
 	/* Tasks wait, and CPUs spin, in a driver that is resetting its card. */
-	if (watched_of(card)->recovering || event->guess)
+	if (core_card_is_resetting(card) || event->guess)
 		return false;
 	if (event->kind == EVENT_HOST_LOCKUP)
 		return event->in_driver || erred_lately(core, card);

@@ -186,7 +186,7 @@ static void say_who(struct incident *incident)
 }
 
 struct tally {
-	int fenced, unfenced, would_fence, ended, ending, spared, would_end;
+	int fenced, unfenced, would_fence, ended, ending, spared, would_end, paused, would_pause;
 };
 
 static struct tally tally_actions(const struct incident *incident)
@@ -205,6 +205,9 @@ static struct tally tally_actions(const struct incident *incident)
 		} else if (action->kind == ACTION_SIGTERM) {
 			tally.spared += action->result == RESULT_FAILED;
 			tally.would_end += action->result == RESULT_OBSERVED;
+		} else if (action->kind == ACTION_PAUSE) {
+			tally.paused += action->result == RESULT_DONE;
+			tally.would_pause += action->result == RESULT_OBSERVED;
 		}
 	}
 	return tally;
@@ -231,10 +234,13 @@ static void say_actions(struct incident *incident)
 	add_count(text, sizeof(text), "ending", tally.ending);
 	add_count(text, sizeof(text), "could not end", tally.spared);
 	add_count(text, sizeof(text), "would have ended", tally.would_end);
+	add_count(text, sizeof(text), "paused", tally.paused);
+	add_count(text, sizeof(text), "would have paused", tally.would_pause);
 	text[0] = (char)toupper(text[0]);
 	if (text[0])
 		SAY(" %s%s.", text,
-		    tally.would_fence || tally.would_end ? " (only observing)" : "");
+		    tally.would_fence || tally.would_end || tally.would_pause ? " (only observing)"
+									      : "");
 }
 
 static void say_state(struct incident *incident)
@@ -259,6 +265,36 @@ static void say_state(struct incident *incident)
 		SAY(" The card is ok.");
 }
 
+static void say_survivors(struct incident *incident)
+{
+	int count = incident->survivor_count;
+
+	for (int i = 0; i < MIN(count, HOLDERS_NAMED); i++) {
+		const struct holder *holder = &incident->survivors[i];
+
+		SAY("%s pid %d on %s", i ? "," : " The same job has other ranks:", holder->pid,
+		    bdf_word(holder->holding.device).text);
+	}
+	if (count > HOLDERS_NAMED)
+		SAY(", and %d more", count - HOLDERS_NAMED);
+	SAY("%s", count ? "." : "");
+}
+
+static void say_remarks(struct incident *incident)
+{
+	uint64_t total = incident_event_total(incident);
+
+	if (incident->needs_power_cycle && !incident->in_maintenance)
+		SAY(" Only a power cycle can help.");
+	if (incident->gathers && total > 1)
+		SAY(" More like it are counted here and not alerted: %llu so far.",
+		    (unsigned long long)total);
+	else if (incident->gathers)
+		SAY(" More like it will be counted here and not alerted.");
+	if (incident->in_maintenance)
+		SAY(" Maintenance is on.");
+}
+
 static void say_all_clear(struct incident *incident)
 {
 	char phrase[384];
@@ -266,7 +302,10 @@ static void say_all_clear(struct incident *incident)
 	SAY("All clear for ");
 	say_subject(incident);
 	event_phrase(&incident->events[0], phrase, sizeof(phrase));
-	SAY(". This is over: %s.", phrase);
+	if (incident->kind == EVENT_RECOVERY)
+		SAY(". It got through its probation after a reset.");
+	else
+		SAY(". This is over: %s.", phrase);
 	if (incident->card)
 		SAY(" The card is %s.", state_name(incident->state));
 }
@@ -276,19 +315,23 @@ void summary_make(struct incident *incident)
 	incident->summary[0] = '\0';
 	if (incident->over) {
 		say_all_clear(incident);
+	} else if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED) {
+		say_subject(incident);
+		SAY(": %s. %s", incident->events[0].meaning, incident->events[0].text);
 	} else {
 		say_subject(incident);
 		say_what(incident);
 		say_who(incident);
+		say_survivors(incident);
 		say_actions(incident);
 		say_state(incident);
+		say_remarks(incident);
 	}
 	str_clean(incident->summary);
 }
 
 void summary_add_next(struct incident *incident)
 {
-	if (!strstr(incident->summary, " Next: "))
-		STR_ADD(incident->summary, " Next: accelwardctl explain %llu",
-			(unsigned long long)incident->id);
+	STR_ADD(incident->summary, " Next: accelwardctl explain %llu",
+		(unsigned long long)incident->id);
 }

@@ -5,6 +5,8 @@
 
 /* Signs must hold for this long to raise a warning, so that one odd reading does not. */
 #define RAISE_MS (2 * SECOND_MS)
+/* A warning that is raised this often in a quiet period ends only after a whole one. */
+#define FLAPS 3
 #define COOL_BY 3000
 
 /* Whether the signs are there. raised lets a warning end at a safer level than it began. */
@@ -66,10 +68,12 @@ static const struct {
 	[WARNING_LEAK] = { EVENT_MEMORY_LEAK, EFFECT_NONE, memory_leaks },
 };
 
-static int64_t patience_ms(const struct config *config, enum warning warning, bool raised)
+static int64_t patience_ms(const struct config *config, enum warning warning,
+			   const struct warning_state *state)
 {
-	if (raised)
-		return MIN(config->trend_ms, config->quiet_ms);
+	if (state->raised)
+		return state->raisings.count >= FLAPS ? config->quiet_ms
+						      : MIN(config->trend_ms, config->quiet_ms);
 	if (warning == WARNING_LEAK)
 		return config->leak_grace_ms;
 	return warning == WARNING_GROWTH ? 0 : RAISE_MS;
@@ -86,9 +90,10 @@ static void check(struct core *core, struct card *card, enum warning warning)
 		state->changing_since_ms = NEVER_MS;
 	else
 		state->changing_since_ms = MIN(state->changing_since_ms, core->now_ms);
-	if (core->now_ms - patience_ms(&core->config, warning, state->raised) >=
-	    state->changing_since_ms) {
-		*state = (struct warning_state){ !state->raised, NEVER_MS };
+	if (core->now_ms - patience_ms(&core->config, warning, state) >= state->changing_since_ms) {
+		*state = (struct warning_state){ !state->raised, NEVER_MS, state->raisings };
+		if (state->raised)
+			tally_add(core, &state->raisings);
 		event.effect = state->raised ? warnings[warning].effect : EFFECT_ALL_CLEAR;
 		event.notes = &notes;
 		core_event(core, &event);
@@ -123,7 +128,7 @@ static void check_ecc(struct core *core, struct card *card, enum metric metric,
 
 void warnings_tick(struct core *core, struct card *card)
 {
-	if (card->state > AW_STATE_DEGRADED)
+	if (card->state > AW_STATE_DEGRADED || core->maintenance)
 		return;
 	for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
 		check(core, card, warning);

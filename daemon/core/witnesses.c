@@ -103,8 +103,9 @@ bool witnesses_gather(const struct core *core, struct incident *incident)
 {
 	const struct event *first = &incident->events[0];
 	/* A job's own fault is no business of the card's other holders. */
-	bool job_only = first->kind != EVENT_DEVICE_OOM && event_family(first) == FAMILY_JOB &&
-			first->pid > 0;
+	bool job_only = first->kind == EVENT_FENCED_CARD_USED ||
+			(first->kind != EVENT_DEVICE_OOM && event_family(first) == FAMILY_JOB &&
+			 first->pid > 0);
 	bool added = false, had_card = incident->card;
 
 	copy_card(core, incident);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "base/str.h"
+#include "report/text_field.h"
 
 #define FLAGS_MAX 16
 #define FIRST_FLAG 256 /* above every letter */
@@ -75,4 +76,15 @@ int command_parse(int argc, char **argv, const struct flag *flags, int most_oper
 	if (argc - optind > most_operands)
 		return misuse(argv[0], "unexpected argument", argv[optind + most_operands]);
 	return optind;
+}
+
+int command_print_answer(const json_t *answer, bool json)
+{
+	if (json && command_print_json(answer) != EXIT_SUCCESS)
+		return EXIT_ERROR;
+	if (!field_is_true(answer, "ok"))
+		return command_fail("%s", json_text(answer, "message"));
+	if (!json)
+		paragraph_print(stdout, "", STYLE_PLAIN, "%s", json_text(answer, "message"));
+	return EXIT_SUCCESS;
 }

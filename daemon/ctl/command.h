@@ -40,3 +40,5 @@ int command_fail(const char *format, ...) PRINTF(1, 2);
 
 /* Prints the answer to --json. Returns the exit status. */
 int command_print_json(const json_t *answer);
+/* Prints the daemon's answer to a request. Returns the exit status. */
+int command_print_answer(const json_t *answer, bool json);

@@ -86,13 +86,7 @@ static int change(const char *verb, const char *device, bool json)
 		error = ask_module(device, str_equal(verb, "fence"), &answer);
 	if (error < 0)
 		return fail(verb, device, error);
-	if (json && command_print_json(answer) != EXIT_SUCCESS)
-		return EXIT_ERROR;
-	if (!field_is_true(answer, "ok"))
-		return command_fail("%s", json_text(answer, "message"));
-	if (!json)
-		paragraph_print(stdout, "", STYLE_PLAIN, "%s", json_text(answer, "message"));
-	return EXIT_SUCCESS;
+	return command_print_answer(answer, json);
 }
 
 static int run(int argc, char **argv)

@@ -27,6 +27,17 @@ static size_t count_cards(const json_t *cards, const char *state)
 	return count;
 }
 
+void maintenance_print(FILE *out, const json_t *window)
+{
+	const char *reason = json_text(window, "reason");
+
+	paragraph_print(
+		out, "", STYLE_WARNING,
+		"Maintenance is on until %.19sZ%s%s%s: no action is taken, and no readings. "
+		"To end it: accelwardctl maintenance off",
+		json_text(window, "until"), *reason ? " (" : "", reason, *reason ? ")" : "");
+}
+
 void headline_print(FILE *out, const json_t *status)
 {
 	const json_t *cards = json_object_get(status, "cards");
@@ -59,6 +70,8 @@ void headline_print(FILE *out, const json_t *status)
 				field_is(status, "mode", "observe")
 					? ", so faults are reported and not contained"
 					: "");
+	if (json_object_get(status, "maintenance"))
+		maintenance_print(out, json_object_get(status, "maintenance"));
 }
 
 static void add_count(struct phrase *list, const json_t *object, const char *key, const char *thing)
@@ -78,6 +91,7 @@ static struct phrase errors_of(const json_t *card)
 	add_count(&errors, counters, "iommu_faults", "IOMMU fault");
 	add_count(&errors, card, "ecc_uncorrected", "uncorrected ECC error");
 	add_count(&errors, card, "ecc_corrected", "corrected ECC error");
+	add_count(&errors, card, "resets", "recent reset");
 	return errors;
 }
 
@@ -97,6 +111,50 @@ static void remark(struct remarks *remarks, const char *about, enum style style,
 	paragraph_print(remarks->out, lead.text, style, "%s", text);
 }
 
+static void remark_on_recovery(struct remarks *remarks, const json_t *card)
+{
+	static const char *const phrases[][2] = {
+		{ "survey", "about to be reset" },
+		{ "budget", "about to be reset" },
+		{ "check", "was reset; checking its health" },
+		{ "idle", "can be reset once it is idle" },
+		{ "vendor", "left to the vendor's agent" },
+		{ "operator", "cannot be reset" },
+		{ "reboot", "needs a reboot of the host" },
+		{ "power_cycle", "only a power cycle can help" },
+		{ "repair", "needs repair or replacing" },
+	};
+	const json_t *recovery = json_object_get(card, "recovery");
+	const char *device = json_text(card, "device");
+	struct phrase text = { "" };
+
+	if (field_is(recovery, "step", "reset"))
+		STR_SET(text.text, "being reset");
+	if (field_is(recovery, "needs", "reset"))
+		STR_ADD(text.text, "can be reset with accelwardctl reset %s", device);
+	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
+		if (field_is(recovery, "step", phrases[i][0]) ||
+		    field_is(recovery, "needs", phrases[i][0]))
+			STR_SET(text.text, phrases[i][1]);
+	if (text.text[0] && *json_text(recovery, "why"))
+		STR_ADD(text.text, ": %s", json_text(recovery, "why"));
+	if (text.text[0])
+		remark(remarks, device, STYLE_WARNING, text.text);
+}
+
+static void remark_on_pauses(struct remarks *remarks, const json_t *card)
+{
+	const json_t *holders = json_object_get(card, "holders");
+	struct phrase pids = { "" }, text = { "" };
+
+	for (size_t i = 0; i < json_array_size(holders); i++)
+		if (field_is_true(json_array_get(holders, i), "paused"))
+			phrase_add_field(&pids, "pid ", json_array_get(holders, i), "pid");
+	STR_ADD(text.text, "paused to let a card cool: %s", pids.text);
+	if (pids.text[0])
+		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+}
+
 static void remark_on_card(struct remarks *remarks, const json_t *card)
 {
 	const char *device = json_text(card, "device"), *state = json_text(card, "state");
@@ -112,6 +170,8 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 	else if (field_is_true(card, "fenced"))
 		remark(remarks, device, STYLE_WARNING,
 		       "fenced, so no job can use it; accelwardctl clear lifts that");
+	remark_on_recovery(remarks, card);
+	remark_on_pauses(remarks, card);
 	if (field_is(card, "driver", "vfio-pci"))
 		remark(remarks, device, STYLE_PLAIN, "assigned to a VM, so it is only observed");
 	else if (field_is_true(card, "present") && !*json_text(card, "driver"))

@@ -6,6 +6,7 @@
 #include "base/macro.h"
 
 /* How the cards are in one line, or that the daemon is not running. */
+void maintenance_print(FILE *out, const json_t *window);
 void headline_print(FILE *out, const json_t *status);
 /* With trends, the table has the last minutes of memory and temperature. */
 void cards_print(FILE *out, const json_t *status, bool trends);

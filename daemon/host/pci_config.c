@@ -41,7 +41,7 @@ bool pci_may_ask_card(enum aw_switch poll_card)
 #endif
 }
 
-static int find_express(int fd)
+int pci_express_offset(int fd)
 {
 	int64_t at = pci_config_read(fd, PCI_CAPABILITY_LIST, 1);
 
@@ -74,7 +74,7 @@ static struct express read_express(bdf_t device, bool check_slot)
 
 	if (pci_config_read(fd, PCI_VENDOR_ID, 4) == UINT32_MAX)
 		express.dead = AW_CAUSE_ALL_ONES;
-	at = express.dead ? 0 : find_express(fd);
+	at = express.dead ? 0 : pci_express_offset(fd);
 	flags = at ? pci_config_read(fd, at + PCI_EXP_FLAGS, 2) : -1;
 	if (flags < 0)
 		return express;
@@ -151,7 +151,7 @@ static int loss_of(const struct link *link)
 {
 	if (link->width > 0 && link->width < link->width_max)
 		return 200 - 100 * link->width / link->width_max;
-	return link->speed > 0 && link->speed < link->speed_max
+	return link->speed > 0 && link->speed_max > 0 && link->speed < link->speed_max
 		       ? 100 - 100 * link->speed / link->speed_max
 		       : 0;
 }

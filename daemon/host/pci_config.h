@@ -9,6 +9,9 @@ int pci_config_open(bdf_t device, int flags);
 /* Up to four bytes, little-endian as PCI is. -1 if they cannot be read. */
 int64_t pci_config_read(int fd, int offset, size_t size);
 
+/* Of the PCI Express capability, or 0. */
+int pci_express_offset(int fd);
+
 /* Whether the card's own config space may be read. On arm64 a dead card's can panic the host. */
 bool pci_may_ask_card(enum aw_switch poll_card);
 

@@ -10,6 +10,7 @@
 /* PF_EXITING, PF_DUMPCORE and PF_SIGNALED: on its way out already. */
 #define DYING_FLAGS (0x4U | 0x200U | 0x400U)
 #define STAT_FIELDS_BEFORE_FLAGS 6
+#define STAT_FIELDS_BEFORE_START 19
 
 int pin_open(pid_t pid)
 {
@@ -68,4 +69,19 @@ int pin_read_name(int pin, char *to, size_t size)
 		to[length - 1] = '\0';
 	str_clean(to);
 	return result;
+}
+
+int pin_read_stat(int pin, char *ret_state, uint64_t *ret_start_ticks)
+{
+	char text[4096];
+	int error = read_at(pin, "stat", text, sizeof(text));
+	const char *name_end = strrchr(text, ')'), *at = name_end;
+
+	for (int i = 0; at && i <= STAT_FIELDS_BEFORE_START; i++)
+		at = strchr(at + 1, ' ');
+	if (error || !at)
+		return error ?: -EBADMSG;
+	*ret_state = name_end[2];
+	*ret_start_ticks = strtoull(at, NULL, 10);
+	return 0;
 }

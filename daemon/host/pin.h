@@ -18,3 +18,5 @@ bool pin_is_reaped(int pin);
 bool pin_has_exited(int pin);
 bool pin_is_dumping_core(int pin);
 int pin_read_name(int pin, char *to, size_t size);
+/* Its state's letter, and the start time that tells it from a later process with its pid. */
+int pin_read_stat(int pin, char *ret_state, uint64_t *ret_start_ticks);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/bdf.h"
+#include "model/recovery.h"
 #include "model/series.h"
 
 #define CARDS_MAX 64
@@ -82,6 +83,7 @@ struct card {
 	char reason[160];  /* for a state other than ok ... */
 	uint64_t incident; /* ... and the incident that tells more, or 0 */
 	bool fenced;
+	struct recovery recovery;
 	struct card_counters counters;
 	struct link link;
 	struct chip chips[CHIPS_MAX];

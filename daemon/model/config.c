@@ -182,22 +182,26 @@ static int read_lines(struct reader *reader, char *text)
 	return 0;
 }
 
+static int read_text(struct reader *reader, char *text, size_t size)
+{
+	if (strlen(text) != size) {
+		for (const char *at = text; *at; at++)
+			reader->error->line += *at == '\n';
+		return refuse(reader, "holds a NUL byte: if it is UTF-16, save it as UTF-8");
+	}
+	config_defaults(&reader->config);
+	return read_lines(reader, text);
+}
+
 int config_parse(const char *text, size_t size, struct config *ret, struct config_error *error)
 {
 	struct reader reader = { .error = error };
-	AUTO_FREE char *copy = strndup(text, size);
+	char *copy = strndup(text, size);
 	int result;
 
 	error->line = 1;
-	if (!copy)
-		return refuse(&reader, "out of memory");
-	if (strlen(copy) != size) {
-		for (const char *at = copy; *at; at++)
-			error->line += *at == '\n';
-		return refuse(&reader, "holds a NUL byte: if it is UTF-16, save it as UTF-8");
-	}
-	config_defaults(&reader.config);
-	result = read_lines(&reader, copy);
+	result = copy ? read_text(&reader, copy, size) : refuse(&reader, "out of memory");
+	free(copy);
 	if (result == 0)
 		*ret = reader.config;
 	return result;

@@ -8,11 +8,34 @@
 
 #define CONFIG_PATH "/etc/accelward.conf"
 
+enum reboot_policy {
+	REBOOT_OFF,
+	REBOOT_IDLE, /* only while no job runs on a healthy card */
+	REBOOT_ON,
+};
+
+enum reset_method {
+	METHOD_AUTO,
+	METHOD_VENDOR,
+	METHOD_BUS,
+};
+
 struct config {
 	/* [policy] */
 	int mode; /* enum aw_mode */
 	char protect[512];
 	int64_t kill_grace_ms, fault_grace_ms, quiet_ms, incident_gap_ms, holder_age_ms;
+	int end_job;
+	int64_t alert_limit;
+
+	/* [recovery] */
+	int reset, reboot;
+	int64_t drain_ms, reset_ms, check_ms, probation_ms;
+	int64_t reset_budget, reboot_budget, budget_window_ms, reboot_delay_ms;
+
+	/* [relief] */
+	int pause;
+	int64_t pause_margin, longest_pause_ms;
 
 	/* [cards] */
 	char ids[256];
@@ -34,6 +57,7 @@ struct config {
 	/* [ascend] */
 	char dcmi_library[256];
 	char fault_levels[512];
+	int reset_method;
 
 	/* [hygon] */
 	int smi_events;

@@ -69,6 +69,8 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_NOTE] = "note",
 		[EVENT_DRILL] = "drill",
 		[EVENT_EVIDENCE_LOST] = "evidence_lost",
+		[EVENT_RECOVERY] = "recovery",
+		[EVENT_FENCED_CARD_USED] = "fenced_card_used",
 	};
 
 	return names[kind];

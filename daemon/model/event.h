@@ -10,6 +10,8 @@
 #define TIME_UNKNOWN INT64_MIN
 /* Of the correctable AER event that says: its reporting has been masked for a while. */
 #define STORM_SIGNATURE "correctable_storm"
+/* Of a clear that no operator asked for. */
+#define OWN_CLEAR_SIGNATURE "own_clear"
 #define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 
@@ -37,10 +39,12 @@ enum event_kind {
 	EVENT_MEMORY_LEAK,  /* memory that no live process owns */
 	EVENT_UNCLEAN_BOOT, /* the last boot did not end in a shutdown */
 	EVENT_DAEMON_CRASH,
-	EVENT_CARD_MISSING,  /* there in the last boot, and not in this one */
-	EVENT_NOTE,	     /* no fault: it adds to an open incident, and never starts one */
-	EVENT_DRILL,	     /* a rehearsal: nothing is wrong */
-	EVENT_EVIDENCE_LOST, /* events were dropped before we saw them */
+	EVENT_CARD_MISSING,	/* there in the last boot, and not in this one */
+	EVENT_NOTE,		/* no fault: it adds to an open incident, and never starts one */
+	EVENT_DRILL,		/* a rehearsal: nothing is wrong */
+	EVENT_EVIDENCE_LOST,	/* events were dropped before we saw them */
+	EVENT_RECOVERY,		/* a reset or a reboot was made, failed, or was held back */
+	EVENT_FENCED_CARD_USED, /* a job came to a card that is out of service */
 	EVENT_KIND_COUNT,
 };
 
@@ -132,7 +136,8 @@ struct event {
 	char kernel[128];
 	int cpu; /* or -1 */
 	enum lockup lockup;
-	bool in_driver; /* host_lockup: the stuck task is inside the driver of vendor */
+	bool beyond_reset; /* the vendor says that a reset will not help */
+	bool in_driver;	   /* host_lockup: the stuck task is inside the driver of vendor */
 
 	char signature[40]; /* the table row, or the rule, that made it */
 	char meaning[160]; /* a phrase that can follow "CARD: ", in lower case, with no full stop */

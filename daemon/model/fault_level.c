@@ -173,6 +173,7 @@ void fault_code_describe(uint32_t code, const char *overrides, struct event *eve
 	event->effect = levels[level].effect;
 	if (event->effect == EFFECT_FAILED && row->kind == EVENT_CARD_LOST)
 		event->effect = EFFECT_CHIP_LOST;
+	event->beyond_reset = level == SEPARATE_NPU;
 	event->points_at = row->points_at;
 	event->vendor = AW_VENDOR_ASCEND;
 	event->signature[0] = event->meaning[0] = '\0';

@@ -61,7 +61,7 @@ struct flight *flight_new(void);
 void flight_free(struct flight *flight);
 
 /* A record_sink. Records must come in the order written. */
-void flight_add(void *flight, const struct record *record);
+void flight_add(void *data, const struct record *record);
 
 /* A record of hindsight, with the flight's boot, run and end filled in. */
 struct record flight_hindsight(const struct flight *flight, enum record_type type);

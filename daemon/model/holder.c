@@ -34,7 +34,8 @@ bool identity_is_named(const struct identity *identity, const char *names)
 	STR_SET(list, names ?: "");
 	while ((name = strsep(&rest, ","))) {
 		name = str_trim(name);
-		if (name[0] && (strncmp(name, identity->comm, COMM_LENGTH) == 0 || str_equal(name, identity->unit)))
+		if (name[0] && (strncmp(name, identity->comm, COMM_LENGTH) == 0 ||
+				str_equal(name, identity->unit)))
 			return true;
 	}
 	return false;

@@ -51,6 +51,7 @@ struct process {
 	bool confirmed;	   /* the pid is pinned to the process that holds the memory */
 	bool unattributed; /* its memory cannot be read, or not be tied to a chip */
 	bool listed;	   /* the driver still lists it */
+	bool paused;	   /* by us, to let a card cool */
 	bool exited;
 	int64_t exit_ms;
 	int holding_count;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/incident.h"
 
-/* A fence for each card, and both signals for each holder. */
-#define ACTIONS_MAX (2 * CARDS_MAX + 2 * INCIDENT_HOLDERS_MAX)
+/* The steps of the ladder for each card, and for each holder. */
+#define ACTIONS_MAX (5 * CARDS_MAX + 3 * INCIDENT_HOLDERS_MAX)
 
 struct incident *incident_new(void)
 {
@@ -25,6 +25,7 @@ void incident_free(struct incident *incident)
 	free(incident->events);
 	free(incident->card);
 	free(incident->holders);
+	free(incident->survivors);
 	free(incident->actions);
 	free(incident);
 }
@@ -89,22 +90,35 @@ void incident_add_card(struct incident *incident, bdf_t device)
 		incident->cards[incident->card_count++] = device;
 }
 
-struct holder *incident_add_holder(struct incident *incident, const struct holder *holder)
+static struct holder *insert(struct holder **list, int *count, const struct holder *holder)
 {
 	struct holder *holders;
-	int at = incident->holder_count;
+	int at = *count;
 
 	if (at == INCIDENT_HOLDERS_MAX)
 		return NULL;
-	holders = realloc(incident->holders, (size_t)(at + 1) * sizeof(*holders));
+	holders = realloc(*list, (size_t)(at + 1) * sizeof(*holders));
 	if (!holders)
 		return NULL;
 	for (; at > 0 && holders[at - 1].holding.bytes < holder->holding.bytes; at--)
 		holders[at] = holders[at - 1];
 	holders[at] = *holder;
-	incident->holders = holders;
-	incident->holder_count++;
+	*list = holders;
+	++*count;
 	return &holders[at];
+}
+
+struct holder *incident_add_holder(struct incident *incident, const struct holder *holder)
+{
+	return insert(&incident->holders, &incident->holder_count, holder);
+}
+
+struct holder *incident_add_survivor(struct incident *incident, const struct holder *holder)
+{
+	for (int i = 0; i < incident->survivor_count; i++)
+		if (incident->survivors[i].serial == holder->serial)
+			return NULL;
+	return insert(&incident->survivors, &incident->survivor_count, holder);
 }
 
 struct action *incident_add_action(struct incident *incident, const struct action *action)
@@ -120,6 +134,27 @@ struct action *incident_add_action(struct incident *incident, const struct actio
 	incident->actions = actions;
 	actions[incident->action_count] = *action;
 	return &actions[incident->action_count++];
+}
+
+struct action *incident_action(const struct incident *incident, enum action_kind kind, bdf_t device,
+			       pid_t pid)
+{
+	for (int i = 0; i < incident->action_count; i++) {
+		struct action *action = &incident->actions[i];
+
+		if (action->kind == kind && action->pid == pid && action->device == device)
+			return action;
+	}
+	return NULL;
+}
+
+uint64_t incident_event_total(const struct incident *incident)
+{
+	uint64_t total = incident->events_left_out;
+
+	for (int i = 0; i < incident->event_count; i++)
+		total += incident->events[i].count;
+	return total;
 }
 
 const struct event *incident_find(const struct incident *incident, enum event_kind kind)
@@ -153,7 +188,9 @@ const struct holder *incident_culprit(const struct incident *incident)
 
 const char *action_name(enum action_kind kind)
 {
-	static const char *const names[] = { "fence", "clear", "sigterm", "sigkill" };
+	static const char *const names[] = { "fence",  "clear", "sigterm", "sigkill",
+					     "drain",  "reset", "check",   "probation",
+					     "reboot", "pause", "resume" };
 
 	return names[kind];
 }

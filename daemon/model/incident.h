@@ -24,6 +24,13 @@ enum action_kind {
 	ACTION_CLEAR,
 	ACTION_SIGTERM,
 	ACTION_SIGKILL,
+	ACTION_DRAIN, /* a holder's memory came back */
+	ACTION_RESET,
+	ACTION_CHECK,
+	ACTION_PROBATION,
+	ACTION_REBOOT,
+	ACTION_PAUSE,
+	ACTION_RESUME,
 };
 
 enum action_result {
@@ -39,7 +46,7 @@ struct action {
 	bdf_t device;
 	pid_t pid;
 	bool ended; /* the process has since exited */
-	char detail[96];
+	char detail[WHY_SIZE];
 };
 
 /* A holder as it was when the incident began. */
@@ -60,8 +67,11 @@ struct incident {
 	int card_count;
 	bdf_t cards[CARDS_MAX]; /* all that are concerned: several for a fault of a shared port */
 
-	bool held;   /* stays open, however quiet */
-	bool sealed; /* takes no more events */
+	bool held;    /* stays open, however quiet */
+	bool sealed;  /* takes no more events */
+	bool gathers; /* takes all minor events of its kind and place, so that they raise no alerts
+		       */
+	bool in_maintenance;
 
 	int event_count;
 	struct event *events;	  /* the first cause first; the rest followed from it */
@@ -76,6 +86,9 @@ struct incident {
 	bdf_t shared_port_device;
 	int holder_count;
 	struct holder *holders; /* largest first */
+	int survivor_count;
+	struct holder *survivors; /* the ranks that its holders' jobs have on other chips */
+	bool needs_power_cycle;
 	int action_count;
 	struct action *actions;
 
@@ -96,8 +109,14 @@ void incident_add_card(struct incident *incident, bdf_t device);
 bool incident_has_card(const struct incident *incident, bdf_t device);
 /* These return NULL when there is no room. The pointer lasts until the next is added. */
 struct holder *incident_add_holder(struct incident *incident, const struct holder *holder);
+/* Also NULL for one that it has. */
+struct holder *incident_add_survivor(struct incident *incident, const struct holder *holder);
 struct action *incident_add_action(struct incident *incident, const struct action *action);
 
+struct action *incident_action(const struct incident *incident, enum action_kind kind, bdf_t device,
+			       pid_t pid);
+/* With repeats, and those left out. */
+uint64_t incident_event_total(const struct incident *incident);
 const struct event *incident_find(const struct incident *incident, enum event_kind kind);
 /* Of its card, else as its events say. */
 enum aw_vendor incident_vendor(const struct incident *incident);

@@ -139,3 +139,12 @@ int setting_set(const struct setting *setting, const char *value, struct config 
 		return set_quantity(setting, value, field, reason, size);
 	}
 }
+
+int duration_read(const char *text, const char *least, const char *most, int64_t *ret_ms,
+		  char *reason, size_t size)
+{
+	const struct setting setting = { .type = SETTING_DURATION, .least = least, .most = most };
+
+	reason[0] = '\0';
+	return set_quantity(&setting, text, ret_ms, reason, size);
+}

@@ -28,3 +28,7 @@ extern const struct setting settings[];
 
 int setting_set(const struct setting *setting, const char *value, struct config *config,
 		char *reason, size_t size);
+
+/* A time as the config file takes it, for a command line. */
+int duration_read(const char *text, const char *least, const char *most, int64_t *ret_ms,
+		  char *reason, size_t size);

@@ -56,6 +56,23 @@ const struct setting settings[] = {
 	{ "policy", "quiet_period", "10min", DURATION(quiet_ms, "1s", "24h") },
 	{ "policy", "incident_gap", "30s", DURATION(incident_gap_ms, "1s", "10min") },
 	{ "policy", "holder_age", "60s", DURATION(holder_age_ms, "2s", "1h") },
+	{ "policy", "end_job", "off", SWITCH(end_job) },
+	{ "policy", "alert_limit", "6", NUMBER(alert_limit, "1", "1000") },
+
+	{ "recovery", "reset", "off", SWITCH(reset) },
+	{ "recovery", "reset_budget", "3", NUMBER(reset_budget, "1", "16") },
+	{ "recovery", "budget_window", "24h", DURATION(budget_window_ms, "1min", "720h") },
+	{ "recovery", "drain_time", "60s", DURATION(drain_ms, "1s", "1h") },
+	{ "recovery", "reset_time", "5min", DURATION(reset_ms, "1s", "1h") },
+	{ "recovery", "check_time", "5min", DURATION(check_ms, "1s", "1h") },
+	{ "recovery", "probation", "60s", DURATION(probation_ms, "1s", "24h") },
+	{ "recovery", "reboot", "off", CHOICE(reboot, "off, idle, on") },
+	{ "recovery", "reboot_budget", "1", NUMBER(reboot_budget, "1", "16") },
+	{ "recovery", "reboot_delay", "2min", DURATION(reboot_delay_ms, "1s", "24h") },
+
+	{ "relief", "pause", "off", SWITCH(pause) },
+	{ "relief", "pause_margin", "3", NUMBER(pause_margin, "0", "30") },
+	{ "relief", "longest_pause", "5min", DURATION(longest_pause_ms, "1s", "1h") },
 
 	{ "cards", "ids", "", TEXT(ids, check_ids) },
 	{ "cards", "poll_card", "auto", CHOICE(poll_card, "auto, on, off") },
@@ -89,6 +106,7 @@ const struct setting settings[] = {
 
 	{ "ascend", "dcmi_library", "", TEXT(dcmi_library, check_path) },
 	{ "ascend", "fault_levels", "", TEXT(fault_levels, check_levels) },
+	{ "ascend", "reset_method", "auto", CHOICE(reset_method, "auto, vendor, bus") },
 
 	{ "hygon", "smi_events", "off", SWITCH(smi_events) },
 

@@ -12,11 +12,13 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 	[AW_VENDOR_ASCEND] = {
 		.name = "ascend",
 		.title = "Ascend",
+		.resets_bus = true,
 		.daemons = "npu-exporter, device-plugin, container-manager",
 		.advice_lost = "Save the driver's log before any reboot (msnpureport -f), then power cycle the host. If it recurs, check the card's airflow, power and seating.",
-		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (npu-smi set -t reset -i CARD -c 0 -m 1) or reboot.",
+		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (accelwardctl reset CARD) or reboot.",
 		.advice_job = "Run the job with ASCEND_LAUNCH_BLOCKING=1 to find the operator that faults, and read its plog under ~/ascend/log.",
 		.advice_memory = "Lower maxSeqLen, maxBatchSize or npuMemSize (MindIE), or --max-model-len or --gpu-memory-utilization (vLLM).",
+		.advice_steer = "another card in ASCEND_VISIBLE_DEVICES or --device /dev/davinciN, or outside a container in ASCEND_RT_VISIBLE_DEVICES.",
 		.advice_ticket = "For a ticket to Huawei, attach the archive from accelwardctl bundle and the BMC's event log.",
 	},
 	[AW_VENDOR_HYGON] = {
@@ -25,9 +27,10 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 		.recovers = true,
 		.daemons = "hymgr, hfm, hdms, hyckptd",
 		.advice_lost = "Power cycle the host: a warm reboot does not bring a lost DCU back. If it recurs, check the card's airflow, power and seating.",
-		.advice_failed = "With its jobs gone, try the vendor's reset (hy-smi --hcureset -d INDEX), else power cycle the host. Do not unbind, remove or bus-reset a DCU.",
+		.advice_failed = "With its jobs gone, try the vendor's reset (accelwardctl reset CARD runs hy-smi --hcureset), else power cycle the host. Do not unbind, remove or bus-reset a DCU.",
 		.advice_job = "Run the job with HIP_LAUNCH_BLOCKING=1 to find the kernel that faults, and on another card: a fault that follows the job is the job's.",
 		.advice_memory = "Lower --max-model-len, --max-num-seqs or --gpu-memory-utilization (vLLM), or move a job to another card.",
+		.advice_steer = "this card left out of HIP_VISIBLE_DEVICES.",
 		.advice_ticket = "For a ticket to Hygon, attach the archive from accelwardctl bundle.",
 	},
 };

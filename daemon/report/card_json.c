@@ -98,17 +98,35 @@ static void put_chips(json_t *object, const struct card *card, int64_t now_ms)
 static void put_link(json_t *object, const struct card *card)
 {
 	const struct link *link = &card->link;
-	json_t *path = json_array();
+	json_t *path = json_array(), *hop;
 
 	for (int i = 0; i < card->place.path_length; i++)
 		json_array_append_new(path, json_string(bdf_word(card->place.path[i]).text));
 	json_object_set_new(object, "path", path);
-	if (link->width > 0)
-		json_object_set_new(object, "link",
-				    json_pack("{sssisisfsf}", "port", bdf_word(link->port).text,
-					      "width", link->width, "width_max", link->width_max,
-					      "speed", link->speed / 10.0, "speed_max",
-					      link->speed_max / 10.0));
+	if (link->width == 0)
+		return;
+	hop = json_pack("{sssi}", "port", bdf_word(link->port).text, "width", link->width);
+	if (link->width_max > 0)
+		json_put_number(hop, "width_max", link->width_max);
+	if (link->speed > 0)
+		json_object_set_new(hop, "speed", json_real(link->speed / 10.0));
+	if (link->speed_max > 0)
+		json_object_set_new(hop, "speed_max", json_real(link->speed_max / 10.0));
+	json_object_set_new(object, "link", hop);
+}
+
+static void put_recovery(json_t *object, const struct recovery *recovery)
+{
+	json_t *state;
+
+	if (recovery->resets > 0)
+		json_put_number(object, "resets", recovery->resets);
+	if (recovery->step == STEP_NONE)
+		return;
+	state = json_pack("{ss}", "step", step_name(recovery->step));
+	json_put_text(state, "needs", need_name(recovery->need));
+	json_put_text(state, "why", recovery->why);
+	json_object_set_new(object, "recovery", state);
 }
 
 static json_t *versions_json(const struct card_versions *versions)
@@ -149,6 +167,7 @@ json_t *card_json(const struct card *card, int64_t now_ms)
 		json_put_text(object, "reason", card->reason);
 	if (card->state != AW_STATE_OK && card->incident > 0)
 		json_put_number(object, "incident", (int64_t)card->incident);
+	put_recovery(object, &card->recovery);
 	json_object_set_new(object, "versions", versions_json(&card->versions));
 	json_object_set_new(object, "counters", counters_json(&card->counters));
 	put_measurements(object, card, now_ms);

@@ -158,6 +158,9 @@ json_t *incident_json(const struct incident *incident)
 	list = put_array(object, "holders");
 	for (int i = 0; i < incident->holder_count; i++)
 		json_array_append_new(list, holder_json(&incident->holders[i]));
+	list = incident->survivor_count > 0 ? put_array(object, "survivors") : NULL;
+	for (int i = 0; i < incident->survivor_count; i++)
+		json_array_append_new(list, holder_json(&incident->survivors[i]));
 	list = put_array(object, "actions");
 	for (int i = 0; i < incident->action_count; i++)
 		json_array_append_new(list, action_json(&incident->actions[i]));

@@ -130,6 +130,10 @@ void incident_print(FILE *out, const json_t *incident)
 	print_sentences(out, json_object_get(incident, "suspected"), "Suspected, not proven",
 			false);
 	print_holders(out, incident);
+	if (json_array_size(json_object_get(incident, "survivors")) > 0) {
+		heading_print(out, "Ranks of the same job on other chips");
+		holders_print(out, json_object_get(incident, "survivors"), HOLDERS_CARD, 2);
+	}
 	print_actions(out, json_object_get(incident, "actions"));
 	card_charts_print(out, card, "Before the incident", "incident");
 	if (card || json_object_get(incident, "host")) {

@@ -194,6 +194,10 @@ static void send_signal(const struct decision *decision)
 	struct pinned *pinned = pinned_of(decision->process);
 	int result;
 
+	if (decision->action == ACTION_PAUSE || decision->action == ACTION_RESUME) {
+		relief_signal(decision, pinned ? pinned->pin : -1);
+		return;
+	}
 	if (!pinned || (decision->spare_core_dump && pin_is_dumping_core(pinned->pin))) {
 		core_signal_result(service_core(), decision->process, decision->action,
 				   RESULT_PENDING, "");

@@ -115,5 +115,17 @@ static void log_change(const struct card *card)
 	told[index].state = card->state;
 }
 
-static const struct part inventory_part = { .tick = tick, .reload = rescan, .card = log_change };
+/* An unbind that explains the silence may not have been announced yet. */
+static void take_event(const struct event *event)
+{
+	const struct card *card = core_card(service_core(), event->device);
+
+	if (card && event->origin == ORIGIN_DAEMON && event->effect == EFFECT_SILENT &&
+	    event->kind == EVENT_CARD_LOST && pci_is_present(event->device))
+		inventory_refresh(event->device, NULL);
+}
+
+static const struct part inventory_part = {
+	.tick = tick, .reload = rescan, .event = take_event, .card = log_change
+};
 REGISTER(parts, inventory_part);

@@ -1,20 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Keeps failed cards, dead chips and fences for the rest of the boot, so that neither a restart of
- * the daemon nor a reload of the module puts a bad card back in service.
+ * the daemon nor a reload of the module puts a bad card back in service, or
+ * resets it twice.
  */
 #include "model/vendor.h"
 #include "report/json.h"
 #include "service/service.h"
 #include "store/carry.h"
 
-static unsigned int lost_chips(const struct card *card)
+static json_t *ladder_json(const struct carried *carried)
 {
-	unsigned int chips = 0;
+	json_t *newcomers = json_array();
 
-	for (int i = 0; i < card->place.chip_count; i++)
-		chips |= (unsigned int)card->chips[i].lost << i;
-	return chips;
+	for (int i = 0; i < WORKLOADS_MAX; i++)
+		json_array_append_new(newcomers, json_integer(carried->newcomers[i]));
+	return json_pack("{sisIsIsbsbsbsisssiso}", "step", carried->step, "due_ms",
+			 (json_int_t)carried->due_ms, "attempt", (json_int_t)carried->attempt,
+			 "tried", carried->tried, "retired", carried->retired, "spared",
+			 carried->spared, "finding", carried->finding, "why", carried->finding_why,
+			 "told", carried->told, "newcomers", newcomers);
+}
+
+static void read_ladder(json_t *ladder, struct carried *carried)
+{
+	int step, tried, retired, spared, finding;
+	json_int_t due_ms, attempt;
+
+	if (json_unpack(ladder, "{sisIsIsbsbsbsisi}", "step", &step, "due_ms", &due_ms, "attempt",
+			&attempt, "tried", &tried, "retired", &retired, "spared", &spared,
+			"finding", &finding, "told", &carried->told) < 0 ||
+	    step < STEP_NONE || step > STEP_PROBATION || finding < NEED_NOTHING ||
+	    finding > NEED_REPAIR)
+		return;
+	carried->step = (enum step)step;
+	carried->due_ms = due_ms;
+	carried->attempt = attempt;
+	carried->tried = tried;
+	carried->retired = retired;
+	carried->spared = spared;
+	carried->finding = (enum need)finding;
+	STR_SET(carried->finding_why, json_text(ladder, "why"));
+	for (size_t i = 0; i < WORKLOADS_MAX; i++)
+		carried->newcomers[i] = (uint32_t)json_integer_value(
+			json_array_get(json_object_get(ladder, "newcomers"), i));
 }
 
 static void save(void)
@@ -26,16 +55,18 @@ static void save(void)
 
 	for (int i = 0; i < core->card_count; i++) {
 		const struct card *card = core->cards[i];
+		struct carried carried;
 
-		if (card->state < AW_STATE_FAILED && !card->fenced && !lost_chips(card))
+		if (!core_card_to_carry(card, &carried))
 			continue;
 		json_array_append_new(
-			cards, json_pack("{sssisssisisbsisssI}", "device",
-					 bdf_word(card->place.device).text, "vendor",
-					 card->place.vendor, "model", card->place.model, "chips",
-					 card->place.chip_count, "state", card->state, "fenced",
-					 card->fenced, "lost_chips", lost_chips(card), "reason",
-					 card->reason, "incident", (json_int_t)card->incident));
+			cards,
+			json_pack("{sssisssisisbsisssIso}", "device",
+				  bdf_word(card->place.device).text, "vendor", card->place.vendor,
+				  "model", card->place.model, "chips", card->place.chip_count,
+				  "state", card->state, "fenced", card->fenced, "lost_chips",
+				  carried.lost_chips, "reason", card->reason, "incident",
+				  (json_int_t)card->incident, "ladder", ladder_json(&carried)));
 	}
 	if (object && !json_equal(cards, saved) && carry_save("latches", object) == 0) {
 		json_decref(saved);
@@ -65,6 +96,7 @@ static void restore(json_t *latch)
 	carried.latch = state == AW_STATE_FAILED || state == AW_STATE_LOST ? (enum aw_state)state
 									   : AW_STATE_OK;
 	carried.fenced = fenced;
+	read_ladder(json_object_get(latch, "ladder"), &carried);
 	STR_SET(card->reason, json_text(latch, "reason"));
 	card->incident = (uint64_t)incident;
 	core_card_carry(service_core(), card, &carried);

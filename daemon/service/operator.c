@@ -7,6 +7,8 @@
 
 #define TOO_LATE "The card's config space has not answered. The request stands."
 
+static bool own_clears[CARDS_MAX];
+
 static void conclude(const struct card *card, bool ok, const char *outcome)
 {
 	char message[768];
@@ -19,7 +21,16 @@ static void conclude(const struct card *card, bool ok, const char *outcome)
 	control_answer_all("fence,clear", card, ok, message);
 }
 
-static void tell_core(const struct card *card, enum effect effect, bool past)
+/* Whether the answer in hand is to a clear of our own. A reset's may be an earlier daemon's. */
+static bool take_own_clear(const struct card *card)
+{
+	bool *waits = &own_clears[core_card_index(service_core(), card)], own = *waits;
+
+	*waits = false;
+	return own || card->recovery.step == STEP_CLEAR;
+}
+
+static void tell_core(const struct card *card, enum effect effect, bool past, bool own)
 {
 	struct event event = event_new(EVENT_OPERATOR);
 
@@ -27,14 +38,16 @@ static void tell_core(const struct card *card, enum effect effect, bool past)
 	event.device = card->place.device;
 	event.effect = effect;
 	event.past = past;
-	STR_SET(event.meaning,
-		effect == EFFECT_NONE ? "fenced by an operator" : "cleared by an operator");
+	STR_SET(event.signature, own ? OWN_CLEAR_SIGNATURE : "");
+	STR_SET(event.meaning, own		       ? "cleared after a reset or maintenance"
+			       : effect == EFFECT_NONE ? "fenced by an operator"
+						       : "cleared by an operator");
 	service_event(&event);
 }
 
 void operator_fenced(const struct card *card, bool reachable, bool past)
 {
-	tell_core(card, EFFECT_NONE, past);
+	tell_core(card, EFFECT_NONE, past, false);
 	conclude(card, true,
 		 reachable ? "is fenced: it can do no DMA. Its jobs were not signalled."
 			   : "does not answer. The fence is held, and applies as soon as it does.");
@@ -45,9 +58,12 @@ void operator_cleared(const struct card *card, enum aw_cause still_wrong, bool p
 	const struct vendor_traits *traits = vendor_traits(card->place.vendor);
 	bool was_dead =
 		card->state >= AW_STATE_FAILED || card->chips[0].lost || card->chips[1].lost;
+	bool own = take_own_clear(card);
 	char outcome[512] = "";
 
-	tell_core(card, still_wrong ? EFFECT_SILENT : EFFECT_ALL_CLEAR, past);
+	tell_core(card, still_wrong ? EFFECT_SILENT : EFFECT_ALL_CLEAR, past, own);
+	if (own)
+		return;
 	if (still_wrong)
 		STR_ADD(outcome, "is no longer fenced, but does not answer, and is %s. %s",
 			state_name(card->state),
@@ -65,6 +81,11 @@ void operator_refused(const struct card *card, const char *reason)
 {
 	char outcome[256] = "";
 
+	if (take_own_clear(card)) {
+		service_log(PRIORITY_ERROR, "Cannot clear %s: %s.",
+			    bdf_word(card->place.device).text, reason);
+		return;
+	}
 	STR_ADD(outcome, "is unchanged: %s.", reason);
 	conclude(card, false, outcome);
 }
@@ -78,6 +99,17 @@ static void operate(const struct card *card, enum aw_operation operation)
 		operator_refused(card, strerror(-result));
 }
 
+void operator_own_clear(const struct card *card)
+{
+	own_clears[core_card_index(service_core(), card)] = true;
+	operate(card, AW_OP_CLEAR);
+}
+
+bool operator_is_clearing(void)
+{
+	return memchr(own_clears, true, sizeof(own_clears));
+}
+
 static void serve_fence(UNUSED ticket_t ticket, UNUSED const json_t *message,
 			const struct card *card)
 {
@@ -87,11 +119,23 @@ static void serve_fence(UNUSED ticket_t ticket, UNUSED const json_t *message,
 		operate(card, AW_OP_FENCE);
 }
 
-static void serve_clear(UNUSED ticket_t ticket, UNUSED const json_t *message,
-			const struct card *card)
+static void serve_clear(ticket_t ticket, UNUSED const json_t *message, const struct card *card)
 {
-	operate(card, AW_OP_CLEAR);
+	if (recovery_is_resetting(&card->recovery))
+		control_answer(ticket, false,
+			       "The card is being reset, and is cleared if that succeeds.", NULL);
+	else
+		operate(card, AW_OP_CLEAR);
 }
+
+static void decided(const struct decision *decision)
+{
+	if (decision->kind == DECISION_REFENCE)
+		operate(decision->card, AW_OP_FENCE);
+}
+
+static const struct part operator_part = { .decision = decided };
+REGISTER(parts, operator_part);
 
 static const struct request fence_request = {
 	.command = "fence",

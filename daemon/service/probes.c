@@ -88,11 +88,29 @@ static void finished(void *data, int result)
 	samples_conclude(runner);
 }
 
+static bool has_open(const struct runner *runner, const struct card *card)
+{
+	return runner->card == card ||
+	       (runner->probe->flags & PROBE_KEEPS_OPEN && runner->vendor == card->place.vendor);
+}
+
+static bool is_stopped(const struct runner *runner)
+{
+	const struct core *core = service_core();
+
+	for (int i = 0; i < core->card_count; i++)
+		if (recovery_is_resetting(&core->cards[i]->recovery) &&
+		    has_open(runner, core->cards[i]))
+			return true;
+	return core->maintenance;
+}
+
 bool runner_is_wanted(const struct runner *runner)
 {
 	struct probe_card card;
 
-	if (runner->probe->wanted && !runner->probe->wanted(&service_core()->config))
+	if (is_stopped(runner) ||
+	    (runner->probe->wanted && !runner->probe->wanted(&service_core()->config)))
 		return false;
 	if (!runner->card)
 		return true;
@@ -132,15 +150,17 @@ static struct helper *pick_helper(struct runner *runner, struct probe_request *r
 	return pick;
 }
 
-static void list_cards(const struct runner *runner, struct probe_request *request)
+void probes_request(enum aw_vendor vendor, const struct card *subject,
+		    struct probe_request *request)
 {
 	const struct core *core = service_core();
 
+	request->config = core->config;
 	for (int i = 0; i < core->card_count; i++) {
 		const struct card *card = core->cards[i];
 		int at = request->card_count;
 
-		if (card->place.vendor != runner->vendor)
+		if (card->place.vendor != vendor)
 			continue;
 		for (; at > 0 && request->cards[at - 1].place.device > card->place.device; at--)
 			request->cards[at] = request->cards[at - 1];
@@ -148,7 +168,7 @@ static void list_cards(const struct runner *runner, struct probe_request *reques
 		request->card_count++;
 	}
 	for (int i = 0; i < request->card_count; i++)
-		if (runner->card && request->cards[i].place.device == runner->card->place.device)
+		if (subject && request->cards[i].place.device == subject->place.device)
 			request->card = i;
 }
 
@@ -161,8 +181,7 @@ static void run(void *data)
 
 	memset(&order, 0, offsetof(struct order, request.cards));
 	order.probe = runner->probe;
-	order.request.config = core->config;
-	list_cards(runner, &order.request);
+	probes_request(runner->vendor, runner->card, &order.request);
 	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
 	runner->hurried = false;
 	if (!helper || helper_call(helper, &order,
@@ -218,6 +237,24 @@ static void renew(struct runner *runner)
 			helper_renew(runner->helpers[i]);
 }
 
+bool probes_are_closed(const struct card *card)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+			if (runner->helpers[i] && (!card || has_open(runner, card)) &&
+			    !helper_is_idle(runner->helpers[i]))
+				return false;
+	return true;
+}
+
+bool probes_are_stuck(const struct card *card)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		if (has_open(runner, card) && runner_is_stuck(runner))
+			return true;
+	return false;
+}
+
 /* A helper's caches, and the vendor library's, hold only for the cards and drivers that it saw. */
 static void card_changed(const struct card *card)
 {
@@ -228,6 +265,9 @@ static void card_changed(const struct card *card)
 	for (const struct probe *probe = vendor_probes(card->place.vendor); probe && probe->name;
 	     probe++)
 		add_runner(probe, card->place.vendor, probe->flags & PROBE_PER_CARD ? card : NULL);
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (is_stopped(runner))
+			renew(runner);
 	if (is == *was)
 		return;
 	*was = is;

@@ -113,12 +113,10 @@ static void enforce_one(const struct suspect_card *suspect)
 	    (now == RECOGNISED_PERHAPS && clock_monotonic_ms() - ready_ms < SERIAL_WAIT_MS))
 		return;
 	*before = now;
-	if (card->fenced && card->state >= AW_STATE_FAILED)
-		return;
+	if (!card->fenced || card->state < AW_STATE_FAILED)
+		(now == RECOGNISED ? fence : warn)(suspect, card);
 	if (now == RECOGNISED)
-		fence(suspect, card);
-	else
-		warn(suspect, card);
+		core_card_retire(service_core(), (struct card *)card, "it has taken the host down");
 }
 
 static void enforce(void)
@@ -165,7 +163,7 @@ static void on_event(const struct event *event)
 	enum recognition *handling = handling_of(event->device);
 
 	if (event->kind != EVENT_OPERATOR || event->effect != EFFECT_ALL_CLEAR || event->past ||
-	    !handling)
+	    !handling || str_equal(event->signature, OWN_CLEAR_SIGNATURE))
 		return;
 	*handling = RECOGNISED_NOT;
 	if (quarantine_lift(&quarantine, core->cards, core->card_count, event->device))

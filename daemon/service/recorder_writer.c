@@ -29,17 +29,21 @@ static struct recorder_totals totals;
 static int write_batch(const void *request, size_t size)
 {
 	static struct recorder recorder = { .fd = -1 };
-	AUTO_FREE uint8_t *bytes = malloc(size);
-	int error = bytes ? 0 : -ENOMEM;
+	uint8_t *bytes;
+	int error = 0;
 
 	if (recorder.fd >= 0 && !file_exists(PATH(RECORDER_PATH)))
 		recorder_close(&recorder);
-	if (!error && recorder.fd < 0)
+	if (recorder.fd < 0)
 		error = file_make_folders(PATH(STATE_FOLDER))
 				?: recorder_open(&recorder, PATH(RECORDER_PATH), ring_bytes);
 	if (error)
 		return error;
+	bytes = malloc(size);
+	if (!bytes)
+		return -ENOMEM;
 	error = recorder_append(&recorder, memcpy(bytes, request, size), size);
+	free(bytes);
 	if (error)
 		recorder_close(&recorder);
 	return error;

@@ -40,6 +40,9 @@ struct runner {
 
 /* probes.c */
 extern struct runner *runners;
+/* Fills in a zeroed request. subject may be NULL. */
+void probes_request(enum aw_vendor vendor, const struct card *subject,
+		    struct probe_request *request);
 bool runner_is_wanted(const struct runner *runner);
 bool runner_is_stuck(const struct runner *runner);
 

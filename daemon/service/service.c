@@ -22,6 +22,7 @@ REGISTRY(parts, struct part);
 static struct core *core;
 static const char *config_path;
 static int64_t started_ms;
+static int configured_mode;
 static bool ready, stopping;
 
 struct core *service_core(void)
@@ -70,6 +71,20 @@ void service_card_changed(const struct card *card)
 void service_collect_status(json_t *status)
 {
 	CALL_PARTS(status, status);
+	if (!core->maintenance)
+		return;
+	json_object_set_new(status, "mode", json_string(mode_name(configured_mode)));
+	maintenance_amend_status(status);
+}
+
+/* The module must contain again before the core asks it to. */
+void service_set_maintenance(bool on)
+{
+	core->maintenance = on;
+	core->config.mode = on ? AW_MODE_OBSERVE : configured_mode;
+	if (ready)
+		CALL_PARTS(reload);
+	core_maintenance(service_core(), on);
 }
 
 static void take_decision(UNUSED void *data, const struct decision *decision)
@@ -87,8 +102,11 @@ static void reload(void)
 		service_log(PRIORITY_ERROR, "%s. Keeping the old config.", reason);
 		return;
 	}
+	configured_mode = core->config.mode;
+	if (core->maintenance)
+		core->config.mode = AW_MODE_OBSERVE;
 	CALL_PARTS(reload);
-	service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(core->config.mode));
+	service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(configured_mode));
 }
 
 static void take_signal(void *data)
@@ -134,7 +152,7 @@ static void tick(void *data)
 /* Latches come before the module, whose ring may say that an operator has cleared one since. */
 static int start(void)
 {
-	int result = loop_init() ?: watch_signals() ?: log_start();
+	int result = loop_init() ?: watch_signals() ?: log_start() ?: maintenance_start();
 
 	for (const struct part *const *part = parts_first; part < parts_end && result == 0; part++)
 		result = (*part)->start ? (*part)->start() : 0;
@@ -148,8 +166,7 @@ static int start(void)
 	CALL_PARTS(ready);
 	status_write(true);
 	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
-		    core->card_count, core->card_count == 1 ? "" : "s",
-		    mode_name(core->config.mode));
+		    core->card_count, core->card_count == 1 ? "" : "s", mode_name(configured_mode));
 	(void)sd_notify(0, "READY=1");
 	return 0;
 }
@@ -160,6 +177,7 @@ int service_run(const char *path, const struct config *config)
 	int result;
 
 	config_path = path;
+	configured_mode = config->mode;
 	started_ms = clock_monotonic_ms();
 	core = core_new(config, take_decision, NULL);
 	result = core ? start() : -ENOMEM;
@@ -171,7 +189,8 @@ int service_run(const char *path, const struct config *config)
 		loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS);
 	}
 	(void)sd_notify(0, "STOPPING=1");
-	core_flush(service_core());
+	core_resume_paused(service_core());
+	core_flush(core);
 	CALL_PARTS(stop);
 	status_write(false);
 	log_flush();

@@ -8,7 +8,7 @@
 
 #define CARRY_FORMAT 1
 
-static struct word boot_id(void)
+struct word carry_boot_id(void)
 {
 	struct word id = { "" };
 
@@ -20,7 +20,7 @@ static struct word boot_id(void)
 int carry_save(const char *name, json_t *object)
 {
 	json_object_set_new(object, "format", json_integer(CARRY_FORMAT));
-	json_object_set_new(object, "boot_id", json_string(boot_id().text));
+	json_object_set_new(object, "boot_id", json_string(carry_boot_id().text));
 	return json_file_save(PATH(RUN_FOLDER "/%s.json", name), object, 0600);
 }
 
@@ -33,7 +33,7 @@ json_t *carry_load(const char *name)
 	if (json_file_load(PATH(RUN_FOLDER "/%s.json", name), &object) < 0)
 		return NULL;
 	if (json_unpack(object, "{siss}", "format", &format, "boot_id", &boot) == 0 &&
-	    format == CARRY_FORMAT && str_equal(boot, boot_id().text))
+	    format == CARRY_FORMAT && str_equal(boot, carry_boot_id().text))
 		return object;
 	json_decref(object);
 	return NULL;

@@ -4,6 +4,10 @@
 
 #include <jansson.h>
 
+#include "base/str.h"
+
+struct word carry_boot_id(void);
+
 int carry_save(const char *name, json_t *object);
 /* NULL if there is none from this boot. */
 json_t *carry_load(const char *name);

@@ -13,6 +13,13 @@ int json_file_save(const char *path, const json_t *object, mode_t mode)
 	return text ? file_replace(path, text, strlen(text), mode, false) : -ENOMEM;
 }
 
+int json_file_commit(const char *path, const json_t *object)
+{
+	AUTO_FREE char *text = json_dumps(object, JSON_STORED);
+
+	return text ? file_replace(path, text, strlen(text), 0644, true) : -ENOMEM;
+}
+
 int json_file_load(const char *path, json_t **ret)
 {
 	AUTO_FCLOSE FILE *file = fopen(path, "re");

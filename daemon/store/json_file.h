@@ -10,5 +10,7 @@
 
 /* In one step, without waiting for the disk. */
 int json_file_save(const char *path, const json_t *object, mode_t mode);
+/* Readable by all, and on the disk on return. */
+int json_file_commit(const char *path, const json_t *object);
 /* -EBADMSG if it holds anything else. */
 int json_file_load(const char *path, json_t **ret);

@@ -57,7 +57,7 @@ int quarantine_save(const struct quarantine *quarantine)
 {
 	json_t *cards = json_array();
 	json_t *file = json_pack("{siso}", "format", QUARANTINE_FORMAT, "cards", cards);
-	AUTO_FREE char *text = NULL;
+	int error;
 
 	for (int i = 0; file && i < quarantine->count; i++) {
 		const struct suspect_card *card = &quarantine->cards[i];
@@ -68,7 +68,7 @@ int quarantine_save(const struct quarantine *quarantine)
 						       "layout", card->layout, "boot_id",
 						       card->boot_id, "strikes", card->strikes));
 	}
-	text = json_dumps(file, JSON_STORED);
+	error = json_file_commit(PATH(QUARANTINE_PATH), file);
 	json_decref(file);
-	return text ? file_replace(PATH(QUARANTINE_PATH), text, strlen(text), 0644, true) : -ENOMEM;
+	return error;
 }

@@ -10,6 +10,9 @@
  *   ecc 6.0 1 12 0              enabled, single-bit, double-bit
  *   codes 6.0 0x80E20207 ...
  *   processes 6.0 PID BYTES ...
+ *   alive 6 FILE                not ready unless the file starts with 1
+ *   reset 6.0 PROGRAM           what an in-band reset runs; without this line it is not supported
+ *   keep * FILE                 dcmi_init() keeps it open
  *
  * With a function's name, or "any", as the key, the value makes that call misbehave:
  *
@@ -23,6 +26,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHIPS_MAX 16
@@ -30,6 +34,8 @@
 #define BAD_PARAMETER (-8001)
 #define INTERNAL (-8005)
 #define BAD_DEVICE (-8007)
+#define NOT_READY (-8012)
+#define RESET_FAILED (-8015)
 #define NOT_SUPPORTED (-8255)
 
 /* Unless it misbehaves, a call goes on to answer. out is what garbage is written over. */
@@ -154,6 +160,7 @@ int dcmi_init(void)
 	FILE *file;
 
 	ENTER(NONE, NONE, NULL, 0);
+	(void)open(setting("keep", NONE, NONE, ""), O_RDONLY | O_CLOEXEC);
 	file = open_settings();
 	if (!file)
 		return INTERNAL;
@@ -213,10 +220,41 @@ int dcmi_get_device_pcie_info_v2(int card, int device, uint32_t *info)
 	return 0;
 }
 
+static bool is_alive(int card, int device)
+{
+	const char *path = setting("alive", card, device, NULL);
+	FILE *file = path ? fopen(path, "re") : NULL;
+	bool alive = !path || (file && fgetc(file) == '1');
+
+	if (file)
+		(void)fclose(file);
+	return alive;
+}
+
+int dcmi_set_device_reset(int card, int device, int channel)
+{
+	const char *program;
+	int status = 1;
+	pid_t child;
+
+	ENTER(card, device, NULL, 0);
+	program = setting("reset", card, device, NULL);
+	if (!program || device != 0 || channel != 1)
+		return NOT_SUPPORTED;
+	child = fork();
+	if (child == 0) {
+		execl(program, program, (char *)NULL);
+		_exit(EXIT_FAILURE);
+	}
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0 ? 0 : RESET_FAILED;
+}
+
 int dcmi_get_device_health(int card, int device, unsigned int *health)
 {
 	*health = 4;
 	ENTER(card, device, health, sizeof(*health));
+	if (!is_alive(card, device))
+		return NOT_READY;
 	*health = (unsigned int)number_at(setting("health", card, device, "0"), 0);
 	return 0;
 }

@@ -67,7 +67,7 @@ static void an_error_has_its_line_and_reason(UNUSED void **state)
 		{ "mode = observe", 1, "mode belongs under [policy]" },
 		{ "[policy]\nmdoe = observe", 2,
 		  "unknown key \"mdoe\"; [policy] has: mode, protect" },
-		{ "[polcy]", 1, "unknown section [polcy]; there are: policy, cards" },
+		{ "[polcy]", 1, "unknown section [polcy]; there are: policy, recovery" },
 		{ "[policy", 1, "must end with ]" },
 		{ "[policy]\nobserve", 2, "neither [section] nor key = value" },
 		{ "[policy]\nmode =", 2, "is not one of" },
@@ -98,7 +98,7 @@ static void an_error_has_its_line_and_reason(UNUSED void **state)
 
 static void defaults_are_valid_and_match_the_modules(UNUSED void **state)
 {
-	struct config config;
+	struct config config = { 0 };
 	char reason[256];
 
 	for (const struct setting *setting = settings; setting->key; setting++)

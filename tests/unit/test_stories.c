@@ -395,6 +395,33 @@ static void the_vendor_resets_it(void)
 	world_run(5);
 }
 
+static void a_reset_brings_it_back(void)
+{
+	a_fatal_error();
+	world_run(5);
+	world_exit(job);
+	core_reset_ask(world.core, card, false);
+	world_run(120);
+}
+
+static void the_vendor_unbinds_it_and_resets_its_bus(void)
+{
+	struct card_place place = card->place, unbound = place;
+
+	unbound.driver[0] = '\0';
+	core_card_present(world.core, &unbound);
+	REPEAT(30, 0.1)
+	{
+		struct event event = world_event(EVENT_CARD_LOST, EFFECT_SILENT, place.device);
+
+		event.origin = ORIGIN_DAEMON;
+		core_event(world.core, &event);
+	}
+	core_card_absent(world.core, card);
+	world_run(1);
+	core_card_present(world.core, &place);
+}
+
 enum rig {
 	ASCEND,
 	DUO,
@@ -434,6 +461,7 @@ static const struct story {
 	STORY(old_ecc_counts_stand, ASCEND, OK, SILENCE),
 	STORY(the_driver_reloads, ASCEND, OK, SILENCE),
 	STORY(a_remove_and_rescan, ASCEND, OK, SILENCE),
+	STORY(the_vendor_unbinds_it_and_resets_its_bus, ASCEND, OK, SILENCE),
 	STORY(correctable_errors_keep_coming, ASCEND, DEGRADED, ALERT, BLAME_LINK),
 	STORY(one_nonfatal_error, ASCEND, DEGRADED, ALERT, BLAME_CARD),
 	STORY(nonfatal_errors_keep_coming, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD),
@@ -474,6 +502,7 @@ static const struct story {
 	STORY(a_stall_in_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
 	STORY(the_heartbeat_is_lost, ASCEND, LOST, FENCE_AND_END, BLAME_CARD),
 	STORY(the_heartbeat_is_lost, DUO, DEGRADED, END_JOB, BLAME_CARD),
+	STORY(a_reset_brings_it_back, ASCEND, OK, END_JOB, BLAME_UNKNOWN, false, 2),
 	STORY(it_is_removed, ASCEND, GONE, ALERT, BLAME_UNKNOWN),
 	STORY(the_vendor_resets_it, ASCEND, OK, ALERT, BLAME_UNKNOWN),
 };
@@ -517,7 +546,7 @@ static void run_story(void **state)
 	play(story, "[policy]\nmode = observe");
 	assert_string_equal(state_name(card->state), state_name(story->state));
 	assert_int_equal(world.fences + world.signals, 0);
-	assert_true(world_latest()->observed > 0 || story->deed < END_JOB);
+	assert_true(world_latest()->observed + world.told[0].observed > 0 || story->deed < END_JOB);
 	world_end();
 }
 

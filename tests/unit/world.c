@@ -9,13 +9,21 @@
 #define SWITCH_PORT BDF(0, 0, 30, 0)
 
 struct world world;
-static bool scan_wanted;
+static bool scan_wanted, store_wanted;
 
 static void take_signal(const struct decision *decision)
 {
 	struct job *job = &world.jobs[decision->process->pid - 1000];
 	bool kill = decision->action == ACTION_SIGKILL;
 
+	if (decision->action == ACTION_PAUSE || decision->action == ACTION_RESUME) {
+		job->paused = decision->action == ACTION_PAUSE;
+		job->pauses += job->paused;
+		world.pauses += job->paused;
+		core_signal_result(world.core, decision->process, decision->action, RESULT_DONE,
+				   "");
+		return;
+	}
 	if (job->dumps_core && decision->spare_core_dump) {
 		core_signal_result(world.core, decision->process, decision->action, RESULT_PENDING,
 				   "");
@@ -38,13 +46,89 @@ static void take_store(const struct incident *incident)
 	STR_SET(told->summary, incident->summary);
 	for (size_t i = 0; i < incident->verdict.count; i++)
 		STR_ADD(told->notes, "%s\n", incident->verdict.items[i].text);
-	for (int i = 0; i < incident->action_count; i++)
+	told->priority = incident->priority;
+	for (int i = 0; i < incident->action_count; i++) {
 		told->observed += incident->actions[i].result == RESULT_OBSERVED;
+		STR_ADD(told->actions, "%s:%s ", action_name(incident->actions[i].kind),
+			action_result_name(incident->actions[i].result));
+	}
 	world.incident_count = MAX(world.incident_count, (int)incident->id);
+}
+
+static void take_ladder(const struct decision *decision)
+{
+	if (decision->kind == DECISION_STEP || decision->kind == DECISION_FIND_AGENT) {
+		world.patients[core_card_index(world.core, decision->card)].asked = *decision;
+	} else if (decision->kind == DECISION_ANSWER) {
+		world.answers++;
+		world.answer_ok = decision->ok;
+		STR_SET(world.answer, decision->text);
+	} else if (decision->kind == DECISION_REBOOT) {
+		world.reboots++;
+	} else if (decision->kind == DECISION_LEDGER) {
+		store_wanted = true;
+	}
+}
+
+static void make_step(struct card *card, struct patient *patient)
+{
+	struct decision asked = patient->asked;
+	struct step_result result = { asked.step, asked.attempt, RESULT_DONE,
+				      .detail = "so it is" };
+
+	patient->asked.card = NULL;
+	if (asked.kind == DECISION_FIND_AGENT) {
+		if (world.has_agent)
+			core_agent_found(world.core, card, "the agent");
+		return;
+	}
+	if (asked.step != card->recovery.step)
+		return;
+	if (asked.step == STEP_CLEAR) {
+		world_clear(card, false);
+		return;
+	}
+	if (asked.step == STEP_RESET) {
+		world.resets++;
+		patient->resets++;
+		if (patient->hangs)
+			return;
+		patient->made = asked.attempt;
+	}
+	if (asked.step == STEP_SURVEY && world.has_agent)
+		result.need = NEED_VENDOR;
+	else if (asked.step == STEP_RESET && patient->refuses)
+		result.need = NEED_OPERATOR;
+	else if (asked.step == STEP_CHECK && asked.attempt && asked.attempt != patient->made)
+		result.need = NEED_RESET;
+	else if (asked.step == STEP_CHECK && (patient->incurable || !card->place.driver[0]))
+		result.result = RESULT_PENDING;
+	if (result.need)
+		result.result = RESULT_FAILED;
+	core_step_result(world.core, card, &result);
+}
+
+static void serve_ladder(void)
+{
+	struct core *core = world.core;
+
+	if (store_wanted && !world.disk_hangs) {
+		store_wanted = false;
+		if (!world.disk_fails)
+			world.disk = core->ledger;
+		core_ledger_stored(core, core->ledger.revision,
+				   world.disk_fails ? "the disk is full" : NULL);
+	}
+	for (int i = 0; i < core->card_count; i++)
+		if (world.patients[i].asked.card)
+			make_step(core->cards[i], &world.patients[i]);
 }
 
 static void take_decision(UNUSED void *data, const struct decision *decision)
 {
+	if (world.watcher)
+		world.watcher(NULL, decision);
+	take_ladder(decision);
 	if (decision->kind == DECISION_FENCE) {
 		world.fences++;
 		core_fence_result(world.core, (struct card *)decision->card, RESULT_DONE, "");
@@ -77,6 +161,60 @@ void world_end(void)
 {
 	core_free(world.core);
 	world.core = NULL;
+}
+
+static void forget_uptime(struct attempts *attempts)
+{
+	for (int i = 0; i < attempts->count; i++)
+		attempts->at[i].uptime_ms = -1;
+}
+
+static void hand_over(const struct card *old, bool new_boot)
+{
+	struct card *card = core_card_present(world.core, &old->place);
+	struct carried carried;
+
+	card->versions = old->versions;
+	card->link = old->link;
+	for (int i = 0; i < CHIPS_MAX; i++)
+		card->chips[i].ids = old->chips[i].ids;
+	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++)
+		if (job->card == old)
+			job->card = card;
+	if (new_boot || !core_card_to_carry(old, &carried))
+		return;
+	card->incident = old->incident;
+	STR_SET(card->reason, old->reason);
+	core_card_carry(world.core, card, &carried);
+}
+
+void world_restart(bool new_boot)
+{
+	struct core *old = world.core;
+
+	world.core = core_new(&old->config, take_decision, NULL);
+	world.core->now_ms = old->now_ms;
+	world.core->wall_ms = old->wall_ms;
+	world.core->next_id = (uint64_t)world.incident_count + 1;
+	store_wanted = false;
+	for (int i = 0; new_boot && i < world.disk.count; i++)
+		forget_uptime(&world.disk.accounts[i].resets);
+	if (new_boot)
+		forget_uptime(&world.disk.reboots);
+	world.core->ledger = world.disk;
+	world.core->ledger.revision = 0;
+	core_maintenance(world.core, old->maintenance);
+	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
+		job->paused = false;
+		job->gone = job->gone || new_boot;
+		job->listed = job->listed && !new_boot;
+	}
+	for (int i = 0; i < old->card_count; i++) {
+		world.patients[i].asked.card = NULL;
+		hand_over(old->cards[i], new_boot);
+	}
+	core_free(old);
+	core_resume(world.core);
 }
 
 static void scan(enum aw_vendor vendor)
@@ -146,6 +284,7 @@ static void step(void)
 	}
 	scan_wanted = false;
 	watch_jobs();
+	serve_ladder();
 	core_tick(core);
 }
 
@@ -198,7 +337,7 @@ struct job *world_job(struct card *card, int percent, const char *name)
 void world_exit(struct job *job)
 {
 	job->gone = true;
-	job->listed = false;
+	job->listed = job->leaks;
 }
 
 struct event world_event(enum event_kind kind, enum effect effect, bdf_t device)
@@ -226,6 +365,14 @@ void world_aer(bdf_t device, enum severity severity, unsigned int bit)
 
 	event.severity = severity;
 	event.aer_status = 1U << bit;
+	core_event(world.core, &event);
+}
+
+void world_clear(const struct card *card, bool by_operator)
+{
+	struct event event = world_event(EVENT_OPERATOR, EFFECT_ALL_CLEAR, card->place.device);
+
+	STR_SET(event.signature, by_operator ? "" : OWN_CLEAR_SIGNATURE);
 	core_event(world.core, &event);
 }
 

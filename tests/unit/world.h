@@ -4,7 +4,7 @@
 
 #include "core/core.h"
 
-#define JOBS_MAX 16
+#define JOBS_MAX 128
 #define TOLD_MAX 128
 #define CARD_BYTES (100 * GIB)
 
@@ -16,7 +16,9 @@ struct job {
 	struct identity identity;
 	bool gone, listed;
 	bool ignores_term, unkillable, dumps_core, unattributed;
-	int terms, kills;
+	bool leaks; /* the driver keeps its memory when it ends */
+	bool paused;
+	int terms, kills, pauses;
 };
 
 /* An incident as last stored. */
@@ -26,6 +28,8 @@ struct told {
 	enum aw_state state;
 	bool suspected, over;
 	int alerts, holder_count, observed;
+	enum priority priority;
+	char actions[512]; /* "fence:done sigterm:done " */
 	char summary[768];
 	char notes[4096];
 };
@@ -36,6 +40,14 @@ struct sensors {
 	int64_t unowned;
 };
 
+/* How a card takes a reset. */
+struct patient {
+	bool incurable, hangs, refuses;
+	int resets;
+	int64_t made;	       /* the last attempt that was carried through */
+	struct decision asked; /* the step that the core waits for, if it has a card */
+};
+
 extern struct world {
 	struct core *core;
 	struct sensors sensors[CARDS_MAX];
@@ -44,10 +56,21 @@ extern struct world {
 	struct job jobs[JOBS_MAX];
 	int fences, signals, alerts, incident_count;
 	struct told told[TOLD_MAX];
+
+	struct patient patients[CARDS_MAX];
+	bool has_agent; /* the vendor's */
+	bool disk_fails, disk_hangs;
+	struct ledger disk;
+	int resets, reboots, pauses, answers;
+	bool answer_ok;
+	char answer[512];
+	decision_sink *watcher; /* sees each decision first */
 } world;
 
 void world_start(const char *config);
 void world_end(void);
+/* Another daemon takes over, as after kill -9 or in a new boot. All cards get new pointers. */
+void world_restart(bool new_boot);
 void world_run(double seconds);
 /* The newest incident, or one that is all zeros. */
 const struct told *world_latest(void);
@@ -61,5 +84,6 @@ void world_exit(struct job *job);
 struct event world_event(enum event_kind kind, enum effect effect, bdf_t device);
 void world_raise(enum event_kind kind, enum effect effect, const struct card *card);
 void world_aer(bdf_t device, enum severity severity, unsigned int bit);
+void world_clear(const struct card *card, bool by_operator);
 void world_dropout(struct card *card);
 void world_page_fault(const struct job *job, enum severity severity);

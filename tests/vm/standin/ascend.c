@@ -214,7 +214,14 @@ static ssize_t render_id(const struct vendor_file *file, char *page)
 	return sprintf(page, "%d\n", file->card->chips[0].id);
 }
 
+/* For the stand-in library, which has no other way to ask. */
+static ssize_t render_alive(const struct vendor_file *file, char *page)
+{
+	return sprintf(page, "%d\n", !file->card->dead);
+}
+
 static const struct vendor_file card_files[] = {
+	{ .name = "standin_alive", .render = render_alive },
 	{ .name = "devdrv_sysfs_bdf_to_devid", .mode = 0440, .render = render_id_map },
 	{ .name = "dev_id", .mode = 0440, .render = render_id },
 	{ .name = "devdrv_sysfs_link_info", .mode = 0440, .forbidden = true },
@@ -255,6 +262,7 @@ static void ascend_error_detected(struct card *card, pci_channel_state_t state)
 		log_error("Channel is blocked. (dev_id=%u; aer_critical_cnt=%llu)",
 			  card->chips[0].id, ++critical);
 		pci_clear_master(card->pdev);
+		card->dead = card->mortal;
 	}
 }
 

@@ -111,6 +111,20 @@ static int do_recovery(const struct call *call)
 	return 0;
 }
 
+static int do_mortal(const struct call *call)
+{
+	call->card->mortal = true;
+	return 0;
+}
+
+/* With 1, it stays dead after a probe too. */
+static int do_kill(const struct call *call)
+{
+	call->card->dead = true;
+	call->card->beyond_repair = call->number[0];
+	return 0;
+}
+
 static int do_reset(const struct call *call)
 {
 	if (call->card->vendor != &hygon_vendor)
@@ -198,6 +212,8 @@ static const struct command {
 	{ "set", BOUND_CARD, do_set },
 	{ "unowned", BOUND_CARD, do_unowned },
 	{ "recovery", BOUND_CARD, do_recovery },
+	{ "mortal", BOUND_CARD, do_mortal },
+	{ "kill", BOUND_CARD, do_kill },
 	{ "reset", BOUND_CARD, do_reset },
 	{ "block", BOUND_CARD, do_block },
 	{ "block_job", NOTHING, do_block_job },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives each device its card's ids, and binds it under that vendor's driver name. */
+#include <linux/delay.h>
 #include <linux/module.h>
 
 #include "standin.h"
@@ -7,6 +8,8 @@
 #define RNG_VENDOR 0x1af4
 #define RNG_DEVICE 0x1044
 #define RNG_BAR 4
+#define BOOT_MS 200
+#define BOOT_DMA_MS 20000
 
 static const struct vendor plain_vendor = { .driver = "standin" };
 static const struct vendor *const vendors[] = { &ascend_vendor, &hygon_vendor, &plain_vendor };
@@ -144,6 +147,24 @@ static void standin_remove(struct pci_dev *pdev)
 	mutex_unlock(&bind_lock);
 }
 
+/* As a driver loads its firmware: late enough that a fence has had its turn. */
+int card_boot(struct card *card)
+{
+	u16 command;
+
+	if (!card->mortal)
+		return 0;
+	msleep(BOOT_MS);
+	pci_read_config_word(card->pdev, PCI_COMMAND, &command);
+	if (!(command & PCI_COMMAND_MASTER) || dma_probe(card, BOOT_DMA_MS)) {
+		pr_info("standin: %s cannot boot without DMA\n", card->address);
+		return -EIO;
+	}
+	pr_info("standin: %s booted\n", card->address);
+	card->dead = card->beyond_repair;
+	return 0;
+}
+
 static int standin_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	struct card *card = card_find(pci_name(pdev));
@@ -164,6 +185,12 @@ static int standin_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	mutex_lock(&bind_lock);
 	card->pdev = pdev;
+	err = card_boot(card);
+	if (err) {
+		card->pdev = NULL;
+		mutex_unlock(&bind_lock);
+		return err;
+	}
 	err = card->vendor->bind ? card->vendor->bind(card) : 0;
 	mutex_unlock(&bind_lock);
 	if (err)

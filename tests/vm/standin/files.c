@@ -41,7 +41,7 @@ static ssize_t show(struct vendor_file *file, char *page)
 		wait_event(released, strcmp(file->card->blocked, file->name));
 	if (file->job)
 		block_while(&file->job->blocked);
-	if (file->firmware && file->card->resetting)
+	if (file->firmware && (file->card->resetting || file->card->dead))
 		return -EPERM;
 	if (file->render && !file->text[0])
 		return file->render(file, page);

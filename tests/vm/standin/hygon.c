@@ -89,6 +89,7 @@ static void end_own_reset(struct work_struct *work)
 
 	end_reset(card);
 	card_restore(card);
+	card_boot(card);
 }
 
 void hygon_reset(struct card *card, unsigned int ms)

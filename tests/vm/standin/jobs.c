@@ -92,6 +92,8 @@ static int hold(struct job *job, const struct chip *chip, u64 bytes)
 {
 	unsigned int i = chip_index(chip);
 
+	if (bytes > job->bytes[i] && chip->card->dead)
+		return -EIO;
 	if (bytes > job->bytes[i] &&
 	    chip_used(chip) - job->bytes[i] + bytes > chip->card->chip_memory)
 		return -ENOMEM;

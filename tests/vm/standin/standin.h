@@ -53,6 +53,9 @@ struct card {
 	struct work_struct reset_end;
 	struct dentry *debugfs;
 	bool resetting;
+	/* Its probe and its reset need DMA, and only they revive it after a fatal error. */
+	bool mortal;
+	bool dead, beyond_repair;
 	char blocked[40]; /* the name of the file whose readers wait */
 };
 
@@ -121,6 +124,7 @@ int driver_init_all(void);
 void driver_exit_all(void);
 struct card *card_find(const char *address);
 int card_plug(struct pci_dev *pdev, const char *driver, const struct card *model);
+int card_boot(struct card *card);
 void card_restore(struct card *card);
 int card_lock_bound(struct card *card);
 void card_unlock(void);

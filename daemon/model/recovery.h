@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The way of a failed card back into service. */
+#pragma once
+
+#include "base/macro.h"
+
+/* In their order. latches.json stores these numbers. */
+enum step {
+	STEP_NONE,
+	STEP_DRAIN,  /* its holders are being ended */
+	STEP_WAIT,   /* for whatever it needs */
+	STEP_SURVEY, /* can it be reset, and harm nothing else? */
+	STEP_BUDGET, /* the attempt is being stored */
+	STEP_RESET,
+	STEP_CHECK,
+	STEP_CLEAR, /* the module is lowering its latch */
+	STEP_PROBATION,
+};
+
+/* What stands between a card and its service. */
+enum need {
+	NEED_NOTHING,
+	NEED_RESET,
+	NEED_IDLE,   /* a reset, once no process has memory on it */
+	NEED_VENDOR, /* the vendor's agent resets cards on this host */
+	NEED_OPERATOR,
+	NEED_REBOOT,
+	NEED_POWER_CYCLE,
+	NEED_REPAIR,
+};
+
+#define WHY_SIZE 200
+
+struct recovery {
+	enum step step;
+	enum need need;
+	char why[WHY_SIZE]; /* a phrase in lower case, with no full stop */
+	int resets;	    /* within the budget's window */
+};
+
+/* From the lifting of the fence to the end of the reset. */
+static inline bool recovery_is_resetting(const struct recovery *recovery)
+{
+	return recovery->step >= STEP_RESET && recovery->step <= STEP_CLEAR;
+}
+
+/* Names as JSON has them; NULL for STEP_NONE and NEED_NOTHING. */
+const char *step_name(enum step step);
+const char *need_name(enum need need);

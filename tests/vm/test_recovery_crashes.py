@@ -1,0 +1,102 @@
+"""The daemon is killed at any moment of an incident, and a holder's pid is given to another."""
+import os
+import random
+import re
+import time
+
+import pytest
+
+from recovery_support import holder, library, mortal, resets
+from rig import GiB
+
+ROUNDS = int(os.environ.get("ROUNDS", 200))
+# A budget that never runs out, so that it hides no repeat.
+CONFIG = ("[cards]\nsample_interval = 500ms\n[watchdog]\nenabled = off\n"
+          "[recovery]\nreset = on\nprobation = 1s\nreset_budget = 16\nbudget_window = 1min\n")
+# What the daemon says at each step of an incident. The kill comes a random time after one of these.
+MOMENTS = ["", "Step fence", "Step sigterm", "Step drain", "Resetting", "Step reset", "Step check"]
+LOG = "/rig/accelwardd.log"
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+@pytest.mark.machine(timeout=4 * 3600)
+def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
+    dice = random.Random(6)
+    card = mortal(vm.plug("ascend"))
+    library(vm, card)
+    vm.start(CONFIG)
+    reported, endings = set(), []
+
+    def ending():
+        status = card.status()
+        recovery = status.get("recovery", {})
+        if status["state"] == "ok":
+            return "back"
+        return "cut short" in recovery.get("why", "") and status["fenced"] and "cut short"
+
+    for number in range(ROUNDS):
+        job, before = holder(card), len(resets(vm))
+        reported |= alerts(vm.read(LOG))
+        vm.put(LOG, "")
+        moment = dice.choice(MOMENTS)
+        delay = dice.uniform(0, 3.5 if moment == "Step drain" else dice.choice([0.02, 1]))
+        card.aer("fatal")
+        vm.sh(f"until grep -q '{moment}' {LOG}; do sleep 0.02; done; sleep {delay:.3f}")
+        vm.daemon.kill()
+        this_round = alerts(vm.read(LOG))
+        vm.daemon.start()
+        job.wait()
+        card_ended = vm.wait(ending, f"round {number} to end")
+        endings.append(card_ended)
+        assert len(resets(vm)) - before == (card_ended == "back"), f"round {number}: {moment}"
+        if card_ended != "back":
+            vm.ctl(f"reset {card}")
+            card.wait_state("ok")
+        reported |= this_round
+        if number % 20 == 0:
+            print(time.strftime("%T"), "round", number, flush=True)
+
+    incidents = vm.incidents()
+    stored = {(incident["id"], incident["kind"] == "recovery") for incident in incidents}
+    assert reported <= stored and len(reported) >= ROUNDS
+    failures = [each for each in incidents if each.get("state") == "failed"
+                and each["kind"] != "recovery"]
+    assert len(failures) >= ROUNDS
+    print(f"{len(reported)} reported, {len(failures)} failures, {endings.count('back')} back")
+
+
+def alerts(log: str) -> set[tuple[int, bool]]:
+    """Each alert's id, and whether it was of a reset: an id that is used again does not pass."""
+    return {(int(found[1]), bool(re.search("probation|reset failed|not reset", found[0])))
+            for found in re.finditer(r"^.* Next: accelwardctl explain (\d+)$", log, re.MULTILINE)}
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+@pytest.mark.parametrize("stage", ["before_sigterm", "before_sigkill"])
+def test_a_newcomer_with_a_holders_pid_is_unharmed(vm, stage):
+    card = vm.plug("hygon")
+    vm.start("[policy]\nkill_grace = 5s\n[cards]\nsample_interval = 300ms")
+    job, witness = holder(card, ignore_term=True), holder(card, ignore_term=True)
+    if stage == "before_sigkill":
+        card.drop(slot_control=True)
+        vm.daemon.wait_log(f"Step sigterm, pid {job.pid}: done")
+
+    # The daemon sees none of this, and the driver goes on listing the pid with its memory.
+    vm.daemon.signal(19)
+    job.block()
+    job.signal(9)
+    job.wait()
+    vm.put("/rig/reuse", f"echo {job.pid - 1} >/proc/sys/kernel/ns_last_pid\n"
+                         "sleep 600 >/dev/null 2>&1 &\necho $!\n")
+    assert int(vm.sh("sh /rig/reuse")) == job.pid
+    card.drop(slot_control=True)
+    vm.daemon.signal(18)
+
+    assert witness.wait() == -9
+    incident = vm.wait_incident(lambda each: "sigkill" in str(each["actions"]), device=card.bdf)
+    assert {each["pid"]: each["memory"] for each in incident["holders"]}[job.pid] == GiB
+    vm.stays(lambda: vm.read(f"/proc/{job.pid}/stat", missing="").startswith(f"{job.pid} (sleep) S"),
+             2, "the newcomer")
+    vm.unblock()
