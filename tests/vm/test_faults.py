@@ -157,7 +157,7 @@ def test_faults_of_another_device_change_no_card(vm, module):
     vm.start(module=module)
     nic.iommu_fault()
     nic.aer("fatal", "MalfTLP")
-    vm.wait_dmesg(f"{nic.bdf}.*[Ff]atal")
+    vm.wait_dmesg("recovery .*successful")
     nic.drop()
     card.aer("correctable", "BadTLP")
     vm.wait(lambda: card.status()["counters"] == ZERO | dict(aer_correctable=1), "the marker")

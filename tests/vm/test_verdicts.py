@@ -16,7 +16,7 @@ def test_blame_card(vm):
     card = vm.plug("hygon")
     vm.start()
     for name in ("vllm", "trainer", "whisper"):
-        job = vm.job(card, GiB, name=name, container=True)
+        job = vm.job(card, GiB, name=name, container=name.encode().hex().ljust(64, "0"))
         vm.wait(lambda: card.wait_holder(job).get("container"), "its identity")
         card.log(PAGE_FAULT.format(name=name, pid=job.pid))
         incident = vm.wait_incident(lambda each: each["holders"][0]["pid"] == job.pid)
@@ -50,8 +50,7 @@ def test_blame_link(vm):
 def test_blame_thermal(vm):
     card = vm.plug("hygon")
     vm.start()
-    limit = vm.wait(lambda: card.status().get("temperature_limit"), "its limit")
-    card.set(celsius=int(limit) - 2)
+    card.set(celsius=93)
     warning = vm.wait_incident(kind="overheat", blame="thermal", state="degraded")
     assert not warning["actions"]
     card.drop()
@@ -60,10 +59,12 @@ def test_blame_thermal(vm):
 
 def test_blame_power(vm):
     card = vm.plug("hygon")
+    vm.put("/tmp/hwmon/name", "hycu\n")
+    vm.put("/tmp/hwmon/power1_cap", "300000000\n")
+    vm.put("/tmp/hwmon/power1_average", "320000000\n")
+    vm.sh(f"mount --bind /tmp/hwmon {card.path}/hwmon/hwmon*")
     vm.start()
-    limit = vm.wait(lambda: card.status().get("power_limit"), "its limit")
-    card.set(watts=int(limit) + 20)
-    reads(vm, card, "power", limit + 20)
+    reads(vm, card, "power_limit", 300)
     card.drop()
     assert not vm.wait_incident(kind="card_lost", blame="power")["proven"]
 
