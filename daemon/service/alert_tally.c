@@ -4,17 +4,21 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "report/text_field.h"
 #include "service/part.h"
+#include "store/json_file.h"
 #include "store/snapshot.h"
 
 static json_t *tallies;
 
+/* Not snapshot_load(), which may wait for a daemon that is no longer there. */
 static int start(void)
 {
 	AUTO_JSON json_t *earlier = NULL;
 
-	if (snapshot_load(&earlier) == 0 && json_is_object(json_object_get(earlier, "alerts")))
+	if (json_file_load(PATH(SNAPSHOT_PATH), &earlier) == 0 &&
+	    json_is_object(json_object_get(earlier, "alerts")))
 		tallies = json_deep_copy(json_object_get(earlier, "alerts"));
 	else
 		tallies = json_object();

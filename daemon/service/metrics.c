@@ -12,6 +12,7 @@
 #include "service/part.h"
 #include "store/metrics_file.h"
 
+#define REST_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)
 /* However fast a card changes, the file is written no more often than this. */
 #define PAUSE_MS 250
@@ -75,8 +76,6 @@ static void written(UNUSED void *data, int result)
 	last_error = sent.folder[0] ? result : 0;
 	if (last_error && news)
 		service_log(PRIORITY_WARNING, "Metrics: %s.", coverage_now().reason);
-	if (!sent.folder[0])
-		helper_renew(helper);
 }
 
 static void send_request(bool stopping)
@@ -150,7 +149,10 @@ static int start(void)
 	changed = true;
 	to_remove = metrics_file_is_known();
 	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
+	if (!helper)
+		return -ENOMEM;
+	helper_rest_after(helper, REST_MS);
+	return 0;
 }
 
 static bool wait_for_helper(int64_t end_ms)
