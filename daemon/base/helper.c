@@ -2,6 +2,7 @@
 #include "base/helper.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,6 +16,7 @@
 
 #define REAP_FIRST_MS 10
 #define REAP_LONGEST_MS 1000
+#define HELD_RETRY_MS 1000
 #define FRAMES_PER_TURN 256
 
 struct frame {
@@ -27,7 +29,7 @@ struct helper {
 	const struct helper_ops *ops;
 	void *data;
 	pid_t pid;
-	bool busy, overdue, renew;
+	bool busy, overdue, renew, near;
 	volatile int64_t *mark; /* shared with the process */
 	struct watch channel;
 	struct timer deadline, reaper, rest;
@@ -41,6 +43,7 @@ struct helper {
 };
 
 static struct helper *helpers;
+static bool held;
 static int child_fd = -1;
 static volatile int64_t *child_mark;
 
@@ -94,12 +97,15 @@ static void become_helper(const struct helper *helper, int fd)
 static void __attribute__((noreturn)) serve_requests(const struct helper *helper)
 {
 	struct frame frame;
+	cpu_set_t cpus;
 
 	while (read_exactly(child_fd, &frame, sizeof(frame))) {
 		AUTO_FREE char *request = calloc(1, frame.size + 1);
 
 		if (!request || !read_exactly(child_fd, request, frame.size))
 			break;
+		if (helper->near && sched_getaffinity(getppid(), sizeof(cpus), &cpus) == 0)
+			(void)sched_setaffinity(0, sizeof(cpus), &cpus);
 		frame.result = helper->ops->serve(request, frame.size);
 		send_frame((struct frame){ .result = frame.result, .last = 1 }, NULL);
 	}
@@ -134,9 +140,14 @@ static void end_process(struct helper *helper)
 	reap(helper);
 }
 
-static void rest(void *helper)
+static void rest(void *data)
 {
-	helper_renew(helper);
+	struct helper *helper = data;
+
+	if (held)
+		timer_start(&helper->rest, HELD_RETRY_MS, rest, helper);
+	else
+		helper_renew(helper);
 }
 
 static void finish_call(struct helper *helper, int result)
@@ -241,6 +252,10 @@ static void deadline_passed(void *data)
 	read_replies(helper);
 	if (!helper->busy || helper->deadline.active)
 		return;
+	if (held) {
+		timer_start(&helper->deadline, HELD_RETRY_MS, deadline_passed, helper);
+		return;
+	}
 	helper->overdue = helper->renew = true;
 	finish_call(helper, -ETIMEDOUT);
 }
@@ -290,6 +305,16 @@ struct helper *helper_new(const struct helper_ops *ops, void *data)
 	return helper;
 }
 
+/* Ours is the one CPU that is known to work. The helper lets go of it once it is awake. */
+static void bring_near(pid_t pid)
+{
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	(void)sched_setaffinity(pid, sizeof(here), &here);
+}
+
 int helper_call(struct helper *helper, const void *request, size_t size, int64_t deadline_ms)
 {
 	struct frame frame = { .size = (uint32_t)size };
@@ -310,6 +335,8 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 	helper->out_done = 0;
 	*helper->mark = 0;
 	timer_stop(&helper->rest);
+	if (helper->near)
+		bring_near(helper->pid);
 	write_request(helper);
 	helper->busy = true;
 	if (deadline_ms > 0)
@@ -319,7 +346,7 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 
 bool helper_is_idle(const struct helper *helper)
 {
-	return !helper->busy && (helper->pid == 0 || helper->channel.active);
+	return !helper->busy && (helper->pid == 0 ? !held : helper->channel.active);
 }
 
 bool helper_is_stuck(const struct helper *helper)
@@ -337,6 +364,19 @@ void helper_renew(struct helper *helper)
 void helper_rest_after(struct helper *helper, int64_t idle_ms)
 {
 	helper->rest_ms = idle_ms;
+}
+
+void helper_keep_ready(struct helper *helper)
+{
+	helper->near = true;
+	helper->rest_ms = 0;
+	if (helper->pid == 0)
+		(void)start_process(helper);
+}
+
+void helpers_hold(bool hold)
+{
+	held = hold;
 }
 
 int64_t helper_last_mark(const struct helper *helper)

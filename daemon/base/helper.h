@@ -37,6 +37,10 @@ bool helper_is_stuck(const struct helper *helper);
 void helper_renew(struct helper *helper);
 /* Its process ends whenever it has been idle this long, to save memory. 0, the default: never. */
 void helper_rest_after(struct helper *helper, int64_t idle_ms);
+/* For one that must work while a CPU is stuck: it starts now, stays, and wakes on our CPU. */
+void helper_keep_ready(struct helper *helper);
+/* While held, no process is started, and none is ended for a deadline or a rest. */
+void helpers_hold(bool hold);
 
 /* In the helper: sends a message to the daemon. */
 void helper_send(const void *message, size_t size);

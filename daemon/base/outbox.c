@@ -83,7 +83,7 @@ struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, 
 void outbox_keep_warm(struct outbox *outbox)
 {
 	outbox->warm = true;
-	helper_rest_after(outbox->helper, 0);
+	helper_keep_ready(outbox->helper);
 }
 
 int outbox_post(struct outbox *outbox, const void *message, size_t size)

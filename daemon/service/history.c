@@ -149,6 +149,7 @@ static int start(void)
 	outbox = outbox_new("history", deliver, QUEUE_BYTES);
 	if (!outbox)
 		return -ENOMEM;
+	outbox_keep_warm(outbox);
 	history_spool_replay(repost);
 	return 0;
 }

@@ -143,5 +143,9 @@ int recorder_writer_start(void)
 	boot = host_identify(&about);
 	run = (uint32_t)clock_monotonic_ms();
 	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
+	if (!helper)
+		return -ENOMEM;
+	ring_bytes = service_core()->config.recorder_bytes;
+	helper_keep_ready(helper);
+	return 0;
 }
