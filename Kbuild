@@ -2,7 +2,7 @@
 obj-m := accelward.o
 accelward-y := $(addprefix kmod/,main.o ring.o chardev.o sysfs.o card.o verdict.o recovery.o \
 	check.o fence.o request.o watch.o aer.o bus.o log.o iommu.o dropout.o heartbeat.o \
-	storm.o compat/cpus.o compat/streams.o)
+	rescue.o storm.o compat/cpus.o compat/streams.o)
 
 ccflags-y := -I$(src)/include -I$(obj) -D'pr_fmt(fmt)="accelward: " fmt'
 

@@ -197,6 +197,20 @@ void aw_dropout_poll(struct aw_card *card);
 int aw_heartbeat_init(void);
 void aw_heartbeat_exit(void);
 
+/* The tasks that must go on while a CPU is stuck. */
+enum aw_task {
+	AW_TASK_THREAD,
+	AW_TASK_DAEMON,
+	AW_TASK_COUNT,
+};
+
+int aw_rescue_init(void);
+void aw_rescue_exit(void);
+/* NULL: there is no such task any more. */
+void aw_rescue_covers(enum aw_task which, struct task_struct *task);
+/* From the timer of a CPU that works. */
+void aw_rescue_from(unsigned int cpu);
+
 /* The interfaces to user space. */
 int aw_chardev_init(void);
 void aw_chardev_exit(void);

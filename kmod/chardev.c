@@ -16,11 +16,13 @@ static int on_open(struct inode *inode, struct file *file)
 		return -EPERM;
 	if (test_and_set_bit_lock(0, &opened))
 		return -EBUSY;
+	aw_rescue_covers(AW_TASK_DAEMON, current);
 	return nonseekable_open(inode, file);
 }
 
 static int on_release(struct inode *inode, struct file *file)
 {
+	aw_rescue_covers(AW_TASK_DAEMON, NULL);
 	clear_bit_unlock(0, &opened);
 	return 0;
 }

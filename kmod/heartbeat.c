@@ -178,8 +178,7 @@ static void look_at_neighbours(unsigned int self)
 			continue;
 		if (look_at(cpu))
 			return;
-		/* The timer that the thread sleeps on may be on that CPU. */
-		aw_watch_kick();
+		aw_rescue_from(cpu);
 	}
 }
 

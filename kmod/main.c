@@ -87,6 +87,7 @@ static const struct part {
 	{ "thread", aw_watch_init, aw_watch_exit },
 	{ "PCI bus hook", aw_bus_init, aw_bus_exit },
 	{ "AER hook", aw_aer_init, aw_aer_exit },
+	{ "rescue", aw_rescue_init, aw_rescue_exit },
 	{ "heartbeat", aw_heartbeat_init, aw_heartbeat_exit },
 	{ "/dev/accelward", aw_chardev_init, aw_chardev_exit },
 };

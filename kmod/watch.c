@@ -98,6 +98,7 @@ int aw_watch_init(void)
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 	WRITE_ONCE(thread, task);
+	aw_rescue_covers(AW_TASK_THREAD, task);
 	return 0;
 }
 
@@ -109,5 +110,6 @@ void aw_watch_exit(void)
 	mutex_lock(&aw_hardware);
 	WRITE_ONCE(thread, NULL);
 	mutex_unlock(&aw_hardware);
+	aw_rescue_covers(AW_TASK_THREAD, NULL);
 	kthread_stop(task);
 }

@@ -19,6 +19,12 @@
 #define AW_POLL_READABLE (POLLIN | POLLRDNORM)
 #endif
 
+#ifdef AW_HAVE_CPUS_PTR
+#define aw_task_cpus(task) ((task)->cpus_ptr)
+#else
+#define aw_task_cpus(task) (&(task)->cpus_allowed)
+#endif
+
 #ifdef AW_HAVE_KMSG_ITER
 #define aw_log_cursor kmsg_dump_iter
 #else
