@@ -96,9 +96,28 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 			  bdf_word(incident->device).text);
 }
 
+static bool is_amdgpus(const struct event *event)
+{
+	return event->vendor == AW_VENDOR_UNKNOWN && str_after(event->signature, "dcu-");
+}
+
+/* A saved log of amdgpu does not say whose card it is, but it does name the driver. */
+static struct vendor_traits traits_for(const struct incident *incident)
+{
+	struct vendor_traits traits = *vendor_traits(incident_vendor(incident));
+
+	if (incident_vendor(incident) != AW_VENDOR_UNKNOWN || !incident_first(incident, is_amdgpus))
+		return traits;
+	traits.recovers = true;
+	traits.advice_lost =
+		"The amdgpu driver, which serves AMD GPUs and older Hygon DCUs, has lost the card. "
+		"Power cycle the host, and check the card's airflow, power and seating.";
+	return traits;
+}
+
 void advice_notes(struct incident *incident)
 {
-	const struct vendor_traits *traits = vendor_traits(incident_vendor(incident));
+	const struct vendor_traits own = traits_for(incident), *traits = &own;
 
 	if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED)
 		return;
@@ -109,6 +128,12 @@ void advice_notes(struct incident *incident)
 	}
 	if (event_family(&incident->events[0]) != FAMILY_NOTICE)
 		advise_on_state(incident, traits);
+	if (!incident->card && incident->kind == EVENT_DEVICE_HANG &&
+	    incident_first(incident, is_amdgpus))
+		advise(incident,
+		       "The amdgpu driver's reset ends every job on the card: start them again. If "
+		       "the same job hangs another card too, the fault is the job's. If no line "
+		       "says that the reset succeeded, power cycle the host.");
 	if (incident->survivor_count > 0 &&
 	    !incident_action(incident, ACTION_SIGTERM, BDF_NONE, incident->survivors[0].pid))
 		advise(incident,

@@ -45,6 +45,8 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 
 	STR_SET(why, reason);
 	recovery_note(core, card, action, RESULT_FAILED, why);
+	if (untouched)
+		budget_refund(core, card);
 	ladder_enter(core, card, card_is_down(card) || !untouched ? STEP_WAIT : STEP_NONE, 0);
 	if (watched_of(card)->latch != AW_STATE_OK)
 		contain_fence(core, card);
@@ -60,11 +62,13 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 		STR_SET(ladder->finding_why, why);
 	}
 	card->recovery.need = need;
-	recovery_tell(core, card, TIDING_RESET_FAILED, why);
+	STR_SET(card->recovery.why, why);
+	recovery_tell(core, card, untouched ? TIDING_NOT_RESET : TIDING_RESET_FAILED, why);
 	if (card->recovery.step != STEP_WAIT)
 		card->recovery.need = NEED_NOTHING;
 	card_refresh(core, card, true);
-	STR_ADD(text, "did not come back: %s. %s", why, need_sentence(need) ?: "");
+	STR_ADD(text, "%s: %s. %s", untouched ? "was not reset" : "did not come back", why,
+		need_sentence(need) ?: "");
 	ladder_answer(core, card, false, str_trim(text));
 }
 

@@ -35,7 +35,8 @@ static bool chip_answers_to(const char *chip, const char *name)
 {
 	const char *rest;
 
-	if (isdigit((unsigned char)*name))
+	/* A bare number is the vendor's tool's, which is not that of the device node. */
+	if (isdigit((unsigned char)*name) && !str_after(chip, NODE_NAME))
 		chip += strcspn(chip, "0123456789");
 	rest = str_after(chip, name);
 	return *name && rest && (!*rest || *rest == '.');

@@ -30,6 +30,9 @@ struct reading {
 	int64_t time_ms;
 };
 
+/* Without the vendor's library, an Ascend chip is named after its device node. */
+#define NODE_NAME "davinci"
+
 /* What the vendor's driver calls a chip. A number that is not known is -1. */
 struct chip_ids {
 	int logged;    /* in the kernel log: Ascend's physical id */

@@ -15,7 +15,7 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 		.resets_bus = true,
 		.daemons = "npu-exporter, device-plugin, container-manager",
 		.advice_lost = "Save the driver's log before any reboot (msnpureport -f), then power cycle the host. If it recurs, check the card's airflow, power and seating.",
-		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (accelwardctl reset CARD) or reboot.",
+		.advice_failed = "The driver cannot bring the chip back by itself. With its jobs gone, reset it (accelwardctl reset CARD, or npu-smi set -t reset -i CARD -c 0 -m 1) or reboot.",
 		.advice_job = "Run the job with ASCEND_LAUNCH_BLOCKING=1 to find the operator that faults, and read its plog under ~/ascend/log.",
 		.advice_memory = "Lower maxSeqLen, maxBatchSize or npuMemSize (MindIE), or --max-model-len or --gpu-memory-utilization (vLLM).",
 		.advice_steer = "another card in ASCEND_VISIBLE_DEVICES or --device /dev/davinciN, or outside a container in ASCEND_RT_VISIBLE_DEVICES.",

@@ -307,6 +307,7 @@ static void a_good_card_whose_reset_is_refused_stays_good(UNUSED void **state)
 	world.patients[0].refuses = true;
 	ask(false);
 	assert_false(world.answer_ok);
+	assert_int_equal(CARD->recovery.resets, 0);
 	assert_int_equal(CARD->state, AW_STATE_OK);
 	world.patients[0] = (struct patient){ .incurable = true };
 	core_reset_ask(world.core, CARD, false);

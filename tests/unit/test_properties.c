@@ -94,6 +94,10 @@ static void check(UNUSED void *data, const struct decision *decision)
 	} else if (decision->kind == DECISION_FENCE || decision->kind == DECISION_UNFENCE) {
 		MUST(!observing && !world.core->maintenance);
 		MUST(core_card_index(world.core, decision->card) < TROUBLED);
+	} else if (decision->kind == DECISION_ACTED &&
+		   str_equal(decision->deed->detail, "refused")) {
+		resets[core_card_index(world.core, core_card(world.core, decision->deed->device))]
+			.count--;
 	} else if (decision->kind == DECISION_REBOOT) {
 		MUST(!observing && !world.core->maintenance);
 		MUST(note(&reboots) == 1 && world.disk.reboots.count > 0);

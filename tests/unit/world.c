@@ -103,6 +103,8 @@ static void make_step(struct card *card, struct patient *patient)
 		result.need = NEED_RESET;
 	else if (asked.step == STEP_CHECK && (patient->incurable || !card->place.driver[0]))
 		result.result = RESULT_PENDING;
+	if (result.need == NEED_OPERATOR)
+		STR_SET(result.detail, "refused");
 	if (result.need)
 		result.result = RESULT_FAILED;
 	core_step_result(world.core, card, &result);

@@ -202,10 +202,8 @@ def test_maintenance_outlasts_a_reboot_and_then_only_real_faults_count(vm):
     updated.drop(slot_control=True)
     updated.wait_state("lost")
     updated.revive()
-    broken.chips[0].lose_heartbeat()
     broken.aer("fatal")
-    broken.drop(slot_control=True)
-    broken.wait_state("lost")
+    broken.wait_state("failed")
     assert {vm.wait_incident(device=card.bdf)["priority"] for card in vm.cards} == {"notice"}
     assert all(job.alive for job in jobs) and updated.bus_master
     assert "maintenance is on" in refusal(vm, f"reset {broken}")

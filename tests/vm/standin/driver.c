@@ -50,8 +50,11 @@ void card_unlock(void)
 static struct card *card_add(struct pci_dev *pdev)
 {
 	struct card *card = &cards[card_count];
+	u32 ids;
 
-	if (pdev->vendor != RNG_VENDOR || pdev->device != RNG_DEVICE || card_count == MAX_CARDS)
+	/* The kernel's copy of them may be disguised by an earlier load. */
+	pci_read_config_dword(pdev, PCI_VENDOR_ID, &ids);
+	if (ids != (RNG_DEVICE << 16 | RNG_VENDOR) || card_count == MAX_CARDS)
 		return NULL;
 	snprintf(card->address, sizeof(card->address), "%s", pci_name(pdev));
 	INIT_LIST_HEAD(&card->files);

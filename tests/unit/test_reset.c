@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a reset and a pause do to the host, and the files that they keep. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "act/bus_reset.h"
+#include "act/pause.h"
+#include "host/pin.h"
+#include "store/ledger.h"
+#include "store/maintenance.h"
+#include "vendor/support.h"
+#include "vendor_tree.h"
+
+#define PORT "/sys/bus/pci/devices/0000:00:10.0"
+#define HY_SMI "/opt/hyhal/bin/hy-smi"
+#define BOOT_ID "/proc/sys/kernel/random/boot_id"
+
+static char text[WHY_SIZE];
+
+static void a_second_function_under_the_port_is_a_neighbour(UNUSED void **state)
+{
+	const struct card_place place = { BDF(0, 1, 0, 0), { BDF(0, 0, 16, 0) }, 1 };
+
+	host_put(PORT "/0000:01:00.0/config", "x");
+	host_put(PORT "/0000:00:10.0:pcie002/uevent", "x");
+	host_put(PORT "/pci_bus/0000:01/rescan", "x");
+	assert_true(bus_neighbour(&place) == BDF_NONE);
+	host_put(PORT "/0000:01:00.1/config", "x");
+	assert_true(bus_neighbour(&place) == BDF(0, 1, 0, 1));
+}
+
+static bool dcu_can_reset(const char *buses, mode_t mode)
+{
+	host_put(HY_SMI, "#!/bin/sh\n[ $1 = --showbus ] && printf '%s' || echo NOT_SUPPORTED\n",
+		 buses);
+	assert_int_equal(chmod(PATH(HY_SMI), mode), 0);
+	return hygon_support.can_reset(&asked, text, sizeof(text));
+}
+
+static void a_dcu_is_reset_only_by_an_index_that_its_tool_confirms(UNUSED void **state)
+{
+	host_add_card(AW_VENDOR_HYGON, "0000:4c:00.0", 1);
+	assert_true(dcu_can_reset(
+		"HCU[0]\\t: PCI Bus: 0001:4c:00.0\\nHCU[11]\\t: PCI Bus: 0000:4C:00.0\\r\\n",
+		0755));
+	assert_string_equal(text, "hy-smi --hcureset -d 11");
+	assert_int_equal(hygon_support.reset(&asked, text, sizeof(text)), -EOPNOTSUPP);
+	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4d:00.0\\n", 0755));
+	assert_false(dcu_can_reset("DCU[0] : 0000:4c:00.0\\nDCU[1] : 0000:4c:00.0\\n", 0755));
+	assert_false(dcu_can_reset("DCU[] : 0000:4c:00.0\\n", 0755));
+	assert_has(text, "does not show which index");
+	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4c:00.0\\n", 0777));
+	assert_has(text, "others than root can change");
+}
+
+static void the_ledger_keeps_uptimes_for_one_boot(UNUSED void **state)
+{
+	static struct ledger saved = { .reboots = { 1, { { 7, 8 } } },
+				       .count = 1,
+				       .accounts = { { { "S1", BDF(0, 1, 0, 0), "310P" },
+						       { 2, { { 50, 5 }, { 40, -1 } } },
+						       true } } };
+	static struct ledger loaded;
+
+	host_put(BOOT_ID, "first\n");
+	assert_int_equal(ledger_save(&saved), 0);
+	assert_int_equal(ledger_load(&loaded), 0);
+	assert_memory_equal(&loaded, &saved, sizeof(saved));
+	host_put(BOOT_ID, "second\n");
+	assert_int_equal(ledger_load(&loaded), 0);
+	assert_int_equal(loaded.accounts[0].resets.at[0].wall_ms, 50);
+	assert_int_equal(loaded.accounts[0].resets.at[0].uptime_ms, -1);
+}
+
+static void a_ledger_that_cannot_be_read_is_not_overwritten(UNUSED void **state)
+{
+	static struct ledger ledger;
+
+	host_put(LEDGER_PATH, "{\"format\": 1, \"car");
+	assert_int_equal(ledger_save(&ledger), -EBADMSG);
+	host_put(LEDGER_PATH, "{\"format\": 2}");
+	assert_int_equal(ledger_save(&ledger), -EPROTO);
+	assert_int_equal(ledger_load(&ledger), -EPROTO);
+}
+
+static void a_clock_that_went_back_does_not_lengthen_maintenance(UNUSED void **state)
+{
+	const struct maintenance window = { 1000 * HOUR_MS, 1002 * HOUR_MS };
+
+	assert_int_equal(maintenance_left_ms(&window, 0), 2 * HOUR_MS);
+	assert_int_equal(maintenance_left_ms(&window, 1001 * HOUR_MS), HOUR_MS);
+	assert_int_equal(maintenance_left_ms(&window, 1003 * HOUR_MS), 0);
+}
+
+static int next_change(pid_t child)
+{
+	int status = 0;
+
+	assert_int_equal(waitpid(child, &status, WUNTRACED | WCONTINUED), child);
+	return status;
+}
+
+static void only_the_process_that_was_paused_is_resumed(UNUSED void **state)
+{
+	pid_t child = fork();
+	char name[32] = "";
+	int pin, status;
+
+	if (child == 0) {
+		alarm(60);
+		for (;;)
+			pause();
+	}
+	STR_ADD(name, "/proc/%d", child);
+	host_put("/proc/cmdline", "x");
+	assert_int_equal(symlink(name, PATH("%s", name)), 0);
+	pin = pin_open(child);
+	assert_int_equal(pause_process("/run/paused", pin, child, 100), 0);
+	assert_true(WIFSTOPPED(next_change(child)));
+	assert_int_equal(pause_resume_due("/run/paused", 99), 0);
+	assert_int_equal(pause_resume_due("/run/paused", 100), 1);
+	assert_true(WIFCONTINUED(next_change(child)));
+
+	/* Someone else has stopped it, and an entry is left of an earlier process with its pid. */
+	kill(child, SIGSTOP);
+	assert_true(WIFSTOPPED(next_change(child)));
+	assert_int_equal(pause_process("/run/paused", pin, child, 100), -EALREADY);
+	name[0] = '\0';
+	STR_ADD(name, "/run/paused/%d", child);
+	host_put_bytes(name, (const uint64_t[]){ 1, 1, 0 }, 3 * sizeof(uint64_t));
+	assert_int_equal(pause_resume_due("/run/paused", 100), 1);
+	assert_int_equal(waitpid(child, &status, WCONTINUED | WNOHANG), 0);
+	kill(child, SIGKILL);
+	next_change(child);
+	close(pin);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TREE_TEST(a_second_function_under_the_port_is_a_neighbour),
+		TREE_TEST(a_dcu_is_reset_only_by_an_index_that_its_tool_confirms),
+		TREE_TEST(the_ledger_keeps_uptimes_for_one_boot),
+		TREE_TEST(a_ledger_that_cannot_be_read_is_not_overwritten),
+		TREE_TEST(a_clock_that_went_back_does_not_lengthen_maintenance),
+		TREE_TEST(only_the_process_that_was_paused_is_resumed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
