@@ -32,7 +32,8 @@ def test_maintenance_set_without_the_daemon_holds_from_its_start(ctl, host, daem
     host.add_card(NPU)
     assert ctl.json('maintenance') == {'on': False}
     reason = '固件 "update"\x1b[2J'
-    assert 'next start' in ctl.json('maintenance', 'on', '--for', '2h', '--reason', reason)['message']
+    answer = ctl.json('maintenance', 'on', '--for', '2h', '--reason', reason)
+    assert 'next start' in answer['message']
     assert ctl.json('maintenance')['reason'] == '固件 "update"?[2J'
     daemon()
     wait_for(lambda: ctl.json('status', status=None)['running'], 'the daemon')

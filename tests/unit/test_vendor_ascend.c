@@ -58,10 +58,11 @@ static void ids_and_versions(void **state UNUSED)
 		 "ascendhal_version=7.35\r\nVersion=25.2.0\r\n");
 	host_put("/usr/local/Ascend/firmware/version.info", "Version=7.7.0.6.236\n");
 	assert_int_equal(probe_run("npu-ids"), 0);
-	assert_string_equal(reported, CARD_A
-			    "/0 versions |25.2.0|7.7.0.6.236|\n" CARD_A "/0 ids 2 -1 \n" CARD_B
-			    "/0 versions |25.2.0|7.7.0.6.236|\n" CARD_B "/0 ids 4 -1 \n" CARD_B
-			    "/1 ids 5 -1 \n");
+	assert_string_equal(reported,
+			    CARD_A "/0 versions |25.2.0|7.7.0.6.236|\n" CARD_A
+				   "/0 ids 2 -1 davinci2\n" CARD_B
+				   "/0 versions |25.2.0|7.7.0.6.236|\n" CARD_B
+				   "/0 ids 4 -1 davinci4\n" CARD_B "/1 ids 5 -1 davinci5\n");
 }
 
 static void the_newer_id_map_is_read_once(void **state UNUSED)

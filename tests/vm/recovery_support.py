@@ -50,7 +50,8 @@ def hy_smi(vm, *cards) -> None:
     cards = cards[::-1]
     buses = "".join(f"HCU[{i}] : PCI Bus: {card.bdf.upper()}\\n" for i, card in enumerate(cards))
     resets = "".join(f"'--hcureset -d {i}') echo reset {card.bdf} 300 >/sys/kernel/standin/control"
-                     f"; echo {card.bdf} >>/run/resets; sleep 1;;\n" for i, card in enumerate(cards))
+                     f"; echo {card.bdf} >>/run/resets; sleep 1;;\n"
+                     for i, card in enumerate(cards))
     script(vm, "/opt/hyhal/bin/hy-smi",
            f"case \"$*\" in\n--showbus) printf '{buses}';;\n{resets}*) exit 1;;\nesac")
 

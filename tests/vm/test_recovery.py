@@ -78,7 +78,8 @@ def test_a_card_that_keeps_failing_stays_fenced_across_a_reboot(vm):
 
     # The reset button, and the card in another slot.
     vm.reset()
-    other, card = vm.plug("ascend", 0, serial=other.serial), vm.plug("ascend", 1, serial=card.serial)
+    other = vm.plug("ascend", 0, serial=other.serial)
+    card = vm.plug("ascend", 1, serial=card.serial)
     library(vm, card, other)
     vm.start(config)
     card.wait_sysfs("fenced", 1)
@@ -199,7 +200,7 @@ def test_maintenance_outlasts_a_reboot_and_then_only_real_faults_count(vm):
     vm.start(QUICK)
     assert (vm.status()["mode"], vm.status()["maintenance"]["reason"]) == ("contain", "firmware")
     jobs = [vm.job(card, GiB) for card in (updated, broken)]
-    updated.drop(slot_control=True)
+    updated.drop()
     updated.wait_state("lost")
     updated.revive()
     broken.aer("fatal")

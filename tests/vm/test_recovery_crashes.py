@@ -97,6 +97,5 @@ def test_a_newcomer_with_a_holders_pid_is_unharmed(vm, stage):
     assert witness.wait() == -9
     incident = vm.wait_incident(lambda each: "sigkill" in str(each["actions"]), device=card.bdf)
     assert {each["pid"]: each["memory"] for each in incident["holders"]}[job.pid] == GiB
-    vm.stays(lambda: vm.read(f"/proc/{job.pid}/stat", missing="").startswith(f"{job.pid} (sleep) S"),
-             2, "the newcomer")
+    vm.stays(lambda: "(sleep) S" in vm.read(f"/proc/{job.pid}/stat", missing=""), 2, "the newcomer")
     vm.unblock()
