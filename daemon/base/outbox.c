@@ -9,7 +9,8 @@
 
 #define RETRY_MS 1000
 #define SLOW_MS (10 * SECOND_MS)
-#define COLD_START_MS 5
+/* So that an alert goes out before a fork or a write to the disk competes with it. */
+#define GIVE_WAY_MS 5
 #define REST_MS (5 * SECOND_MS)
 
 struct letter {
@@ -26,7 +27,7 @@ struct outbox {
 	uint64_t dropped;
 	int error;
 	int64_t sent_ms;
-	bool warm;
+	bool urgent;
 	struct timer retry;
 };
 
@@ -82,8 +83,12 @@ struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, 
 
 void outbox_keep_warm(struct outbox *outbox)
 {
-	outbox->warm = true;
 	helper_keep_ready(outbox->helper);
+}
+
+void outbox_make_urgent(struct outbox *outbox)
+{
+	outbox->urgent = true;
 }
 
 int outbox_post(struct outbox *outbox, const void *message, size_t size)
@@ -100,11 +105,10 @@ int outbox_post(struct outbox *outbox, const void *message, size_t size)
 	if (!outbox->first) {
 		outbox->first = outbox->last = letter;
 		outbox->sent_ms = clock_monotonic_ms();
-		/* A fork takes long, and the caller may have something more urgent to do next. */
-		if (outbox->warm)
+		if (outbox->urgent)
 			send_first(outbox);
 		else
-			timer_start(&outbox->retry, COLD_START_MS, send_first, outbox);
+			timer_start(&outbox->retry, GIVE_WAY_MS, send_first, outbox);
 		return 0;
 	}
 	outbox->last->next = letter;

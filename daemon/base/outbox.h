@@ -14,6 +14,8 @@ struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, 
 			  size_t limit_bytes);
 /* Its helper then stays while there is nothing to deliver, so that no message waits for a fork. */
 void outbox_keep_warm(struct outbox *outbox);
+/* Its messages then go at once. Those of other outboxes wait a few milliseconds. */
+void outbox_make_urgent(struct outbox *outbox);
 int outbox_post(struct outbox *outbox, const void *message, size_t size);
 
 bool outbox_is_empty(const struct outbox *outbox);

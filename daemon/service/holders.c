@@ -9,13 +9,17 @@
 #include "base/loop.h"
 #include "host/identity.h"
 #include "host/pin.h"
-#include "service/service.h"
+#include "service/runner.h"
 
 /* A process is asked again, ever more rarely: servers rename themselves once they are up. */
 #define REREAD_FIRST_MS (5 * SECOND_MS)
 #define REREAD_LONGEST_MS HOUR_MS
+/* An alert waits to say that the holders have ended, and most end at once. */
+#define EXIT_POLL_FIRST_MS 1
 #define EXIT_POLL_MS 50
-#define ZOMBIE_TICKS 10
+/* A process that its driver still lists has rarely exited, so only so many are checked a second. */
+#define CHECKS_PER_TICK 16
+#define READER_REST_MS (10 * SECOND_MS)
 
 enum reader_kind {
 	READ_IDENTITY,
@@ -43,6 +47,7 @@ static struct reader {
 
 static struct pinned *pins;
 static struct timer exit_poll;
+static int64_t exit_poll_ms;
 
 static struct pinned *pinned_of(const struct process *process)
 {
@@ -62,15 +67,31 @@ static void note_exit(struct pinned *pinned)
 	service_process_changed(pinned->process);
 }
 
-static void check_exits(bool thorough)
+static void check_exit(struct pinned *pinned)
 {
-	for (struct pinned *pinned = pins; pinned; pinned = pinned->next) {
-		bool doubtful = thorough || pinned->signalled || !pinned->process->listed;
+	if (pinned->pin >= 0 && pin_has_exited(pinned->pin))
+		note_exit(pinned);
+}
 
-		if (pinned->pin >= 0 &&
-		    (doubtful ? pin_has_exited(pinned->pin) : pin_is_reaped(pinned->pin)))
+/* With reaped, also notices a listed process whose pid is free for another. */
+static void check_exits(bool reaped)
+{
+	for (struct pinned *pinned = pins; pinned; pinned = pinned->next)
+		if (pinned->signalled || !pinned->process->listed)
+			check_exit(pinned);
+		else if (reaped && pinned->pin >= 0 && pin_is_reaped(pinned->pin))
 			note_exit(pinned);
-	}
+}
+
+static void check_some_exits(void)
+{
+	static int next;
+	struct pinned *pinned = pins;
+
+	for (int i = 0; pinned && i < next + CHECKS_PER_TICK; i++, pinned = pinned->next)
+		if (i >= next)
+			check_exit(pinned);
+	next = pinned ? next + CHECKS_PER_TICK : 0;
 }
 
 static int serve_identity(const void *request, UNUSED size_t size)
@@ -173,7 +194,7 @@ void holders_scanned(const struct scan *scan)
 	for (struct process *process = core->processes; process; process = process->next)
 		if (!process->pinned)
 			news = (process->pinned = pin(process)) || news;
-	check_exits(false);
+	check_exits(!samples_are_repeated(scan->vendor));
 	inquire_all(NULL, 0);
 	if (!news)
 		return;
@@ -185,8 +206,9 @@ void holders_scanned(const struct scan *scan)
 static void poll_exits(UNUSED void *data)
 {
 	check_exits(false);
+	exit_poll_ms = MIN(exit_poll_ms + 1 + exit_poll_ms / 2, EXIT_POLL_MS);
 	if (core_is_busy(service_core()))
-		timer_start(&exit_poll, EXIT_POLL_MS, poll_exits, NULL);
+		timer_start(&exit_poll, exit_poll_ms, poll_exits, NULL);
 }
 
 static void send_signal(const struct decision *decision)
@@ -212,7 +234,8 @@ static void send_signal(const struct decision *decision)
 		core_signal_result(service_core(), decision->process, decision->action,
 				   result < 0 ? RESULT_FAILED : RESULT_DONE,
 				   result < 0 ? strerror(-result) : "");
-	timer_start(&exit_poll, EXIT_POLL_MS, poll_exits, NULL);
+	exit_poll_ms = EXIT_POLL_FIRST_MS;
+	timer_start(&exit_poll, exit_poll_ms, poll_exits, NULL);
 }
 
 static void forget(const struct process *process)
@@ -242,9 +265,8 @@ static void decided(const struct decision *decision)
 
 static void tick(void)
 {
-	static unsigned int ticks;
-
-	check_exits(++ticks % ZOMBIE_TICKS == 0);
+	check_exits(false);
+	check_some_exits();
 	inquire_all(NULL, 0);
 }
 
@@ -259,6 +281,7 @@ static int start(void)
 		readers[i].helper = helper_new(&ops[i], &readers[i]);
 		if (!readers[i].helper)
 			return -ENOMEM;
+		helper_rest_after(readers[i].helper, READER_REST_MS);
 	}
 	return 0;
 }

@@ -30,6 +30,7 @@ int log_start(void)
 	if (!outbox)
 		return -ENOMEM;
 	outbox_keep_warm(outbox);
+	outbox_make_urgent(outbox);
 	return 0;
 }
 

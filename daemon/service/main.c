@@ -147,6 +147,8 @@ int main(int argc, char **argv)
 		return printf("The config is good. Mode: %s.\n", mode_name(config.mode)) < 0
 			       ? EXIT_ERROR
 			       : EXIT_SUCCESS;
+	if (options.load_module && maintenance_is_stored())
+		config.mode = AW_MODE_OBSERVE;
 	if (options.load_module)
 		return fail("/sbin/modprobe", module_exec_modprobe(&config));
 	if (geteuid() != 0 && !path_has_root())

@@ -9,9 +9,13 @@
 #define BACK_OFF_MS (5 * SECOND_MS)
 /* A file that hung is left out for this many deadlines, so that the rest are read meanwhile. */
 #define HANG_DEADLINES 6
+/* The files of more holders than this are read only after a change, and this often. */
+#define MANY_HOLDERS 32
+#define REREAD_MS MINUTE_MS
 
 struct order {
 	const struct probe *probe; /* the helper is a fork, so this holds there too */
+	bool may_repeat;	   /* -EALREADY will do if the same processes are listed */
 	struct probe_request request;
 };
 
@@ -27,6 +31,8 @@ static int serve(const void *message, size_t size)
 	static struct order order;
 
 	memcpy(&order, message, MIN(size, sizeof(order)));
+	if (order.may_repeat && probe_holders_are_the_same())
+		return -EALREADY;
 	return order.probe->run(&order.request, send_sample);
 }
 
@@ -70,6 +76,15 @@ static void finished(void *data, int result)
 	bool broke = (result == -ETIMEDOUT || result == -ECHILD) &&
 		     !(runner->probe->flags & PROBE_HOLDERS);
 
+	if (result == -EALREADY && runner->probe->flags & PROBE_HOLDERS) {
+		spare = runner->current;
+		runner->current = runner->last;
+		runner->current.started_ms = spare.started_ms;
+		runner->current.repeated = true;
+		result = 0;
+	} else {
+		runner->read_ms = runner->current.started_ms;
+	}
 	if (result == -ETIMEDOUT)
 		note_hang(runner);
 	if (result == -ESTALE)
@@ -172,6 +187,44 @@ void probes_request(enum aw_vendor vendor, const struct card *subject,
 			request->card = i;
 }
 
+/* 0 unless every card of the vendor is well and has a recent reading. */
+static uint64_t digest_of_use(enum aw_vendor vendor)
+{
+	const struct core *core = service_core();
+	uint64_t digest = 1;
+
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+
+		for (int chip = 0; card->place.vendor == vendor && chip < card->place.chip_count;
+		     chip++) {
+			const struct reading *used =
+				&card->chips[chip].readings[METRIC_MEMORY_USED];
+
+			if (card->state != AW_STATE_OK || !used->known ||
+			    core->now_ms - used->time_ms > 3 * core->config.sample_ms)
+				return 0;
+			digest = (digest ^ digest >> 29 ^ (uint64_t)used->value) *
+				 0x9e3779b97f4a7c15ULL;
+		}
+	}
+	return digest;
+}
+
+/* What no card has gained or lost, no process has either. A hurried run reads all. */
+static bool may_repeat(struct runner *runner)
+{
+	uint64_t before = runner->read_use;
+
+	if (!(runner->probe->flags & PROBE_HOLDERS))
+		return false;
+	runner->read_use = digest_of_use(runner->vendor);
+	return before && before == runner->read_use && !runner->hurried &&
+	       runner->last.result == 0 && runner->last.gap_count == 0 &&
+	       runner->last.listing_count > MANY_HOLDERS &&
+	       service_core()->now_ms - runner->read_ms < REREAD_MS;
+}
+
 static void run(void *data)
 {
 	static struct order order;
@@ -181,6 +234,7 @@ static void run(void *data)
 
 	memset(&order, 0, offsetof(struct order, request.cards));
 	order.probe = runner->probe;
+	order.may_repeat = may_repeat(runner);
 	probes_request(runner->vendor, runner->card, &order.request);
 	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
 	runner->hurried = false;
@@ -188,6 +242,7 @@ static void run(void *data)
 				   (size_t)((char *)&order.request.cards[order.request.card_count] -
 					    (char *)&order),
 				   core->config.helper_deadline_ms) < 0) {
+		runner->read_use = 0;
 		run_later(runner, 0);
 		return;
 	}
@@ -195,6 +250,7 @@ static void run(void *data)
 	runner->current.started_ms = core->now_ms;
 	runner->current.listing_count = 0;
 	runner->current.gap_count = 0;
+	runner->current.repeated = false;
 }
 
 static void hurry(struct runner *runner)

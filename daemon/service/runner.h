@@ -13,6 +13,7 @@
 struct findings {
 	int64_t started_ms;
 	int result;
+	bool repeated; /* taken over from an earlier run, since nothing has changed */
 	size_t listing_count, listing_room;
 	struct listing *listings;
 	int gap_count;
@@ -34,6 +35,8 @@ struct runner {
 	struct helper *at_work;
 	struct timer timer;
 	bool hurried, has_run;
+	int64_t read_ms;   /* when a holders probe last read every process ... */
+	uint64_t read_use; /* ... and a digest of the cards' memory use then */
 	struct findings current, last;
 	struct runner *next;
 };
@@ -52,3 +55,5 @@ void sample_take(struct runner *runner, struct sample *sample);
 void samples_conclude(const struct runner *runner);
 struct probe_card samples_card(const struct card *card);
 void samples_forget_faults(const struct card *card);
+/* Whether the last run of the vendor's holders probe only found that nothing has changed. */
+bool samples_are_repeated(enum aw_vendor vendor);

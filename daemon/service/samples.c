@@ -122,6 +122,13 @@ static const struct runner *holders_runner(enum aw_vendor vendor)
 	return runner;
 }
 
+bool samples_are_repeated(enum aw_vendor vendor)
+{
+	const struct runner *runner = holders_runner(vendor);
+
+	return runner && runner->last.repeated;
+}
+
 /* The holders probe's entry for a process that it could not attribute, or NULL. */
 static struct listing *unattributed(const struct findings *findings, size_t count, pid_t pid)
 {

@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
 #include "base/loop.h"
+#include "base/notify.h"
 
 #define BUSY_STEP_MS 50
 
@@ -23,7 +23,7 @@ static struct core *core;
 static const char *config_path;
 static int64_t started_ms;
 static int configured_mode;
-static bool ready, stopping;
+static bool ready, announced, stopping;
 
 struct core *service_core(void)
 {
@@ -144,8 +144,9 @@ static void tick(void *data)
 	if (stopping)
 		return;
 	timer_start(data, SECOND_MS, tick, data);
+	announced = announced || notify_manager("READY=1");
 	if (ticks++ % 4 == 0)
-		(void)sd_notify(0, "WATCHDOG=1");
+		(void)notify_manager("WATCHDOG=1");
 	CALL_PARTS(tick);
 }
 
@@ -167,7 +168,7 @@ static int start(void)
 	status_write(true);
 	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
 		    core->card_count, core->card_count == 1 ? "" : "s", mode_name(configured_mode));
-	(void)sd_notify(0, "READY=1");
+	announced = notify_manager("READY=1");
 	return 0;
 }
 
@@ -188,7 +189,7 @@ int service_run(const char *path, const struct config *config)
 		core_tick(service_core());
 		loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS);
 	}
-	(void)sd_notify(0, "STOPPING=1");
+	(void)notify_manager("STOPPING=1");
 	core_resume_paused(service_core());
 	core_flush(core);
 	CALL_PARTS(stop);
