@@ -4,6 +4,7 @@
 #include <glob.h>
 
 #include "base/file.h"
+#include "host/aer.h"
 
 #define DEVICE "/sys/bus/pci/devices/%s"
 
@@ -63,15 +64,6 @@ static struct coverage of_all(const struct card_place *places, int count, card_c
 	return mixed;
 }
 
-/* The AER service of a root port is its child "BDF:pcie002", or "BDF:pcie02" on old kernels. */
-static bool has_aer_service(bdf_t port)
-{
-	struct word name = bdf_word(port);
-
-	return file_exists(PATH(DEVICE "/%s:pcie002/driver", name.text, name.text)) ||
-	       file_exists(PATH(DEVICE "/%s:pcie02/driver", name.text, name.text));
-}
-
 /* From 4.19, a function with the AER capability has counters. */
 static bool has_aer_counters(bdf_t device)
 {
@@ -87,7 +79,7 @@ static bool check_aer(const struct card_place *place, struct coverage *ret)
 {
 	bdf_t root = place->path_length > 0 ? place->path[place->path_length - 1] : BDF_NONE;
 
-	if (root != BDF_NONE && has_aer_service(root)) {
+	if (aer_is_native(place)) {
 		if (is_present(place->device) && has_aer_counters(root) &&
 		    !has_aer_counters(place->device))
 			return found(

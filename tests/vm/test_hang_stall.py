@@ -13,9 +13,15 @@ TOOL = "/usr/local/Ascend/driver/tools/msnpureport"
 def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, seconds):
     vm.plug("ascend"), vm.plug("ascend")
     vm.start()
+    # The worst case: each of our tasks last ran on that CPU.
+    vm.sh(f"""pids=$(grep -lE '^(aw-|accelward)' /proc/[0-9]*/comm | cut -d/ -f3)
+              for pid in $pids; do taskset -p {1 << cpu} $pid; done; sleep 1.5
+              for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
     started = vm.uptime
     vm.stick_cpu(cpu, seconds)
     vm.daemon.wait_log(f"CPU ?{cpu}")
+    vm.wait(lambda: "host_lockup" in vm.read("/var/lib/accelward/incidents.jsonl", missing=""),
+            "the history")
     print("reported after", vm.uptime - started)
     assert vm.uptime - started < seconds
 
