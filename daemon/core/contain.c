@@ -111,7 +111,7 @@ static void enter(const struct core *core, struct tracked *tracked, enum stage s
 	tracked->due_ms = core->now_ms + wait_ms;
 }
 
-void contain_faulted(struct core *core, struct docket *docket, pid_t pid)
+void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card)
 {
 	struct tracked *tracked = tracked_of(core_process(core, pid));
 
@@ -120,6 +120,7 @@ void contain_faulted(struct core *core, struct docket *docket, pid_t pid)
 	relief_resume(core, &tracked->process);
 	enter(core, tracked, STAGE_FAULTED, core->config.fault_grace_ms);
 	tracked->own_fault = true;
+	tracked->faulted_on = card;
 	tracked->incident = docket->incident->id;
 }
 
@@ -142,7 +143,8 @@ void contain_cancel(struct core *core, struct card *card)
 
 	for (struct process *process = core->processes; process; process = process->next)
 		if (tracked_of(process)->stage == STAGE_CHOSEN &&
-		    tracked_of(process)->incident == watched->ending_incident)
+		    (tracked_of(process)->drains == card ||
+		     tracked_of(process)->incident == watched->ending_incident))
 			tracked_of(process)->stage = STAGE_NONE;
 	watched->ending = 0;
 	watched->ending_incident = 0;
@@ -232,19 +234,14 @@ static void send(struct core *core, struct tracked *tracked, enum action_kind ac
 }
 
 /* It may have let go since it was chosen, and the kernel can name a process that never had any. */
-static bool has_memory_at_stake(const struct core *core, const struct tracked *tracked)
+static bool has_memory_at_stake(const struct tracked *tracked)
 {
-	const struct docket *docket =
-		tracked->own_fault ? docket_by_id(core, tracked->incident) : NULL;
+	const struct card *card = tracked->own_fault ? tracked->faulted_on : tracked->drains;
 
 	for (int i = 0; i < tracked->process.holding_count; i++) {
 		const struct holding *holding = &tracked->process.holdings[i];
 
-		if (holding->bytes == 0)
-			continue;
-		if (tracked->own_fault
-			    ? docket && incident_has_card(docket->incident, holding->device)
-			    : !tracked->drains || tracked->drains->place.device == holding->device)
+		if (holding->bytes > 0 && (!card || card->place.device == holding->device))
 			return true;
 	}
 	return false;
@@ -255,7 +252,7 @@ static void terminate(struct core *core, struct tracked *tracked)
 	const struct process *process = &tracked->process;
 	int64_t waited_ms = core->now_ms - tracked->stage_ms;
 
-	if (!has_memory_at_stake(core, tracked))
+	if (!has_memory_at_stake(tracked))
 		tracked->stage = STAGE_NONE;
 	else if (process->confirmed && (process->identity.known || waited_ms >= IDENTITY_WAIT_MS))
 		send(core, tracked, ACTION_SIGTERM);

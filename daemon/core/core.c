@@ -195,7 +195,8 @@ static void take(struct core *core, const struct event *event, bdf_t *cards, int
 			core_card_retire(core, card, "the vendor says that a reset will not help");
 	}
 	if (docket && event->kind == EVENT_VM_FAULT && event->severity == SEVERITY_FATAL)
-		contain_faulted(core, docket, event->pid);
+		contain_faulted(core, docket, event->pid,
+				count == 1 ? core_card(core, cards[0]) : NULL);
 	if (docket && event_is_grave(event))
 		note_shared_port(core, docket->incident);
 }

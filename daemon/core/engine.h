@@ -133,6 +133,7 @@ struct tracked {
 	int64_t stage_ms, due_ms;
 	bool own_fault, signalled, stuck;
 	uint64_t incident;
+	const struct card *faulted_on;
 	const struct card *drains;   /* that waits for its memory */
 	const struct card *relieves; /* that it was to be paused for */
 };
@@ -232,7 +233,8 @@ void contain_fence(struct core *core, struct card *card);
 void contain_process(struct core *core, struct process *process, uint64_t incident);
 void contain_card(struct core *core, struct docket *docket, struct card *card, enum aw_state latch);
 void contain_chip(struct core *core, struct docket *docket, struct card *card, int chip);
-void contain_faulted(struct core *core, struct docket *docket, pid_t pid);
+/* card is NULL unless the fault was on just one. */
+void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card);
 void contain_cancel(struct core *core, struct card *card);
 /* STAGE_NONE when no action of the incident is under way or to come. */
 enum stage contain_stage(const struct core *core, const struct incident *incident);

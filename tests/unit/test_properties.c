@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#define ROUNDS 90
+#define ROUNDS 150
 #define TURNS 300
 #define BUDGET 2
 #define WINDOW_MS (10 * MINUTE_MS)
