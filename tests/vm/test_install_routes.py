@@ -65,10 +65,10 @@ def test_a_clone_installs_what_works_without_it(vm, tmp_path):
     card = vm.plug("ascend")
     assert "running in contain mode." in say(
         vm, "cd /root && tar -xf clone.tar && make -C clone install PREFIX=/usr/local")
-    vm.sh("rm -r /root/clone && ln -s /usr/local/bin/accelwardctl /bin && "
+    vm.sh("mv /root/clone /root/away && ln -s /usr/local/bin/accelwardctl /bin && "
           "systemctl restart accelward")
     contain_a_fault(vm, card)
-    say(vm, "rm /bin/accelwardctl && /usr/local/lib/accelward/setup uninstall")
+    say(vm, "rm /bin/accelwardctl && make -C /root/away uninstall")
     assert_gone(vm)
 
 

@@ -44,7 +44,7 @@ def test_an_installed_service_contains_a_fault_and_tells_the_journal(vm):
 def test_systemd_replaces_a_daemon_that_stops_answering(vm):
     vm.put("/etc/systemd/system/accelward.service.d/quick.conf",
            "[Service]\nWatchdogSec=10\nTimeoutStopSec=2\n")
-    vm.daemon.install()
+    vm.daemon.install_staged()
     first, pinged = vm.daemon.pid, show(vm, "WatchdogTimestampMonotonic")
     vm.wait(lambda: show(vm, "WatchdogTimestampMonotonic") != pinged, "a ping")
     assert vm.daemon.pid == first
@@ -55,7 +55,7 @@ def test_systemd_replaces_a_daemon_that_stops_answering(vm):
 
 def test_observe_outlasts_a_bad_reload_and_a_good_one_ends_it(vm):
     watched, contained = vm.plug("ascend"), vm.plug("ascend")
-    vm.daemon.install("MODE=observe")
+    vm.daemon.install_staged("MODE=observe")
     pid, job = vm.daemon.pid, vm.job(watched, GiB)
     watched.wait_holder(job)
     vm.daemon.reload("[policy]\nmode = contain\nno_such_key = 1\n")
@@ -75,7 +75,7 @@ def test_observe_outlasts_a_bad_reload_and_a_good_one_ends_it(vm):
 
 def test_install_carries_on_without_the_module(vm):
     vm.plug("hygon")
-    assert "the module was not built; carrying on" in vm.daemon.install(module=False)
+    assert "the module was not built; carrying on" in vm.daemon.install_staged(module=False)
     assert vm.daemon.alive
     assert vm.status()["coverage"]["module"]["state"] == "none"
 
@@ -84,18 +84,18 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
     card = vm.plug("ascend")
     vm.modprobe("i6300esb")
     vm.put("/run/systemd/system/accelward.service.d/once.conf", "[Service]\nRestart=no\n")
-    vm.daemon.install()
+    vm.daemon.install_staged()
     vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
     vm.ctl(f"fence {card.bdf}")
     vm.sh("echo '# ours' >>/etc/accelward.conf")
-    assert "holds a fence" in vm.daemon.install()
+    assert "holds a fence" in vm.daemon.install_staged()
     assert vm.read("/etc/accelward.conf").endswith("# ours")
     assert vm.daemon.alive and not card.bus_master
 
     vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
     vm.daemon.kill()
     vm.sh("rm -r /run/systemd/system/accelward.service.d")
-    output = vm.sh("make -s -C /root/accelward uninstall 2>&1")
+    output = vm.sh("/usr/lib/accelward/setup uninstall 2>&1")
     assert "Kept /etc/accelward.conf" in output and f"setpci -s {card.bdf}" in output
     assert vm.sh("find /usr /etc /run -iname '*accelward*' ! -name '*watchdog*'") == \
         "/etc/accelward.conf"
@@ -106,7 +106,30 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
 
 @pytest.mark.slow
 def test_the_service_and_its_module_come_up_at_boot(vm):
-    vm.daemon.install()
+    vm.daemon.install_staged()
     vm.reboot()
     assert vm.daemon.alive and vm.exists("/sys/module/accelward")
     assert "ordering cycle" not in vm.sh("journalctl -b -q -p warning")
+
+
+@pytest.mark.slow
+def test_uninstall_after_a_crash_resumes_a_paused_job_and_removes_the_metrics(vm):
+    def is_paused():
+        return "\tT " in vm.sh(f"grep State: /proc/{job.pid}/status")
+
+    card = vm.plug("hygon")
+    vm.put("/etc/systemd/system/accelward.service.d/once.conf", "[Service]\nRestart=no\n")
+    vm.sh("mkdir /var/lib/textfiles")
+    vm.daemon.start("[relief]\npause = on\n[metrics]\nfolder = /var/lib/textfiles\n")
+    job = vm.job(card, GiB)
+    card.wait_holder(job)
+    card.set(celsius=94)
+    vm.wait(lambda: is_paused() and vm.exists("/var/lib/textfiles/accelward.prom"), "the pause")
+    vm.daemon.signal(signal.SIGSTOP)
+    vm.sh("kill -9 $(pgrep -x aw-guard)")
+    vm.daemon.kill()
+    assert is_paused()
+
+    assert "Kept /var/lib/accelward." in vm.sh("/usr/lib/accelward/setup uninstall 2>&1")
+    assert not is_paused()
+    assert vm.sh("ls -A /var/lib/textfiles") == ""

@@ -127,13 +127,31 @@ class Service(Daemon):
         return self.vm.sh(f"make -s -C {self.copy_checkout(module)} install {variables} 2>&1",
                           timeout=3 * PATIENCE_S)
 
+    def install_staged(self, variables: str = "", module: bool = True) -> str:
+        """The same in half the time: the files are gathered on the host, as for a tarball."""
+        self.vm.assume_installed()
+        if not self.vm.exists("/root/usr"):
+            with tempfile.TemporaryDirectory() as tree:
+                run("cp", *(build.product(self.vm.arch, name)
+                            for name in ("accelwardd", "accelwardctl")), tree)
+                run("env", f"BUILD={build.make(self.vm.arch, 'man')}", "VERSION=0",
+                    "scripts/payload", f"{tree}/usr", tree)
+                run("tar", "-cf", "usr.tar", "--exclude=kmod", "--exclude=docs", "usr", cwd=tree)
+                self.vm.put("/root/usr.tar", Path(tree) / "usr.tar")
+            self.vm.sh("tar -xf /root/usr.tar -C /root")
+        if module:
+            self.vm.put("/root/accelward.ko", build.module(self.vm.kernel))
+            variables += " /root/accelward.ko"
+        return self.vm.sh(f"/root/usr/lib/accelward/setup install {variables} 2>&1",
+                          timeout=3 * PATIENCE_S)
+
     def start(self, config: str | bytes = "") -> None:
         if config:
             self.vm.put(CONFIG, config)
         if self._property("LoadState") == "loaded":
             self.vm.sh("systemctl start accelward")
         else:
-            self.install()
+            self.install_staged()
 
     def signal(self, number: int) -> None:
         self.vm.sh(f"systemctl kill --kill-who=main -s {int(number)} accelward")
