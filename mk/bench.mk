@@ -1,10 +1,29 @@
-# Benchmarks, as ratios to a peer in the same run; see docs/diagnose.md.
+# Benchmarks, as ratios to a peer in the same run; see docs/performance.md and docs/diagnose.md.
 
 BENCH_MIB ?= 1024
+BENCH_ROUNDS ?= 500
+BENCH_WARM_S ?= 300
+BENCH_WINDOW_S ?= 60
 
-# make bench [BENCH_MIB=1024]
-.PHONY: bench
-bench: $(BUILD)/accelwardctl $(BUILD)/bench/patterns
+.PHONY: bench bench-diagnose bench-idle bench-latency
+# One at a time, and each even if another fails.
+bench:
+	@status=0; for each in latency idle diagnose; do \
+		$(MAKE) --no-print-directory bench-$$each || status=1; done; exit $$status
+
+# make bench-latency [BENCH_ROUNDS=500]
+bench-latency:
+	@scripts/need build vm
+	@mkdir -p $(BUILD)/bench
+	@BUILD='$(BUILD)' $(PYTHON) tests/bench/beside_rasdaemon.py $(BENCH_ROUNDS)
+
+# make bench-idle [BENCH_WARM_S=300] [BENCH_WINDOW_S=60]
+bench-idle: $(BUILD)/accelwardd $(BUILD)/accelwardctl $(BUILD)/tests/dcmi/libdcmi.so
+	@mkdir -p $(BUILD)/bench
+	@$(PYTHON) tests/bench/idle.py $(BUILD) $(BENCH_WARM_S) $(BENCH_WINDOW_S)
+
+# make bench-diagnose [BENCH_MIB=1024]
+bench-diagnose: $(BUILD)/accelwardctl $(BUILD)/bench/patterns
 	@$(PYTHON) tests/bench/diagnose.py $(BUILD) $(BENCH_MIB)
 
 $(BUILD)/bench/patterns: $(BUILD)/obj/tests/bench/patterns.o $(BUILD)/libaccelward.a
