@@ -50,15 +50,6 @@ def _decode(fields: tuple) -> Record:
                         comm=raw.comm.rstrip(b"\0").decode())
 
 
-def _ioctl_command(direction: int, number: int, data: bytes) -> str:
-    return f"ioctl {direction << 30 | len(data) << 16 | 0xac00 | number} {data.hex()}"
-
-
-def settings_command(**settings: int) -> str:
-    """The arguments with which poke applies these settings."""
-    return _ioctl_command(1, 0x43, struct.pack("<13I44x", *(_DEFAULTS | settings).values()))
-
-
 def set_fenced(card, value: object) -> None:
     card.vm.write(f"/sys/kernel/accelward/cards/{card}/fenced", f"{value}\n")
 
@@ -104,7 +95,8 @@ class Module:
         return bytes.fromhex(done.stdout)
 
     def _ioctl(self, direction: int, number: int, data: bytes) -> bytes:
-        return self.poke(_ioctl_command(direction, number, data))
+        command = direction << 30 | len(data) << 16 | 0xac00 | number
+        return self.poke(f"ioctl {command} {data.hex()}")
 
     def info(self) -> Info:
         return Info(*struct.unpack("<4IQ40x", self._ioctl(2, 0x40, bytes(64))))
@@ -119,7 +111,7 @@ class Module:
                                          STATES.index(state), flags))
 
     def configure(self, **settings: int) -> None:
-        self.poke(settings_command(**settings))
+        self._ioctl(1, 0x43, struct.pack("<13I44x", *(_DEFAULTS | settings).values()))
 
     def records(self, **fields) -> list[Record]:
         """All so far that have these values. A device may be given as a card or a port."""

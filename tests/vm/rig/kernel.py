@@ -1,7 +1,8 @@
 """The kernel that a guest boots: Debian's, or any other by path."""
 import functools
+import lzma
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import debian
@@ -32,6 +33,7 @@ class Kernel:
         for name in names:
             path = _module_files(self.modules).get(name.replace("-", "_"))
             if path:
+                path = _unpacked(path) if path.suffix == ".xz" else path
                 needs = re.search(rb"\0depends=([^\0]*)", path.read_bytes())
                 order += self.load_order(needs[1].decode().split(",") if needs else [])
                 order.append(path)
@@ -40,7 +42,15 @@ class Kernel:
 
 @functools.cache
 def _module_files(folder: Path) -> dict[str, Path]:
-    return {path.stem.replace("-", "_"): path for path in folder.rglob("*.ko")}
+    return {path.name.split(".")[0].replace("-", "_"): path for path in folder.rglob("*.ko*")
+            if path.name.endswith((".ko", ".ko.xz"))}
+
+
+def _unpacked(path: Path) -> Path:
+    def fill(folder: Path) -> None:
+        (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+
+    return cached(f"built/ko-{digest(path)}", f"unpacking {path.name}", fill) / path.stem
 
 
 def from_debian(arch: str) -> Kernel:
@@ -62,5 +72,9 @@ def from_debian(arch: str) -> Kernel:
 
 
 def from_path(arch: str, image: Path, headers: Path) -> Kernel:
-    """A kernel's own modules, if it has any, are looked for in its build tree."""
-    return Kernel(arch, image.resolve(), headers.resolve(), headers.resolve())
+    """Its own modules are looked for where a package puts them, or else in its build tree."""
+    headers = headers.resolve()
+    kernel = Kernel(arch, image.resolve(), headers, headers)
+    places = [headers / f"{up}/lib/modules/{kernel.release}" for up in ("../..", "../../..")]
+    return replace(kernel, modules=next((place.resolve() for place in places
+                                         if (place / "kernel").is_dir()), headers))

@@ -1,0 +1,78 @@
+"""A hundred thousand events, and a flood of other kernel lines beside them."""
+import re
+
+import pytest
+
+from rig import GiB
+
+EVENTS, PER_FEED = 100_000, 1000
+CONTROL, TRACING = "/sys/kernel/standin/control", "/sys/kernel/debug/tracing"
+AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
+FAULT_LINES, NOISE_LINES = 100, 2000
+CORRECTABLE, NONFATAL, BAD_TLP, RECEIVER, UNSUPPORTED = 2, 0, 1 << 6, 1, 1 << 20
+
+
+def traced(vm) -> int:
+    """The AER events that reached the tracepoint, by the kernel's own tracer."""
+    stats = vm.sh(f"cat {TRACING}/per_cpu/cpu*/stats")
+    return sum(map(int, re.findall(r"^(?:entries|overrun): (\d+)", stats, re.MULTILINE)))
+
+
+def counted(cards) -> int:
+    return sum(int(card.sysfs(f"aer_{severity}")) for card in cards
+               for severity in ("correctable", "nonfatal", "fatal"))
+
+
+def memory_kib(vm) -> tuple[int, int]:
+    """Of the daemon with its helpers, and of the kernel."""
+    pid = vm.daemon.pid
+    status = vm.sh(f"cat /proc/{pid}/status $(grep -l '^PPid:.{pid}$' /proc/[0-9]*/status) || true")
+    return (sum(map(int, re.findall(r"RssAnon:\s+(\d+)", status))),
+            int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1]))
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+@pytest.mark.machine(timeout=3600)
+def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
+    cards = noisy, victim, faulty = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
+    # A mask would spare the hook most of the flood.
+    vm.start("[faults]\nstorm_rate = 0")
+    job, spared = vm.job(victim, GiB), vm.job(noisy, GiB)
+    victim.wait_holder(job)
+    vm.write(f"{TRACING}/events/ras/aer_event/enable", 1)
+    feeds = [
+        f"echo aer {noisy} {CORRECTABLE} {BAD_TLP} {PER_FEED} >{CONTROL}",
+        f"echo aer {faulty.port} {CORRECTABLE} {RECEIVER} {PER_FEED} >{CONTROL}",
+        f"echo ghes {noisy} {NONFATAL} {UNSUPPORTED} {PER_FEED // 4} >{CONTROL}; "
+        f"echo ghes {faulty} {CORRECTABLE} {BAD_TLP} {PER_FEED // 4} >{CONTROL}",
+        f"for i in $(seq {NOISE_LINES}); do echo log 4eth0: noise $i; done >{CONTROL}; for i in "
+        f"$(seq {FAULT_LINES}); do echo 'device_log {faulty} {AMD_FAULT}'; done >{CONTROL}",
+    ]
+    rounds, early, struck = 0, None, False
+    while (so_far := traced(vm)) < EVENTS:
+        feeders = [vm.spawn(feed) for feed in feeds]
+        if so_far >= EVENTS // 2 and not struck:
+            vm.wait(lambda: traced(vm) > so_far + 100, "the flood")
+            victim.aer("fatal")
+            struck = True
+            assert job.wait() == -15
+        assert [feeder.wait(timeout=600) for feeder in feeders] == [0] * len(feeds)
+        rounds += 1
+        if so_far >= EVENTS // 5 and not early:
+            early = memory_kib(vm)
+    late = memory_kib(vm)
+
+    vm.wait(lambda: counted(cards) == traced(vm), "every traced event to be counted")
+    faulty.wait_sysfs("iommu_faults", rounds * FAULT_LINES)
+    vm.wait(lambda: noisy.status()["counters"]["aer_correctable"] ==
+            int(noisy.sysfs("aer_correctable")), "the daemon's counters")
+    incident = vm.wait_incident(device=victim.bdf, state="failed")
+    assert incident["holders"][0]["pid"] == job.pid
+    assert not victim.bus_master and spared.alive and noisy.bus_master
+    lines = len(vm.daemon.log.splitlines())
+    print(f"\n{traced(vm)} AER events, {rounds * FAULT_LINES} IOMMU faults, "
+          f"{rounds * NOISE_LINES} other lines: {len(vm.incidents())} incidents, {lines} log "
+          f"lines; (daemon, kernel) KiB {early} -> {late}")
+    assert lines < 100
+    assert late[0] < early[0] * 1.1 + 256 and late[1] < early[1] + 2048
