@@ -212,7 +212,8 @@ static void add_alerts(json_t *metrics, const json_t *alerts)
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
 		const json_t *tally = json_object_get(alerts, event_kind_name(kind));
 
-		if (kind == EVENT_NOTE || kind == EVENT_OPERATOR) /* these only add to an incident */
+		/* These only add to an incident. */
+		if (kind == EVENT_NOTE || kind == EVENT_OPERATOR)
 			continue;
 		add(metrics, count, (double)field_integer(tally, "count"),
 		    LABELS("kind", event_kind_name(kind)));
