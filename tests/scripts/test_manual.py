@@ -55,7 +55,7 @@ def complete(usr, line, shell="bash"):
 def page(usr, name):
     path = usr / f"share/man/man{name[-1]}/{name}.gz"
     assert output("mandoc", "-Tlint", "-Wwarning", path) == ""
-    return " ".join(re.sub(".\b", "", output("mandoc", "-Tascii", "-Owidth=999", path)).split())
+    return " ".join(re.sub(".\b", "", output("mandoc", "-Tutf8", "-Owidth=999", path)).split())
 
 
 def test_the_man_pages_hold_every_line_of_the_help_and_every_setting(usr, helps):
