@@ -58,7 +58,11 @@ def wait_only_one_is_stale(stale, fresh, name: str, seconds: int = 5) -> None:
 
 
 def assert_contained(card, job) -> None:
-    card.aer("fatal") if card.vendor == "ascend" else card.drop()
+    if card.vendor == "ascend":
+        card.aer("fatal")
+    else:
+        # On arm64 only ports are polled.
+        card.drop(slot_control=card.vm.arch == "arm64")
     card.wait_state("failed" if card.vendor == "ascend" else "lost")
     job.wait()
     incident = card.vm.wait_incident(lambda found: found["holders"], device=card.bdf)
