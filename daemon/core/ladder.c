@@ -302,7 +302,8 @@ static void assess(struct core *core, struct card *card)
 		ladder->finding = need;
 		STR_SET(ladder->finding_why, why);
 	}
-	if (ladder->finding > need && need != NEED_REBOOT)
+	if ((ladder->finding > need && need != NEED_REBOOT) ||
+	    (ladder->finding == NEED_RESET && need == NEED_RESET))
 		need = say(why, ladder->finding, ladder->finding_why);
 	if (ladder->retired && need == NEED_REBOOT)
 		need = say(why, NEED_REPAIR, ladder->finding_why);

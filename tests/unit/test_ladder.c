@@ -249,6 +249,19 @@ static void a_failed_reset_is_not_repeated_and_the_fence_returns(UNUSED void **s
 	assert_int_equal(world.reboots, 0);
 }
 
+static void a_reset_that_a_crash_cut_short_waits_and_says_why(UNUSED void **state)
+{
+	begin(RESETS);
+	world.patients[0].hangs = true;
+	fail_and_wait(10);
+	world_restart(false);
+	world_run(600);
+	assert_true(CARD->fenced);
+	assert_int_equal(CARD->recovery.need, NEED_RESET);
+	assert_string_equal(CARD->recovery.why, "so it is");
+	assert_int_equal(world.resets, 1);
+}
+
 static void a_reboot_is_announced_and_budgeted(UNUSED void **state)
 {
 	begin(REBOOTS);
@@ -543,6 +556,7 @@ int main(void)
 		TEST(unknown_holders_hold_a_reset_up),
 		TEST(a_dropout_gets_no_reset_and_no_reboot),
 		TEST(a_failed_reset_is_not_repeated_and_the_fence_returns),
+		TEST(a_reset_that_a_crash_cut_short_waits_and_says_why),
 		TEST(a_reboot_is_announced_and_budgeted),
 		TEST(a_reboot_waits_for_idle_cards_and_can_be_called_off),
 		TEST(a_duo_is_not_reset_under_its_other_chip),
