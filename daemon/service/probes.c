@@ -225,6 +225,15 @@ static bool may_repeat(struct runner *runner)
 	       service_core()->now_ms - runner->read_ms < REREAD_MS;
 }
 
+static bool others_are_starting(const struct runner *runner)
+{
+	for (const struct runner *other = runners; other; other = other->next)
+		if (other != runner && other->vendor == runner->vendor && !other->has_run &&
+		    runner_is_wanted(other))
+			return true;
+	return false;
+}
+
 static void run(void *data)
 {
 	static struct order order;
@@ -251,6 +260,7 @@ static void run(void *data)
 	runner->current.listing_count = 0;
 	runner->current.gap_count = 0;
 	runner->current.repeated = false;
+	runner->current.early = others_are_starting(runner);
 }
 
 static void hurry(struct runner *runner)
@@ -336,8 +346,10 @@ static void card_changed(const struct card *card)
 
 static void reload(void)
 {
-	for (struct runner *runner = runners; runner; runner = runner->next)
+	for (struct runner *runner = runners; runner; runner = runner->next) {
 		renew(runner);
+		hurry(runner);
+	}
 }
 
 static void take_event(const struct event *event)

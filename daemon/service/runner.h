@@ -14,6 +14,7 @@ struct findings {
 	int64_t started_ms;
 	int result;
 	bool repeated; /* taken over from an earlier run, since nothing has changed */
+	bool early;    /* begun before the vendor's other probes had named the chips */
 	size_t listing_count, listing_room;
 	struct listing *listings;
 	int gap_count;

@@ -189,6 +189,9 @@ void samples_conclude(const struct runner *runner)
 	for (size_t i = 0; !alone && i < runner->last.listing_count; i++)
 		add_listing(&merged, &runner->last.listings[i]);
 	add_fallbacks(&merged, &scan, alone);
+	/* A failed card's holder may be among those that will soon have a chip. */
+	for (size_t i = 0; runner->last.early && i < merged.listing_count; i++)
+		scan.complete = scan.complete && !merged.listings[i].unattributed;
 	scan.count = merged.listing_count;
 	scan.listings = merged.listings;
 	holders_scanned(&scan);

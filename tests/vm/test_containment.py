@@ -141,6 +141,19 @@ def test_a_fence_made_while_the_daemon_was_away_is_reported_once(vm):
     vm.stays(lambda: len(vm.incidents(device=card.bdf)) == 1, 3, "a single incident")
 
 
+@pytest.mark.only("amd64")
+def test_a_holder_that_is_listed_before_its_chip_is_known_is_still_ended(vm):
+    card, other = vm.plug("ascend"), vm.plug("ascend")
+    vm.load_module()
+    job, bystander = vm.job(card, GiB), vm.job(other, GiB)
+    card.aer("fatal")
+    card.block("devdrv_sysfs_bdf_to_devid")
+    vm.daemon.start("[cards]\nhelper_deadline = 60s")
+    vm.wait(lambda: vm.status().get("processes"), "a listing that has no card")
+    vm.unblock()
+    assert job.wait() == -15 and bystander.alive
+
+
 @pytest.mark.parametrize("module", ["", None], ids=["module", "no_module"])
 def test_clear_gives_ok_only_to_a_card_that_answers(vm, module):
     card = vm.plug("ascend")

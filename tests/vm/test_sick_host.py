@@ -1,12 +1,14 @@
 """A fault is contained on a host that is unwell itself, and what had to wait arrives afterwards."""
 import contextlib
 import json
+import re
 import signal
 
 import pytest
 
 from hook_support import add_hook, go_offline, go_online, hooked, wait_hooked
 from rig import GiB
+from rig.host import ROOT
 
 pytestmark = pytest.mark.only("amd64")
 STATE = "/var/lib/accelward"
@@ -117,6 +119,9 @@ def test_the_clock_is_stepped_and_a_holder_is_unkillable(vm):
 def test_host_memory_is_exhausted(vm):
     card = vm.plug("ascend")
     add_hook(vm)
+    # The daemon inherits what the unit would give it.
+    unit = (ROOT / "packaging/accelward.service").read_text()
+    vm.write("/proc/1/oom_score_adj", re.search("^OOMScoreAdjust=(.*)", unit, re.MULTILINE)[1])
     vm.start()
     job = holder(vm, card, ignore_term=True)
     vm.allow_warning("oom-killer")
