@@ -167,6 +167,9 @@ static bool takes(const struct incident *incident, const struct arrival *arrival
 		return true;
 	if (family == FAMILY_NOTICE || event_family(&incident->events[0]) == FAMILY_NOTICE)
 		return event_repeats(&incident->events[0], event);
+	/* A remark about a card would make that card the subject. */
+	if (family == FAMILY_NOTE && arrival->card_count > 0 && incident->card_count == 0)
+		return false;
 	if (family == FAMILY_NOTE)
 		return event->pid > 0 ? has_pid(incident, event->pid)
 				      : same_place(incident, arrival);

@@ -59,17 +59,17 @@ static void say_logged_subject(struct incident *incident)
 
 static void say_subject(struct incident *incident)
 {
+	bool of_host = event_family(&incident->events[0]) == FAMILY_HOST;
 	char title[96];
 
-	if (event_family(&incident->events[0]) == FAMILY_HOST ||
-	    (incident->kind == EVENT_EVIDENCE_LOST && !incident->card)) {
-		SAY("Host");
-	} else if (incident->card) {
+	if (incident->card) {
 		card_title(incident->card, title, sizeof(title));
-		SAY("%s", title);
+		SAY("%s%s", of_host ? "Host, with " : "", title);
 		if (incident->card_count > 1)
 			SAY(" and %d more card%s", incident->card_count - 1,
 			    incident->card_count > 2 ? "s" : "");
+	} else if (of_host || incident->kind == EVENT_EVIDENCE_LOST) {
+		SAY("Host");
 	} else {
 		say_logged_subject(incident);
 	}

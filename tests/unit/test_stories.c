@@ -371,6 +371,14 @@ static void a_stall_in_the_driver(void)
 	core_event(world.core, &event);
 }
 
+/* The driver's line about the error can be read before the module's record of it. */
+static void it_fails_on_a_host_out_of_memory(void)
+{
+	world_raise(EVENT_HOST_OOM, EFFECT_NONE, NULL);
+	world_raise(EVENT_NOTE, EFFECT_NONE, card);
+	a_fatal_error();
+}
+
 static void the_heartbeat_is_lost(void)
 {
 	struct event event = world_event(EVENT_CARD_LOST, EFFECT_CHIP_LOST, BDF_NONE);
@@ -500,6 +508,8 @@ static const struct story {
 	STORY(a_stall_with_correctable_errors, ASCEND, OK, ALERT, BLAME_HOST),
 	STORY(a_stall_after_an_error, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD),
 	STORY(a_stall_in_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
+	STORY(it_fails_on_a_host_out_of_memory, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, false,
+	      2),
 	STORY(the_heartbeat_is_lost, ASCEND, LOST, FENCE_AND_END, BLAME_CARD),
 	STORY(the_heartbeat_is_lost, DUO, DEGRADED, END_JOB, BLAME_CARD),
 	STORY(a_reset_brings_it_back, ASCEND, OK, END_JOB, BLAME_UNKNOWN, false, 2),
@@ -538,6 +548,8 @@ static void run_story(void **state)
 	assert_string_equal(blame_name(world_latest()->blame), blame_name(story->blame));
 	assert_int_equal(world_latest()->suspected, story->suspected);
 	assert_int_equal(card->fenced, story->deed == FENCE_AND_END);
+	if (card->fenced && !strstr(world_latest()->summary, bdf_word(card->place.device).text))
+		fail_msg("The card is not named in: %s", world_latest()->summary);
 	assert_int_equal(job->terms, story->deed >= END_JOB);
 	assert_int_equal(world.signals, job->terms);
 	assert_false(bystander->gone);
