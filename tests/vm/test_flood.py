@@ -23,12 +23,13 @@ def counted(cards) -> int:
                for severity in ("correctable", "nonfatal", "fatal"))
 
 
-def memory_kib(vm) -> tuple[int, int]:
-    """Of the daemon with its helpers, and of the kernel."""
+def memory_kib(vm) -> dict[str, int]:
+    """Of the daemon, of each helper that is there now, and of the kernel."""
     pid = vm.daemon.pid
     status = vm.sh(f"cat /proc/{pid}/status $(grep -l '^PPid:.{pid}$' /proc/[0-9]*/status) || true")
-    return (sum(map(int, re.findall(r"RssAnon:\s+(\d+)", status))),
-            int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1]))
+    found = {name: int(kib) for name, kib in
+             re.findall(r"Name:\t(\S+)\n(?:(?!Name:).*\n)*?RssAnon:\s+(\d+)", status)}
+    return found | {"kernel": int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1])}
 
 
 @pytest.mark.slow
@@ -40,6 +41,11 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     vm.start("[faults]\nstorm_rate = 0")
     job, spared = vm.job(victim, GiB), vm.job(noisy, GiB)
     victim.wait_holder(job)
+    # The reader of jobs' output makes its tables when the first job ends.
+    first = vm.job(faulty, GiB)
+    faulty.wait_holder(first)
+    first.abort("RuntimeError: HIP out of memory.\n")
+    vm.wait_incident(kind="device_oom")
     vm.write(f"{TRACING}/events/ras/aer_event/enable", 1)
     feeds = [
         f"echo aer {noisy} {CORRECTABLE} {BAD_TLP} {PER_FEED} >{CONTROL}",
@@ -73,6 +79,9 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     lines = len(vm.daemon.log.splitlines())
     print(f"\n{traced(vm)} AER events, {rounds * FAULT_LINES} IOMMU faults, "
           f"{rounds * NOISE_LINES} other lines: {len(vm.incidents())} incidents, {lines} log "
-          f"lines; (daemon, kernel) KiB {early} -> {late}")
+          f"lines; KiB {early} -> {late}")
     assert lines < 100
-    assert late[0] < early[0] * 1.1 + 256 and late[1] < early[1] + 2048
+    assert late.pop("kernel") < early.pop("kernel") + 2048
+    # A helper that the fatal error has called for begins as a copy of the daemon.
+    assert not {name for name, kib in late.items()
+                if kib > early.get(name, early["accelwardd"]) * 1.1 + 256}

@@ -113,10 +113,11 @@ def test_under_systemd_no_mishap_of_the_service_resets_the_host(vm):
     vm.modprobe("i6300esb")
     vm.daemon.start(settings(timeout=8))
     wait_armed(vm)
-    vm.sh("systemctl freeze accelward")
+    freezer = "/sys/fs/cgroup/system.slice/accelward.service/cgroup.freeze"
+    vm.write(freezer, 1)
     outlives_three_timeouts(vm, timeout=8)
-    vm.sh("systemctl thaw accelward")
-    vm.daemon.install()
+    vm.write(freezer, 0)
+    vm.daemon.install_staged()
     wait_armed(vm)
 
     def crash():
