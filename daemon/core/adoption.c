@@ -78,6 +78,9 @@ void core_card_carry(struct core *core, struct card *card, const struct carried 
 	ladder->spared = carried->spared;
 	ladder->failure = card->incident;
 	STR_SET(ladder->finding_why, carried->finding_why);
+	/* The last daemon may have died between clearing the card and forgetting its failure. */
+	if (carried->step == STEP_PROBATION || (carried->step == STEP_NONE && !card_is_down(card)))
+		ladder_forget_failure(ladder);
 	memcpy(watched->newcomers.told, carried->newcomers, sizeof(carried->newcomers));
 	ladder_enter(core, card, step_after_restart(card, carried->step), 0);
 	if (ladder_is_resetting(card))

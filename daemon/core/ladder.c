@@ -28,7 +28,7 @@ void ladder_enter(struct core *core, struct card *card, enum step step, int64_t 
 	card_refresh(core, card, true);
 }
 
-static void forget_failure(struct ladder *ladder)
+void ladder_forget_failure(struct ladder *ladder)
 {
 	ladder->tried = ladder->retired = ladder->doubted = ladder->spared = false;
 	ladder->finding = NEED_NOTHING;
@@ -60,7 +60,7 @@ void ladder_cleared(struct core *core, struct card *card, bool answers, bool by_
 	else if (answers && !ladder_is_resetting(card))
 		ladder_enter(core, card, STEP_NONE, 0);
 	if (answers && !ladder_is_resetting(card))
-		forget_failure(ladder);
+		ladder_forget_failure(ladder);
 }
 
 void core_card_retire(struct core *core, struct card *card, const char *why)

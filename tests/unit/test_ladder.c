@@ -262,6 +262,29 @@ static void a_reset_that_a_crash_cut_short_waits_and_says_why(UNUSED void **stat
 	assert_int_equal(world.resets, 1);
 }
 
+static struct carried first_of_probation;
+
+static void keep_what_is_saved_first(UNUSED void *data, const struct decision *decision)
+{
+	if (decision->kind == DECISION_CARD && decision->card == CARD &&
+	    first_of_probation.step != STEP_PROBATION)
+		core_card_to_carry(CARD, &first_of_probation);
+}
+
+static void a_crash_as_probation_begins_costs_no_later_reset(UNUSED void **state)
+{
+	begin(RESETS);
+	world.watcher = keep_what_is_saved_first;
+	fail_and_wait(10);
+	assert_int_equal(first_of_probation.step, STEP_PROBATION);
+	core_card_carry(world.core, CARD, &first_of_probation);
+	core_resume(world.core);
+	world_run(3600);
+	assert_int_equal(CARD->state, AW_STATE_OK);
+	fail_and_wait(10);
+	assert_int_equal(world.resets, 2);
+}
+
 static void a_reboot_is_announced_and_budgeted(UNUSED void **state)
 {
 	begin(REBOOTS);
@@ -557,6 +580,7 @@ int main(void)
 		TEST(a_dropout_gets_no_reset_and_no_reboot),
 		TEST(a_failed_reset_is_not_repeated_and_the_fence_returns),
 		TEST(a_reset_that_a_crash_cut_short_waits_and_says_why),
+		TEST(a_crash_as_probation_begins_costs_no_later_reset),
 		TEST(a_reboot_is_announced_and_budgeted),
 		TEST(a_reboot_waits_for_idle_cards_and_can_be_called_off),
 		TEST(a_duo_is_not_reset_under_its_other_chip),

@@ -37,7 +37,8 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
 
     for number in range(ROUNDS):
         job, before = holder(card), len(resets(vm))
-        reported |= alerts(vm.read(LOG))
+        earlier_log = vm.read(LOG)
+        reported |= alerts(earlier_log)
         vm.put(LOG, "")
         moment = dice.choice(MOMENTS)
         delay = dice.uniform(0, 3.5 if moment == "Step drain" else dice.choice([0.02, 1]))
@@ -47,7 +48,11 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
         this_round = alerts(vm.read(LOG))
         vm.daemon.start()
         job.wait()
-        card_ended = vm.wait(ending, f"round {number} to end")
+        try:
+            card_ended = vm.wait(ending, f"round {number} to end")
+        except AssertionError:
+            print(earlier_log, card.status(), vm.sh("cat /run/accelward/*latches*"), sep="\n")
+            raise
         endings.append(card_ended)
         assert len(resets(vm)) - before == (card_ended == "back"), f"round {number}: {moment}"
         if card_ended != "back":
