@@ -16,8 +16,8 @@ static inline bool ladder_is_at_work(const struct card *card)
 }
 
 /* ladder.c */
-/* A step with no deadline has limit_ms 0. */
 void ladder_forget_failure(struct ladder *ladder);
+/* A step with no deadline has limit_ms 0. */
 void ladder_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms);
 /* Why the card cannot be reset now, or NEED_RESET. */
 enum need ladder_obstacle(const struct core *core, const struct card *card, char why[WHY_SIZE]);
