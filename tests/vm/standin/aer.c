@@ -9,6 +9,7 @@
 #include <linux/interrupt.h>
 #include <linux/irq.h>
 #include <linux/irqdesc.h>
+#include <linux/kprobes.h>
 
 #include "standin.h"
 
@@ -111,14 +112,45 @@ int aer_raise(struct pci_dev *pdev, int severity, u32 bits)
 	return 0;
 }
 
+static void free_nothing(void)
+{
+}
+
+static int skip_free(struct kprobe *probe, struct pt_regs *regs)
+{
+	instruction_pointer_set(regs, (unsigned long)free_nothing);
+	return 1;
+}
+
+/* A probe that has one of these may change the path. */
+static void after_skip(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+/* Newer kernels give each record back to the pool of GHES, which a guest does not have. */
+static struct kprobe pool_probe = {
+	.symbol_name = "ghes_estatus_pool_region_free",
+	.pre_handler = skip_free,
+	.post_handler = after_skip,
+};
+static bool pool_probed;
+
+void aer_exit(void)
+{
+	if (pool_probed)
+		unregister_kprobe(&pool_probe);
+}
+
 int aer_raise_firmware_first(struct pci_dev *pdev, int severity, u32 bits)
 {
 #ifdef CONFIG_ACPI_APEI_PCIEAER
 	/* The kernel keeps the pointer until its work item has run. */
 	static struct aer_capability_regs records[64];
-	static unsigned int next;
+	static unsigned int next, pool_sought;
 	struct aer_capability_regs *regs = &records[next++ % ARRAY_SIZE(records)];
 
+	if (!xchg(&pool_sought, 1))
+		pool_probed = register_kprobe(&pool_probe) == 0;
 	regs->cor_status = severity == AER_CORRECTABLE ? bits : 0;
 	regs->uncor_status = severity == AER_CORRECTABLE ? 0 : bits;
 	aer_recover_queue(pci_domain_nr(pdev->bus), pdev->bus->number, pdev->devfn, severity, regs);

@@ -28,6 +28,7 @@ static void __exit standin_exit(void)
 	control_exit();
 	blocks_release();
 	cpu_exit();
+	aer_exit();
 	driver_exit_all();
 	config_exit();
 	forbidden_exit();

@@ -101,6 +101,7 @@ static inline unsigned int chip_index(const struct chip *chip)
 
 int aer_raise(struct pci_dev *pdev, int severity, u32 bits);
 int aer_raise_firmware_first(struct pci_dev *pdev, int severity, u32 bits);
+void aer_exit(void);
 
 void config_init(void);
 void config_exit(void);
