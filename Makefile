@@ -5,7 +5,7 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 # Another compiler's warnings, such as gcc 4.8's about { 0 }, must not stop a user's build.
-WERROR ?= $(if $(filter 12,$(shell $(CC) -dumpversion)),-Werror)
+WERROR ?= $(if $(filter 12,$(shell $(CC) -dumpversion 2>/dev/null)),-Werror)
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-format-truncation -Wno-missing-field-initializers
 AW_CPPFLAGS := -D_GNU_SOURCE -DACCELWARD_VERSION='"$(VERSION)"' -Iinclude -Idaemon
