@@ -111,7 +111,7 @@ def test_faults_of_other_devices_change_no_card(vm):
     card, nic = vm.plug("ascend", slot=2), vm.plug("nic", slot=3)
     module = Module(vm, "poll_card=on", burst_limit=1)
     nic.iommu_fault()
-    vm.wait_dmesg(r"DMAR: .*\[06:00.0\]|event 0x10 received")
+    vm.wait_dmesg(r"DMAR: .*06:00.0\]|event 0x10 received")
     for severity in ("correctable", "nonfatal", "fatal"):
         nic.aer(severity)
     recovered(vm)

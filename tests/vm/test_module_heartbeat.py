@@ -83,6 +83,8 @@ def test_a_paused_vm_is_no_stall(vm):
 @pytest.mark.only("amd64")
 def test_a_suspend_is_no_stall_and_no_dropout(vm):
     card = vm.plug("ascend")
+    # A newer pciehp finds QEMU's own ids after a resume, and takes the card for a replacement.
+    vm.sh("cd /sys/bus/pci_express/drivers/pciehp && for slot in 0*; do echo $slot >unbind; done")
     module = Module(vm, stall_ms=2000)
     vm.spawn("sleep 0.3; echo mem >/sys/power/state")
     vm.wait(lambda: vm.qemu.qmp("query-status")["status"] == "suspended", "the suspend")

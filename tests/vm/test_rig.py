@@ -32,7 +32,7 @@ def test_dma_is_real_and_stops_with_bus_master(vm):
     card = vm.plug("hygon")
     assert card.can_dma()
     card.iommu_fault()
-    vm.wait_dmesg(r"DMAR: .*\[01:00.0\]|event 0x10 received")
+    vm.wait_dmesg(r"DMAR: .*01:00.0\]|event 0x10 received")
     card.write_config(4, card.config(4) & ~4)
     assert not card.can_dma()
     card.driver_restores()
