@@ -97,8 +97,9 @@ def test_a_suspend_is_no_stall_and_no_dropout(vm):
 
 @pytest.mark.only("amd64")
 @pytest.mark.machine(cmdline="isolcpus=1 nohz_full=1")
-def test_an_isolated_cpu_is_left_alone(vm):
+def test_an_isolated_cpu_is_left_alone(guest_kernel, vm):
+    has_tick = "CONFIG_NO_HZ_FULL=y" not in (guest_kernel.headers / ".config").read_text()
     module = Module(vm, **HASTY)
     timers = vm.read("/proc/timer_list").split("\ncpu: ")[1:]
-    assert ["[accelward]" in text for text in timers] == [True, False]
+    assert [", on_timer" in text for text in timers] == [True, has_tick]
     vm.stays(lambda: not module.records(), 2)
