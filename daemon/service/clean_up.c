@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/str.h"
-#include "host/watchdog_keeper.h"
+#include "host/watchdog/keeper.h"
 #include "service/service.h"
 
 #define EXIT_ERROR 2

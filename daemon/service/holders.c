@@ -7,7 +7,7 @@
 #include "act/signal.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/identity.h"
+#include "host/identity/identity.h"
 #include "host/pin.h"
 #include "service/runner.h"
 

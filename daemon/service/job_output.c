@@ -3,7 +3,7 @@
  * Has a helper follow each holder's output, and read it when the holder faults or exits. The helper
  * holds the logs open, since even closing a file can block.
  */
-#include "host/job_output.h"
+#include "host/job_output/job_output.h"
 
 #include <errno.h>
 

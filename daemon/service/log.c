@@ -34,7 +34,7 @@ int log_start(void)
 	return 0;
 }
 
-void log_entry(const struct entry *entry)
+static void log_entry(const struct entry *entry)
 {
 	(void)outbox_post(outbox, entry->fields, entry->size);
 }

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/witness.h"
+#include "host/witness/witness.h"
 #include "report/json.h"
 #include "service/part.h"
 #include "service/quarantine.h"

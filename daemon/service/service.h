@@ -22,7 +22,6 @@ int config_load(const char *path, struct config *ret, char *reason, size_t size)
 
 /* log.c */
 int log_start(void);
-void log_entry(const struct entry *entry);
 void log_flush(void);
 
 /* status.c */

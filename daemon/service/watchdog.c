@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/watchdog_plan.h"
+#include "host/watchdog/plan.h"
 #include "report/json.h"
 #include "service/part.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
-#include "ctl/diagnose_answer.h"
-#include "ctl/diagnose_encoding.h"
-#include "ctl/diagnose_timeline.h"
+#include "ctl/diagnose/answer.h"
+#include "ctl/diagnose/encoding.h"
+#include "ctl/diagnose/timeline.h"
 #include "fuzz.h"
 #include "report/json.h"
 

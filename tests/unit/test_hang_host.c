@@ -4,9 +4,9 @@
 #include <sys/utsname.h>
 
 #include "host/blocked.h"
-#include "host/watchdog_pinger.h"
-#include "host/watchdog_plan.h"
-#include "host/witness.h"
+#include "host/watchdog/pinger.h"
+#include "host/watchdog/plan.h"
+#include "host/witness/witness.h"
 #include "vendor_tree.h"
 
 #define DOG0 "/sys/class/watchdog/watchdog0"

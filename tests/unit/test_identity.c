@@ -2,7 +2,7 @@
 /* Whose job a process is, over made-up /proc and runtime files. */
 #include <errno.h>
 
-#include "host/identity.h"
+#include "host/identity/identity.h"
 #include "parse/cgroup.h"
 #include "vendor_tree.h"
 

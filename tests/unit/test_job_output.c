@@ -12,9 +12,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "host/identity.h"
-#include "host/job_output.h"
-#include "host/job_output_log.h"
+#include "host/identity/identity.h"
+#include "host/job_output/job_output.h"
+#include "host/job_output/log.h"
 
 #include <cmocka.h>
 

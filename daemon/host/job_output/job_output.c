@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "host/job_output/job_output.h"
+
+#include <poll.h>
+
+#include "base/str.h"
+#include "host/job_output/find.h"
+#include "parse/parser.h"
+
+#define JOBS_MAX 256
+#define FINDINGS_MAX 32
+/* A dump that is still being printed gets this long to go on, this many times. */
+#define SETTLE_MS 250
+#define SETTLE_ROUNDS 4
+
+struct job {
+	struct job_places places;
+	bool forgotten;
+	bool reported; /* a fault of its own has been sent */
+};
+
+/* What one log held. Repeats are counted. */
+struct findings {
+	size_t count;
+	struct event events[FINDINGS_MAX];
+	struct notes notes[FINDINGS_MAX];
+};
+
+/* Oldest first. A job that has ended stays for a while, since others may still echo its output. */
+static struct job *jobs[JOBS_MAX];
+static size_t job_count;
+
+static struct job *find_job(const struct output_holder *holder)
+{
+	for (size_t i = 0; i < job_count; i++)
+		if (jobs[i]->places.holder.serial == holder->serial && !jobs[i]->forgotten)
+			return jobs[i];
+	return NULL;
+}
+
+static bool make_room(void)
+{
+	size_t i = 0;
+
+	if (job_count < JOBS_MAX)
+		return true;
+	while (i < job_count && !jobs[i]->forgotten)
+		i++;
+	if (i == job_count)
+		return false;
+	free(jobs[i]);
+	for (job_count--; i < job_count; i++)
+		jobs[i] = jobs[i + 1];
+	return true;
+}
+
+static struct job *look_at(const struct output_holder *holder, int64_t now_ms)
+{
+	struct job *job = find_job(holder);
+
+	if (!job) {
+		job = make_room() ? calloc(1, sizeof(*job)) : NULL;
+		if (!job)
+			return NULL;
+		jobs[job_count++] = job;
+	}
+	job->places.holder = *holder;
+	job_places_look(&job->places, now_ms);
+	return job;
+}
+
+void job_output_watch(const struct output_holder *holder, int64_t now_ms)
+{
+	(void)look_at(holder, now_ms);
+}
+
+void job_output_forget(const struct output_holder *holder)
+{
+	struct job *job = find_job(holder);
+
+	if (!job)
+		return;
+	job_places_release(&job->places);
+	job->forgotten = true;
+}
+
+static void collect(void *data, const struct event *event)
+{
+	struct findings *findings = data;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		if (event_repeats(&findings->events[i], event)) {
+			findings->events[i].count += event->count;
+			return;
+		}
+	}
+	if (findings->count == FINDINGS_MAX)
+		return;
+	findings->events[findings->count] = *event;
+	notes_add_all(&findings->notes[findings->count++], event->notes);
+}
+
+static void parse_log(struct job_log *log, char *buffer, struct findings *findings)
+{
+	struct parser *parser = parser_new(ORIGIN_JOB, collect, findings);
+
+	for (int round = 0; parser; round++) {
+		size_t size = job_log_read(log, buffer);
+
+		parser_feed(parser, buffer + LOG_TAIL_MAX - size, size);
+		if (size == 0 || round == SETTLE_ROUNDS || !parser_is_waiting(parser)) {
+			parser_flush(parser);
+			break;
+		}
+		(void)poll(NULL, 0, SETTLE_MS);
+	}
+	parser_free(parser);
+}
+
+static bool writes_to(const struct job *job, const struct job_log *log)
+{
+	for (size_t i = 0; i < job->places.count; i++)
+		if (job->places.logs[i].log == log)
+			return true;
+	return false;
+}
+
+static bool calls_itself(const struct job *job, const struct job *reader, pid_t logged_pid)
+{
+	const struct identity *own = &job->places.holder.identity;
+
+	return output_holder_own_pid(&job->places.holder) == logged_pid &&
+	       str_equal(own->container, reader->places.holder.identity.container);
+}
+
+/*
+ * Whose fault a log's event is. The text can point only at a process that shares the log. NULL if
+ * it is an echo of a process that has a log of its own, as Ray's driver prints for its workers.
+ */
+static struct job *find_owner(struct job *reader, const struct job_log *log,
+			      const struct event *event, struct notes *notes)
+{
+	size_t sharers = 0;
+	bool is_echo = false;
+
+	if (calls_itself(reader, reader, event->logged_pid))
+		return reader;
+	for (size_t i = job_count; i > 0; i--) {
+		struct job *job = jobs[i - 1];
+		bool named = calls_itself(job, reader, event->logged_pid);
+
+		if (named && writes_to(job, log))
+			return job;
+		sharers += writes_to(job, log);
+		is_echo |= named && (job->reported || (!job->forgotten && !job->places.gap[0]));
+	}
+	if (is_echo)
+		return NULL;
+	if (event->logged_pid)
+		notes_add(notes, NOTE_EVIDENCE,
+			  "The output gives pid %d, which is not this process's: the fault may be "
+			  "that "
+			  "of another process that writes to the same log.",
+			  event->logged_pid);
+	else if (sharers > 1)
+		notes_add(
+			notes, NOTE_EVIDENCE,
+			"%zu processes share this log and the output names none. This one was the "
+			"first seen to fault or end.",
+			sharers);
+	return reader;
+}
+
+static void read_log(struct job *reader, struct job_log *log, char *buffer, event_sink *sink,
+		     void *data)
+{
+	struct findings findings = { 0 };
+
+	parse_log(log, buffer, &findings);
+	for (size_t i = 0; i < findings.count; i++) {
+		struct event *event = &findings.events[i];
+		struct job *owner = find_owner(reader, log, event, &findings.notes[i]);
+
+		if (owner) {
+			owner->reported |= event->kind != EVENT_NOTE;
+			event->pid = owner->places.holder.pid;
+			event->notes = &findings.notes[i];
+			sink(data, event);
+		}
+		notes_clear(&findings.notes[i]);
+	}
+}
+
+void job_output_send_gap(pid_t pid, const char *reason, event_sink *sink, void *data)
+{
+	struct event event = event_new(EVENT_NOTE);
+	struct notes notes = { 0 };
+
+	event.origin = ORIGIN_JOB;
+	event.pid = pid;
+	event.notes = &notes;
+	STR_SET(event.signature, JOB_OUTPUT_GAP);
+	STR_SET(event.meaning, "the job's output was out of reach");
+	notes_add(&notes, NOTE_EVIDENCE, "The output of pid %d was out of reach: %s.", pid, reason);
+	notes_add(&notes, NOTE_ADVICE,
+		  "If the job's output was saved anywhere, run `accelwardctl diagnose` on it.");
+	sink(data, &event);
+	notes_clear(&notes);
+}
+
+void job_output_read(const struct output_holder *holder, int64_t now_ms, event_sink *sink,
+		     void *data)
+{
+	struct job *job = look_at(holder, now_ms);
+	char *buffer = job ? malloc(LOG_TAIL_MAX) : NULL;
+
+	if (!buffer) {
+		job_output_send_gap(holder->pid, "there are too many processes to follow", sink,
+				    data);
+		return;
+	}
+	for (size_t i = 0; i < job->places.count; i++)
+		read_log(job, job->places.logs[i].log, buffer, sink, data);
+	free(buffer);
+	if (!job->reported && job->places.gap[0])
+		job_output_send_gap(holder->pid, job->places.gap, sink, data);
+}
