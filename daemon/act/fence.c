@@ -16,10 +16,15 @@
 static int write_command(int fd, uint16_t command)
 {
 	uint16_t word = htole16(command);
+	int64_t taken;
 
 	if (pwrite(fd, &word, sizeof(word), PCI_COMMAND) < 0)
 		return -errno;
-	return (pci_config_read(fd, PCI_COMMAND, 2) ^ command) & PCI_COMMAND_MASTER ? -EIO : 0;
+	taken = pci_config_read(fd, PCI_COMMAND, 2);
+	/* The kernel may have begun to reset the link meanwhile. */
+	if (taken < 0 || taken == UINT16_MAX)
+		return -ENXIO;
+	return (taken ^ command) & PCI_COMMAND_MASTER ? -EIO : 0;
 }
 
 int fence_set(bdf_t device, bool fenced)

@@ -35,6 +35,7 @@ static struct poller {
 	struct link best; /* that the card's own hop has shown */
 	int bad_polls;
 	bool for_core, for_operator, clear; /* requests that wait for their answer */
+	bool owed; /* the core's fence has failed, and is tried at each poll */
 } pollers[CARDS_MAX];
 
 static int serve(const void *request, UNUSED size_t size)
@@ -93,6 +94,8 @@ static void take_fence(struct poller *poller, int result)
 {
 	bool held = result == 0 || result == -ENXIO;
 
+	if (poller->for_core)
+		poller->owed = !held && result != -EPERM;
 	if (poller->for_core)
 		core_fence_result(service_core(), poller->card, held ? RESULT_DONE : RESULT_FAILED,
 				  result == 0 ? ""
@@ -156,14 +159,23 @@ static void finished(void *data, int result)
 		ask_later(poller);
 }
 
+static bool wants_fence(struct poller *poller)
+{
+	const struct card *card = poller->card;
+
+	poller->owed = poller->owed && card->state >= AW_STATE_FAILED && !poller->clear &&
+		       !module_link_watches(card) && !recovery_is_resetting(&card->recovery);
+	poller->for_core = poller->for_core || (poller->owed && core_acts(service_core()));
+	return poller->for_core || poller->for_operator;
+}
+
 static void ask(void *data)
 {
 	struct poller *poller = data;
 	const struct core *core = service_core();
 	const struct card *card = poller->card;
 	bool ours = !module_link_watches(card) && !card_is_assigned(card);
-	bool fence = poller->for_core || poller->for_operator ||
-		     (ours && card->fenced && !poller->clear);
+	bool fence = wants_fence(poller) || (ours && card->fenced && !poller->clear);
 	struct question question = {
 		.place = card->place,
 		.ask_card = pci_may_ask_card(core->config.poll_card),

@@ -154,6 +154,20 @@ def test_a_holder_that_is_listed_before_its_chip_is_known_is_still_ended(vm):
     assert job.wait() == -15 and bystander.alive
 
 
+@pytest.mark.only("amd64")
+def test_without_the_module_a_fence_that_did_not_take_is_made_again(vm):
+    card = vm.plug("ascend")
+    vm.start(module=None)
+    vm.wait(lambda: card.status().get("names"), "its chip's id")
+    card.patch_config(4, 4, 4)
+    card.chips[0].lose_heartbeat(link_alive=True)
+    vm.daemon.wait_log("Step fence.*: failed")
+    card.revive()
+    card.driver_restores()
+    vm.wait(lambda: card.status()["fenced"] and not card.bus_master, "the fence")
+    vm.wait_incident(lambda each: results(each, "fence") == {None: "done"})
+
+
 @pytest.mark.parametrize("module", ["", None], ids=["module", "no_module"])
 def test_clear_gives_ok_only_to_a_card_that_answers(vm, module):
     card = vm.plug("ascend")
