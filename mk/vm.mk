@@ -20,7 +20,7 @@ kernels:
 vm-debug:
 	@scripts/need build vm kernels
 	@BUILD='$(BUILD)' JOBS=$${JOBS:-$$(nproc)} $(PYTHON) tests/vm/kernels.py debug --slow \
-		-k '$(or $(T),endurance)'
+		-rP -k '$(or $(T),endurance)'
 
 demo:
 	@scripts/need build vm

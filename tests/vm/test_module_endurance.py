@@ -17,8 +17,9 @@ CHURN = Path(__file__).parent / "module/churn.c"
 OUT_OF_TREE = 1 << 12
 
 
+# Firmware grants AER and hot-plug only to a kernel that has ASPM, which the checking one lacks.
 @pytest.mark.slow
-@pytest.mark.machine(timeout=7200)
+@pytest.mark.machine(cmdline="pcie_ports=native", timeout=7200)
 def test_loads_and_unloads_race_faults_hot_plug_and_readers(guest_kernel, vm):
     config = (guest_kernel.headers / ".config").read_text()
     if not all(f"CONFIG_{check}=y" in config for check in CHECKS):
