@@ -77,6 +77,8 @@ void core_card_carry(struct core *core, struct card *card, const struct carried 
 	ladder->told = carried->told;
 	ladder->spared = carried->spared;
 	ladder->failure = card->incident;
+	/* The policy waits as after a failure, so that the holders are listed by then. */
+	ladder->failed_ms = core->now_ms;
 	STR_SET(ladder->finding_why, carried->finding_why);
 	/* The last daemon may have died between clearing the card and forgetting its failure. */
 	if (carried->step == STEP_PROBATION || (carried->step == STEP_NONE && !card_is_down(card)))
