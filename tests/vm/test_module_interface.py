@@ -129,6 +129,7 @@ def test_repeats_are_merged_and_a_flood_costs_only_its_source(vm):
     assert module.records()[-1].seq == max(record.seq for record in module.records())
 
 
+@pytest.mark.machine(take_turns=True)
 def test_it_unloads_in_the_middle_of_anything(vm):
     noisy, restless = vm.plug("ascend"), vm.plug("hygon")
     Module(vm)

@@ -1,4 +1,5 @@
 """The daemon is killed at any moment of an incident, and a holder's pid is given to another."""
+import json
 import os
 import random
 import re
@@ -22,7 +23,7 @@ LOG = "/rig/accelwardd.log"
 @pytest.mark.only("amd64")
 @pytest.mark.machine(timeout=4 * 3600)
 def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
-    dice = random.Random(6)
+    dice = random.Random(int(os.environ.get("SEED", 6)))
     card = mortal(vm.plug("ascend"))
     library(vm, card)
     vm.start(CONFIG)
@@ -62,7 +63,9 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
         if number % 20 == 0:
             print(time.strftime("%T"), "round", number, flush=True)
 
-    incidents = vm.incidents()
+    # More than one answer of the guest holds.
+    vm.sh("accelwardctl incidents --json >/tmp/incidents")
+    incidents = json.loads(vm.read("/tmp/incidents"))["incidents"]
     stored = {(incident["id"], incident["kind"] == "recovery") for incident in incidents}
     assert reported <= stored and len(reported) >= ROUNDS
     failures = [each for each in incidents if each.get("state") == "failed"

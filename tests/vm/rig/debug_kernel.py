@@ -15,6 +15,9 @@ def _build(folder: Path) -> None:
     run("tar", "-xf", folder / f"package/usr/src/{package}.tar.xz", "--strip-components=1",
         "--exclude=Documentation/devicetree", "--exclude=drivers/gpu/drm/amd/include", cwd=folder)
     run("rm", "-r", folder / "package")
+    # pciehp breaks its own lock order at any removal, and one report turns lockdep off for good.
+    run("sed", "-i", "s/init_rwsem(&ctrl->reset_lock);/& lockdep_set_novalidate_class(\\&ctrl->"
+        "reset_lock);/", "drivers/pci/hotplug/pciehp_hpc.c", cwd=folder)
     run("make", f"KCONFIG_ALLCONFIG={CONFIG}", "allnoconfig", cwd=folder)
     chosen = (folder / ".config").read_text().splitlines()
     if missing := [line for line in CONFIG.read_text().splitlines()

@@ -45,6 +45,7 @@ class Machine:
     systemd: bool = False
     builder: bool = False
     fresh: bool = False
+    take_turns: bool = False
     timeout: int = 900
 
 
@@ -65,7 +66,8 @@ def hardware(kernel: Kernel, machine: Machine) -> list[str]:
     else:
         iommu = "smmuv3" if machine.iommu else "none"
         words = f"qemu-system-aarch64 -M virt,iommu={iommu},gic-version=3 -cpu cortex-a72".split()
-    words += (f"-accel tcg -smp {machine.cpus} -m {machine.memory_mib} -M memory-backend=ram "
+    words += ["-accel", "tcg,thread=single" if machine.take_turns else "tcg"]
+    words += (f"-smp {machine.cpus} -m {machine.memory_mib} -M memory-backend=ram "
               "-nodefaults -nic none -display none -action watchdog=reset").split()
     devices = ["ivshmem-plain,memdev=mailbox,master=on,addr=8", "i6300esb,addr=9", *_PORTS]
     devices += map(card_device, range(len(SLOTS)))
