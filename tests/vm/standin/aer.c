@@ -33,7 +33,8 @@ static int set_status(struct pci_dev *pdev, int reg, u32 bits)
 static struct irqaction *aer_action(struct pci_dev *root)
 {
 	struct irq_data *data = irq_get_irq_data(pci_irq_vector(root, 0));
-	struct irqaction *action = data ? irq_data_to_desc(data)->action : NULL;
+	struct irqaction *action =
+		data ? container_of(data, struct irq_desc, irq_data)->action : NULL;
 
 	while (action && strcmp(action->name, "aerdrv"))
 		action = action->next;
@@ -48,6 +49,7 @@ static bool send_message(struct pci_dev *pdev, int severity)
 	struct pci_dev *root = pdev;
 	struct irqaction *action;
 	unsigned long flags;
+	int source_at;
 
 	while (pci_upstream_bridge(root))
 		root = pci_upstream_bridge(root);
@@ -59,14 +61,15 @@ static bool send_message(struct pci_dev *pdev, int severity)
 	else if (severity == AER_NONFATAL)
 		status = PCI_ERR_ROOT_UNCOR_RCV | PCI_ERR_ROOT_NONFATAL_RCV;
 
+	source_at = pci_find_ext_capability(root, PCI_EXT_CAP_ID_ERR) + PCI_ERR_ROOT_ERR_SRC;
 	disable_irq(action->irq);
-	config_patch(root, root->aer_cap + PCI_ERR_ROOT_ERR_SRC, ~0U, source << 16 | source, false);
+	config_patch(root, source_at, ~0U, source << 16 | source, false);
 	set_status(root, PCI_ERR_ROOT_STATUS, status);
 	local_irq_save(flags);
 	if (action->handler(action->irq, action->dev_id) == IRQ_WAKE_THREAD)
 		irq_wake_thread(action->irq, action->dev_id);
 	local_irq_restore(flags);
-	config_unpatch(root, root->aer_cap + PCI_ERR_ROOT_ERR_SRC);
+	config_unpatch(root, source_at);
 	enable_irq(action->irq);
 	return true;
 }

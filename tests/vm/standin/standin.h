@@ -8,6 +8,8 @@
 #include <linux/pci.h>
 #include <linux/workqueue.h>
 
+#include "el7.h"
+
 #define MAX_CARDS 8
 #define CARD_CHIPS 2
 #define MAX_CHIPS (MAX_CARDS * CARD_CHIPS)

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What CentOS 7's 3.10 lacks. */
+#ifndef STANDIN_EL7_H
+#define STANDIN_EL7_H
+
+#include <linux/interrupt.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(3, 11, 0)
+
+/* Its AER driver has no thread. */
+#define irq_wake_thread(irq, data) ((void)0)
+
+/* Each use gets an open function of its own. */
+#define proc_create_single_data(name, mode, parent, show, data)          \
+	({                                                               \
+		static struct file_operations operations = {             \
+			.read = seq_read,                                \
+			.llseek = seq_lseek,                             \
+			.release = single_release,                       \
+		};                                                       \
+		int open(struct inode *inode, struct file *file)         \
+		{                                                        \
+			return single_open(file, show, PDE_DATA(inode)); \
+		}                                                        \
+		operations.open = open;                                  \
+		proc_create_data(name, mode, parent, &operations, data); \
+	})
+#define proc_create_single(name, mode, parent, show) \
+	proc_create_single_data(name, mode, parent, show, NULL)
+
+#endif
+#endif
