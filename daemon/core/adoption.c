@@ -65,6 +65,9 @@ void core_card_carry(struct core *core, struct card *card, const struct carried 
 	struct watched *watched = watched_of(card);
 	struct ladder *ladder = &watched->ladder;
 
+	/* A daemon that died at once may have numbered the incident, and not stored it. */
+	if (card->incident >= core->next_id)
+		card->incident = 0;
 	watched->latch = carried->latch;
 	card->fenced = carried->fenced;
 	for (int i = 0; i < card->place.chip_count; i++)
@@ -115,20 +118,18 @@ static void resume_probation(struct core *core, struct card *card)
 		docket_hush(core, docket);
 }
 
-static void resume(struct core *core, struct card *card, uint64_t first_id)
+static void resume(struct core *core, struct card *card)
 {
 	struct watched *watched = watched_of(card);
 	enum aw_state latch = watched->latch;
 	struct event event = own_event(
 		core, card, latch == AW_STATE_FAILED ? EVENT_CARD_FAILED : EVENT_CARD_LOST,
 		"carried");
-	/* A daemon that died at once may have numbered the incident, and not stored it. */
-	bool told = card->incident > 0 && card->incident < first_id;
 	struct docket *docket;
 
 	event.past = true;
 	STR_SET(event.meaning, card->reason);
-	docket = docket_for(core, card, &event, told);
+	docket = docket_for(core, card, &event, card->incident > 0);
 	if (docket && !docket->quiet)
 		card->incident = docket->incident->id;
 	if (ladder_is_resetting(card))
@@ -139,13 +140,11 @@ static void resume(struct core *core, struct card *card, uint64_t first_id)
 
 void core_resume(struct core *core)
 {
-	uint64_t first_id = core->next_id;
-
 	for (int i = 0; i < core->card_count; i++) {
 		struct card *card = core->cards[i];
 
 		if (watched_of(card)->carried && card_is_down(card))
-			resume(core, card, first_id);
+			resume(core, card);
 		else if (watched_of(card)->carried)
 			resume_probation(core, card);
 		watched_of(card)->carried = false;

@@ -44,6 +44,9 @@ static void begin_ending(struct core *core, struct docket *docket, struct card *
 	struct watched *watched = watched_of(card);
 
 	watched->ending_incident = docket ? docket->incident->id : 0;
+	/* Before the state is saved: with an older incident's id, it would pass for told. */
+	if (docket && !docket->quiet)
+		card->incident = docket->incident->id;
 	/* An earlier daemon has ended its holders: whoever has memory there now is a newcomer. */
 	if (watched->carried && card->recovery.step >= STEP_WAIT && !watched->ladder.spared)
 		return;

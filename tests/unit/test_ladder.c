@@ -262,6 +262,26 @@ static void a_reset_that_a_crash_cut_short_waits_and_says_why(UNUSED void **stat
 	assert_int_equal(world.resets, 1);
 }
 
+static void the_driver_has_said_more(void)
+{
+	world_raise(EVENT_DEVICE_ERROR, EFFECT_NONE, CARD);
+}
+
+static void a_failure_that_a_crash_kept_untold_is_told(UNUSED void **state)
+{
+	begin("");
+	job->unkillable = true;
+	fail_and_wait(0.5);
+	assert_int_equal(world.alerts, 0);
+	job->unkillable = false;
+	world_exit(job);
+	world.catch_up = the_driver_has_said_more;
+	world_restart(false);
+	world_run(3);
+	assert_int_equal(world.alerts, 1);
+	assert_has(world_latest()->summary, "fatal PCIe error");
+}
+
 static struct carried first_of_probation;
 
 static void keep_what_is_saved_first(UNUSED void *data, const struct decision *decision)
@@ -581,6 +601,7 @@ int main(void)
 		TEST(a_failed_reset_is_not_repeated_and_the_fence_returns),
 		TEST(a_reset_that_a_crash_cut_short_waits_and_says_why),
 		TEST(a_crash_as_probation_begins_costs_no_later_reset),
+		TEST(a_failure_that_a_crash_kept_untold_is_told),
 		TEST(a_reboot_is_announced_and_budgeted),
 		TEST(a_reboot_waits_for_idle_cards_and_can_be_called_off),
 		TEST(a_duo_is_not_reset_under_its_other_chip),

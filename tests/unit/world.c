@@ -216,6 +216,8 @@ void world_restart(bool new_boot)
 		hand_over(old->cards[i], new_boot);
 	}
 	core_free(old);
+	if (world.catch_up)
+		world.catch_up();
 	core_resume(world.core);
 }
 

@@ -64,6 +64,7 @@ extern struct world {
 	int resets, reboots, pauses, answers;
 	bool answer_ok;
 	char answer[512];
+	void (*catch_up)(void); /* what a restarted daemon reads before it resumes */
 	decision_sink *watcher; /* sees each decision first */
 } world;
 
