@@ -12,7 +12,7 @@ AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead000
 
 def recovered(vm, times=1):
     vm.wait(lambda: vm.dmesg().lower().count("error successful") +
-            vm.dmesg().count("device recovery successful") >= times, "the kernel's recovery")
+            vm.dmesg().lower().count("device recovery successful") >= times, "the kernel's recovery")
 
 
 @pytest.mark.parametrize("firmware_first", [False, True], ids=["native", "firmware_first"])

@@ -90,7 +90,7 @@ def test_a_suspend_is_no_stall_and_no_dropout(vm):
     vm.wait(lambda: vm.qemu.qmp("query-status")["status"] == "suspended", "the suspend")
     time.sleep(3)
     vm.qemu.qmp("system_wakeup")
-    vm.wait_dmesg("suspend exit")
+    vm.wait_dmesg("Restarting tasks")
     vm.stays(lambda: [record.type for record in module.records()] == ["add"], 1)
     assert card.sysfs("state") == "ok"
 
