@@ -25,8 +25,10 @@ def test_loads_and_unloads_race_faults_hot_plug_and_readers(guest_kernel, vm):
     if not all(f"CONFIG_{check}=y" in config for check in CHECKS):
         pytest.skip("this kernel lacks the checks; see `make vm-debug`")
     noisy, pluggable, restless, flaky = (vm.plug(model) for model in ("ascend", "hygon") * 2)
+    # Only native errors start a recovery. Two at once on a card, beside a removal, can hang the
+    # PCI core: they take the card's lock and pci_bus_sem in opposite orders.
     races = {
-        "faults": f"{RAISE} aer {noisy} 2 64 1;sleep 300;{RAISE} ghes {noisy} 0 16384 1;sleep 300;"
+        "faults": f"{RAISE} ghes {noisy} 2 64 1;sleep 300;{RAISE} aer {noisy} 0 16384 1;sleep 300;"
                   f"{RAISE} dma_fault {noisy} 1;sleep 300",
         "fatal errors": f"sleep 5000;{RAISE} aer {noisy} 1 262144 1",
         "dropouts": f"sleep 1500;{RAISE} silence {flaky} 400",
@@ -43,11 +45,16 @@ def test_loads_and_unloads_race_faults_hot_plug_and_readers(guest_kernel, vm):
     churn = vm.spawn(f"exec churn {ROUNDS} /rig/accelward.ko {shlex.join(races.values())} "
                      ">/tmp/counts 2>/tmp/log")
     plugs = 0
-    while churn.alive:
-        pluggable.unplug()
-        pluggable.replug()
-        plugs += 1
-        time.sleep(20)
+    try:
+        while churn.alive:
+            pluggable.unplug()
+            pluggable.replug()
+            plugs += 1
+            time.sleep(20)
+    except AssertionError:
+        print(vm.run("cd /proc; for task in $(grep -l State:.D */task/*/status); do "
+                     "cat ${task%status}stack; done; grep -A60 'WARNING:\\|BUG' /tmp/log").stdout)
+        raise
     assert churn.returncode == 0
 
     log = vm.read("/tmp/log")
