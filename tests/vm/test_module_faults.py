@@ -1,4 +1,5 @@
 """The module alone: what it counts, and what it makes of each fault."""
+import re
 import time
 
 import pytest
@@ -11,8 +12,8 @@ AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead000
 
 
 def recovered(vm, times=1):
-    vm.wait(lambda: vm.dmesg().lower().count("error successful") +
-            vm.dmesg().lower().count("device recovery successful") >= times, "the kernel's recovery")
+    vm.wait(lambda: len(re.findall("(?i)error successful|device recovery successful",
+                                   vm.dmesg())) >= times, "the kernel's recovery")
 
 
 @pytest.mark.parametrize("firmware_first", [False, True], ids=["native", "firmware_first"])
