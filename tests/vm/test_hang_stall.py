@@ -11,14 +11,29 @@ TOOL = "/usr/local/Ascend/driver/tools/msnpureport"
 @pytest.mark.parametrize("seconds", [19, pytest.param(8, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("cpu", [0, 1])
 def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, seconds):
+    def daemon_is_caught() -> bool:
+        fields = vm.read(f"/proc/{vm.daemon.pid}/stat").rpartition(") ")[2].split()
+        return (fields[0], int(fields[36])) == ("R", cpu)
+
     vm.plug("ascend"), vm.plug("ascend")
     vm.start()
-    # The worst case: each of our tasks last ran on that CPU.
-    vm.sh(f"""pids=$(grep -lE '^(aw-|accelward)' /proc/[0-9]*/comm | cut -d/ -f3)
-              for pid in $pids; do taskset -p {1 << cpu} $pid; done; sleep 1.5
-              for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
-    started = vm.uptime
-    vm.stick_cpu(cpu, seconds)
+    for _ in range(3):
+        # The worst case: each of our tasks last ran on that CPU.
+        vm.sh(f"""pids=$(grep -lE '^(aw-|accelward)' /proc/[0-9]*/comm | cut -d/ -f3)
+                  for pid in $pids; do taskset -p {1 << cpu} $pid; done; sleep 1.5
+                  for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
+        started = vm.uptime
+        vm.stick_cpu(cpu, seconds)
+        vm.wait(lambda: vm.uptime > started + 3, "the stall to be under way")
+        if not daemon_is_caught():
+            break
+        # It was woken there before the module could move it: the limit in docs/hangs.md.
+        vm.daemon.wait_log(f"CPU ?{cpu}")
+        vm.daemon.stop()
+        vm.sh("rm -rf /var/lib/accelward/* /rig/accelwardd.log; taskset -p 3 $PPID")
+        vm.daemon.start()
+    else:
+        pytest.fail("the daemon was caught on the stuck CPU every time")
     vm.daemon.wait_log(f"CPU ?{cpu}")
     vm.wait(lambda: "host_lockup" in vm.read("/var/lib/accelward/incidents.jsonl", missing=""),
             "the history")
