@@ -194,7 +194,8 @@ static void take(struct core *core, const struct event *event, bdf_t *cards, int
 		if (event->beyond_reset && card_is_down(card))
 			core_card_retire(core, card, "the vendor says that a reset will not help");
 	}
-	if (docket && event->kind == EVENT_VM_FAULT && event->severity == SEVERITY_FATAL)
+	if (docket && count > 0 && event->kind == EVENT_VM_FAULT &&
+	    event->severity == SEVERITY_FATAL)
 		contain_faulted(core, docket, event->pid,
 				count == 1 ? core_card(core, cards[0]) : NULL);
 	if (docket && event_is_grave(event))

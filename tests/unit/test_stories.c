@@ -299,6 +299,19 @@ static void a_job_faults_and_lingers(void)
 	world_run(30);
 }
 
+static void a_job_faults_on_no_known_card(void)
+{
+	struct event event = world_event(EVENT_VM_FAULT, EFFECT_NONE, BDF_NONE);
+
+	event.vendor = card->place.vendor;
+	event.severity = SEVERITY_FATAL;
+	event.points_at = BLAME_JOB;
+	event.chip = 9;
+	event.pid = job->pid;
+	core_event(world.core, &event);
+	world_run(30);
+}
+
 static void a_job_faults_and_dumps_core(void)
 {
 	job->dumps_core = true;
@@ -499,6 +512,7 @@ static const struct story {
 	STORY(the_switch_dies, ASCEND, LOST, FENCE_AND_END, BLAME_LINK),
 	STORY(a_job_faults_and_aborts, DCU, OK, ALERT, BLAME_JOB),
 	STORY(a_job_faults_and_lingers, DCU, OK, END_JOB, BLAME_JOB),
+	STORY(a_job_faults_on_no_known_card, DCU, OK, ALERT, BLAME_JOB),
 	STORY(a_job_faults_and_dumps_core, DCU, OK, ALERT, BLAME_JOB),
 	STORY(one_image_keeps_faulting, DCU, OK, ALERT, BLAME_JOB, false, 5),
 	STORY(unrelated_jobs_fault, DCU, DEGRADED, ALERT, BLAME_CARD, true, 3),
