@@ -60,7 +60,9 @@ def test_it_follows_faults_and_the_daemons_end(terminal, host, published):
 
 def test_a_small_window_keeps_the_essentials_and_scrolls(terminal):
     terminal.resize(80, 24)
-    assert '▇' in row(terminal.shows('GiB', 'q quits', without='MODEL'), NPU)
+    # tmux crops the old frame at once, so only a row of the new one shows that top has drawn.
+    wait_for(lambda: '▇' in row(terminal.shows('q quits', without='MODEL'), NPU),
+             'the card in a narrow frame')
     terminal.resize(60, 8)
     assert '18.0 of 21.0 GiB' in terminal.shows('lines 1-7 of', without='mindie')
     terminal.type('NPage')
