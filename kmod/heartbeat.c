@@ -11,6 +11,7 @@
  */
 #include <linux/module.h>
 #include <linux/suspend.h>
+#include <linux/workqueue.h>
 
 #include <asm/irq_regs.h>
 
@@ -23,13 +24,15 @@
 
 struct heart {
 	struct hrtimer timer;
+	struct work_struct log_work;
+	unsigned int cpu;
 	raw_spinlock_t lock; /* outside aw_lock; guards the rest */
 	u64 beat_ns, looked_ns;
 	u64 missed_ns; /* as far as observers have witnessed */
 	pid_t pid; /* the task that the last beat found in the kernel, and its context switches */
 	unsigned long switches;
 	u64 unscheduled_ns;
-	bool stalled, irqs_off;
+	bool stalled, irqs_off, logged;
 	u64 stall_start_ns;
 };
 
@@ -93,6 +96,23 @@ static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *
 	raw_spin_unlock(&aw_lock);
 }
 
+/* The daemon may itself be waiting for the stuck CPU, so a CPU that runs tells the kernel log. */
+static void log_stall(struct work_struct *work)
+{
+	struct heart *heart = container_of(work, struct heart, log_work);
+	bool stalled, irqs_off;
+	u64 seconds;
+
+	raw_spin_lock_irq(&heart->lock);
+	stalled = heart->stalled;
+	irqs_off = heart->irqs_off;
+	seconds = div_u64(aw_now_ns() - heart->stall_start_ns, NSEC_PER_SEC);
+	raw_spin_unlock_irq(&heart->lock);
+	if (stalled)
+		pr_err_ratelimited("CPU %u has %s for %llu s\n", heart->cpu,
+				   irqs_off ? "taken no interrupts" : "not scheduled", seconds);
+}
+
 static void begin_stall(struct heart *heart, unsigned int cpu, u64 start_ns, struct pt_regs *regs)
 {
 	if (!heart->stalled)
@@ -107,6 +127,7 @@ static void end_stall(struct heart *heart, unsigned int cpu, struct pt_regs *reg
 	if (!heart->stalled)
 		return;
 	heart->stalled = false;
+	heart->logged = false;
 	report(heart, cpu, regs);
 	heart->irqs_off = false;
 }
@@ -163,6 +184,10 @@ static bool look_at(unsigned int cpu)
 	heart->looked_ns = now;
 	if (!heart->irqs_off && cpumask_test_cpu(cpu, &beating) && is_stall(heart->missed_ns))
 		begin_stall(heart, cpu, now - heart->missed_ns, NULL);
+	if (heart->stalled && !heart->logged) {
+		heart->logged = true;
+		queue_work_on(smp_processor_id(), system_highpri_wq, &heart->log_work);
+	}
 	raw_spin_unlock(&heart->lock);
 	return on_time;
 }
@@ -249,8 +274,12 @@ int aw_heartbeat_init(void)
 	int err;
 
 	for_each_possible_cpu(cpu) {
-		raw_spin_lock_init(&per_cpu(hearts, cpu).lock);
-		aw_timer_setup(&per_cpu(hearts, cpu).timer, on_timer);
+		struct heart *heart = &per_cpu(hearts, cpu);
+
+		heart->cpu = cpu;
+		raw_spin_lock_init(&heart->lock);
+		aw_timer_setup(&heart->timer, on_timer);
+		INIT_WORK(&heart->log_work, log_stall);
 	}
 	err = register_pm_notifier(&power_notifier);
 	if (err)
@@ -263,6 +292,10 @@ int aw_heartbeat_init(void)
 
 void aw_heartbeat_exit(void)
 {
+	unsigned int cpu;
+
 	aw_cpus_unfollow();
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(&per_cpu(hearts, cpu).log_work);
 	unregister_pm_notifier(&power_notifier);
 }

@@ -55,6 +55,8 @@ static bool module_reports(const struct event *event)
 	const struct core *core = service_core();
 	bdf_t cards[CARDS_MAX];
 
+	if (str_after(event->signature, "heartbeat-"))
+		return module_link_has(AW_HOOK_HEARTBEAT);
 	if (!(event->kind == EVENT_AER && module_link_has(AW_HOOK_AER)) &&
 	    !(event->kind == EVENT_IOMMU_FAULT && module_link_has(AW_HOOK_IOMMU)))
 		return false;

@@ -17,14 +17,18 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, second
 
     vm.plug("ascend"), vm.plug("ascend")
     vm.start()
-    for _ in range(3):
+    # The kernel's errors go to the console, since dmesg would need a fork during the stall.
+    vm.write("/proc/sys/kernel/printk", 4)
+    for attempt in range(1, 4):
         # The worst case: each of our tasks last ran on that CPU.
         vm.sh(f"""pids=$(grep -lE '^(aw-|accelward)' /proc/[0-9]*/comm | cut -d/ -f3)
                   for pid in $pids; do taskset -p {1 << cpu} $pid; done; sleep 1.5
                   for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
         started = vm.uptime
         vm.stick_cpu(cpu, seconds)
-        vm.wait(lambda: vm.uptime > started + 3, "the stall to be under way")
+        vm.wait(lambda: vm.qemu.console.count(f"CPU {cpu} has taken no interrupts") == attempt,
+                "the module's line")
+        assert vm.uptime - started < seconds
         if not daemon_is_caught():
             break
         # It was woken there before the module could move it: the limit in docs/hangs.md.
@@ -39,6 +43,7 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, second
             "the history")
     print("reported after", vm.uptime - started)
     assert vm.uptime - started < seconds
+    assert "heartbeat-hard" not in vm.read("/var/lib/accelward/incidents.jsonl")
 
 
 def test_a_holder_stuck_inside_the_driver_has_its_card_contained(vm):

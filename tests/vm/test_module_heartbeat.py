@@ -23,6 +23,7 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu):
     end = module.wait("stall_end", cpu=cpu, flags=aw.IRQS_OFF)
     assert end.duration_ms > stall.duration_ms and end.comm.startswith("kworker")
     assert len(module.records()) == 2
+    assert vm.dmesg().count(f"accelward: CPU {cpu} has taken no interrupts for") == 1
 
 
 def test_a_cpu_that_does_not_schedule_is_reported_with_its_task_and_driver(vm):
@@ -33,6 +34,7 @@ def test_a_cpu_that_does_not_schedule_is_reported_with_its_task_and_driver(vm):
     assert (stall.device, stall.status) == (card.bdf, 2)
     assert vm.read(f"/proc/{stall.pid}/comm").startswith(stall.comm)
     module.wait("stall_end", cpu=1, flags=0)
+    vm.wait_dmesg(r"accelward: CPU 1 has not scheduled for \d s")
 
     vm.plug("hygon")
     module.forget()
