@@ -14,7 +14,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "host/trust.h"
+#include "base/trust.h"
 
 #define LOOK_MS 50
 #define GRACE_MS SECOND_MS

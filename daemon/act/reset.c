@@ -85,6 +85,7 @@ static struct reset_outcome survey(const struct reset_order *order)
 	bool resets_bus = vendor_traits(place->vendor)->resets_bus;
 	bdf_t neighbour = resets_bus && place->path_length > 0 ? bus_neighbour(place) : BDF_NONE;
 	struct reset_outcome outcome = { .need = NEED_OPERATOR };
+	int error = -EOPNOTSUPP;
 	char name[128];
 
 	if (path_has_root())
@@ -97,9 +98,10 @@ static struct reset_outcome survey(const struct reset_order *order)
 		return refusal(NEED_OPERATOR, "%s is under the same port, and would be reset too",
 			       bdf_word(neighbour).text);
 	if (!resets_bus || order->request.config.reset_method != METHOD_BUS)
-		outcome.ok = vendor_support(place->vendor)
-				     ->can_reset(&order->request, outcome.detail, WHY_SIZE);
-	return !outcome.ok && may_reset_bus(order) ? choose_bus(place) : outcome;
+		error = vendor_support(place->vendor)
+				->can_reset(&order->request, outcome.detail, WHY_SIZE);
+	outcome.ok = !error;
+	return error == -EOPNOTSUPP && may_reset_bus(order) ? choose_bus(place) : outcome;
 }
 
 struct reset_outcome reset_survey(const struct reset_order *order)

@@ -22,7 +22,8 @@ void core_adopt(struct core *core, struct card *card, const struct event *event)
 {
 	struct docket *docket = docket_for(core, card, event, false);
 
-	card->incident = docket ? docket->incident->id : 0;
+	if (!docket || !docket->quiet)
+		card->incident = docket ? docket->incident->id : 0;
 	event_phrase(event, card->reason, sizeof(card->reason));
 	contain_card(core, docket, card,
 		     event->effect == EFFECT_LOST ? AW_STATE_LOST : AW_STATE_FAILED);

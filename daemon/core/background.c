@@ -3,7 +3,6 @@
 
 #include "model/trend.h"
 
-#define WINDOW_MS ((int64_t)SERIES_POINTS * SERIES_STEP_MS)
 /* vLLM and MindIE take about 90% of a card and keep it. */
 #define FULL_PERCENT 97
 #define NEAR_POWER_PERCENT 97
@@ -63,7 +62,8 @@ static bool memory_note(struct incident *incident)
 	if (!chip || !fresh(incident, METRIC_MEMORY_USED).known)
 		return false;
 	total_mib = MAX(chip->readings[METRIC_MEMORY_TOTAL].value / MIB, 1);
-	trend = trend_of(&chip->past[METRIC_MEMORY_USED], WINDOW_MS, (int32_t)(total_mib / 100));
+	trend = trend_of(&chip->past[METRIC_MEMORY_USED], SERIES_SPAN_MS,
+			 (int32_t)(total_mib / 100));
 	if (percent >= FULL_PERCENT && trend.last - trend.lowest > total_mib / 100 &&
 	    trend.flat_ms < MINUTE_MS) {
 		notes_add(&incident->verdict, NOTE_SUSPECTED,

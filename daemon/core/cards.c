@@ -57,8 +57,9 @@ static bool follows(const struct docket *docket, enum aw_state state)
 
 	if (incident->sealed || !docket->alerted)
 		return !incident->sealed;
-	return incident->held && (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
-				  incident_first(incident, event_is_grave));
+	return (incident->held || docket->changed) &&
+	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
+		incident_first(incident, event_is_grave));
 }
 
 void card_refresh(struct core *core, struct card *card, bool changed)

@@ -43,6 +43,9 @@ static void begin_ending(struct core *core, struct docket *docket, struct card *
 {
 	struct watched *watched = watched_of(card);
 
+	/* The incident may have been told already, for another card or chip. */
+	if (docket && !watched->carried)
+		docket_unhush(core, docket);
 	watched->ending_incident = docket ? docket->incident->id : 0;
 	/* Before the state is saved: with an older incident's id, it would pass for told. */
 	if (docket && !docket->quiet)
@@ -179,6 +182,12 @@ static void choose_holders(struct core *core, struct watched *watched)
 		survivors_find(core, docket, &watched->card);
 }
 
+/* Its name is read at once, but its unit by a helper, which can be late. */
+static bool may_be_protected(const struct core *core, const struct process *process)
+{
+	return !process->identity.known && names_include_a_unit(core->config.protect);
+}
+
 const char *protection(const struct core *core, const struct process *process)
 {
 	const struct identity *identity = &process->identity;
@@ -190,7 +199,8 @@ const char *protection(const struct core *core, const struct process *process)
 	if (identity->uid == 0 &&
 	    identity_is_named(identity, vendor_traits(process->vendor)->daemons))
 		return "it is the vendor's daemon";
-	return NULL;
+	return may_be_protected(core, process) ? "its unit cannot be read, and may be protected"
+					       : NULL;
 }
 
 void core_signal_result(struct core *core, const struct process *process, enum action_kind action,
@@ -254,10 +264,11 @@ static void terminate(struct core *core, struct tracked *tracked)
 {
 	const struct process *process = &tracked->process;
 	int64_t waited_ms = core->now_ms - tracked->stage_ms;
+	int64_t patience_ms = may_be_protected(core, process) ? SCAN_GIVE_UP_MS : IDENTITY_WAIT_MS;
 
 	if (!has_memory_at_stake(tracked))
 		tracked->stage = STAGE_NONE;
-	else if (process->confirmed && (process->identity.known || waited_ms >= IDENTITY_WAIT_MS))
+	else if (process->confirmed && (process->identity.known || waited_ms >= patience_ms))
 		send(core, tracked, ACTION_SIGTERM);
 	else if (waited_ms >= SCAN_GIVE_UP_MS)
 		core_signal_result(core, process, ACTION_SIGTERM, RESULT_FAILED,

@@ -158,7 +158,7 @@ static void end_warning(struct core *core, const struct event *event, const bdf_
 
 			if (first->kind == event->kind &&
 			    str_equal(first->signature, event->signature))
-				docket_all_clear(core, docket);
+				docket_end_warning(core, docket);
 		}
 		card_refresh(core, card, false);
 	}
@@ -177,11 +177,25 @@ static void operator_acted(struct core *core, const struct event *event)
 	card_refresh(core, card, true);
 }
 
+/* An incident is named after its first card, which should not be one that died long ago. */
+static void put_a_live_card_first(const struct core *core, bdf_t *cards, int count)
+{
+	for (int i = 1; i < count && card_is_down(core_card(core, cards[0])); i++) {
+		bdf_t down = cards[0];
+
+		if (card_is_down(core_card(core, cards[i])))
+			continue;
+		cards[0] = cards[i];
+		cards[i] = down;
+	}
+}
+
 static void take(struct core *core, const struct event *event, bdf_t *cards, int count)
 {
 	bool one_fell = count == 1 && event_is_dropout(event) && event->effect != EFFECT_CHIP_LOST;
 	struct docket *docket;
 
+	put_a_live_card_first(core, cards, count);
 	if (one_fell)
 		cards[1] = fallen_neighbour(core, core_card(core, cards[0]));
 	docket = docket_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));

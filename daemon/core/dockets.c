@@ -204,6 +204,13 @@ static struct docket *open_docket(struct core *core, struct incident *incident)
 	return docket;
 }
 
+static bool is_first_of_the_host(const struct incident *incident, const struct event *event)
+{
+	const struct event *first = incident_first(incident, event_is_of_the_host);
+
+	return first && event_repeats(first, event);
+}
+
 struct docket *docket_take(struct core *core, const struct event *event, const bdf_t *cards,
 			   int card_count)
 {
@@ -225,6 +232,9 @@ struct docket *docket_take(struct core *core, const struct event *event, const b
 	docket->listed = incident->event_count + incident->card_count;
 	witnesses_gather(core, incident);
 	docket_touch(core, docket);
+	/* A dead card's incident can get no graver, yet a host that stalls after it is news. */
+	if (!event->past && is_first_of_the_host(incident, event))
+		docket_unhush(core, docket);
 	return docket;
 }
 
@@ -246,7 +256,7 @@ void docket_all_clear(const struct core *core, struct docket *docket)
 		!incident_first(incident, event_is_grave) && incident->kind != EVENT_VM_FAULT;
 
 	docket->degrades_until_ms = 0;
-	docket->standing = false;
+	docket->standing = docket->clearing = false;
 	if (!warning || incident->over || is_latched(core, incident))
 		return;
 	incident->over = true;
@@ -291,6 +301,14 @@ static bool vendor_still_warns(const struct core *core, const struct incident *i
 	return incident->events[0].origin == ORIGIN_VENDOR && health.known && health.value > 0;
 }
 
+void docket_end_warning(const struct core *core, struct docket *docket)
+{
+	if (vendor_still_warns(core, docket->incident))
+		docket->clearing = true;
+	else
+		docket_all_clear(core, docket);
+}
+
 static void docket_tick(struct core *core, struct docket *docket)
 {
 	struct incident *incident = docket->incident;
@@ -299,6 +317,8 @@ static void docket_tick(struct core *core, struct docket *docket)
 	bool flooded = flood_goes_on(core, docket);
 
 	take_scan(core, docket);
+	if (docket->clearing)
+		docket_end_warning(core, docket);
 	if (docket->degrades_until_ms && docket->degrades_until_ms <= core->now_ms) {
 		if (vendor_still_warns(core, incident))
 			docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;

@@ -10,6 +10,8 @@
 #define NEVER_MS INT64_MAX
 #define LONG_AGO_MS (INT64_MIN / 2)
 #define BURSTS_MAX 16
+/* In millidegrees: how far below the mark a hot card must get to count as cool. */
+#define COOL_BY 3000
 
 /* When the latest bursts of a kind of fault began. */
 struct bursts {
@@ -143,6 +145,7 @@ struct docket {
 	struct incident *incident;
 	int64_t degrades_until_ms;
 	bool standing;	 /* a warning that waits for its all-clear */
+	bool clearing;	 /* has had that, but another chip or code keeps the card unwell */
 	bool wants_scan; /* its holders are to be completed from the next scan */
 	bool quiet;	 /* an earlier daemon told it: it is news only if more is done */
 	bool changed;	 /* in substance */
@@ -289,6 +292,8 @@ void docket_hush(struct core *core, struct docket *docket);
 /* Makes it news, also if it was hushed or has been alerted. */
 void docket_unhush(struct core *core, struct docket *docket);
 void docket_all_clear(const struct core *core, struct docket *docket);
+/* The all-clear, as soon as the vendor no longer calls the card unwell. */
+void docket_end_warning(const struct core *core, struct docket *docket);
 void dockets_tick(struct core *core);
 
 /* witnesses.c */

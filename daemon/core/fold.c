@@ -181,10 +181,21 @@ static bool takes(const struct incident *incident, const struct arrival *arrival
 				     : takes_hardware_event(incident, arrival);
 }
 
+/* What names no card may be the dead one's driver, but a job runs on a live one. */
+static bool is_only_about(const struct incident *incident, const struct arrival *arrival)
+{
+	for (int i = 0; i < arrival->card_count; i++)
+		if (!incident_has_card(incident, arrival->cards[i]))
+			return false;
+	return arrival->card_count > 0 || event_family(arrival->event) != FAMILY_JOB;
+}
+
 /* While it is held, an incident takes all that befalls its dead card, and more of the same. */
 static bool in_reach(const struct fold *fold, const struct incident *incident,
-		     const struct event *event)
+		     const struct arrival *arrival)
 {
+	const struct event *event = arrival->event;
+
 	if (distance(incident, event) <= gap_of(fold, incident))
 		return true;
 	if (!incident->held)
@@ -192,7 +203,7 @@ static bool in_reach(const struct fold *fold, const struct incident *incident,
 	if (incident->gathers && incident->kind == event->kind && !event_is_grave(event))
 		return true;
 	if (incident->state >= AW_STATE_RECOVERING && is_grave(incident))
-		return event_family(event) != FAMILY_HOST;
+		return event_family(event) != FAMILY_HOST && is_only_about(incident, arrival);
 	return incident_find(incident, event->kind) && !event_is_grave(event) &&
 	       event_family(event) != FAMILY_JOB;
 }
@@ -205,8 +216,8 @@ static struct incident *find_home(const struct fold *fold, const struct arrival 
 	for (int i = 0; i < fold->count; i++) {
 		struct incident *incident = fold->open[i];
 
-		if (incident->sealed || incident->over ||
-		    !in_reach(fold, incident, arrival->event) || !takes(incident, arrival))
+		if (incident->sealed || incident->over || !in_reach(fold, incident, arrival) ||
+		    !takes(incident, arrival))
 			continue;
 		if (!home || !has_pid(home, arrival->event->pid))
 			home = incident;

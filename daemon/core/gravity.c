@@ -48,6 +48,11 @@ bool event_names_a_port(const struct event *event)
 		 (on_root_bus || event->aer_status & AER_SURPRISE_DOWN)));
 }
 
+bool event_is_of_the_host(const struct event *event)
+{
+	return event_family(event) == FAMILY_HOST;
+}
+
 bool event_is_dropout(const struct event *event)
 {
 	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_LINK_DOWN;

@@ -18,6 +18,7 @@ enum family event_family(const struct event *event);
  */
 bool event_names_a_port(const struct event *event);
 
+bool event_is_of_the_host(const struct event *event);
 /* The card is gone, or the link to it. */
 bool event_is_dropout(const struct event *event);
 /* The card stopped working, at least for a while. */

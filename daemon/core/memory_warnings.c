@@ -11,7 +11,6 @@
 #define STARTUP_PERCENT 93
 /* Growth that stops at this level has not passed: the memory is full. */
 #define FULL_PERCENT 98
-#define SLOW_WINDOW_MS ((int64_t)SERIES_POINTS * SERIES_STEP_MS)
 
 static const struct process *fastest_grower(const struct core *core, const struct card *card,
 					    int chip, int64_t window_ms)
@@ -81,7 +80,7 @@ bool memory_grows(const struct core *core, const struct card *card, bool raised,
 				      readings[METRIC_MEMORY_TOTAL].value / 100 * FULL_PERCENT)
 			return true;
 		if (!chip_fills(core, card, i, core->config.trend_ms, event) &&
-		    !chip_fills(core, card, i, SLOW_WINDOW_MS, event))
+		    !chip_fills(core, card, i, SERIES_SPAN_MS, event))
 			continue;
 		grower = core_process(core, event->pid);
 		if (grower) {

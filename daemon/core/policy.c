@@ -110,6 +110,17 @@ static void fail_for(struct core *core, struct card *card, enum aw_cause cause)
 	core_event(core, &event);
 }
 
+static void fail_for_stall(struct core *core, struct card *card, const struct event *cause)
+{
+	struct event event = own_event(core, card, EVENT_CARD_FAILED, "stalled_host");
+
+	event.effect = EFFECT_FAILED;
+	STR_SET(event.meaning, cause->in_driver
+				       ? "it counts as failed, since a task is stuck in its driver"
+				       : "it counts as failed, since the host stalled as it erred");
+	core_event(core, &event);
+}
+
 static void degrade(const struct core *core, struct docket *docket, const struct event *event)
 {
 	if (docket)
@@ -244,8 +255,8 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 	if (event->kind == EVENT_AER && event_is_uncorrectable(event) && !harmless)
 		watched_of(card)->uncorrectable_ms = core->now_ms;
 	take_effect(core, docket, card, event);
-	if (stall_condemns(core, card, event))
-		contain_card(core, docket, card, AW_STATE_FAILED);
+	if (watched_of(card)->latch == AW_STATE_OK && stall_condemns(core, card, event))
+		fail_for_stall(core, card, event);
 	/* A verdict that came of this event has given its own reason. */
 	if (watched_of(card)->reasons != reasons)
 		return;
@@ -254,7 +265,8 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 	    (card->state == AW_STATE_DEGRADED && event->effect == EFFECT_CHIP_LOST)) {
 		watched_of(card)->reasons++;
 		event_phrase(event, card->reason, sizeof(card->reason));
-		card->incident = docket ? docket->incident->id : 0;
+		if (!docket || !docket->quiet)
+			card->incident = docket ? docket->incident->id : 0;
 	}
 }
 

@@ -3,12 +3,12 @@
 
 #include "core/postmortem_factors.h"
 
-static bool has_panicked(const struct flight *flight)
+const struct event *postmortem_panic(const struct flight *flight)
 {
 	for (int i = 0; i < flight->event_count; i++)
 		if (flight->events[i].witnessed && flight->events[i].event.kind == EVENT_HOST_PANIC)
-			return true;
-	return flight_finding(flight, FINDING_PANIC);
+			return &flight->events[i].event;
+	return NULL;
 }
 
 /* A panic comes before the watchdog: that also resets a host that a panic has halted. */
@@ -20,7 +20,7 @@ static enum ending ending_of(const struct flight *flight)
 		return flight->stopped ? ENDING_CLEAN : ENDING_OPEN;
 	if (flight->review.same_boot)
 		return ENDING_DAEMON_CRASH;
-	if (has_panicked(flight))
+	if (postmortem_panic(flight) || flight_finding(flight, FINDING_PANIC))
 		return ENDING_PANIC;
 	if (flight_finding(flight, FINDING_WATCHDOG))
 		return ENDING_WATCHDOG;

@@ -6,6 +6,9 @@
 
 void postmortem_judge(const struct flight *flight, struct postmortem *ret);
 
+/* The panic that a witness holds, or NULL. */
+const struct event *postmortem_panic(const struct flight *flight);
+
 /* The judgement in words, as an incident. The caller frees it. NULL when out of memory. */
 struct incident *postmortem_incident(const struct flight *flight,
 				     const struct postmortem *postmortem);

@@ -21,7 +21,6 @@
 #define POWER_CLIMB_PERCENT 25
 #define POWER_LIMIT_PERCENT 98
 #define CORRECTABLE_PER_MINUTE 5
-#define AER_UNSUPPORTED_REQUEST (1U << 20)
 
 /* The weightiest answer stands, and of equals the first. */
 static PRINTF(4, 5) void offer(struct involvement *factor, enum answer answer,
@@ -138,7 +137,7 @@ static struct trend memory_course(const struct chip *chip)
 {
 	int64_t noise = MAX(chip->readings[METRIC_MEMORY_TOTAL].value / MIB / 100, 1);
 
-	return trend_of(&chip->past[METRIC_MEMORY_USED], FLIGHT_SPAN_MS, (int32_t)noise);
+	return trend_of(&chip->past[METRIC_MEMORY_USED], SERIES_SPAN_MS, (int32_t)noise);
 }
 
 static bool has_grown(const struct trend *trend, int64_t within_ms)
@@ -231,7 +230,7 @@ static void judge_host_memory(const struct flight *flight, struct involvement *f
 /* How far a metric has climbed, unless it settled long before the end. */
 static int64_t climb_of(const struct chip *chip, enum metric metric, int32_t noise)
 {
-	struct trend trend = trend_of(&chip->past[metric], FLIGHT_SPAN_MS, noise);
+	struct trend trend = trend_of(&chip->past[metric], SERIES_SPAN_MS, noise);
 
 	return has_grown(&trend, RECENT_MS) ? (int64_t)trend.last - trend.first : 0;
 }
@@ -335,7 +334,7 @@ static int64_t correctable_within(const struct flight *flight, const struct flig
 void correctable_phrase(const struct flight *flight, const struct flight_card *card, char *to,
 			size_t size)
 {
-	long long all = MAX(correctable_within(flight, card, FLIGHT_SPAN_MS), card->correctable);
+	long long all = MAX(correctable_within(flight, card, SERIES_SPAN_MS), card->correctable);
 	long long recent = correctable_within(flight, card, MINUTE_MS);
 	const char *joint = " (";
 	uint32_t status = 0;

@@ -18,16 +18,6 @@ struct telling {
 
 #define NOTE(telling, kind, ...) notes_add(&(telling)->incident->verdict, kind, __VA_ARGS__)
 
-static const struct event *witnessed_panic(const struct flight *flight)
-{
-	const struct event *panic = NULL;
-
-	for (int i = 0; i < flight->event_count && !panic; i++)
-		if (flight->events[i].witnessed && flight->events[i].event.kind == EVENT_HOST_PANIC)
-			panic = &flight->events[i].event;
-	return panic;
-}
-
 static void tell_ending(const struct telling *telling)
 {
 	static const char *const phrases[ENDING_COUNT] = {
@@ -44,7 +34,7 @@ static void tell_ending(const struct telling *telling)
 	const struct flight *flight = telling->flight;
 	struct incident *incident = telling->incident;
 	enum ending ending = telling->postmortem->ending;
-	const struct event *panic = ending == ENDING_PANIC ? witnessed_panic(flight) : NULL;
+	const struct event *panic = ending == ENDING_PANIC ? postmortem_panic(flight) : NULL;
 	bool later = ending_is_unclean(ending) && !telling->postmortem->covers_end;
 	struct event event = event_new(incident->kind);
 
@@ -241,7 +231,7 @@ static void tell_signs(const struct telling *telling)
 		NOTE(telling, NOTE_EVIDENCE,
 		     "The host was idle, so the end may be up to a minute after the last record.");
 	for (int i = 0; i < flight->event_count; i++)
-		if (&flight->events[i].event != witnessed_panic(flight))
+		if (&flight->events[i].event != postmortem_panic(flight))
 			incident_add_event(telling->incident, &flight->events[i].event);
 }
 

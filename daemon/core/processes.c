@@ -65,14 +65,15 @@ static void set_bytes(const struct core *core, struct holding *holding, uint64_t
 	series_add(&holding->past, core->now_ms, (int32_t)MIN(bytes / MIB, INT32_MAX));
 }
 
-static void take_listing(struct core *core, const struct scan *scan, const struct listing *listing)
+/* False if there is no room for the process. */
+static bool take_listing(struct core *core, const struct scan *scan, const struct listing *listing)
 {
 	const struct card *card = core_card(core, listing->device);
 	struct tracked *tracked = track(core, scan->vendor, listing->pid);
 	struct holding *holding;
 
 	if (!tracked)
-		return;
+		return listing->pid <= 0;
 	if (tracked->scan != engine_of(core)->scans) {
 		tracked->process.unattributed = false;
 		/* It was pinned before this scan began, and the driver lists it still. */
@@ -85,11 +86,12 @@ static void take_listing(struct core *core, const struct scan *scan, const struc
 	tracked->process.listed = true;
 	tracked->process.unattributed = tracked->process.unattributed || listing->unattributed;
 	if (!card || listing->chip < 0 || listing->chip >= card->place.chip_count)
-		return;
+		return true;
 	holding = process_holding(&tracked->process, listing->device, listing->chip)
 			  ?: add_holding(&tracked->process, listing->device, listing->chip);
 	if (holding)
 		set_bytes(core, holding, listing->bytes);
+	return holding;
 }
 
 /* A card's files go with the card, and that frees nothing. */
@@ -111,10 +113,12 @@ static void release_unlisted(const struct core *core, struct process *process)
 
 void core_scan(struct core *core, const struct scan *scan)
 {
+	bool complete = scan->complete;
+
 	engine_of(core)->scans++;
 	for (size_t i = 0; i < scan->count; i++)
-		take_listing(core, scan, &scan->listings[i]);
-	if (!scan->complete)
+		complete = take_listing(core, scan, &scan->listings[i]) && complete;
+	if (!complete)
 		return;
 	engine_of(core)->scanned_ms[scan->vendor] = scan->started_ms;
 	for (struct process *process = core->processes; process; process = process->next)

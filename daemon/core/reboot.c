@@ -21,6 +21,21 @@ static bool is_in_use(const struct core *core, const struct process *process)
 	return process->listed && process->unattributed;
 }
 
+static bool host_is_idle(const struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+
+		if (card->state < AW_STATE_FAILED && card->place.driver[0] &&
+		    !scan_is_fresh(core, card->place.vendor))
+			return false;
+	}
+	for (const struct process *each = core->processes; each; each = each->next)
+		if (is_in_use(core, each))
+			return false;
+	return true;
+}
+
 static bool may_reboot(const struct core *core)
 {
 	if (core->config.reboot == REBOOT_OFF || !core_acts(core))
@@ -28,10 +43,7 @@ static bool may_reboot(const struct core *core)
 	for (int i = 0; i < core->card_count; i++)
 		if (ladder_is_at_work(core->cards[i]))
 			return false;
-	for (const struct process *each = core->processes; each; each = each->next)
-		if (core->config.reboot == REBOOT_IDLE && is_in_use(core, each))
-			return false;
-	return true;
+	return core->config.reboot != REBOOT_IDLE || host_is_idle(core);
 }
 
 static void give_up(struct core *core, const char *why)

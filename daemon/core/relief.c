@@ -2,7 +2,6 @@
 /* Opt-in: pauses the holders of a card that is about to overheat, until it has cooled. */
 #include "core/engine.h"
 
-#define COOL_BY 3000
 /* A reading may be this many sample intervals old. A job is never left paused on an older one. */
 #define READING_INTERVALS 10
 

@@ -95,6 +95,7 @@ static void say_what(struct incident *incident)
 	const struct event *first = lead_event(incident);
 	const struct event *outcome =
 		incident_first(incident, is_outcome) ?: incident_first(incident, event_is_grave);
+	const struct event *of_host = incident_first(incident, event_is_of_the_host);
 	char phrase[384];
 
 	event_phrase(first, phrase, sizeof(phrase));
@@ -106,6 +107,10 @@ static void say_what(struct incident *incident)
 		SAY(", %llu times", (unsigned long long)first->count);
 	if (outcome && outcome > first) {
 		event_phrase(outcome, phrase, sizeof(phrase));
+		SAY("; then %s", phrase);
+	}
+	if (of_host && outcome && of_host > outcome) {
+		event_phrase(of_host, phrase, sizeof(phrase));
 		SAY("; then %s", phrase);
 	}
 	SAY(".");

@@ -7,7 +7,7 @@
 /* The verdict's blame must be set. */
 void summary_make(struct incident *incident);
 
-/* Ends the summary with where to read more, unless it says what comes next. Needs the id. */
+/* Ends the summary with where to read more. Needs the id. */
 void summary_add_next(struct incident *incident);
 
 /* What the event means, as a phrase that can follow "CARD: ". */

@@ -42,6 +42,11 @@ static void blame_aer(struct incident *incident, const struct event *event)
 	}
 }
 
+static bool is_in_driver(const struct event *event)
+{
+	return event->in_driver;
+}
+
 static void blame_first_cause(struct incident *incident)
 {
 	static const enum blame by_kind[EVENT_KIND_COUNT] = {
@@ -59,7 +64,7 @@ static void blame_first_cause(struct incident *incident)
 	} else if (first->kind == EVENT_IOMMU_FAULT) {
 		if (incident_vendor(incident) != AW_VENDOR_UNKNOWN)
 			set_blame(incident, BLAME_CARD, first->guess);
-	} else if (first->in_driver) {
+	} else if (event_is_of_the_host(first) && incident_first(incident, is_in_driver)) {
 		set_blame(incident, BLAME_CARD, true);
 		EVIDENCE("The stuck task is inside the card's driver.");
 	} else if (first->kind == EVENT_DEVICE_OOM || first->points_at == BLAME_UNKNOWN) {
@@ -134,7 +139,7 @@ static void weigh_background(struct incident *incident)
 
 static void cite_events(struct incident *incident)
 {
-	for (int i = 0, cited = 0; i < incident->event_count && cited < EVENTS_CITED; i++) {
+	for (int i = 0; i < incident->event_count && i < EVENTS_CITED; i++) {
 		const struct event *event = &incident->events[i];
 		char text[512];
 
@@ -151,7 +156,6 @@ static void cite_events(struct incident *incident)
 		if (event->line > 0)
 			STR_ADD(text, " (line %llu)", (unsigned long long)event->line);
 		EVIDENCE("%s.", text);
-		cited++;
 	}
 }
 

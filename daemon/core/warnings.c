@@ -7,7 +7,6 @@
 #define RAISE_MS (2 * SECOND_MS)
 /* A warning that is raised this often in a quiet period ends only after a whole one. */
 #define FLAPS 3
-#define COOL_BY 3000
 
 /* Whether the signs are there. raised lets a warning end at a safer level than it began. */
 typedef bool sign_test(const struct core *core, const struct card *card, bool raised,

@@ -61,7 +61,7 @@ static int show(const struct options *options, const struct recording *recording
 	struct postmortem postmortem;
 	struct incident *incident;
 
-	recording_replay(recording, run, FLIGHT_SPAN_MS, flight_add, flight);
+	recording_replay(recording, run, SERIES_SPAN_MS, flight_add, flight);
 	postmortem_judge(flight, &postmortem);
 	incident = postmortem_incident(flight, &postmortem);
 	if (!incident)

@@ -5,8 +5,9 @@
 
 #include "base/file.h"
 #include "host/aer.h"
+#include "host/pci.h"
 
-#define DEVICE "/sys/bus/pci/devices/%s"
+#define DEVICE PCI_DEVICES "/%s"
 
 /* False when the card says nothing about the host. */
 typedef bool card_check(const struct card_place *place, struct coverage *ret);
@@ -70,24 +71,19 @@ static bool has_aer_counters(bdf_t device)
 	return file_exists(PATH(DEVICE "/aer_dev_correctable", bdf_word(device).text));
 }
 
-static bool is_present(bdf_t device)
-{
-	return file_exists(PATH(DEVICE, bdf_word(device).text));
-}
-
 static bool check_aer(const struct card_place *place, struct coverage *ret)
 {
 	bdf_t root = place->path_length > 0 ? place->path[place->path_length - 1] : BDF_NONE;
 
 	if (aer_is_native(place)) {
-		if (is_present(place->device) && has_aer_counters(root) &&
+		if (pci_is_present(place->device) && has_aer_counters(root) &&
 		    !has_aer_counters(place->device))
 			return found(
 				ret, COVERAGE_PARTIAL,
 				"the card has no AER capability, so only its ports report errors");
 		return found(ret, COVERAGE_FULL, "the kernel owns AER");
 	}
-	if (!is_present(root != BDF_NONE ? root : place->device))
+	if (!pci_is_present(root != BDF_NONE ? root : place->device))
 		return false;
 	if (kernel_option_has("pci", "noaer"))
 		return found(ret, COVERAGE_NONE,
@@ -132,7 +128,7 @@ static bool check_iommu(const struct card_place *place, struct coverage *ret)
 	char type[32];
 
 	/* A card that has dropped was behind the same IOMMU as its port. */
-	if (!is_present(place->device) && place->path_length > 0)
+	if (!pci_is_present(place->device) && place->path_length > 0)
 		name = bdf_word(place->path[0]);
 	if (!file_exists(PATH(DEVICE, name.text)))
 		return false;

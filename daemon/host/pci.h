@@ -5,8 +5,6 @@
 
 #include "model/card.h"
 
-#define PCI_DEVICES "/sys/bus/pci/devices"
-
 /*
  * ids are the boards that an operator added. -ENOENT: no such function. -ENODEV: it is no card;
  * all but vendor, model and chip_count are then filled in.

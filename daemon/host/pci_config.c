@@ -156,7 +156,7 @@ static int loss_of(const struct link *link)
 		       : 0;
 }
 
-struct link pci_link(const struct card_place *place, bool ask_card)
+struct link pci_link(const struct card_place *place, bool ask_card, bool check_slot)
 {
 	const struct express unknown = { .link_capabilities = -1, .link_status = -1 };
 	struct link worst = { .port = BDF_NONE };
@@ -166,9 +166,9 @@ struct link pci_link(const struct card_place *place, bool ask_card)
 		return worst;
 	for (int i = place->path_length; i >= 0; i--) {
 		struct express lower =
-			i > 0 || ask_card
-				? read_express(i > 0 ? place->path[i - 1] : place->device, true)
-				: unknown;
+			i > 0 || ask_card ? read_express(i > 0 ? place->path[i - 1] : place->device,
+							 check_slot)
+					  : unknown;
 
 		if (lower.dead)
 			return (struct link){ .port = BDF_NONE };
@@ -181,4 +181,9 @@ struct link pci_link(const struct card_place *place, bool ask_card)
 		upper = lower;
 	}
 	return worst;
+}
+
+const char *pci_write_error(int error)
+{
+	return error == -EPERM ? "kernel lockdown forbids it without the module" : strerror(-error);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/card.h"
 
+/* A chip that is this far behind the other has stopped reporting, and no longer speaks for both. */
+#define CHIP_SILENT_MS MINUTE_MS
+
 const char *state_name(enum aw_state state)
 {
 	static const char *const names[] = { "ok",   "degraded", "recovering",
@@ -35,12 +38,15 @@ void card_title(const struct card *card, char *to, size_t size)
 		str_append(to, size, " (slot %s)", card->place.slot);
 }
 
+static bool takes_highest(enum metric metric)
+{
+	return metric == METRIC_TEMPERATURE || metric == METRIC_TEMPERATURE_LIMIT ||
+	       metric == METRIC_UTILISATION || metric == METRIC_HEALTH;
+}
+
 static int64_t combine(enum metric metric, int64_t a, int64_t b)
 {
-	bool highest = metric == METRIC_TEMPERATURE || metric == METRIC_TEMPERATURE_LIMIT ||
-		       metric == METRIC_UTILISATION || metric == METRIC_HEALTH;
-
-	return highest ? MAX(a, b) : a + b;
+	return takes_highest(metric) ? MAX(a, b) : a + b;
 }
 
 struct reading card_reading(const struct card *card, enum metric metric)
@@ -50,7 +56,10 @@ struct reading card_reading(const struct card *card, enum metric metric)
 	for (int i = 0; i < card->place.chip_count; i++) {
 		const struct reading *one = &card->chips[i].readings[metric];
 
-		if (one->known && all.known)
+		if (one->known && all.known && takes_highest(metric) &&
+		    llabs(one->time_ms - all.time_ms) > CHIP_SILENT_MS)
+			all = one->time_ms > all.time_ms ? *one : all;
+		else if (one->known && all.known)
 			all = (struct reading){ true, combine(metric, all.value, one->value),
 						MIN(all.time_ms, one->time_ms) };
 		else if (one->known)

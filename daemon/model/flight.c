@@ -64,7 +64,6 @@ static void add_host(struct flight *flight, const struct host_record *host)
 		flight->worst_lag_at_ms = flight->last_ms;
 	}
 	flight->host = *host;
-	flight->host_ms = flight->last_ms;
 	flight->host_sampled = true;
 }
 

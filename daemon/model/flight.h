@@ -4,7 +4,6 @@
 #include "model/incident.h"
 #include "model/record.h"
 
-#define FLIGHT_SPAN_MS ((int64_t)SERIES_POINTS * SERIES_STEP_MS)
 #define FLIGHT_HOLDERS_MAX 16
 #define FLIGHT_EVENTS_MAX 96
 #define FLIGHT_WITNESSES_MAX 96
@@ -45,7 +44,7 @@ struct flight {
 
 	bool host_sampled;
 	struct host_record host;
-	int64_t host_ms, worst_lag_ms; /* the worst of the last minute */
+	int64_t worst_lag_ms; /* the worst of the last minute */
 	int64_t worst_lag_at_ms;
 	struct series memory_used, load; /* MiB; hundredths */
 

@@ -41,6 +41,11 @@ bool identity_is_named(const struct identity *identity, const char *names)
 	return false;
 }
 
+bool names_include_a_unit(const char *names)
+{
+	return strstr(names, ".service") || strstr(names, ".scope");
+}
+
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size)
 {
 	to[0] = '\0';

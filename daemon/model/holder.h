@@ -70,6 +70,7 @@ struct job_id identity_job(pid_t pid, const struct identity *identity);
 
 /* Whether a list of names, separated by commas, has its name or its systemd unit. */
 bool identity_is_named(const struct identity *identity, const char *names);
+bool names_include_a_unit(const char *names);
 
 /* "mindie (pid 4121, container 3f2a9c1b)" */
 void identity_title(pid_t pid, const struct identity *identity, char *to, size_t size);

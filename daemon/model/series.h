@@ -6,6 +6,7 @@
 
 #define SERIES_STEP_MS 2000
 #define SERIES_POINTS 150
+#define SERIES_SPAN_MS ((int64_t)SERIES_POINTS * SERIES_STEP_MS)
 #define SERIES_GAP INT32_MIN
 
 /* Starts zeroed. */

@@ -198,6 +198,9 @@ static void tick(void)
 	static unsigned int ticks;
 	const struct core *core = service_core();
 
+	/* A card that hung has cost the helper, and the rest wait for the next. */
+	if (helper)
+		ask_next(NULL, 0);
 	if (timer.active || ++ticks % REBASE_EVERY_TICKS != 0)
 		return;
 	for (int i = 0; i < core->card_count; i++) {

@@ -13,6 +13,8 @@
 #include "store/json_file.h"
 
 #define LIST_AGAIN_MS (5 * SECOND_MS)
+/* A new lister starts once the last has been reaped. */
+#define LISTER_GONE_MS 100
 #define FLUSH_MS (3 * SECOND_MS)
 #define FOLLOWED_MAX 64
 
@@ -136,7 +138,8 @@ static void address(UNUSED void *data)
 			config->helper_deadline_ms) == 0)
 		listing_up_to = hook_queue.serials;
 	else
-		timer_start(&soon, LIST_AGAIN_MS, address, NULL);
+		timer_start(&soon, helper_is_stuck(lister) ? LIST_AGAIN_MS : LISTER_GONE_MS,
+			    address, NULL);
 }
 
 static void listed(UNUSED void *data, int result)

@@ -35,6 +35,7 @@ struct request {
 struct job {
 	struct output_holder holder;
 	bool exited;
+	bool dropped; /* it lives on, and has long left the cards */
 	bool told_gap;
 	int looks;
 	size_t reads_left;
@@ -173,7 +174,7 @@ static bool take_turn(struct job *job, int64_t now_ms)
 {
 	const char *problem = obstacle(job, now_ms);
 	struct request request = { job->holder, job->reads_left > 0,
-				   job->exited && job->reads_left == 1 };
+				   job->dropped || (job->exited && job->reads_left == 1) };
 
 	if (!problem && !helper_is_idle(helper))
 		return false;
@@ -279,6 +280,15 @@ static void event_seen(const struct event *event)
 	read_soon(job);
 }
 
+static void decided(const struct decision *decision)
+{
+	struct job *job =
+		decision->kind == DECISION_FORGET ? job_of_serial(decision->process->serial) : NULL;
+
+	if (job && !job->exited)
+		job->dropped = true;
+}
+
 static void reload(void)
 {
 	if (!service_core()->config.read_output)
@@ -298,5 +308,6 @@ static const struct part job_output_part = {
 	.reload = reload,
 	.event = event_seen,
 	.process = process_changed,
+	.decision = decided,
 };
 REGISTER(parts, job_output_part);

@@ -122,7 +122,9 @@ static void claim_resources(void)
 	const int lock_on_fault = 4; /* MCL_ONFAULT, from Linux 4.4 */
 	struct rlimit files;
 
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < FILES_WANTED) {
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < FILES_WANTED &&
+	    setrlimit(RLIMIT_NOFILE,
+		      &(struct rlimit){ FILES_WANTED, MAX(FILES_WANTED, files.rlim_max) }) < 0) {
 		files.rlim_cur = MIN(FILES_WANTED, files.rlim_max);
 		(void)setrlimit(RLIMIT_NOFILE, &files);
 	}

@@ -68,8 +68,14 @@ static void take_card(const struct aw_card_info *theirs)
 		watched[core_card_index(core, card)] = true;
 		publish(card);
 	}
-	card->counters = (struct card_counters){ theirs->aer_correctable, theirs->aer_nonfatal,
-						 theirs->aer_fatal, theirs->iommu_faults };
+	/* What it has no hook for, the core counts from the kernel log. */
+	if (module_link_has(AW_HOOK_AER)) {
+		card->counters.aer_correctable = theirs->aer_correctable;
+		card->counters.aer_nonfatal = theirs->aer_nonfatal;
+		card->counters.aer_fatal = theirs->aer_fatal;
+	}
+	if (module_link_has(AW_HOOK_IOMMU))
+		card->counters.iommu_faults = theirs->iommu_faults;
 	core_card_answers(core, card, !(theirs->flags & AW_CARD_SILENT));
 }
 
@@ -188,9 +194,14 @@ static void reapply(const struct aw_card_info *theirs)
 {
 	const struct card *card = core_card(service_core(), theirs->device);
 
-	if (card && card->state >= AW_STATE_FAILED && card->state > theirs->latch)
-		(void)module_request(watch.fd, theirs->device, AW_OP_LATCH, card->state, 0);
-	if (card && card->fenced && !(theirs->flags & AW_CARD_FENCED))
+	/* A reset needs DMA, and fences the card again if it fails. */
+	if (!card || recovery_is_resetting(&card->recovery))
+		return;
+	if (card->state >= AW_STATE_FAILED && card->state > theirs->latch &&
+	    module_request(watch.fd, theirs->device, AW_OP_LATCH, card->state, 0) == 0 &&
+	    core_acts(service_core()))
+		return;
+	if (card->fenced && !(theirs->flags & AW_CARD_FENCED))
 		(void)module_link_request(card, AW_OP_FENCE);
 }
 

@@ -17,6 +17,7 @@
 struct question {
 	struct card_place place;
 	bool ask_card, check_slot;
+	bool assigned; /* to a VM, whose driver alone may turn its DMA on */
 	bool link, check, fence, unfence;
 };
 
@@ -47,9 +48,11 @@ static int serve(const void *request, UNUSED size_t size)
 		answer.cause = pci_check(&question->place, question->ask_card || question->unfence,
 					 question->check_slot);
 	if ((question->fence || question->unfence) && answer.cause == AW_CAUSE_NONE)
-		answer.fence = fence_set(question->place.device, question->fence);
+		answer.fence = question->unfence && question->assigned
+				       ? 0
+				       : fence_set(question->place.device, question->fence);
 	if (question->link && answer.cause == AW_CAUSE_NONE)
-		answer.link = pci_link(&question->place, question->ask_card);
+		answer.link = pci_link(&question->place, question->ask_card, question->check_slot);
 	helper_send(&answer, sizeof(answer));
 	return 0;
 }
@@ -85,26 +88,21 @@ static void take_check(struct poller *poller, int cause)
 	service_event(&event);
 }
 
-static const char *fence_error(int error)
-{
-	return error == -EPERM ? "kernel lockdown forbids it without the module" : strerror(-error);
-}
-
 static void take_fence(struct poller *poller, int result)
 {
 	bool held = result == 0 || result == -ENXIO;
 
-	if (poller->for_core)
+	if (poller->for_core) {
 		poller->owed = !held && result != -EPERM;
-	if (poller->for_core)
 		core_fence_result(service_core(), poller->card, held ? RESULT_DONE : RESULT_FAILED,
 				  result == 0 ? ""
 				  : held      ? FENCE_AWAITS_CARD
-					      : fence_error(result));
+					      : pci_write_error(result));
+	}
 	if (poller->for_operator && held)
 		operator_fenced(poller->card, result == 0, false);
 	else if (poller->for_operator)
-		operator_refused(poller->card, fence_error(result));
+		operator_refused(poller->card, pci_write_error(result));
 	poller->for_core = poller->for_operator = false;
 }
 
@@ -113,7 +111,7 @@ static void take_clear(struct poller *poller, const struct answer *answer)
 	poller->clear = false;
 	poller->bad_polls = 0;
 	if (answer->cause == AW_CAUSE_NONE && answer->fence < 0 && poller->card->fenced)
-		operator_refused(poller->card, fence_error(answer->fence));
+		operator_refused(poller->card, pci_write_error(answer->fence));
 	else
 		operator_cleared(poller->card,
 				 answer->cause < 0 ? AW_CAUSE_SURPRISE_REMOVAL
@@ -131,7 +129,7 @@ static void take_answer(void *data, const void *message, size_t size)
 	take_link(poller, answer->link);
 	if (poller->asked.fence)
 		take_fence(poller, answer->fence);
-	if (poller->asked.unfence)
+	if (poller->asked.unfence && poller->clear)
 		take_clear(poller, answer);
 	else if (poller->asked.check && !module_link_watches(poller->card))
 		take_check(poller, answer->cause);
@@ -180,6 +178,7 @@ static void ask(void *data)
 		.place = card->place,
 		.ask_card = pci_may_ask_card(core->config.poll_card),
 		.check_slot = core->config.check_slot,
+		.assigned = card_is_assigned(card),
 		.link = card->state <= AW_STATE_DEGRADED && core->now_ms >= poller->link_ms &&
 			!card_is_assigned(card),
 		.check = ours || fence || poller->clear,
@@ -224,6 +223,11 @@ int poller_request(const struct card *card, enum aw_operation operation)
 		return -ENOMEM;
 	if (helper_is_stuck(poller->helper))
 		return -ETIMEDOUT;
+	/* A clear that still waits was meant for an earlier failure. */
+	if (operation == AW_OP_LATCH && poller->clear) {
+		poller->clear = false;
+		operator_refused(card, "it has failed meanwhile");
+	}
 	poller->for_core = poller->for_core || operation == AW_OP_LATCH;
 	poller->for_operator = poller->for_operator || operation == AW_OP_FENCE;
 	poller->clear = poller->clear || operation == AW_OP_CLEAR;

@@ -73,7 +73,7 @@ static int inquire(UNUSED const void *request, UNUSED size_t size)
 					       .time_ms = run->time_ms,
 					       .wall_ms = run->wall_ms };
 		inquiry.stopped = run->stopped;
-		recording_replay(&recording, run, FLIGHT_SPAN_MS, send_record, &inquiry);
+		recording_replay(&recording, run, SERIES_SPAN_MS, send_record, &inquiry);
 	}
 	recording_free(&recording);
 	if (!run || inquiry.end.boot == this_run.boot)

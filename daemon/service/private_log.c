@@ -51,6 +51,8 @@ static void saved(UNUSED void *data, int result)
 
 static void save_if_wanted(UNUSED void *data)
 {
+	if (!core_acts(service_core()))
+		wanted = BDF_NONE;
 	if (wanted == BDF_NONE || pause_timer.active)
 		return;
 	(void)snprintf(name, sizeof(name), "%.19sZ", rfc3339_word(clock_wall_ms()).text);
@@ -72,16 +74,12 @@ static void on_card(const struct card *card)
 {
 	const struct core *core = service_core();
 	bool bad = card->state >= AW_STATE_FAILED;
+	bool *was = &was_bad[core_card_index(core, card)];
 
-	for (int i = 0; i < core->card_count; i++) {
-		if (core->cards[i] != card)
-			continue;
-		if (started && bad && !was_bad[i] && card->place.vendor == AW_VENDOR_ASCEND &&
-		    core->config.mode == AW_MODE_CONTAIN && !card_is_assigned(card) &&
-		    card->place.device != quarantined)
-			wanted = card->place.device;
-		was_bad[i] = bad;
-	}
+	if (started && bad && !*was && card->place.vendor == AW_VENDOR_ASCEND && core_acts(core) &&
+	    !card_is_assigned(card) && card->place.device != quarantined)
+		wanted = card->place.device;
+	*was = bad;
 	if (card->place.device == quarantined && bad)
 		quarantined = BDF_NONE;
 }

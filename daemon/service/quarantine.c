@@ -35,11 +35,9 @@ static void save(void)
 static enum recognition *handling_of(bdf_t device)
 {
 	const struct core *core = service_core();
+	const struct card *card = core_card(core, device);
 
-	for (int i = 0; i < core->card_count; i++)
-		if (core->cards[i]->place.device == device)
-			return &handled[i];
-	return NULL;
+	return card ? &handled[core_card_index(core, card)] : NULL;
 }
 
 static struct event event_for(const struct suspect_card *suspect, const struct card *card)

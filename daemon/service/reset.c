@@ -165,7 +165,8 @@ static void start_waiting(UNUSED void *data)
 			continue;
 		if (errand.step == STEP_CLEAR) {
 			operator_own_clear(card);
-		} else if (errand.step == STEP_SURVEY && probes_are_stuck(card)) {
+		} else if ((errand.step == STEP_SURVEY || errand.step == STEP_RESET) &&
+			   probes_are_stuck(card)) {
 			report_step(card, &errand,
 				    &(struct reset_outcome){
 					    .need = NEED_REBOOT,

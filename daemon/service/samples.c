@@ -148,15 +148,30 @@ static bool is_recent(const struct runner *runner)
 			       core->config.helper_deadline_ms;
 }
 
+static bool has_live_holders(const struct card *card)
+{
+	for (const struct process *each = service_core()->processes; each; each = each->next)
+		for (int i = 0; i < each->holding_count && !each->exited; i++)
+			if (each->holdings[i].device == card->place.device &&
+			    each->holdings[i].bytes > 0)
+				return true;
+	return false;
+}
+
 /* With alone, the fallback's word is all there is. It is complete if each of its runs is recent. */
 static void add_fallbacks(struct findings *merged, struct scan *scan, bool alone)
 {
 	size_t own = merged->listing_count;
 
 	for (const struct runner *runner = runners; runner; runner = runner->next) {
-		if (runner->vendor != scan->vendor || !(runner->probe->flags & PROBE_FALLBACK) ||
-		    !runner_is_wanted(runner))
+		if (runner->vendor != scan->vendor || !(runner->probe->flags & PROBE_FALLBACK))
 			continue;
+		/* A lost card is not asked, which does not mean that its holders have let go. */
+		if (!runner_is_wanted(runner)) {
+			if (alone && runner->card && has_live_holders(runner->card))
+				scan->complete = false;
+			continue;
+		}
 		if (!is_recent(runner)) {
 			scan->complete = scan->complete && !alone;
 			continue;

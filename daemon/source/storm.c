@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/storm.h"
 
-#include <errno.h>
+#include "host/pci_config.h"
 
 static void begin(struct event *event)
 {
@@ -31,9 +31,7 @@ void storm_describe(struct event *event, enum aw_storm_result result, int64_t ho
 void storm_describe_failure(struct event *event, int error)
 {
 	begin(event);
-	STR_ADD(event->meaning, "their reporting could not be masked: %s",
-		error == -EPERM ? "kernel lockdown forbids it without the module"
-				: strerror(-error));
+	STR_ADD(event->meaning, "their reporting could not be masked: %s", pci_write_error(error));
 }
 
 void storm_describe_end(struct event *event)

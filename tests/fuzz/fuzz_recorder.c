@@ -33,7 +33,7 @@ static void tell(const struct recording *recording, const struct recorded_run *r
 	struct postmortem postmortem;
 	struct incident *incident;
 
-	recording_replay(recording, run, FLIGHT_SPAN_MS, flight_add, flight);
+	recording_replay(recording, run, SERIES_SPAN_MS, flight_add, flight);
 	postmortem_find_missing(flight, NULL, 0, flight_add, flight);
 	postmortem_judge(flight, &postmortem);
 	incident = postmortem_incident(flight, &postmortem);

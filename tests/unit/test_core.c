@@ -220,6 +220,36 @@ static void a_carried_failure_is_finished_and_not_told_twice(UNUSED void **state
 	assert_int_equal(world.core->next_id, 8);
 }
 
+static void a_holder_whose_unit_may_be_protected_is_not_signalled(UNUSED void **state)
+{
+	struct job *database, *late;
+
+	STR_SET(world.core->config.protect, "db.service");
+	world.identities_hang = true;
+	database = world_job(card, 2, "db");
+	late = world_job(card, 2, "late");
+	STR_SET(database->identity.unit, "db.service");
+	world_run(3);
+	world_dropout(card);
+	world_run(10);
+	assert_int_equal(world.signals, job->terms);
+	world.identities_hang = false;
+	world_run(60);
+	assert_int_equal(database->terms, 0);
+	assert_int_equal(late->terms, 1);
+}
+
+static void a_listing_that_does_not_fit_is_not_whole(UNUSED void **state)
+{
+	static struct listing listings[5000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(listings); i++)
+		listings[i] = (struct listing){ 10000 + (pid_t)i, BDF_NONE };
+	core_scan(world.core, &(struct scan){ AW_VENDOR_ASCEND, world.core->now_ms, true,
+					      ARRAY_SIZE(listings), listings });
+	assert_int_equal(core_process(world.core, job->pid)->holdings[0].bytes, job->bytes);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -241,6 +271,8 @@ int main(void)
 		TEST(the_past_is_told_and_not_acted_on),
 		TEST(a_card_of_a_vm_is_only_observed),
 		TEST(a_carried_failure_is_finished_and_not_told_twice),
+		TEST(a_holder_whose_unit_may_be_protected_is_not_signalled),
+		TEST(a_listing_that_does_not_fit_is_not_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -197,6 +197,14 @@ static void the_bmcs_entries_are_read_by_sensor_and_offset(UNUSED void **state)
 	assert_int_equal(finding_of(0x13, 0x6f, 0xaa), FINDING_BUS_ERROR);
 }
 
+static void a_plug_pulled_hours_after_a_hang_is_not_its_cause(UNUSED void **state)
+{
+	assert_true(sel_finding_is_in_time(FINDING_POWER_LOSS, 50 * SECOND_MS));
+	assert_false(sel_finding_is_in_time(FINDING_POWER_LOSS, 7 * HOUR_MS));
+	assert_false(sel_finding_is_in_time(FINDING_POWER, 7 * HOUR_MS));
+	assert_true(sel_finding_is_in_time(FINDING_WATCHDOG, 10 * MINUTE_MS));
+}
+
 #define HOST_TEST(function) cmocka_unit_test_setup_teardown(function, begin, host_tree_end)
 
 int main(void)
@@ -212,6 +220,7 @@ int main(void)
 		HOST_TEST(nothing_is_armed_over_a_copied_tree),
 		cmocka_unit_test(only_a_plain_wait_in_the_driver_counts_against_a_card),
 		cmocka_unit_test(the_bmcs_entries_are_read_by_sensor_and_offset),
+		cmocka_unit_test(a_plug_pulled_hours_after_a_hang_is_not_its_cause),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -336,6 +336,18 @@ static void a_reboot_waits_for_idle_cards_and_can_be_called_off(UNUSED void **st
 	assert_int_equal(world.reboots, 0);
 }
 
+static void a_host_whose_holders_cannot_be_listed_is_not_idle(UNUSED void **state)
+{
+	begin("[recovery]\nreboot = idle");
+	job->unkillable = true;
+	fail_and_wait(5);
+	world.scans_hang = true;
+	world_job(OTHER, 50, "unseen");
+	world_run(3600);
+	assert_int_equal(CARD->recovery.need, NEED_REBOOT);
+	assert_int_equal(world.reboots, 0);
+}
+
 static void a_duo_is_not_reset_under_its_other_chip(UNUSED void **state)
 {
 	struct event event;
@@ -604,6 +616,7 @@ int main(void)
 		TEST(a_failure_that_a_crash_kept_untold_is_told),
 		TEST(a_reboot_is_announced_and_budgeted),
 		TEST(a_reboot_waits_for_idle_cards_and_can_be_called_off),
+		TEST(a_host_whose_holders_cannot_be_listed_is_not_idle),
 		TEST(a_duo_is_not_reset_under_its_other_chip),
 		TEST(a_good_card_whose_reset_is_refused_stays_good),
 		TEST(a_fault_that_no_reset_helps_gets_none),

@@ -204,6 +204,7 @@ static void any_turn(void)
 	else
 		any_mishap(card, index);
 	world_run(roll(3) ? roll(10) / 10.0 : roll(15));
+	MUST(world.core->cards[index]->incident < world.core->next_id);
 }
 
 static void play(void)

@@ -36,7 +36,7 @@ static bool dcu_can_reset(const char *buses, mode_t mode)
 	host_put(HY_SMI, "#!/bin/sh\n[ $1 = --showbus ] && printf '%s' || echo NOT_SUPPORTED\n",
 		 buses);
 	assert_int_equal(chmod(PATH(HY_SMI), mode), 0);
-	return hygon_support.can_reset(&asked, text, sizeof(text));
+	return hygon_support.can_reset(&asked, text, sizeof(text)) == 0;
 }
 
 static void a_dcu_is_reset_only_by_an_index_that_its_tool_confirms(UNUSED void **state)
@@ -53,6 +53,17 @@ static void a_dcu_is_reset_only_by_an_index_that_its_tool_confirms(UNUSED void *
 	assert_has(text, "does not show which index");
 	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4c:00.0\\n", 0777));
 	assert_has(text, "others than root can change");
+	assert_int_equal(chmod(PATH("/opt/hyhal/bin"), 0777), 0);
+	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4c:00.0\\n", 0755));
+}
+
+static void a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset(UNUSED void **state)
+{
+	host_add_card(AW_VENDOR_ASCEND, CARD_A, 1);
+	host_dcmi("chip 6.0 " CARD_A " 2\nany * error -8017");
+	assert_int_equal(ascend_support.can_reset(&asked, text, sizeof(text)), -EBUSY);
+	host_dcmi("any * error -8005");
+	assert_int_equal(ascend_support.can_reset(&asked, text, sizeof(text)), -EOPNOTSUPP);
 }
 
 static void the_ledger_keeps_uptimes_for_one_boot(UNUSED void **state)
@@ -142,6 +153,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TREE_TEST(a_second_function_under_the_port_is_a_neighbour),
 		TREE_TEST(a_dcu_is_reset_only_by_an_index_that_its_tool_confirms),
+		TREE_TEST(a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset),
 		TREE_TEST(the_ledger_keeps_uptimes_for_one_boot),
 		TREE_TEST(a_ledger_that_cannot_be_read_is_not_overwritten),
 		TREE_TEST(a_clock_that_went_back_does_not_lengthen_maintenance),

@@ -384,6 +384,20 @@ static void a_stall_in_the_driver(void)
 	core_event(world.core, &event);
 }
 
+static void an_error_after_a_stall(void)
+{
+	a_cpu_stalls();
+	world_run(10);
+	one_nonfatal_error();
+}
+
+static void a_stall_moves_into_the_driver(void)
+{
+	a_cpu_stalls();
+	world_run(10);
+	a_stall_in_the_driver();
+}
+
 /* The driver's line about the error can be read before the module's record of it. */
 static void it_fails_on_a_host_out_of_memory(void)
 {
@@ -522,6 +536,8 @@ static const struct story {
 	STORY(a_stall_with_correctable_errors, ASCEND, OK, ALERT, BLAME_HOST),
 	STORY(a_stall_after_an_error, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD),
 	STORY(a_stall_in_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
+	STORY(an_error_after_a_stall, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, false, 2),
+	STORY(a_stall_moves_into_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
 	STORY(it_fails_on_a_host_out_of_memory, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, false,
 	      2),
 	STORY(the_heartbeat_is_lost, ASCEND, LOST, FENCE_AND_END, BLAME_CARD),
@@ -564,6 +580,10 @@ static void run_story(void **state)
 	assert_int_equal(card->fenced, story->deed == FENCE_AND_END);
 	if (card->fenced && !strstr(world_latest()->summary, bdf_word(card->place.device).text))
 		fail_msg("The card is not named in: %s", world_latest()->summary);
+	if (card->fenced) {
+		assert_int_equal(world_latest()->priority, PRIORITY_CRITICAL);
+		assert_non_null(strstr(world.last_alert, "enced"));
+	}
 	assert_int_equal(job->terms, story->deed >= END_JOB);
 	assert_int_equal(world.signals, job->terms);
 	assert_false(bystander->gone);

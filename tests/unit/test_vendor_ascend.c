@@ -186,6 +186,15 @@ static void without_namespaces_only_a_lone_chip_is_certain(void **state UNUSED)
 	assert_holders(CARD_A "/0 pid 50 holds 1000\n");
 }
 
+static void a_lone_chip_is_not_given_another_boards_job(void **state UNUSED)
+{
+	add_cards();
+	asked.card_count = 1;
+	host_put(NAMESPACES, HOST_BLOCK SECOND_CARD_FOR(50));
+	host_add_npu_job(50, CONTAINER, GIB, 0);
+	assert_unattributed("a chip whose id is unknown");
+}
+
 static void namespaces_are_read_once_and_outlast_the_process(void **state UNUSED)
 {
 	add_cards();
@@ -283,6 +292,7 @@ int main(void)
 		TREE_TEST(a_number_outside_the_block_attributes_nothing),
 		TREE_TEST(a_virtual_slice_is_unattributed),
 		TREE_TEST(without_namespaces_only_a_lone_chip_is_certain),
+		TREE_TEST(a_lone_chip_is_not_given_another_boards_job),
 		TREE_TEST(namespaces_are_read_once_and_outlast_the_process),
 		TREE_TEST(a_card_that_left_keeps_its_jobs_until_its_id_is_taken),
 		TREE_TEST(an_empty_or_strange_summary_is_not_zero),

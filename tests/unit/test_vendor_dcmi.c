@@ -65,6 +65,14 @@ static void a_duo_is_two_chips_and_one_power(void **state UNUSED)
 	assert_has(reported, CARD_B "/1 temperature=62000\n");
 }
 
+static void a_duos_chip_that_gives_no_address_hides_no_other(void **state UNUSED)
+{
+	add_cards();
+	asked.card = DUO;
+	run_with("any 224.0 error -8005\ndcmi_get_device_num_in_card * ok\ntemperature 224.1 62");
+	assert_has(reported, CARD_B "/1 temperature=62000\n");
+}
+
 static void the_library_is_found_with_its_dependencies(void **state UNUSED)
 {
 	add_cards();
@@ -249,6 +257,8 @@ static void not_ready_is_lost_only_if_it_was_up(void **state UNUSED)
 	host_dcmi("dcmi_get_device_health 6 error -8012");
 	assert_no_event_in_runs(5);
 	run_with("dcmi_get_device_health 6 ok");
+	/* A request to a dying chip hangs, and costs the process. */
+	probe_restart();
 	host_dcmi("dcmi_get_device_health 6 error -8012");
 	assert_no_event_in_runs(2);
 	run_with("");
@@ -298,6 +308,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TREE_TEST(a_pro_gives_every_reading),
 		TREE_TEST(a_duo_is_two_chips_and_one_power),
+		TREE_TEST(a_duos_chip_that_gives_no_address_hides_no_other),
 		TREE_TEST(the_library_is_found_with_its_dependencies),
 		TREE_TEST(a_library_that_must_not_be_used),
 		TREE_TEST(a_card_that_is_not_listed_gets_a_new_process),

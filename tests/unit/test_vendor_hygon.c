@@ -157,6 +157,18 @@ static void readings_have_the_models_units(void **state UNUSED)
 	assert_probe("dcu-sensors", "");
 }
 
+static void a_sensor_near_its_limit_comes_before_a_hotter_one(void **state UNUSED)
+{
+	host_add_dcus();
+	asked.config.temperature_margin = 7;
+	host_put(HWMON "/temp2_input", "96000\n");
+	host_put(HWMON "/temp2_crit", "110000\n");
+	host_put(HWMON "/temp3_input", "94000\n");
+	host_put(HWMON "/temp3_crit", "95000\n");
+	probe_run("dcu-sensors");
+	assert_has(reported, "temperature-limit=95000\n" CARD_A "/0 temperature=94000\n");
+}
+
 static void strange_readings_are_gaps(void **state UNUSED)
 {
 	host_add_dcus();
@@ -246,6 +258,7 @@ int main(void)
 		TREE_TEST(two_hangs_single_out_a_card_or_a_process),
 		TREE_TEST(the_smi_probe_is_no_holder),
 		TREE_TEST(readings_have_the_models_units),
+		TREE_TEST(a_sensor_near_its_limit_comes_before_a_hotter_one),
 		TREE_TEST(strange_readings_are_gaps),
 		TREE_TEST(a_blank_serial_number_is_none),
 		TREE_TEST(smi_events_are_opt_in_and_come_in_pieces),

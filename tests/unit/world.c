@@ -140,6 +140,7 @@ static void take_decision(UNUSED void *data, const struct decision *decision)
 		take_store(decision->incident);
 	} else if (decision->kind == DECISION_ALERT) {
 		world.alerts++;
+		STR_SET(world.last_alert, decision->incident->summary);
 		world.told[(decision->incident->id - 1) % TOLD_MAX].alerts++;
 	} else if (decision->kind == DECISION_SAMPLE) {
 		scan_wanted = true;
@@ -242,7 +243,7 @@ static void watch_jobs(void)
 	for (const struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
 		struct process *process = core_process(world.core, job->pid);
 
-		if (process && !process->identity.known)
+		if (process && !process->identity.known && !world.identities_hang)
 			core_process_identified(world.core, process, &job->identity);
 		if (process && job->gone && !process->exited)
 			core_process_exited(world.core, process);

@@ -51,11 +51,12 @@ struct patient {
 extern struct world {
 	struct core *core;
 	struct sensors sensors[CARDS_MAX];
-	bool scans_hang;
+	bool scans_hang, identities_hang;
 	int job_count;
 	struct job jobs[JOBS_MAX];
 	int fences, signals, alerts, incident_count;
 	struct told told[TOLD_MAX];
+	char last_alert[768];
 
 	struct patient patients[CARDS_MAX];
 	bool has_agent; /* the vendor's */

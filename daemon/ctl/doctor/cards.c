@@ -33,13 +33,13 @@ static void check_state(struct checkup *checkup, const json_t *card)
 
 struct link_question {
 	const struct card_place *place;
-	bool ask_card;
+	bool ask_card, check_slot;
 };
 
 static int read_link(FILE *out, const void *data)
 {
 	const struct link_question *question = data;
-	struct link link = pci_link(question->place, question->ask_card);
+	struct link link = pci_link(question->place, question->ask_card, question->check_slot);
 
 	return fwrite(&link, sizeof(link), 1, out) == 1 ? 0 : -EIO;
 }
@@ -49,8 +49,8 @@ static struct link link_of(const struct checkup *checkup, const struct card_plac
 	const json_t *card =
 		card_at(json_object_get(checkup->status, "cards"), bdf_word(place->device).text);
 	const json_t *known = json_object_get(card, "link");
-	const struct link_question question = { place,
-						pci_may_ask_card(checkup->config.poll_card) };
+	const struct link_question question = { place, pci_may_ask_card(checkup->config.poll_card),
+						checkup->config.check_slot };
 	struct link link = { 0 };
 	struct bytes answer;
 

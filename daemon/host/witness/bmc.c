@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The BMC's system event log, through the kernel's IPMI device. It only reads. */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/ipmi.h>
 #include <poll.h>
@@ -13,6 +14,7 @@
 #define NETFN_STORAGE 0x0a
 #define GET_SEL_ENTRY 0x43
 #define GET_SEL_TIME 0x48
+#define NOT_PRESENT 0xcb
 #define ENTRY_LAST 0xffff
 #define ENTRIES_BACK 64
 #define ANSWER_MS 3000
@@ -88,7 +90,7 @@ static int64_t seconds_as_ms(const uint8_t *bytes)
 	return (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (int64_t)bytes[3] << 24) * SECOND_MS;
 }
 
-/* Returns the next entry's id, or -1. */
+/* Returns the next entry's id. -ENOENT: there is no such entry. -EIO: no answer. */
 static int read_entry(int fd, int id, uint8_t entry[SEL_ENTRY_SIZE])
 {
 	uint8_t where[] = { 0, 0, (uint8_t)id, (uint8_t)(id >> 8), 0, 0xff };
@@ -96,7 +98,7 @@ static int read_entry(int fd, int id, uint8_t entry[SEL_ENTRY_SIZE])
 
 	if (!ask(fd, (struct ipmi_msg){ NETFN_STORAGE, GET_SEL_ENTRY, sizeof(where), where },
 		 answer, sizeof(answer)))
-		return -1;
+		return answer[0] == NOT_PRESENT ? -ENOENT : -EIO;
 	memcpy(entry, answer + 3, SEL_ENTRY_SIZE);
 	return answer[1] | answer[2] << 8;
 }
@@ -111,6 +113,14 @@ static int first_to_read(int fd)
 	return id > 0 && read_entry(fd, id, entry) >= 0 ? id : 0;
 }
 
+/* Whoever finds a host hung may pull its plug, and a BMC may log an outage only at its end. */
+bool sel_finding_is_in_time(enum finding finding, int64_t after_end_ms)
+{
+	return after_end_ms <= RECORD_REFRESH_MS + CLOCK_SLACK_MS ||
+	       (finding != FINDING_POWER && finding != FINDING_POWER_LOSS &&
+		finding != FINDING_HEAT);
+}
+
 static bool say_entry(const struct inquiry *inquiry, const uint8_t *entry, int64_t skew_ms)
 {
 	int64_t wall_ms = seconds_as_ms(entry + 3) + skew_ms;
@@ -121,13 +131,15 @@ static bool say_entry(const struct inquiry *inquiry, const uint8_t *entry, int64
 		    finding == FINDING_POWER_LOSS;
 	int64_t from_ms = MAX(inquiry->end.wall_ms - (ends ? CLOCK_SLACK_MS : BEFORE_END_MS),
 			      inquiry->end.wall_ms - inquiry->end.time_ms);
+	bool in_time = sel_finding_is_in_time(finding, wall_ms - inquiry->end.wall_ms);
 
 	if (finding == FINDING_NOTHING || wall_ms < from_ms ||
 	    wall_ms > clock_wall_ms() - clock_monotonic_ms() + CLOCK_SLACK_MS)
 		return false;
-	witness_say(inquiry, WITNESS_BMC, finding,
-		    "The BMC logged %s at %.19sZ (entry %x, sensor 0x%02x)", meaning,
-		    rfc3339_word(wall_ms).text, entry[0] | entry[1] << 8, entry[11]);
+	witness_say(inquiry, WITNESS_BMC, in_time ? finding : FINDING_NOTHING,
+		    "The BMC logged %s at %.19sZ (entry %x, sensor 0x%02x)%s", meaning,
+		    rfc3339_word(wall_ms).text, entry[0] | entry[1] << 8, entry[11],
+		    in_time ? "" : ", too long after the last record to prove the cause");
 	return true;
 }
 
@@ -147,7 +159,7 @@ static void walk(const struct inquiry *inquiry, int fd, int64_t skew_ms)
 	if (!found)
 		witness_say(
 			inquiry, WITNESS_BMC, FINDING_NOTHING, "%s",
-			id == ENTRY_LAST || count == 0
+			id == ENTRY_LAST || (id == -ENOENT && count == 0)
 				? "The BMC's event log has no standard fault entry for that time"
 				: "The BMC's event log could not be read to its end");
 }

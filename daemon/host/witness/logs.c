@@ -48,7 +48,7 @@ static void hear_event(void *data, const struct event *event)
 		hearing->panic = true;
 		STR_SET(hearing->panic_text, event->text);
 	}
-	if (kept.time_ms < end->time_ms - FLIGHT_SPAN_MS && event->kind != EVENT_HOST_PANIC)
+	if (kept.time_ms < end->time_ms - SERIES_SPAN_MS && event->kind != EVENT_HOST_PANIC)
 		return;
 	kept.notes = NULL;
 	STR_SET(kept.file, witness_name(hearing->witness));
@@ -276,7 +276,7 @@ static void hear_journal(struct hearing *hearing, sd_journal *journal, int64_t l
 	    sd_journal_seek_tail(journal) < 0)
 		return;
 	while (steps < 5000 && sd_journal_previous(journal) > 0 &&
-	       (steps++, entry_time_ms(journal) >= last_ms - FLIGHT_SPAN_MS))
+	       (steps++, entry_time_ms(journal) >= last_ms - SERIES_SPAN_MS))
 		continue;
 	for (; steps > 0; steps = sd_journal_next(journal) > 0 ? steps - 1 : 0) {
 		int64_t time_ms = entry_time_ms(journal);

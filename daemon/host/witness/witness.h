@@ -29,3 +29,5 @@ void witness_await(const struct inquiry *inquiry, bool (*has_come)(void));
 /* One entry of the BMC's event log. FINDING_NOTHING for those that tell nothing of a crash. */
 #define SEL_ENTRY_SIZE 16
 enum finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE], const char **ret_meaning);
+/* Whether an entry of this long after the last record can be what ended the boot. */
+bool sel_finding_is_in_time(enum finding finding, int64_t after_end_ms);
