@@ -43,6 +43,7 @@ struct line {
 	char stream[64]; /* tells workers apart */
 	pid_t logged_pid;
 	bool plog_error;
+	bool is_chatter; /* below a warning, where vLLM quotes its users' prompts */
 
 	const char *kernel_text; /* NULL if the kernel cannot have printed it */
 	const char *body;	 /* the same, past the prefixes of drivers */

@@ -16,10 +16,12 @@ enum {
 	WAKE_OTHER,
 };
 
-/* Parts of a long line that CRI cut, a plog's context, and a message that the filter cannot read.
+/* Parts of a long line that CRI cut, the context of later lines, and what the filter cannot read.
  */
-static const char *const other_words[] = { "stdout P ", "stderr P ", "[ERROR] RUNTIME(",
-					   RECORD_WAKE_WORD, NULL };
+static const char *const other_words[] = {
+	"stdout P ", "stderr P ", "[ERROR] RUNTIME(", RECORD_HEADING_WORD, RECORD_WAKE_WORD,
+	"&nbsp;",    NULL
+};
 
 struct buffer {
 	size_t length;
@@ -211,6 +213,7 @@ static void read_message(struct parser *parser, char *text, size_t length)
 	line.wall_ms = parser->record.wall_ms;
 	line.time_ms = parser->record.uptime_ms;
 	line.author = parser->record.author;
+	line.follows_date = parser->record.follows_date;
 	STR_SET(line.stream, parser->record.stream);
 	text_clean(text, length);
 	line_read_prefixes(&line, text);
@@ -256,8 +259,16 @@ static size_t buffer_add(struct buffer *buffer, const char *bytes, size_t size)
 	return size;
 }
 
+static void count_cut(struct parser *parser)
+{
+	if (!parser->totals.lines_cut++)
+		parser->totals.first_line_cut = parser->totals.lines;
+}
+
 static void read_parts(struct parser *parser)
 {
+	if (PARTS(parser)->length == PARSER_LINE_MAX)
+		count_cut(parser);
 	parser->work.length = 0;
 	buffer_add(&parser->work, PARTS(parser)->text, PARTS(parser)->length);
 	PARTS(parser)->length = 0;
@@ -276,6 +287,10 @@ static bool join_parts(struct parser *parser, const char *text, size_t length)
 	head = (size_t)(stream - text) + strlen(" stderr P ");
 	if (head > length || memcmp(stream, " std", 4) != 0 ||
 	    (text[head - 2] != 'P' && !parts->length))
+		return false;
+	/* The other stream's lines can come in between. */
+	if (parts->length &&
+	    !memmem(parts->text, MIN(parts->length, 48U), stream, strlen(" stderr ")))
 		return false;
 	if (!parts->length) {
 		buffer_add(parts, text, head);
@@ -311,6 +326,9 @@ static void take_line(struct parser *parser, const char *text, size_t length)
 		length = text_strip_colour(work->text, text, length);
 		text = work->text;
 	}
+	/* An empty line ends a record of an export. */
+	if (!length || (length == 1 && *text == '\r'))
+		parser->record = record_new();
 	if (!length || !may_matter(parser, text, length) || join_parts(parser, text, length))
 		return;
 	memmove(work->text, text, length);
@@ -318,19 +336,33 @@ static void take_line(struct parser *parser, const char *text, size_t length)
 	read_work(parser);
 }
 
+static bool drop_zeros(struct buffer *line)
+{
+	size_t length = line->length;
+
+	line->length = 0;
+	for (size_t i = 0; i < length; i++)
+		if (line->text[i])
+			line->text[line->length++] = line->text[i];
+	return line->length <= length / 2;
+}
+
 /* A progress bar redraws one endless line, of which each drawing can be read apart. */
 static void make_room(struct parser *parser)
 {
 	struct buffer *line = UNFINISHED(parser);
-	const char *carriage = memrchr(line->text, '\r', line->length);
-	size_t drawn = carriage ? (size_t)(carriage - line->text) + 1 : 0;
+	const char *carriage;
+	size_t drawn;
 
+	if (drop_zeros(line))
+		return;
+	carriage = memrchr(line->text, '\r', line->length);
 	if (!carriage) {
 		parser->cut = true;
-		if (!parser->totals.lines_cut++)
-			parser->totals.first_line_cut = parser->totals.lines;
+		count_cut(parser);
 		return;
 	}
+	drawn = (size_t)(carriage - line->text) + 1;
 	take_line(parser, line->text, drawn);
 	line->length -= drawn;
 	memmove(line->text, line->text + drawn, line->length);

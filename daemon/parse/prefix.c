@@ -73,7 +73,12 @@ static const char *read_tag(struct line *line, const char *text, bool is_syslog)
 			return tag + strlen("kernel:");
 		}
 		if (end[-1] == ':') {
-			if (!words || !is_letter(*tag) || (!has_pid && (!is_syslog || words > 1)))
+			/* Docker's tag is a container's id, and --no-hostname puts the tag first.
+			 */
+			bool is_sure = has_pid && is_syslog && is_alphanumeric(*tag);
+
+			if (!is_sure &&
+			    (!words || !is_letter(*tag) || (!has_pid && (!is_syslog || words > 1))))
 				break;
 			line->author =
 				str_after(tag, "accelward") ? AUTHOR_IGNORED : AUTHOR_PROCESS;
@@ -283,6 +288,7 @@ static const char *read_vllm(struct line *line, const char *text)
 	if (!end || end[-1] != ']')
 		return NULL;
 	set_date(line, &date);
+	line->is_chatter = str_after(text, "INFO ") || str_after(text, "DEBUG ");
 	return end;
 }
 
@@ -374,6 +380,7 @@ void line_read_prefixes(struct line *line, const char *text)
 	if (line->author == AUTHOR_UNKNOWN && line->origin == ORIGIN_SAVED_LOG)
 		find_uptime(line);
 	/* Someone who searches for a message has not seen it. */
-	if (line->author != AUTHOR_KERNEL && strstr(line->text, "grep "))
+	if (line->author != AUTHOR_KERNEL && !(line->author == AUTHOR_UNKNOWN && line->has_date) &&
+	    strstr(line->text, "grep "))
 		line->author = AUTHOR_IGNORED;
 }

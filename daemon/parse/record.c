@@ -7,11 +7,18 @@
 #include "parse/ascii.h"
 #include "parse/text.h"
 
+#define VERBOSE_INDENT "    "
+
 bool record_is_field(const char *text, size_t length)
 {
 	static const char *const starts[] = { "__REALTIME_", "__MONOTONIC_", "_TRANSPORT=",
 					      "_PID=",	     "SYSLOG_",	     "\t\"__REALTIME_" };
 
+	if (length > strlen(VERBOSE_INDENT) &&
+	    memcmp(text, VERBOSE_INDENT, strlen(VERBOSE_INDENT)) == 0) {
+		text += strlen(VERBOSE_INDENT);
+		length -= strlen(VERBOSE_INDENT);
+	}
 	for (size_t i = 0;
 	     (*text == '_' || *text == 'S' || *text == '\t') && i < ARRAY_SIZE(starts); i++)
 		if (length > strlen(starts[i]) && memcmp(text, starts[i], strlen(starts[i])) == 0)
@@ -95,7 +102,7 @@ static void read_field(struct record *record, const char *key, const char *value
 			record->author =
 				str_after(value, "kernel") ? AUTHOR_KERNEL : AUTHOR_PROCESS;
 	} else if (str_equal(key, "SYSLOG_FACILITY")) {
-		if (*value != '0' && record->author != AUTHOR_IGNORED)
+		if (is_digit(*value) && *value != '0' && record->author != AUTHOR_IGNORED)
 			record->author = AUTHOR_PROCESS;
 	} else if (str_equal(key, "SYSLOG_IDENTIFIER")) {
 		if (str_after(value, "accelward"))
@@ -171,6 +178,14 @@ static bool is_pretty_field(const char *text)
 	       !str_after(text, "\t\"_PID");
 }
 
+/* "Wed 2025-10-01 04:27:13.123456 UTC [s=…;i=…]" */
+static bool is_heading(const char *text)
+{
+	const char *cursor = strstr(text, RECORD_HEADING_WORD);
+
+	return cursor && strstr(cursor, ";i=") && !memchr(text, '=', (size_t)(cursor - text));
+}
+
 char *record_read(struct record *record, char *text, size_t *length)
 {
 	static const char high_bytes[6] = { 0 };
@@ -187,5 +202,9 @@ char *record_read(struct record *record, char *text, size_t *length)
 		return holds_message(start) || is_pretty_field(text)
 			       ? read_json(record, start, length)
 			       : text;
+	if (is_heading(start)) {
+		*record = record_new();
+		record->follows_date = true;
+	}
 	return read_assignment(record, text, start, length);
 }

@@ -8,10 +8,14 @@ struct record {
 	int64_t wall_ms, uptime_ms;
 	enum author author;
 	char stream[16];
+	bool follows_date; /* that of its heading, in the verbose form */
 };
 
 /* Finds a message that the journal wrote as numbers, as it does one with colours. */
 #define RECORD_WAKE_WORD "\"MESSAGE\":["
+
+/* Starts the cursor in the heading of a verbose record. */
+#define RECORD_HEADING_WORD " [s="
 
 /* Whether the line is a field that the message of a later line needs. */
 bool record_is_field(const char *text, size_t length);

@@ -37,15 +37,20 @@ static void close_report(struct reports *reports, int index)
 
 static bool is_stale(const struct finding *report, const struct line *line)
 {
-	int64_t apart;
+	int64_t began_ms = report->event.time_ms, now_ms = line->time_ms, apart;
 
 	if (report->idle_lines > report->follower->lines)
 		return true;
-	if (line->time_ms == TIME_UNKNOWN || report->event.time_ms == TIME_UNKNOWN)
+	/* In syslog, only the kernel's lines have an uptime beside their date. */
+	if ((now_ms == line->wall_ms) != (began_ms == report->event.wall_ms)) {
+		began_ms = report->event.wall_ms;
+		now_ms = line->wall_ms;
+	}
+	if (now_ms == TIME_UNKNOWN || began_ms == TIME_UNKNOWN)
 		return false;
 	/* Whole days are left out, since one line of a report may give the year and the next not.
 	 */
-	apart = llabs(line->time_ms - report->event.time_ms) % (24 * HOUR_MS);
+	apart = llabs(now_ms - began_ms) % (24 * HOUR_MS);
 	return MIN(apart, 24 * HOUR_MS - apart) > report->follower->ms;
 }
 

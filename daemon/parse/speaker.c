@@ -84,7 +84,8 @@ static void read_dcu(struct line *line)
 	/* Newer drivers number their RAS events. */
 	if (*line->body == '{' && *skip_digits(line->body + 1) == '}')
 		line->body = skip_blanks(skip_digits(line->body + 1) + 1);
-	take(line, "(serial:{word})", &match);
+	if (!take(line, "(serial:)", &match))
+		take(line, "(serial:{word})", &match);
 }
 
 /* "[ascend] [module] [ERROR] [function line] <comm:tgid:tid> " */

@@ -140,7 +140,8 @@ bool text_is_ascii(const char *text, size_t length)
 bool text_is_typeset(const char *text, size_t length)
 {
 	return !text_is_ascii(text, length) &&
-	       (memmem(text, length, "\xc2\xa0", 2) || memmem(text, length, "\xe2\x80", 2));
+	       (memmem(text, length, "\xc2\xa0", 2) || memmem(text, length, "\xe2\x80", 2) ||
+		memmem(text, length, "\xe3\x80\x80", 3));
 }
 
 /* Other control characters are left for str_clean(), since they hide no phrase. */

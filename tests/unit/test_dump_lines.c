@@ -165,7 +165,7 @@ static void a_dump_may_lose_its_head(UNUSED void **state)
 
 static void wrapped_names_odd_spacing_and_stray_prefixes_are_read(UNUSED void **state)
 {
-	bench_feed("KERNEL\tVMFault  !!!!\nHOSTQUEUE &lt;0xa0&gt;:\tkernel "
+	bench_feed("KERNEL\tVMFault  !!!!\nHOSTQUEUE <0xa0>:\tkernel "
 		   "name:\n_ZN3top8wra\n\nppingE\nPfi\n"
 		   "node7 " A
 		   "DUMP KERNEL ARGS:  size: 12\nnode7 00 10 00 00 00 00 00 00  2A 00 00 00 ");

@@ -69,14 +69,34 @@ static void show_progress(struct input *input)
 			      (int)MIN(100 * (uint64_t)position / input->size, 100U));
 }
 
+/* logrotate's copytruncate leaves a hole before the text. Fewer zeros may begin a wide character.
+ */
+static int skip_hole(struct input *input)
+{
+	static const char hole[8];
+	int status = 0;
+
+	while (!status && input->length > sizeof(hole) &&
+	       memcmp(input->block, hole, sizeof(hole)) == 0) {
+		size_t zeros = sizeof(hole);
+
+		while (zeros < input->length - 1 && !input->block[zeros])
+			zeros++;
+		input->length -= zeros;
+		memmove(input->block, input->block + zeros, input->length);
+		status = fill(input, HEAD_SIZE);
+	}
+	return status;
+}
+
 static int pump(struct input *input, struct parser *parser)
 {
 	struct decoder decoder;
 	const char *refusal;
-	int status = 0;
+	int status = skip_hole(input);
 
-	if (!input->length)
-		return 0;
+	if (status || !input->length)
+		return status;
 	refusal = decoder_open(&decoder, input->block, MIN(input->length, (size_t)HEAD_SIZE));
 	if (refusal)
 		return command_fail("%s %s", input->name, refusal);

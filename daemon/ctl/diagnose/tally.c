@@ -3,7 +3,7 @@
 
 /* Of one repeated event. The last place always goes to its newest episode. */
 #define EPISODES_MAX 4
-/* Of one signature, so that a flood of one fault leaves room for others. */
+/* Of one signature and gravity, so that a flood of one fault leaves room for others. */
 #define VARIETY_MAX 128
 /* Past this many, only a signature that is new to the file gets a place. */
 #define COMMON_PLACES 1024
@@ -29,7 +29,9 @@ static struct kin find_kin(struct tally *tally, const struct event *event)
 	struct kin kin = { 0 };
 
 	for (struct episode *other = *chain_of(tally, event); other; other = other->next) {
-		if (other->file != tally->file)
+		if (other->file != tally->file || other->event.severity != event->severity ||
+		    other->event.effect != event->effect ||
+		    !str_equal(other->event.signature, event->signature))
 			continue;
 		kin.of_signature++;
 		if (other->event.past != event->past || !event_repeats(&other->event, event))
@@ -47,6 +49,9 @@ static bool extend(const struct tally *tally, struct episode *episode, const str
 	bool timed = event->time_ms != TIME_UNKNOWN && episode->event.time_ms != TIME_UNKNOWN;
 	int64_t since = timed ? event->time_ms - episode->event.time_ms : 0;
 
+	/* Uptimes begin again with each boot. */
+	if (event->wall_ms != TIME_UNKNOWN && episode->event.wall_ms != TIME_UNKNOWN)
+		since = event->wall_ms - episode->event.wall_ms;
 	if (since < -tally->gap_ms || since > episode->span_ms + tally->gap_ms)
 		return false;
 	episode->span_ms = MAX(episode->span_ms, since);

@@ -119,7 +119,7 @@ static const struct signature rows[] = {
 	  .refine = refine_aer },
 	{ "ascend-slot-reset-failed", "Slot_reset failed. got another pci error", EVENT_CARD_LOST,
 	  BLAME_CARD, EFFECT_NONE, "a card did not come back after its slot was reset" },
-	{ "ascend-false-recovery", "The resume of top business", EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
+	{ "ascend-false-recovery", "{word} of top business", EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
 	  EFFECT_NONE, "the link was reset, but the driver did not start the chip again",
 	  "The kernel calls this recovery successful, yet the chip stays dead until it is reset or "
 	  "the host reboots." },

@@ -64,14 +64,35 @@ static bool refine(struct finding *finding, const struct line *line,
 	return true;
 }
 
-/* A bare number can be a pid or a count, so a word such as "code" must lead up to it. */
-static bool refine_code(struct finding *finding, const struct line *line, const struct match *match)
+static const char *lead_before(const char *text, const char *end)
 {
 	static const char *const leads[] = { "code",  "result", "ret",	  "failed",
 					     "error", "err",	"status", "errno" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(leads); i++) {
+		size_t length = strlen(leads[i]);
+
+		if ((size_t)(end - text) >= length && !strncasecmp(end - length, leads[i], length))
+			return end - length;
+	}
+	return NULL;
+}
+
+/* As "ret", "rtRet" and "retcode" do, and not "secret" or "barcode". */
+static bool ends_in_a_lead(const char *text, const char *end)
+{
+	while ((end = lead_before(text, end)))
+		if (end == text || !is_letter(end[-1]) || *end != to_lower(*end))
+			return true;
+	return false;
+}
+
+/* A bare number can be a pid or a count, so a word such as "code" must lead up to it. */
+static bool refine_code(struct finding *finding, const struct line *line, const struct match *match)
+{
 	const char *end = match->start;
 
-	if (is_alphanumeric(*match->end))
+	if (is_alphanumeric(*match->end) || line->is_chatter)
 		return false;
 	for (int words = 0; words < 2; words++) {
 		while (end > line->text && strchr(" :=([,", end[-1]))
@@ -79,14 +100,7 @@ static bool refine_code(struct finding *finding, const struct line *line, const 
 		if (end - line->text > 3 && strncmp(end - 3, " is", 3) == 0)
 			end -= 3;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(leads); i++) {
-		size_t length = strlen(leads[i]);
-
-		if ((size_t)(end - line->text) >= length &&
-		    !strncasecmp(end - length, leads[i], length))
-			return refine(finding, line, match);
-	}
-	return false;
+	return ends_in_a_lead(line->text, end) && refine(finding, line, match);
 }
 
 bool cann_find_context(const struct line *line, struct finding *ret)

@@ -22,7 +22,7 @@ void dump_free(struct dump_decoder *decoder);
 
 /*
  * Takes one line, without its line end and its log and launcher prefixes. stream tells workers
- * apart where a prefix did, and is otherwise empty. where carries the origin, times, file and line,
+ * apart where a prefix did, and is otherwise empty. where carries the origin, times and line,
  * and in logged_pid any pid from the prefix. True: the line is part of a dump, and needs no other
  * reader.
  */

@@ -133,7 +133,7 @@ static const char *after_queue(struct line *line)
 		if (!at)
 			continue;
 		at += strlen(words[i]);
-		if (match_form(at, " <%x>", line) || match_form(at, " &lt;%x&gt;", line)) {
+		if (match_form(at, " <%x>", line)) {
 			line->queue = line->numbers[0];
 			return line->rest;
 		}

@@ -137,7 +137,8 @@ bool queue_take_symbol_piece(struct queue *queue, const struct line *line)
 	bool may_go_on = *symbol == '\0' || *symbol == '_' || *symbol == 'Z' ||
 			 strlen(symbol) >= WRAPPED_NAME_MIN;
 
-	if (!may_go_on || length == 0 || line->text[length] != '\0')
+	if (!may_go_on || length == 0 || line->text[length] != '\0' ||
+	    line->text[length - 1] == '.')
 		return false;
 	str_append(symbol, SYMBOL_MAX, "%s", line->text);
 	return true;

@@ -90,10 +90,8 @@ static struct fault *begin_fault(struct worker *worker, const struct line *line,
 	event->origin = where->origin;
 	event->time_ms = where->time_ms;
 	event->wall_ms = where->wall_ms;
-	event->past = where->past;
 	event->line = where->line;
 	event->logged_pid = where->logged_pid;
-	STR_SET(event->file, where->file);
 	STR_SET(event->text, line->text);
 	str_clean(event->text);
 	return fault;
