@@ -123,7 +123,7 @@ static int check_answer(struct pci_dev *pdev)
 	return vendor == RETRY_LATER ? AW_IN_RESET : AW_CAUSE_NONE;
 }
 
-static int check_once(struct pci_dev *pdev, bool read_device)
+static int check_once(struct pci_dev *pdev, bool read_device, bool even_frozen)
 {
 	/* A card that sleeps or is being reset may take its link down with it. */
 	int finding = check_kernel_view(pdev);
@@ -134,20 +134,29 @@ static int check_once(struct pci_dev *pdev, bool read_device)
 	if (finding || !read_device)
 		return finding;
 	/* Where a failed read is feared, none is risked while the kernel resets the link. */
-	if (!aw_polls_cards() && pci_channel_offline(pdev))
+	if (!aw_polls_cards() && pci_channel_offline(pdev) && !even_frozen)
 		return AW_IN_RESET;
 	return check_answer(pdev);
 }
 
 /* A reset or a rescan that began after the ports were read shows the second time. */
-int aw_check_device(struct pci_dev *pdev, bool read_device)
+static int check(struct pci_dev *pdev, bool read_device, bool even_frozen)
 {
-	int finding = pdev ? check_once(pdev, read_device) : AW_ABSENT;
+	int finding = pdev ? check_once(pdev, read_device, even_frozen) : AW_ABSENT;
 
-	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device) : finding;
+	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device, even_frozen) : finding;
 }
 
+int aw_check_device(struct pci_dev *pdev, bool read_device)
+{
+	return check(pdev, read_device, false);
+}
+
+/* A recovery that fails for a neighbour leaves the card frozen for good, perhaps with DMA on. */
 int aw_check(const struct aw_card *card, bool read_card)
 {
-	return aw_check_device(card->pdev, read_card);
+	u64 due_ns = READ_ONCE(card->latch_ns) + aw_ms_to_ns(READ_ONCE(aw_settings.recovery_ms));
+
+	return check(card->pdev, read_card,
+		     READ_ONCE(card->latch) != AW_STATE_OK && aw_now_ns() >= due_ns);
 }

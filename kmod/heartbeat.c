@@ -177,7 +177,7 @@ static bool look_at(unsigned int cpu)
 	u64 now;
 
 	if (!raw_spin_trylock(&heart->lock))
-		return false;
+		return aw_now_ns() <= READ_ONCE(heart->beat_ns) + LATE_NS;
 	now = aw_now_ns();
 	on_time = now - heart->beat_ns <= LATE_NS;
 	heart->missed_ns += min_t(u64, now - heart->looked_ns, LATE_NS);

@@ -49,7 +49,13 @@ void aw_recovery_step(struct aw_card *card, bool calm)
 	if (recovery->excuse == AW_EXCUSE_NONE)
 		return;
 	if (now >= recovery->deadline_ns) {
-		if (!calm && is_left_to_its_driver(card))
+		bool failed = !calm && is_left_to_its_driver(card);
+
+		/* A reset may take longer, and the daemon that makes it has a deadline of its own.
+		 */
+		if (failed && aw_published(card) == AW_STATE_RECOVERING)
+			return;
+		if (failed)
 			aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_NOT_RECOVERED);
 		aw_recovery_end(card);
 	} else if (!calm) {

@@ -12,7 +12,6 @@ ENVIRONMENT = {
 }
 
 ASCEND = {'vendor': 0x19e5, 'device': 0xd500, 'class': 0x120000, 'subsystem_device': 0x0100}
-ASCEND_DUO = dict(ASCEND, subsystem_device=0x0110)
 DCU = {'vendor': 0x1d94, 'device': 0x62b7, 'class': 0x0b4000, 'subsystem_device': 0x62b7}
 PORT = {'vendor': 0x19e5, 'device': 0xa120, 'class': 0x060400, 'subsystem_device': 0}
 DRIVERS = {0xd500: 'devdrv_device_driver', 0x62b7: 'hycu', 0xa120: 'pcieport'}
@@ -111,5 +110,6 @@ class Host:
     def wait_for_daemon(self, process):
         def published():
             assert process.poll() is None, process.log.read_text()
-            return any(self.path('/run/accelward').glob('*.json'))
+            file = self.path('/run/accelward/status.json')
+            return file.exists() and json.loads(file.read_text())['writer']['pid'] == process.pid
         wait_for(published, 'the first snapshot')

@@ -98,7 +98,7 @@ def test_a_missing_folder_is_named_and_no_file_is_left_behind(ctl, host, daemon)
     wait_for(lambda: f'no such folder) in {FOLDER}' in ctl('status', status=None).stdout, 'the gap')
     first.parent.mkdir()
     wait_for(first.exists, 'the file')
-    assert process.log.read_text().count('no such folder') == 1
+    assert wait_for(lambda: process.log.read_text().count('no such folder'), 'the warning') == 1
 
     second = configure(host, '/run')
     process.send_signal(signal.SIGHUP)

@@ -55,6 +55,16 @@ def test_a_module_that_does_not_build_leaves_the_rest_installed(tmp_path):
     assert "usr/sbin/accelwardd" in files(tmp_path)
 
 
+def test_an_upgrade_that_brings_no_module_keeps_the_old_one(tmp_path):
+    old = tmp_path / f"lib/modules/{os.uname().release}/extra/accelward.ko"
+    old.parent.mkdir(parents=True)
+    old.write_text("the old module")
+    assert "kept the module" in make("install", f"DESTDIR={tmp_path}", f"KDIR={tmp_path}/no").stdout
+    assert old.read_text() == "the old module"
+    assert stage("install", tmp_path).returncode == 0
+    assert os.listdir(old.parent) == []
+
+
 def test_a_packages_files_are_left_to_the_package_manager(tmp_path):
     (tmp_path / "usr/lib/accelward").mkdir(parents=True)
     (tmp_path / "usr/lib/accelward/packaged").touch()

@@ -114,6 +114,8 @@ static void defaults_are_valid_and_match_the_modules(UNUSED void **state)
 	assert_int_equal(config.restrike_ms, AW_DEFAULT_RESTRIKE_MS);
 	assert_int_equal(config.removal_ms, AW_DEFAULT_REMOVAL_MS);
 	assert_int_equal(config.stall_ms, AW_DEFAULT_STALL_MS);
+	assert_int_equal(config.storm_rate, AW_DEFAULT_STORM_RATE);
+	assert_int_equal(config.storm_hold_ms, AW_DEFAULT_STORM_HOLD_MS);
 }
 
 static void assert_in_file(const char *path, const char *text)

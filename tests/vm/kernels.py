@@ -1,5 +1,6 @@
 """Builds the module for each kernel, and runs the scenarios that depend on the kernel."""
 import argparse
+import os
 import re
 import shutil
 import subprocess
@@ -28,8 +29,11 @@ def build_without_warnings(target: kernel.Kernel) -> None:
     shutil.rmtree(tree, ignore_errors=True)
     cross = [] if target.arch == NATIVE else [f"ARCH={target.arch.replace('amd64', 'x86_64')}",
                                               f"CROSS_COMPILE={TRIPLETS[target.arch]}-"]
-    output = run("sh", "-c", '"$@" 2>&1', "sh", "make", "module", f"BUILD={tree}", *cross,
-                 f"KDIR={target.headers}", f"MODULE_CC={' '.join(build.compiler(target.arch))}")
+    # Kbuild tries its compiler options before a makefile's own PATH counts.
+    path = f"PATH={target.headers.parents[1] / 'bin'}:{os.environ['PATH']}"
+    output = run("sh", "-c", '"$@" 2>&1', "sh", "env", path, "make", "module", f"BUILD={tree}",
+                 *cross, f"KDIR={target.headers}",
+                 f"MODULE_CC={' '.join(build.compiler(target.arch))}")
     if WARNING.search(output):
         raise RigError("the module builds with warnings:", output)
 

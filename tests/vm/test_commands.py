@@ -69,11 +69,12 @@ def test_a_bundle_has_the_failure_and_no_secret(vm):
     job = vm.job(card, 17 * GiB, name="mindie", container=True, args=["--api-key", SECRET],
                  env=f"TOKEN={SECRET}")
     card.wait_holder(job)
+    vm.wait(lambda: SECRET in vm.ctl("status"), "the command line")
     job.print(f"prompt: {SECRET}\n")
     card.aer("fatal")
     job.wait()
     vm.wait_incident(device=card.bdf)
-    assert SECRET in vm.ctl("explain")
+    vm.wait(lambda: SECRET in vm.ctl("explain"), "the command line in the history")
     vm.ctl("bundle -o /tmp/ticket.tar.gz")
     with tarfile.open(fileobj=io.BytesIO(vm.read_bytes("/tmp/ticket.tar.gz"))) as archive:
         files = {member.name.split("/", 1)[1]: archive.extractfile(member).read().decode()

@@ -15,6 +15,19 @@ def results(incident, action):
             if each["action"] == action}
 
 
+@pytest.mark.only("amd64")
+def test_a_clear_gives_no_dma_to_a_card_that_belongs_to_a_vm(vm):
+    card = vm.plug("ascend")
+    vm.modprobe("vfio-pci", "disable_idle_d3=1")
+    card.unbind()
+    vm.write(f"{card.path}/driver_override", "vfio-pci")
+    vm.write("/sys/bus/pci/drivers/vfio-pci/bind", card)
+    vm.start(module=None)
+    assert not card.bus_master
+    vm.ctl(f"clear {card.bdf}")
+    assert not card.bus_master
+
+
 @pytest.mark.parametrize("model", ["ascend", "hygon"])
 def test_only_the_failed_cards_holders_are_ended(vm, model):
     good, bad = vm.plug(model), vm.plug(model)

@@ -1,7 +1,5 @@
 """Each kind of fault, from the kernel to its incident, with the module and without."""
 
-import re
-
 import pytest
 
 from rig import GiB
@@ -69,7 +67,9 @@ def test_a_fatal_error_fails_an_ascend_card(vm, module, source):
 def fault(vm, card):
     """One burst. Returns all that the kernel has logged: one DMA may fault several times."""
     def logged():
-        return len(re.findall(r"DMAR: \[DMA|event 0x10 received|event: F_TRANSLATION", vm.dmesg()))
+        # Newer kernels print an SMMU's event raw, decoded or both.
+        return max(map(vm.dmesg().count, ("DMAR: [DMA", "event 0x10 received",
+                                          "event: F_TRANSLATION")))
 
     before = logged()
     # VT-d's rate limit may swallow a burst.

@@ -1,6 +1,7 @@
 """Hooks and drills on real faults, and what an unprivileged user can and cannot do."""
 import pytest
 
+from hang_support import running
 from hook_support import add_hook, go_offline, go_online, hooked, wait_hooked
 from rig import GiB
 
@@ -37,7 +38,7 @@ def test_an_unprivileged_user_can_only_read(vm):
     card = vm.plug("ascend")
     vm.modprobe("i6300esb")
     vm.start()
-    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.wait(lambda: running(vm), "the watchdog")
     vm.ctl("drill")
     for command in (f"fence {card.bdf}", f"clear {card.bdf}", "drill"):
         done = vm.run(f"accelwardctl {command}", user="nobody")
@@ -46,7 +47,9 @@ def test_an_unprivileged_user_can_only_read(vm):
 
     ours = ("/run/accelward /var/lib/accelward /dev/accelward /sys/kernel/accelward "
             "/sys/module/accelward")
-    assert vm.sh(f"find {ours} ! -type l \\( -perm +022 -o ! -user root \\)") == ""
+    vm.sh(f"ls -d {ours}")
+    # A draft of the snapshot can vanish under find, which then fails.
+    assert vm.run(f"find {ours} ! -type l \\( -perm +022 -o ! -user root \\)").stdout == ""
     # Whoever can open a file can hold a lock on it.
     private = "/dev/accelward /run/accelward/lock /run/accelward-watchdog /run/accelward/control"
     assert vm.sh(f"stat -c %a {private}").split() == ["600"] * 4

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hang_support import running
 from rig import GiB, build
 from rig.host import BUILD, NATIVE, ROOT, cached, digest, locked, run
 
@@ -175,7 +176,7 @@ def upgrade_and_remove(vm, card, upgrade, remove):
     assert [old["id"] for old in history] == [new["id"] for new in vm.incidents(device=card.bdf)]
     assert card.sysfs("fenced") == "1" and not card.can_dma()
 
-    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.wait(lambda: running(vm), "the watchdog")
     printed = say(vm, f"rm /etc/dkms/accelward.conf && {remove}")
     assert vm.read("/sys/class/watchdog/watchdog0/state") == "inactive"
     assert not card.can_dma()

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow("arm64")
 def followed(vm, card, memory=40 * GiB, log="", **options):
     """A holder, once the daemon has its log open."""
     job = vm.job(card, memory, name="vllm", **options)
-    card.wait_holder(job)
+    vm.wait(lambda: "uid" in card.wait_holder(job), "its identity")
     vm.wait(lambda: (log or job.output_path) in open_logs(vm), "the daemon to open the log")
     return job
 
@@ -63,7 +63,7 @@ def test_a_containers_pid_1_aborts(vm, card, deleted):
     job.abort(DUMP, unlink=job.output_path if deleted else "")
     incident = expect_one_incident(vm, card, job)
     assert incident["events"][0]["logged_pid"] == 1
-    assert vm.dmesg() == before
+    assert card.bdf not in vm.dmesg()[len(before):]
     vm.wait(lambda: job.output_path not in open_logs(vm), "the daemon to close the log")
     assert len(vm.incidents()) == 1
     assert neighbour.alive

@@ -77,7 +77,7 @@ def test_each_command_works(vm):
     type_in(install)
 
     vm.daemon.reload("[policy]\nmode = contain\n")
-    vm.daemon.wait_log("(?i)reloaded")
+    vm.daemon.wait_log("Config reloaded. Mode: contain")
     job = vm.job(card, 17 * GiB, name="mindie", container=True)
     card.wait_holder(job)
     card.aer("fatal")

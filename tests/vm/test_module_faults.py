@@ -1,19 +1,13 @@
 """The module alone: what it counts, and what it makes of each fault."""
-import re
 import time
 
 import pytest
 
 import module as aw
-from module import Module, counters, verdict
+from module import Module, counters, strike, verdict
 
 OK = ("ok", False)
 AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
-
-
-def recovered(vm, times=1):
-    vm.wait(lambda: len(re.findall("(?i)error successful|device recovery successful",
-                                   vm.dmesg())) >= times, "the kernel's recovery")
 
 
 @pytest.mark.parametrize("firmware_first", [False, True], ids=["native", "firmware_first"])
@@ -113,9 +107,9 @@ def test_faults_of_other_devices_change_no_card(vm):
     module = Module(vm, "poll_card=on", burst_limit=1)
     nic.iommu_fault()
     vm.wait_dmesg(r"DMAR: .*06:00.0\]|event 0x10 received")
-    for severity in ("correctable", "nonfatal", "fatal"):
-        nic.aer(severity)
-    recovered(vm)
+    nic.aer("correctable")
+    nic.aer("nonfatal")
+    strike(nic)
     vm.wait(lambda: nic.present)
     nic.drop()
     vm.stays(lambda: verdict(card) == OK, 1.5)
@@ -148,6 +142,17 @@ def test_a_dcu_may_recover_once_and_not_twice(vm):
     card.recovery_takes(0)
     card.aer("fatal")
     module.wait_fenced(card, "failed", "struck_again")
+
+
+@pytest.mark.only("amd64")
+def test_a_reset_that_the_daemon_vouches_for_may_outlast_the_deadline(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, "poll_card=on", recovery_ms=10000)
+    module.request(card, "publish", "recovering")
+    card.driver_reset(600)
+    vm.stays(lambda: module.request(card, "publish", "recovering")
+             or not module.records(type="latch"), 12)
+    module.wait("latch", state="failed", cause="not_recovered")
 
 
 def test_a_dcu_is_left_to_its_drivers_reset_until_the_deadline(vm):

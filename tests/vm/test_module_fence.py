@@ -6,7 +6,7 @@ import time
 import pytest
 
 import module as aw
-from module import Module, set_fenced, verdict
+from module import Module, set_fenced, strike, verdict
 
 COMMAND, BUS_MASTER, INTX_DISABLE = 4, 0x4, 0x400
 
@@ -14,16 +14,6 @@ COMMAND, BUS_MASTER, INTX_DISABLE = 4, 0x4, 0x400
 def wait_no_dma(card):
     card.vm.wait(lambda: card.vm.exists(f"{card.path}/driver") and not card.bus_master, "the fence")
     assert not card.can_dma()
-
-
-def strike(card):
-    """A fatal error, and the kernel's recovery from it."""
-    def recoveries():
-        return card.vm.dmesg().count(" successful")
-
-    before = recoveries()
-    card.aer("fatal")
-    card.vm.wait(lambda: recoveries() > before, "the kernel's recovery")
 
 
 def test_an_operator_fences_and_clears(vm):
@@ -64,6 +54,15 @@ def test_a_fence_holds_against_recovery_the_driver_and_a_rescan(vm):
     set_fenced(card, 0)
     assert verdict(card) == ("ok", False) and card.can_dma()
     assert card.sysfs("aer_fatal") == "1"
+
+
+def test_a_fence_is_held_on_a_card_that_stays_frozen(vm):
+    card = vm.plug("ascend")
+    module = Module(vm, "poll_card=off", recovery_ms=1500)
+    vm.standin("freeze", card)
+    module.request(card, "latch", "failed")
+    module.wait("fence", status=aw.DONE)
+    assert not card.bus_master
 
 
 def test_clear_gives_ok_only_when_the_card_answers(vm):

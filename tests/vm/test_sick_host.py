@@ -7,17 +7,11 @@ import signal
 import pytest
 
 from hook_support import add_hook, go_offline, go_online, hooked, wait_hooked
-from rig import GiB
+from recovery_support import holder
 from rig.host import ROOT
 
 pytestmark = pytest.mark.only("amd64")
 STATE = "/var/lib/accelward"
-
-
-def holder(vm, card, **options):
-    job = vm.job(card, GiB, **options)
-    card.wait_holder(job)
-    return job
 
 
 def fail_and_see_it_contained(card, job):
@@ -76,7 +70,7 @@ def test_the_disk_is(vm, trouble):
     card = vm.plug("ascend")
     add_hook(vm)
     vm.start()
-    job = holder(vm, card)
+    job = holder(card)
     with trouble(vm) as reason:
         fail_and_see_it_contained(card, job)
         vm.daemon.wait_log(f"{card.bdf}.*pid {job.pid}")
@@ -96,7 +90,7 @@ def test_the_clock_is_stepped_and_a_holder_is_unkillable(vm):
     add_hook(vm)
     go_offline(vm)
     vm.start("[policy]\nkill_grace = 2s\n")
-    stubborn, stuck = holder(vm, card, ignore_term=True), holder(vm, card)
+    stubborn, stuck = holder(card, ignore_term=True), holder(card)
     stuck.sleep_in_driver(card, 600)
     card.aer("fatal")
     vm.sh("date -s 2001-01-01")
@@ -123,7 +117,7 @@ def test_host_memory_is_exhausted(vm):
     unit = (ROOT / "packaging/accelward.service").read_text()
     vm.write("/proc/1/oom_score_adj", re.search("^OOMScoreAdjust=(.*)", unit, re.MULTILINE)[1])
     vm.start()
-    job = holder(vm, card, ignore_term=True)
+    job = holder(card, ignore_term=True)
     vm.allow_warning("oom-killer")
     vm.sh(f"for pid in 1 {job.pid}; do echo -1000 >/proc/$pid/oom_score_adj; done")
     # Memory that no kill gives back, and two processes that take all the rest, again and again.
@@ -148,7 +142,7 @@ def test_journald_is_frozen(vm):
     card = vm.plug("ascend")
     add_hook(vm)
     vm.daemon.install()
-    pid, job = vm.daemon.pid, holder(vm, card)
+    pid, job = vm.daemon.pid, holder(card)
     journald = vm.sh("systemctl show --value -p MainPID systemd-journald")
     vm.sh(f"kill -STOP {journald}")
     # Its socket takes some hundreds of entries before a writer has to wait.

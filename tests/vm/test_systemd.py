@@ -3,13 +3,10 @@ import signal
 
 import pytest
 
+from hang_support import running
 from rig import GiB
 
 pytestmark = pytest.mark.machine(systemd=True)
-
-
-def show(vm, name):
-    return vm.sh(f"systemctl show --value -p {name} accelward")
 
 
 def alerts(vm, card):
@@ -19,8 +16,8 @@ def alerts(vm, card):
 def test_an_installed_service_contains_a_fault_and_tells_the_journal(vm):
     card = vm.plug("ascend")
     assert "accelward is running" in vm.daemon.install()
-    assert (show(vm, "Type"), show(vm, "SubState"), show(vm, "UnitFileState")) == (
-        "notify", "running", "enabled")
+    assert [vm.daemon.show(name) for name in ("Type", "SubState", "UnitFileState")] == [
+        "notify", "running", "enabled"]
     assert vm.sh(f"readlink /proc/{vm.daemon.pid}/ns/mnt") == vm.sh("readlink /proc/1/ns/mnt")
     assert vm.sh("systemd-analyze verify accelward.service 2>&1") == ""
     assert vm.status()["coverage"]["module"]["state"] == "full"
@@ -45,8 +42,8 @@ def test_systemd_replaces_a_daemon_that_stops_answering(vm):
     vm.put("/etc/systemd/system/accelward.service.d/quick.conf",
            "[Service]\nWatchdogSec=10\nTimeoutStopSec=2\n")
     vm.daemon.install_staged()
-    first, pinged = vm.daemon.pid, show(vm, "WatchdogTimestampMonotonic")
-    vm.wait(lambda: show(vm, "WatchdogTimestampMonotonic") != pinged, "a ping")
+    first, pinged = vm.daemon.pid, vm.daemon.show("WatchdogTimestampMonotonic")
+    vm.wait(lambda: vm.daemon.show("WatchdogTimestampMonotonic") != pinged, "a ping")
     assert vm.daemon.pid == first
     vm.daemon.signal(signal.SIGSTOP)
     vm.wait(lambda: vm.daemon.pid not in (0, first) and vm.daemon.alive, "a new daemon")
@@ -67,7 +64,7 @@ def test_observe_outlasts_a_bad_reload_and_a_good_one_ends_it(vm):
     assert job.alive and watched.sysfs("fenced") == "0"
 
     vm.daemon.reload("[policy]\nmode = contain\n")
-    vm.daemon.wait_log("(?i)reloaded")
+    vm.daemon.wait_log("Config reloaded. Mode: contain")
     contained.aer("fatal")
     contained.wait_sysfs("fenced", 1)
     assert vm.daemon.pid == pid
@@ -85,14 +82,14 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
     vm.modprobe("i6300esb")
     vm.put("/run/systemd/system/accelward.service.d/once.conf", "[Service]\nRestart=no\n")
     vm.daemon.install_staged()
-    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.wait(lambda: running(vm), "the watchdog")
     vm.ctl(f"fence {card.bdf}")
     vm.sh("echo '# ours' >>/etc/accelward.conf")
     assert "holds a fence" in vm.daemon.install_staged()
     assert vm.read("/etc/accelward.conf").endswith("# ours")
     assert vm.daemon.alive and not card.bus_master
 
-    vm.wait(lambda: vm.read("/sys/class/watchdog/watchdog0/state") == "active", "the watchdog")
+    vm.wait(lambda: running(vm), "the watchdog")
     vm.daemon.kill()
     vm.sh("rm -r /run/systemd/system/accelward.service.d")
     output = vm.sh("/usr/lib/accelward/setup uninstall 2>&1")

@@ -47,11 +47,6 @@ def probe_states(vm, name: str) -> set[str]:
     return {probe["state"] for probe in vm.status()["probes"] if probe["name"] == name}
 
 
-def wait_reading(card, name: str, value) -> dict:
-    return card.vm.wait(lambda: (status := card.status()).get(name) == value and status,
-                        f"{name} of {card} to be {value}")
-
-
 def wait_only_one_is_stale(stale, fresh, name: str, seconds: int = 5) -> None:
     stale.vm.wait(lambda: stale.status()["ages"][name] >= fresh.status()["ages"][name] + seconds,
                   f"{name} to age on {stale} alone")
@@ -82,12 +77,12 @@ def test_both_vendors_give_their_readings_and_names(vm):
             "power": 42.5, "utilisation": 41, "ecc_corrected": 12, "health": 0,
             "names": ["npu224"]}.items() <= status.items()
     assert status["versions"] == {"serial": "2106030728", "driver": "25.2.0"}
-    status = wait_reading(duo, "power", 42.5)
+    status = duo.wait_reading("power", 42.5)
     assert [(chip["name"], chip["temperature"]) for chip in status["chips"]] == \
         [("npu115.0", 55), ("npu115.1", 70)]
     assert status["memory_total"] == 2 * 44280 * MiB
-    wait_reading(dcu, "utilisation", 34)
-    status = wait_reading(dcu, "memory_used", 9 * GiB + 2 * MiB)
+    dcu.wait_reading("utilisation", 34)
+    status = dcu.wait_reading("memory_used", 9 * GiB + 2 * MiB)
     assert {"memory_total": 64 * GiB, "temperature": 58, "power": 259,
             "names": ["dcu0"]}.items() <= status.items()
     assert status["versions"]["serial"] == f"TS{dcu.serial:012}"
@@ -103,7 +98,7 @@ def test_a_bad_library_does_not_delay_the_other_card(vm, trouble):
     bystander, job = vm.job(sick, GiB), vm.job(other, 17 * GiB)
     for card, holder in (sick, bystander), (other, job):
         card.wait_holder(holder)
-        wait_reading(card, "temperature", 55)
+        card.wait_reading("temperature", 55)
 
     sick.block("dev_id")
     dcmi.set({"d-state": f"any 224 block {sick.path}/dev_id",
@@ -122,8 +117,9 @@ def test_stuck_helpers_do_not_pile_up_and_readings_return(vm):
     npu, dcu, spare = vm.plug("ascend"), vm.plug("hygon"), vm.plug("hygon")
     dcmi = Dcmi(vm, npu)
     vm.start(IMPATIENT)
-    wait_reading(npu, "temperature", 55)
-    wait_reading(dcu, "temperature", 50)
+    npu.wait_reading("temperature", 55)
+    dcu.wait_reading("temperature", 50)
+    spare.wait_reading("temperature", 50)
 
     npu.block("dev_id")
     dcmi.set(f"any * block {npu.path}/dev_id", "temperature * 60")
@@ -136,8 +132,8 @@ def test_stuck_helpers_do_not_pile_up_and_readings_return(vm):
 
     dcu.set(celsius=61)
     vm.unblock()
-    wait_reading(npu, "temperature", 60)
-    wait_reading(dcu, "temperature", 61)
+    npu.wait_reading("temperature", 60)
+    dcu.wait_reading("temperature", 61)
 
 
 @pytest.mark.only("amd64")
@@ -267,7 +263,7 @@ def test_a_strange_layout_is_unknown_and_a_finding(vm):
     card = vm.plug("hygon")
     card.set_file("mem_info_vram_used", "12_GiB")
     vm.start(QUICK)
-    wait_reading(card, "memory_total", 64 * GiB)
+    card.wait_reading("memory_total", 64 * GiB)
     vm.wait(lambda: "mem_info_vram_used has a layout" in gaps(vm), "the gap")
     assert "memory_used" not in card.status()
     assert any(finding["result"] == "gap" and finding.get("device") == card.bdf

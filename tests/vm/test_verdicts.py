@@ -8,10 +8,6 @@ from test_containment import PAGE_FAULT
 pytestmark = pytest.mark.only("amd64")
 
 
-def reads(vm, card, name, value):
-    vm.wait(lambda: card.status().get(name) == value, f"{name} to be read")
-
-
 def test_blame_card(vm):
     card = vm.plug("hygon")
     vm.start()
@@ -64,7 +60,8 @@ def test_blame_power(vm):
     vm.put("/tmp/hwmon/power1_average", "320000000\n")
     vm.sh(f"mount --bind /tmp/hwmon {card.path}/hwmon/hwmon*")
     vm.start()
-    reads(vm, card, "power_limit", 300)
+    card.wait_reading("power_limit", 300)
+    card.wait_reading("power", 320)
     card.drop()
     assert not vm.wait_incident(kind="card_lost", blame="power")["proven"]
 

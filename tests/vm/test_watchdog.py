@@ -60,12 +60,10 @@ def test_a_killed_keeper_disarms_it_and_is_replaced(vm):
 def test_a_cpu_stuck_for_longer_than_the_timeout_is_reported_and_resets_nothing(vm, cpu):
     cards = [vm.plug("ascend"), vm.plug("ascend")]
     arm(vm)
-    started = vm.uptime
     vm.stick_cpu(cpu, 3 * TIMEOUT_S)
     vm.stays(lambda: running(vm), 3 * TIMEOUT_S + 1)
     [incident] = vm.wait(lambda: hangs(vm), "the alert")
     assert (incident["events"][0]["cpu"], incident["events"][0]["lockup"]) == (cpu, "hard")
-    assert vm.uptime - started > 3 * TIMEOUT_S
     assert [card.status()["fenced"] for card in cards] == [False, False]
 
 

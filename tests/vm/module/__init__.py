@@ -54,6 +54,16 @@ def set_fenced(card, value: object) -> None:
     card.vm.write(f"/sys/kernel/accelward/cards/{card}/fenced", f"{value}\n")
 
 
+def strike(device, severity: str = "fatal") -> None:
+    """An error, and the kernel's recovery from it."""
+    def recoveries() -> int:
+        return device.vm.dmesg().count(" successful")
+
+    before = recoveries()
+    device.aer(severity)
+    device.vm.wait(lambda: recoveries() > before, "the kernel's recovery")
+
+
 def verdict(card) -> tuple[str, bool]:
     return card.sysfs("state"), card.sysfs("fenced") == "1"
 

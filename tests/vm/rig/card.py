@@ -271,6 +271,11 @@ class Card(Device):
         __tracebackhide__ = True
         self._wait("state", lambda: self.status().get("state"), state, timeout)
 
+    def wait_reading(self, name: str, value: object) -> dict:
+        __tracebackhide__ = True
+        return self.vm.wait(lambda: (status := self.status()).get(name) == value and status,
+                            f"{name} of {self} to be {value}")
+
     def wait_holder(self, job, timeout: float = PATIENCE_S) -> dict:
         """Wait until the daemon has sampled a job's memory on this card."""
         __tracebackhide__ = True

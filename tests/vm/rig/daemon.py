@@ -83,16 +83,16 @@ class Daemon:
 class Service(Daemon):
     """The same, through systemd."""
 
-    def _property(self, name: str) -> str:
+    def show(self, name: str) -> str:
         return self.vm.sh(f"systemctl show --value -p {name} accelward")
 
     @property
     def pid(self) -> int:
-        return int(self._property("MainPID"))
+        return int(self.show("MainPID"))
 
     @property
     def alive(self) -> bool:
-        return self._property("ActiveState") == "active"
+        return self.show("ActiveState") == "active"
 
     @property
     def log(self) -> str:
@@ -148,7 +148,7 @@ class Service(Daemon):
     def start(self, config: str | bytes = "") -> None:
         if config:
             self.vm.put(CONFIG, config)
-        if self._property("LoadState") == "loaded":
+        if self.show("LoadState") == "loaded":
             self.vm.sh("systemctl start accelward")
         else:
             self.install_staged()

@@ -111,6 +111,13 @@ static int do_recovery(const struct call *call)
 	return 0;
 }
 
+/* As a recovery leaves it that has failed for another device under the same port. */
+static int do_freeze(const struct call *call)
+{
+	call->card->pdev->error_state = pci_channel_io_frozen;
+	return 0;
+}
+
 static int do_mortal(const struct call *call)
 {
 	call->card->mortal = true;
@@ -212,6 +219,7 @@ static const struct command {
 	{ "set", BOUND_CARD, do_set },
 	{ "unowned", BOUND_CARD, do_unowned },
 	{ "recovery", BOUND_CARD, do_recovery },
+	{ "freeze", BOUND_CARD, do_freeze },
 	{ "mortal", BOUND_CARD, do_mortal },
 	{ "kill", BOUND_CARD, do_kill },
 	{ "reset", BOUND_CARD, do_reset },
