@@ -1,5 +1,4 @@
 """Each kind of fault, from the kernel to its incident, with the module and without."""
-
 import pytest
 
 from rig import GiB
