@@ -11,6 +11,7 @@
 #include "store/ledger.h"
 #include "store/maintenance.h"
 #include "vendor/support.h"
+#include "vendor/survey.h"
 #include "vendor_tree.h"
 
 #define PORT "/sys/bus/pci/devices/0000:00:10.0"
@@ -57,13 +58,21 @@ static void a_dcu_is_reset_only_by_an_index_that_its_tool_confirms(UNUSED void *
 	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4c:00.0\\n", 0755));
 }
 
+/* For a process of its own, since loading the library takes standard output away. */
+static int ask_ascend(UNUSED const void *context)
+{
+	return ascend_support.can_reset(&asked, text, sizeof(text));
+}
+
 static void a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset(UNUSED void **state)
 {
+	const struct errand errand = { ask_ascend };
+
 	host_add_card(AW_VENDOR_ASCEND, CARD_A, 1);
 	host_dcmi("chip 6.0 " CARD_A " 2\nany * error -8017");
-	assert_int_equal(ascend_support.can_reset(&asked, text, sizeof(text)), -EBUSY);
+	assert_int_equal(errand_run(&errand, MINUTE_MS), -EBUSY);
 	host_dcmi("any * error -8005");
-	assert_int_equal(ascend_support.can_reset(&asked, text, sizeof(text)), -EOPNOTSUPP);
+	assert_int_equal(errand_run(&errand, MINUTE_MS), -EOPNOTSUPP);
 }
 
 static void the_ledger_keeps_uptimes_for_one_boot(UNUSED void **state)
