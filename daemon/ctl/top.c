@@ -1,34 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl top */
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "ctl/command.h"
 #include "ctl/overview.h"
 #include "ctl/screen.h"
 #include "ctl/view.h"
 #include "report/text.h"
 #include "report/text_field.h"
-#include "store/snapshot.h"
+#include "store/history.h"
 
 #define RECENT_SHOWN 3
 #define INTERVAL_MAX_SECONDS 3600
 
 struct recent {
 	json_t *incidents;
-	struct stat read_at;
+	uint64_t stamp;
 };
 
 /* The history can be megabytes, so it is read only when it has changed. */
 static const json_t *recent_incidents(struct recent *recent)
 {
-	struct stat now = { 0 };
+	uint64_t stamp = history_stamp();
 
-	(void)stat(PATH(STATE_FOLDER "/incidents.jsonl"), &now);
-	if (!recent->incidents || now.st_size != recent->read_at.st_size ||
-	    now.st_ino != recent->read_at.st_ino) {
+	if (!recent->incidents || stamp != recent->stamp) {
 		json_decref(recent->incidents);
-		*recent = (struct recent){ view_recent_incidents(RECENT_SHOWN), now };
+		*recent = (struct recent){ view_recent_incidents(RECENT_SHOWN), stamp };
 	}
 	return recent->incidents;
 }

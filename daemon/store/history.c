@@ -101,6 +101,18 @@ void history_spool_clear(void)
 	unlink(PATH(SPOOL));
 }
 
+static uint64_t stamp_of(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 ? ((uint64_t)info.st_ino << 32) + (uint64_t)info.st_size : 0;
+}
+
+uint64_t history_stamp(void)
+{
+	return 3 * stamp_of(PATH(SPOOL)) + stamp_of(PATH("%s", files[HISTORY_INCIDENTS].path));
+}
+
 static json_int_t id_of(const json_t *record)
 {
 	return json_integer_value(json_object_get(record, "id"));

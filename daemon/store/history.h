@@ -27,6 +27,9 @@ int history_spool(const char *line);
 void history_spool_replay(void (*each)(const char *line));
 void history_spool_clear(void);
 
+/* A number that changes when the history does, the spool included. It reads no line. */
+uint64_t history_stamp(void);
+
 struct history_losses {
 	unsigned int damaged; /* lines that are not an incident */
 	unsigned int newer;   /* lines in a later release's format */

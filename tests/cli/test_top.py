@@ -1,4 +1,5 @@
 """top, in a real terminal: a tmux server of the test's own."""
+import json
 import shlex
 import subprocess
 
@@ -56,6 +57,11 @@ def test_it_follows_faults_and_the_daemons_end(terminal, host, published):
     terminal.shows('\x1b[31m', 'lost', 'dropped off the bus', colour=True)
     published.stop()
     terminal.shows('Not watching', without=' ok')
+
+
+def test_it_shows_an_incident_that_waits_for_a_full_disk(terminal, host):
+    host.write('/run/accelward/spool.jsonl', json.dumps(dict(DROPOUT, time=now(), format=1)) + '\n')
+    terminal.shows('dropped off the bus')
 
 
 def test_a_small_window_keeps_the_essentials_and_scrolls(terminal):
