@@ -242,3 +242,27 @@ def test_observe_touches_nothing(vm, module):
     vm.stays(lambda: job.alive, 1, "the job")
     assert (card.config_space(), card.port.config_space()) == before
     assert not card.status()["fenced"]
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_a_slot_that_wrongly_says_off_is_not_believed_with_check_slot_off(vm):
+    card = vm.plug("ascend", 2)
+    slot_control, power_off = card.port.express + 0x18, 0x400
+    card.port.patch_config(slot_control, power_off, power_off)
+    vm.start("[cards]\ncheck_slot = off\n", module="check_slot=0")
+    assert vm.wait(lambda: card.status().get("link"), "its link")["width"]
+    assert card.status()["state"] == "ok"
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_a_low_limit_of_open_files_does_not_bound_the_holders(vm):
+    card = vm.plug("hygon")
+    vm.load_module()
+    vm.daemon.start("[cards]\nsample_interval = 300ms\n", env="ulimit -n 64;")
+    assert re.search(r"open files +16384 ", vm.read(f"/proc/{vm.daemon.pid}/limits"))
+    jobs = [vm.job(card, GiB // 4) for _ in range(48)]
+    card.wait_holder(jobs[-1])
+    card.drop()
+    assert {job.wait() for job in jobs} == {-15}

@@ -83,3 +83,15 @@ def test_the_private_log_is_saved_when_an_ascend_card_is_lost(vm):
     folder = vm.daemon.wait_log(r"private log is saved in (\S+)")[1]
     assert vm.read(f"{folder}/now/slog/host/host_kernel.log") == "-f"
     vm.wait_incident(lambda incident: folder in str(incident), device=card.bdf)
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_the_vendors_log_tool_is_not_run_during_maintenance(vm):
+    card = vm.plug("ascend")
+    vm.put(TOOL, "#!/bin/sh\ntouch /run/exported\n", mode=0o755)
+    vm.start()
+    vm.ctl("maintenance on")
+    card.chips[0].lose_heartbeat()
+    card.wait_state("lost")
+    vm.stays(lambda: not vm.exists("/run/exported"), 4, "no export")

@@ -15,6 +15,7 @@ systemd = pytest.mark.machine(systemd=True)
 builder = pytest.mark.machine(systemd=True, builder=True, memory_mib=1536, timeout=7200)
 EMULATED_BUILD_S = 3600
 NEXT_VERSION = "999.0"
+INTX_OFF = 0x400
 
 
 def carry_in(vm, target, folder, *variables):
@@ -148,7 +149,11 @@ def test_the_tarball_starts_the_service_and_explains_a_refused_module(vm):
     say(vm, "/root/stick/uninstall.sh")
     assert_gone(vm)
 
+    say(vm, "/root/stick/install.sh")
     vm.write("/sys/module/module/parameters/sig_enforce", 1)
+    assert "The loaded one stays" in say(vm, "/root/stick/install.sh")
+    assert vm.status()["coverage"]["module"]["state"] == "full"
+    say(vm, "/root/stick/uninstall.sh")
     printed = say(vm, "/root/stick/install.sh MODE=observe")
     assert "Key was rejected" in printed and "loads only signed modules" in printed
     assert "running in observe mode, without its module" in printed
@@ -181,7 +186,7 @@ def upgrade_and_remove(vm, card, upgrade, remove):
     assert vm.read("/sys/class/watchdog/watchdog0/state") == "inactive"
     assert not card.can_dma()
     vm.sh(re.search("setpci .*", printed)[0])
-    assert card.can_dma()
+    assert card.can_dma() and not card.config(4) & INTX_OFF
 
 
 @builder

@@ -188,3 +188,12 @@ def test_the_service_reads_a_runc_containers_log_and_the_journal(vm):
     journalled.abort()
     incident = vm.wait_incident(lambda found: found["events"][0]["pid"] == journalled.pid)
     assert incident["events"][0]["address"] == "0x7f0000001000"
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_the_log_of_a_process_that_has_long_left_the_cards_is_let_go(vm, card):
+    job = followed(vm, card)
+    job.do("close /dev/kfd")
+    vm.wait(lambda: job.output_path not in open_logs(vm), "the log to be closed", 300)
+    assert job.alive

@@ -7,6 +7,7 @@ import pytest
 from recovery_support import (QUICK, RESETS, boots, holder, hy_smi, in_band_reset, library, mortal,
                               refusal, resets, script, steps, wait_back, wait_need)
 from rig import GiB
+from test_vendor import Dcmi
 
 
 @pytest.mark.parametrize("module", ["", pytest.param(None, marks=pytest.mark.slow)],
@@ -38,6 +39,25 @@ def come_back_by_a_bus_reset(vm, module):
     assert card.can_dma() and not card.status()["fenced"] and card.status()["resets"] == 1
     assert module is None or card.sysfs("state") == "ok"
     assert bystander.alive and neighbour.can_dma() and boots(neighbour) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_a_module_that_is_loaded_during_a_reset_does_not_fence_the_card(vm):
+    card = mortal(vm.plug("ascend"))
+    library(vm, card)
+    script(vm, f"/rig/reset{Dcmi.id(card)}",
+           f"touch /run/begun\nuntil [ -e /run/go ]; do sleep 0.2; done\n{in_band_reset(card)}")
+    vm.start(RESETS, module=None)
+    vm.wait(lambda: card.status()["versions"].get("serial"), "its serial number")
+    card.aer("fatal")
+    vm.wait(lambda: vm.exists("/run/begun"), "the reset")
+    vm.load_module()
+    vm.daemon.wait_log("Working with the kernel module")
+    assert card.sysfs("fenced") == "0"
+    vm.put("/run/go", "")
+    wait_back(card, 1)
+    assert card.can_dma()
 
 
 @pytest.mark.slow

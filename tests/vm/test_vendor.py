@@ -240,6 +240,20 @@ def test_dcmi_attributes_what_the_files_cannot(vm):
     assert_contained(second, job)
 
 
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_a_holder_that_only_dcmi_knew_is_not_taken_to_have_left_a_lost_card(vm):
+    first, second = vm.plug("ascend"), vm.plug("ascend")
+    dcmi = Dcmi(vm, first, second)
+    job = vm.job(second, 17 * GiB, container=True, sees=[second], ignore_term=True)
+    vm.sh("mount -t tmpfs none /proc/uda && mount -t tmpfs none /proc/svm")
+    dcmi.set(f"processes 115 {job.pid} {17 * GiB}")
+    vm.start(QUICK + "[policy]\nkill_grace = 4s\n")
+    second.wait_holder(job)
+    second.drop()
+    assert job.wait() == -9
+
+
 @pytest.mark.only("amd64")
 def test_a_stuck_teardown_is_told_from_memory_without_an_owner(vm):
     stuck, leaking, busy = vm.plug("hygon"), vm.plug("hygon"), vm.plug("hygon")

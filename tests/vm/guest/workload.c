@@ -63,6 +63,12 @@ static int do_open(const struct step *step)
 	return node(step->path);
 }
 
+/* For good: the node is not opened again. */
+static int do_close(const struct step *step)
+{
+	return close(node(step->path));
+}
+
 static int request(const struct step *step, unsigned long command)
 {
 	struct standin_request arguments = { step->number[0], step->number[1] };
@@ -181,6 +187,7 @@ static int take(const char *line)
 		int (*run)(const struct step *step);
 	} steps[] = {
 		{ "open", do_open },
+		{ "close", do_close },
 		{ "expose", do_expose },
 		{ "hold", do_hold },
 		{ "grow", do_grow },
