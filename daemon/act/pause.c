@@ -29,13 +29,14 @@ static bool read_entry(const char *folder, pid_t pid, struct entry *ret)
 int pause_process(const char *folder, int pin, pid_t pid, int64_t until_ms)
 {
 	struct entry entry = { PAUSE_FORMAT, .until_ms = until_ms };
-	char state;
-	int error = pin_read_stat(pin, &state, &entry.start_ticks);
+	struct proc_stat stat;
+	int error = pin_read_stat(pin, &stat);
 
 	if (error)
 		return pin < 0 || pin_is_reaped(pin) ? -ESRCH : error;
-	if (state == 'T' || state == 't')
+	if (stat.state == 'T' || stat.state == 't')
 		return -EALREADY;
+	entry.start_ticks = stat.start_ticks;
 	error = file_make_folders(PATH("%s", folder))
 			?: file_replace(PATH("%s/%d", folder, pid), &entry, sizeof(entry), 0600, false)
 			?: signal_pinned(pin, pid, SIGSTOP);
@@ -48,11 +49,10 @@ int pause_resume(const char *folder, pid_t pid)
 {
 	AUTO_CLOSE int pin = pin_open(pid);
 	struct entry entry;
-	uint64_t start_ticks;
-	char state;
-	int error = pin < 0 ? pin : pin_read_stat(pin, &state, &start_ticks);
+	struct proc_stat stat;
+	int error = pin < 0 ? pin : pin_read_stat(pin, &stat);
 
-	if (!error && read_entry(folder, pid, &entry) && entry.start_ticks == start_ticks)
+	if (!error && read_entry(folder, pid, &entry) && entry.start_ticks == stat.start_ticks)
 		error = signal_pinned(pin, pid, SIGCONT);
 	if (error && error != -ESRCH && error != -ENOENT)
 		return error;

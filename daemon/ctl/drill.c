@@ -9,12 +9,10 @@
 
 static int add_severity(json_t *request, const char *name)
 {
-	static const char *const names[] = { "critical", "error", "warning", "notice", "info" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (str_equal(name, names[i]))
+	for (enum priority priority = PRIORITY_CRITICAL; priority <= PRIORITY_INFO; priority++)
+		if (str_equal(name, priority_name(priority)))
 			return json_object_set_new(request, "severity",
-						   json_integer((json_int_t)i));
+						   json_integer(priority - PRIORITY_CRITICAL));
 	return command_fail("\"%s\" is not one of critical, error, warning, notice, info", name);
 }
 
@@ -67,13 +65,7 @@ static int run(int argc, char **argv)
 		return fail(error);
 	if (!json)
 		print_hooks(answer);
-	else if (command_print_json(answer) != EXIT_SUCCESS)
-		return EXIT_ERROR;
-	if (!field_is_true(answer, "ok"))
-		return command_fail("%s", json_text(answer, "message"));
-	if (!json)
-		paragraph_print(stdout, "", STYLE_PLAIN, "%s", json_text(answer, "message"));
-	return EXIT_SUCCESS;
+	return command_print_answer(answer, json);
 }
 
 static const struct command drill_command = {

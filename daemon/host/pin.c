@@ -9,8 +9,6 @@
 
 /* PF_EXITING, PF_DUMPCORE and PF_SIGNALED: on its way out already. */
 #define DYING_FLAGS (0x4U | 0x200U | 0x400U)
-#define STAT_FIELDS_BEFORE_FLAGS 6
-#define STAT_FIELDS_BEFORE_START 19
 
 int pin_open(pid_t pid)
 {
@@ -28,6 +26,14 @@ static int read_at(int pin, const char *name, char *to, size_t size)
 
 	to[MAX(length, 0)] = '\0';
 	return length < 0 ? -errno : 0;
+}
+
+int pin_read_stat(int pin, struct proc_stat *ret)
+{
+	char text[1024];
+	int error = read_at(pin, "stat", text, sizeof(text));
+
+	return proc_stat_parse(text, ret) ? 0 : error ?: -EBADMSG;
 }
 
 bool pin_is_reaped(int pin)
@@ -48,16 +54,13 @@ bool pin_has_exited(int pin)
 
 bool pin_is_dumping_core(int pin)
 {
+	struct proc_stat stat;
 	char text[4096];
-	const char *at;
 
 	if (read_at(pin, "status", text, sizeof(text)) == 0 && strstr(text, "\nCoreDumping:"))
 		return strstr(text, "\nCoreDumping:\t1");
 	/* Before Linux 4.15, only the task's flags show it. */
-	at = read_at(pin, "stat", text, sizeof(text)) == 0 ? strrchr(text, ')') : NULL;
-	for (int i = 0; at && i <= STAT_FIELDS_BEFORE_FLAGS; i++)
-		at = strchr(at + 1, ' ');
-	return at && strtoul(at, NULL, 10) & DYING_FLAGS;
+	return pin_read_stat(pin, &stat) == 0 && stat.flags & DYING_FLAGS;
 }
 
 int pin_read_name(int pin, char *to, size_t size)
@@ -69,19 +72,4 @@ int pin_read_name(int pin, char *to, size_t size)
 		to[length - 1] = '\0';
 	str_clean(to);
 	return result;
-}
-
-int pin_read_stat(int pin, char *ret_state, uint64_t *ret_start_ticks)
-{
-	char text[4096];
-	int error = read_at(pin, "stat", text, sizeof(text));
-	const char *name_end = strrchr(text, ')'), *at = name_end;
-
-	for (int i = 0; at && i <= STAT_FIELDS_BEFORE_START; i++)
-		at = strchr(at + 1, ' ');
-	if (error || !at)
-		return error ?: -EBADMSG;
-	*ret_state = name_end[2];
-	*ret_start_ticks = strtoull(at, NULL, 10);
-	return 0;
 }

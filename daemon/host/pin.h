@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "base/macro.h"
+#include "parse/proc_stat.h"
 
 /* A descriptor, or -ESRCH when there is no such process, or another error. */
 int pin_open(pid_t pid);
@@ -18,5 +18,4 @@ bool pin_is_reaped(int pin);
 bool pin_has_exited(int pin);
 bool pin_is_dumping_core(int pin);
 int pin_read_name(int pin, char *to, size_t size);
-/* Its state's letter, and the start time that tells it from a later process with its pid. */
-int pin_read_stat(int pin, char *ret_state, uint64_t *ret_start_ticks);
+int pin_read_stat(int pin, struct proc_stat *ret);

@@ -186,6 +186,13 @@ const struct holder *incident_culprit(const struct incident *incident)
 	return NULL;
 }
 
+const char *priority_name(enum priority priority)
+{
+	static const char *const names[] = { "critical", "error", "warning", "notice", "info" };
+
+	return names[priority - PRIORITY_CRITICAL];
+}
+
 const char *action_name(enum action_kind kind)
 {
 	static const char *const names[] = { "fence",  "clear", "sigterm", "sigkill",

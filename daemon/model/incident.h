@@ -123,5 +123,6 @@ enum aw_vendor incident_vendor(const struct incident *incident);
 /* The holder that its first cause names, or NULL. */
 const struct holder *incident_culprit(const struct incident *incident);
 
+const char *priority_name(enum priority priority);
 const char *action_name(enum action_kind kind);
 const char *action_result_name(enum action_result result);

@@ -114,11 +114,9 @@ static json_t *put_array(json_t *object, const char *key)
 
 static void put_verdict(json_t *object, const struct incident *incident)
 {
-	static const char *const priorities[] = { "critical", "error", "warning", "notice",
-						  "info" };
 	static const char *const keys[] = { "evidence", "ruled_out", "suspected", "advice" };
 
-	json_put_text(object, "priority", priorities[incident->priority - PRIORITY_CRITICAL]);
+	json_put_text(object, "priority", priority_name(incident->priority));
 	json_put_text(object, "blame", blame_name(incident->blame));
 	json_object_set_new(object, "proven",
 			    json_boolean(incident->blame != BLAME_UNKNOWN && !incident->suspected));

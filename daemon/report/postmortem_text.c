@@ -6,6 +6,7 @@
 #include "report/postmortem.h"
 #include "report/table.h"
 #include "report/text.h"
+#include "report/text_field.h"
 
 #define SPARK_WIDTH 30
 
@@ -77,27 +78,20 @@ static void print_timeline(FILE *out, const json_t *timeline)
 static void add_spark(struct table *table, const json_t *owner, const char *key, const char *title,
 		      enum unit unit, const char *limit)
 {
-	const json_t *values =
-		json_object_get(json_object_get(json_object_get(owner, "past"), key), "values");
-	double points[SERIES_POINTS];
-	struct chart chart = { title,	       unit,
-			       points,	       (int)MIN(json_array_size(values), SERIES_POINTS),
-			       SERIES_STEP_MS, json_number_value(json_object_get(owner, limit)) };
-	double first = NAN;
-	double last = NAN;
+	const json_t *series = json_object_get(json_object_get(owner, "past"), key);
+	struct series_chart room;
+	const struct chart *chart = series_chart(&room, series, unit, field_amount(owner, limit));
+	double first = NAN, last = NAN;
 
-	for (int i = 0; i < chart.count; i++) {
-		const json_t *value = json_array_get(values, (size_t)i);
-
-		points[i] = json_is_number(value) ? json_number_value(value) : NAN;
-		first = isnan(first) ? points[i] : first;
-		last = isnan(points[i]) ? last : points[i];
+	for (int i = 0; i < chart->count; i++) {
+		first = isnan(first) ? chart->values[i] : first;
+		last = isnan(chart->values[i]) ? last : chart->values[i];
 	}
 	if (isnan(last))
 		return;
 	table_add_text(table, title);
 	table_add_text(table, unit_word(unit, first).text);
-	table_add_text(table, chart_spark(&chart, SPARK_WIDTH).text);
+	table_add_text(table, chart_spark(chart, SPARK_WIDTH).text);
 	table_add_text(table, unit_word(unit, last).text);
 }
 

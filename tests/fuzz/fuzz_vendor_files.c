@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every parser of a vendor's file, a vendor's tool or a cgroup, on the same text. */
+/* Every parser of a vendor's file, a vendor's tool or a file of /proc, on the same text. */
 #include <assert.h>
 
 #include "model/fault_level.h"
 #include "parse/ascend_memory.h"
 #include "parse/cgroup.h"
 #include "parse/kfd.h"
+#include "parse/proc_stat.h"
 #include "parse/vendor_tool.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -44,6 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct kfd_properties properties;
 	struct kfd_smi_event smi;
 	struct cgroup_names names;
+	struct proc_stat stat;
 	char reason[256];
 
 	if (!text)
@@ -53,6 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	(void)kfd_properties_parse(text, &properties);
 	if (kfd_smi_parse(text, &smi) == 0)
 		assert(smi.thread >= 0);
+	if (proc_stat_parse(text, &stat))
+		assert(stat.parent >= 0 && stat.state);
 	cgroup_parse(text, &names);
 	/* These become parts of paths. */
 	assert(!strchr(names.container, '/') && !strchr(names.leaf, '/') && names.leaf[0] != '.');

@@ -6,6 +6,8 @@
 
 #include "vendor_tree.h"
 
+#define STAT_TAIL " 50 0 -1 4194560 0 0 0 0 0 0 0 0 20 0 1 0 77\n"
+
 #define HWMON PCI_A "/hwmon/hwmon7"
 #define NODE_B KFD "/topology/nodes/10"
 
@@ -137,9 +139,9 @@ static void the_smi_probe_is_no_holder(void **state UNUSED)
 	host_add_dcus();
 	add_job(0, 0);
 	asked.config.smi_events = true;
-	host_put("/proc/50/stat", "50 (aw-dcu-smi) S %d 50\n", getpid());
+	host_put("/proc/50/stat", "50 (aw-dcu-smi) S %d 50" STAT_TAIL, getpid());
 	assert_probe("dcu-holders", "");
-	host_put("/proc/50/stat", "50 (aw-dcu-smi) S %d 50\n", getpid() + 1);
+	host_put("/proc/50/stat", "50 (aw-dcu-smi) S %d 50" STAT_TAIL, getpid() + 1);
 	assert_probe("dcu-holders", "pid 50 holds 0\n");
 }
 

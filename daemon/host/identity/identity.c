@@ -10,43 +10,27 @@
 #include "host/identity/runtime.h"
 #include "parse/cgroup.h"
 #include "parse/fields.h"
+#include "parse/proc_stat.h"
 
 #define PF_KTHREAD 0x00200000
 
-/* Of /proc/PID/stat, counted from the state, which follows the name. */
-enum {
-	STAT_PARENT = 1,
-	STAT_GROUP = 2,
-	STAT_FLAGS = 6,
-	STAT_START = 19
-};
-
 int identity_read_stat(pid_t pid, struct identity *ret)
 {
-	uint64_t parent, group, flags;
-	const char *name, *rest;
-	struct fields row;
+	struct proc_stat stat;
 	char text[1024];
 	ssize_t length = file_read(PATH("/proc/%d/stat", pid), text, sizeof(text));
 
 	memset(ret, 0, sizeof(*ret));
 	if (length <= 0)
 		return length == 0 || length == -ENOENT ? -ESRCH : (int)length;
-	/* The name may hold anything, so it ends at the last bracket. */
-	name = strchr(text, '(');
-	rest = strrchr(text, ')');
-	if (!name || !rest || rest < name)
+	if (!proc_stat_parse(text, &stat))
 		return -EBADMSG;
-	str_copy(ret->comm, MIN((size_t)(rest - name), sizeof(ret->comm)), name + 1);
-	str_clean(ret->comm);
-	rest++;
-	if (!fields_next(&rest, "", &row) || !fields_number(&row, STAT_FLAGS, UINT64_MAX, &flags) ||
-	    !fields_number(&row, STAT_START, UINT64_MAX, &ret->start_ticks))
-		return -EBADMSG;
-	/* A process that is being reaped shows -1. */
-	ret->parent = fields_number(&row, STAT_PARENT, INT32_MAX, &parent) ? (pid_t)parent : 0;
-	ret->group = fields_number(&row, STAT_GROUP, INT32_MAX, &group) ? (pid_t)group : 0;
-	ret->kernel_thread = flags & PF_KTHREAD;
+	STR_SET(ret->comm, stat.name);
+	str_clean(ret->comm); /* the copy may have cut a character */
+	ret->start_ticks = stat.start_ticks;
+	ret->parent = stat.parent;
+	ret->group = stat.group;
+	ret->kernel_thread = stat.flags & PF_KTHREAD;
 	return 0;
 }
 
