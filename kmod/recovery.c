@@ -39,6 +39,14 @@ static bool is_left_to_its_driver(const struct aw_card *card)
 	return card->identity.vendor == AW_VENDOR_HYGON && card->recovery.excuse >= AW_EXCUSE_RESET;
 }
 
+/* The daemon may have latched the card for the same reason. Its silence is then no new dropout. */
+static void give_up(struct aw_card *card)
+{
+	aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_NOT_RECOVERED);
+	if (card->latch == AW_STATE_FAILED && card->cause == AW_CAUSE_DAEMON)
+		card->cause = AW_CAUSE_NOT_RECOVERED;
+}
+
 /* Takes the result of one poll. calm: the card is there, answers, and nothing is working on it. */
 void aw_recovery_step(struct aw_card *card, bool calm)
 {
@@ -51,12 +59,11 @@ void aw_recovery_step(struct aw_card *card, bool calm)
 	if (now >= recovery->deadline_ns) {
 		bool failed = !calm && is_left_to_its_driver(card);
 
-		/* A reset may take longer, and the daemon that makes it has a deadline of its own.
-		 */
+		/* The daemon has a deadline of its own, which for its resets is longer. */
 		if (failed && aw_published(card) == AW_STATE_RECOVERING)
 			return;
 		if (failed)
-			aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_NOT_RECOVERED);
+			give_up(card);
 		aw_recovery_end(card);
 	} else if (!calm) {
 		recovery->under_way = true;

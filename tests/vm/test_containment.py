@@ -107,9 +107,9 @@ def test_a_dcu_that_stays_silent_fails_at_the_deadline(vm):
     vm.start("[faults]\nrecovery_time = 3s")
     card.log("amdgpu: GPU reset begin!")
     card.all_ones()
-    card.wait_state("failed")
-    assert [each["state"] for each in [vm.wait_incident(state="failed"), *vm.incidents()]] == [
-        "failed", "failed"]
+    vm.wait_incident(state="failed")
+    vm.stays(lambda: card.sysfs("state") == "failed", 2, "the verdict")
+    assert [each["state"] for each in vm.incidents()] == ["failed"]
 
 
 def test_a_page_fault_blames_the_job_and_leaves_the_card(vm):
