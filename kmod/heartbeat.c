@@ -11,7 +11,6 @@
  */
 #include <linux/module.h>
 #include <linux/suspend.h>
-#include <linux/workqueue.h>
 
 #include <asm/irq_regs.h>
 
@@ -24,8 +23,6 @@
 
 struct heart {
 	struct hrtimer timer;
-	struct work_struct log_work;
-	unsigned int cpu;
 	raw_spinlock_t lock; /* outside aw_lock; guards the rest */
 	u64 beat_ns, looked_ns;
 	u64 missed_ns; /* as far as observers have witnessed */
@@ -96,21 +93,15 @@ static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *
 	raw_spin_unlock(&aw_lock);
 }
 
-/* The daemon may itself be waiting for the stuck CPU, so a CPU that runs tells the kernel log. */
-static void log_stall(struct work_struct *work)
+/*
+ * The daemon may itself be waiting for the stuck CPU, and so may the task that this beat has
+ * interrupted. So the line is written here, and not by a task.
+ */
+static void log_stall(unsigned int cpu, bool irqs_off, u64 duration_ns)
 {
-	struct heart *heart = container_of(work, struct heart, log_work);
-	bool stalled, irqs_off;
-	u64 seconds;
-
-	raw_spin_lock_irq(&heart->lock);
-	stalled = heart->stalled;
-	irqs_off = heart->irqs_off;
-	seconds = div_u64(aw_now_ns() - heart->stall_start_ns, NSEC_PER_SEC);
-	raw_spin_unlock_irq(&heart->lock);
-	if (stalled)
-		pr_err_ratelimited("CPU %u has %s for %llu s\n", heart->cpu,
-				   irqs_off ? "taken no interrupts" : "not scheduled", seconds);
+	pr_err_ratelimited("CPU %u has %s for %llu s\n", cpu,
+			   irqs_off ? "taken no interrupts" : "not scheduled",
+			   div_u64(duration_ns, NSEC_PER_SEC));
 }
 
 static void begin_stall(struct heart *heart, unsigned int cpu, u64 start_ns, struct pt_regs *regs)
@@ -173,8 +164,8 @@ static void beat(struct heart *heart, unsigned int cpu, u64 now)
 static bool look_at(unsigned int cpu)
 {
 	struct heart *heart = &per_cpu(hearts, cpu);
-	bool on_time;
-	u64 now;
+	bool on_time, is_news, irqs_off;
+	u64 now, duration_ns;
 
 	if (!raw_spin_trylock(&heart->lock))
 		return aw_now_ns() <= READ_ONCE(heart->beat_ns) + LATE_NS;
@@ -184,11 +175,13 @@ static bool look_at(unsigned int cpu)
 	heart->looked_ns = now;
 	if (!heart->irqs_off && cpumask_test_cpu(cpu, &beating) && is_stall(heart->missed_ns))
 		begin_stall(heart, cpu, now - heart->missed_ns, NULL);
-	if (heart->stalled && !heart->logged) {
-		heart->logged = true;
-		queue_work_on(smp_processor_id(), system_highpri_wq, &heart->log_work);
-	}
+	is_news = heart->stalled && !heart->logged;
+	heart->logged = heart->stalled;
+	irqs_off = heart->irqs_off;
+	duration_ns = now - heart->stall_start_ns;
 	raw_spin_unlock(&heart->lock);
+	if (is_news)
+		log_stall(cpu, irqs_off, duration_ns);
 	return on_time;
 }
 
@@ -274,12 +267,8 @@ int aw_heartbeat_init(void)
 	int err;
 
 	for_each_possible_cpu(cpu) {
-		struct heart *heart = &per_cpu(hearts, cpu);
-
-		heart->cpu = cpu;
-		raw_spin_lock_init(&heart->lock);
-		aw_timer_setup(&heart->timer, on_timer);
-		INIT_WORK(&heart->log_work, log_stall);
+		raw_spin_lock_init(&per_cpu(hearts, cpu).lock);
+		aw_timer_setup(&per_cpu(hearts, cpu).timer, on_timer);
 	}
 	err = register_pm_notifier(&power_notifier);
 	if (err)
@@ -292,10 +281,6 @@ int aw_heartbeat_init(void)
 
 void aw_heartbeat_exit(void)
 {
-	unsigned int cpu;
-
 	aw_cpus_unfollow();
-	for_each_possible_cpu(cpu)
-		cancel_work_sync(&per_cpu(hearts, cpu).log_work);
 	unregister_pm_notifier(&power_notifier);
 }

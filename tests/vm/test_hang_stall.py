@@ -1,4 +1,6 @@
 """Stalls that are caught while the host still runs, and what is saved for later."""
+import re
+
 import pytest
 
 from hang_support import hangs
@@ -15,6 +17,11 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, second
         fields = vm.read(f"/proc/{vm.daemon.pid}/stat").rpartition(") ")[2].split()
         return (fields[0], int(fields[36])) == ("R", cpu)
 
+    def lines_of(number: int, words: str) -> list[float]:
+        """The times of the module's lines."""
+        return [float(time) for time in re.findall(
+            rf"([\d.]+)\] accelward: CPU {number} has {words}", vm.qemu.console)]
+
     vm.plug("ascend"), vm.plug("ascend")
     vm.start()
     # The kernel's errors go to the console, since dmesg would need a fork during the stall.
@@ -26,23 +33,22 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, second
                   for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
         started = vm.uptime
         vm.stick_cpu(cpu, seconds)
-        vm.wait(lambda: vm.qemu.console.count(f"CPU {cpu} has taken no interrupts") == attempt,
-                "the module's line")
-        assert vm.uptime - started < seconds
-        if not daemon_is_caught():
-            break
-        # It was woken there before the module could move it: the limit in docs/hangs.md.
+        vm.wait(lambda: len(lines_of(cpu, "taken no interrupts")) == attempt, "the module's line")
+        assert lines_of(cpu, "taken no interrupts")[-1] - started < seconds
+        caught = daemon_is_caught()
         vm.daemon.wait_log(f"CPU ?{cpu}")
+        vm.wait(lambda: "host_lockup" in vm.read("/var/lib/accelward/incidents.jsonl", missing=""),
+                "the history")
+        if vm.uptime - started < seconds:
+            break
+        # The limits in docs/hangs.md: it was woken there before the module could move it, or
+        # another program has the other CPU waiting for the stuck one.
+        assert caught or max(lines_of(1 - cpu, "not scheduled"), default=0) > started
         vm.daemon.stop()
         vm.sh("rm -rf /var/lib/accelward/* /rig/accelwardd.log; taskset -p 3 $PPID")
         vm.daemon.start()
     else:
-        pytest.fail("the daemon was caught on the stuck CPU every time")
-    vm.daemon.wait_log(f"CPU ?{cpu}")
-    vm.wait(lambda: "host_lockup" in vm.read("/var/lib/accelward/incidents.jsonl", missing=""),
-            "the history")
-    print("reported after", vm.uptime - started)
-    assert vm.uptime - started < seconds
+        pytest.fail("the daemon had to wait for the stuck CPU every time")
     assert "heartbeat-hard" not in vm.read("/var/lib/accelward/incidents.jsonl")
 
 

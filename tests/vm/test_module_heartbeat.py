@@ -25,6 +25,15 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu):
     assert vm.dmesg().count(f"accelward: CPU {cpu} has taken no interrupts for") == 1
 
 
+@pytest.mark.only("amd64")
+def test_a_stall_is_logged_by_a_cpu_that_is_itself_waiting_for_the_stuck_one(vm):
+    Module(vm)
+    vm.stick_cpu(1, 8)
+    time.sleep(1)
+    vm.standin("call", 1)
+    vm.wait_dmesg(r"accelward: CPU 1 has taken no interrupts for [45] s")
+
+
 def test_a_cpu_that_does_not_schedule_is_reported_with_its_task_and_driver(vm):
     card = vm.plug("hygon")
     module = Module(vm, **HASTY)

@@ -191,6 +191,11 @@ static int do_stick(const struct call *call)
 	return cpu_stick(call->number[0], call->number[1], call->number[2]);
 }
 
+static int do_call(const struct call *call)
+{
+	return cpu_call(call->number[0]);
+}
+
 static int do_hang(const struct call *call)
 {
 	cpu_hang_all();
@@ -228,6 +233,7 @@ static const struct command {
 	{ "release", NOTHING, do_release },
 	{ "log", NOTHING, do_log },
 	{ "stick", NOTHING, do_stick },
+	{ "call", NOTHING, do_call },
 	{ "hang", NOTHING, do_hang },
 };
 

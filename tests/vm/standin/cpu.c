@@ -39,6 +39,16 @@ int cpu_stick(unsigned int cpu, unsigned int ms, bool irqs_off)
 	return 0;
 }
 
+static void do_nothing(void *unused)
+{
+}
+
+/* As a flush of the TLB does: it spins, with interrupts on, until that CPU answers. */
+int cpu_call(unsigned int cpu)
+{
+	return smp_call_function_single(cpu, do_nothing, NULL, 1);
+}
+
 static void spin_for_ever(void *unused)
 {
 	static const bool hung = true;

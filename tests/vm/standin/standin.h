@@ -117,6 +117,7 @@ int control_init(void);
 void control_exit(void);
 
 int cpu_stick(unsigned int cpu, unsigned int ms, bool irqs_off);
+int cpu_call(unsigned int cpu);
 void cpu_hang_all(void);
 void cpu_exit(void);
 
