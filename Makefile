@@ -28,6 +28,11 @@ $(BUILD)/obj/%.o: %.c
 	@echo "  CC    $<"
 	@$(CC) $(AW_CPPFLAGS) $(CPPFLAGS) $(AW_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# A new release in an old build folder must not keep the old number.
+$(BUILD)/version-$(VERSION):
+	@mkdir -p $(@D) && rm -f $(@D)/version-* && touch $@
+$(call objects,$(shell grep -l ACCELWARD_VERSION /dev/null $(SOURCES))): $(BUILD)/version-$(VERSION)
+
 # Quick append, because two layers may have files of one name.
 $(BUILD)/libaccelward.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@ && $(AR) qcs $@ $^

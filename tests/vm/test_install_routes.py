@@ -15,6 +15,7 @@ systemd = pytest.mark.machine(systemd=True)
 builder = pytest.mark.machine(systemd=True, builder=True, memory_mib=1536, timeout=7200)
 EMULATED_BUILD_S = 3600
 NEXT_VERSION = "999.0"
+NEXT_RELEASE = [f"VERSION={NEXT_VERSION}", f"BUILD={os.path.relpath(BUILD, ROOT)}/next"]
 INTX_OFF = 0x400
 
 
@@ -26,8 +27,6 @@ def carry_in(vm, target, folder, *variables):
         paths = [ROOT / name for name in re.findall(r"^Wrote (.*)", printed, re.MULTILINE)]
         for path in paths:
             vm.put(f"{folder}/{path.name}", path)
-            if NEXT_VERSION in path.name:
-                path.unlink()
     vm.assume_installed()
     return paths
 
@@ -176,7 +175,7 @@ def upgrade_and_remove(vm, card, upgrade, remove):
     have_dkms_copy_the_module(vm)
     assert "holds a fence" in say(vm, upgrade)
     assert re.fullmatch(rf"accelward/{NEXT_VERSION}, .*: installed", vm.sh("dkms status"))
-    assert vm.daemon.alive and vm.daemon.pid != pid
+    assert vm.daemon.pid != pid and vm.status()["version"] == NEXT_VERSION
     assert vm.read("/etc/accelward.conf").endswith("# ours")
     assert [old["id"] for old in history] == [new["id"] for new in vm.incidents(device=card.bdf)]
     assert card.sysfs("fenced") == "1" and not card.can_dma()
@@ -194,7 +193,7 @@ def test_the_debs_install_upgrade_and_purge(vm):
     card = vm.plug("ascend")
     vm.modprobe("i6300esb")
     carry_in(vm, "deb", "/root/old")
-    carry_in(vm, "deb", "/root/new", f"VERSION={NEXT_VERSION}")
+    carry_in(vm, "deb", "/root/new", *NEXT_RELEASE)
     assert "running in contain mode." in say(vm, "dpkg -i /root/old/*.deb")
     assert vm.sh("dkms status").endswith(": installed")
     assert "/updates/dkms/" in vm.sh("modinfo -n accelward")
@@ -217,7 +216,7 @@ def test_the_rpms_outlast_a_failed_build_and_upgrade_and_erase(vm):
     card = vm.plug("ascend")
     vm.modprobe("i6300esb")
     carry_in(vm, "rpm", "/root/old")
-    carry_in(vm, "rpm", "/root/new", f"VERSION={NEXT_VERSION}")
+    carry_in(vm, "rpm", "/root/new", *NEXT_RELEASE)
     # rpm's database knows nothing of what dpkg has installed.
     rpm = "rpm --nodeps"
     have_dkms_run(vm, "false")

@@ -65,9 +65,10 @@ def module(kernel: Kernel) -> Path:
     return cached(f"built/module-{key}", "building the module", fill) / "accelward.ko"
 
 
-def make(arch: str, *targets: str) -> Path:
+def make(arch: str, *targets: str, version: str = "") -> Path:
     """Make these files of the build folder for an architecture, and return that folder."""
     folder, options = BUILD, [f"CC={' '.join(compiler(arch))}"]
+    options += [f"VERSION={version}"] * bool(version)
     if arch != NATIVE:
         folder, root = BUILD / "vm" / arch, debian.sysroot(arch)
         libraries = [root / top / TRIPLETS[arch] for top in ("lib", "usr/lib")]
