@@ -117,7 +117,8 @@ def test_repeats_are_merged_and_a_flood_costs_only_its_source(vm):
 
     module.forget()
     quiet.aer("correctable")
-    quiet.aer("fatal")
+    # 4.19 rescans the bus as it recovers, and a fence that has to wait for that makes two records.
+    aw.strike(quiet)
     quiet.wait_sysfs("state", "failed")
     vm.sh(f"for i in $(seq 400); do echo 1 >{CARDS}/{noisy}/fenced; "
           f"echo 0 >{CARDS}/{noisy}/fenced; done")
