@@ -77,6 +77,7 @@ void contain_card(struct core *core, struct docket *docket, struct card *card, e
 	if (latch <= watched->latch)
 		return;
 	watched->latch = latch;
+	watched->ladder.failed_ms = core->now_ms;
 	if (first) {
 		begin_ending(core, docket, card, ~0U);
 		if (!docket ||

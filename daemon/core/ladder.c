@@ -2,7 +2,10 @@
 /* After containment: whether the holders' memory came back, and what the card needs next. */
 #include "core/ladder.h"
 
-/* The kernel's own recovery resets the link, or removes and rescans, just after a fatal error. */
+/*
+ * The kernel's own recovery resets the link, or removes and rescans, just after a fatal error. And
+ * a fence whose answer came during a reset would pass for a new one.
+ */
 #define SETTLE_MS (3 * SECOND_MS)
 /* What a survey found in the way, such as the vendor's tool at work, may pass. */
 #define SURVEY_AGAIN_MS MINUTE_MS
@@ -26,6 +29,11 @@ void ladder_enter(struct core *core, struct card *card, enum step step, int64_t 
 {
 	set_step(core, card, step, limit_ms);
 	card_refresh(core, card, true);
+}
+
+bool ladder_has_settled(const struct core *core, const struct card *card)
+{
+	return core->now_ms - ladder_of(card)->failed_ms >= SETTLE_MS;
 }
 
 void ladder_forget_failure(struct ladder *ladder)
@@ -279,7 +287,7 @@ static void serve_operator(struct core *core, struct card *card)
 		refuse(core, card, NEED_OPERATOR, "its driver is bringing it back");
 		return;
 	}
-	if (!scanned || another_is_at_work(core) || core->now_ms - ladder->failed_ms < SETTLE_MS)
+	if (!scanned || another_is_at_work(core) || !ladder_has_settled(core, card))
 		return;
 	need = ladder_obstacle(core, card, why);
 	if (need == NEED_RESET)
@@ -331,7 +339,7 @@ static void follow_policy(struct core *core, struct card *card)
 	if (need == NEED_REPAIR && ladder->retired && is_first_of(ladder, need))
 		recovery_tell(core, card, TIDING_BUDGET_SPENT, card->recovery.why);
 	if (!core->config.reset || ladder->tried || ladder->retired || card_is_assigned(card) ||
-	    core->now_ms - ladder->failed_ms < SETTLE_MS)
+	    !ladder_has_settled(core, card))
 		return;
 	if (!core_acts(core)) {
 		if (is_first_of(ladder, NEED_NOTHING) && need != NEED_POWER_CYCLE)

@@ -16,6 +16,8 @@ static inline bool ladder_is_at_work(const struct card *card)
 }
 
 /* ladder.c */
+/* Whether its last turn for the worse is long enough ago for a reset. */
+bool ladder_has_settled(const struct core *core, const struct card *card);
 void ladder_forget_failure(struct ladder *ladder);
 /* A step with no deadline has limit_ms 0. */
 void ladder_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms);

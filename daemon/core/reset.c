@@ -130,7 +130,7 @@ static void await_budget(struct core *core, struct card *card)
 	char why[WHY_SIZE] = "";
 
 	if ((result == RESULT_PENDING && core->now_ms < ladder->due_ms) ||
-	    is_called_off(core, card))
+	    !ladder_has_settled(core, card) || is_called_off(core, card))
 		return;
 	if (result == RESULT_DONE || ladder->force) {
 		let_go(core, card, STEP_RESET);

@@ -91,6 +91,23 @@ static void the_policy_resets_and_the_card_serves_its_probation(UNUSED void **st
 	assert_int_equal(world.resets, 1);
 }
 
+static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED void **state)
+{
+	begin(RESETS);
+	world.disk_hangs = true;
+	fail_and_wait(5);
+	assert_int_equal(CARD->recovery.step, STEP_BUDGET);
+	world_raise(EVENT_CARD_LOST, EFFECT_CHIP_LOST, CARD);
+	assert_int_equal(CARD->state, AW_STATE_LOST);
+	world.disk_hangs = false;
+	world_run(2);
+	assert_true(CARD->fenced);
+	core_fence_result(world.core, CARD, RESULT_DONE, "");
+	world_run(10);
+	assert_int_equal(CARD->recovery.step, STEP_PROBATION);
+	assert_int_equal(world.resets, 1);
+}
+
 static void one_fault_on_probation_fails_the_card(UNUSED void **state)
 {
 	begin(RESETS);
@@ -600,6 +617,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(by_default_it_is_drained_and_waits),
 		TEST(the_policy_resets_and_the_card_serves_its_probation),
+		TEST(a_reset_waits_for_the_answer_to_a_fence_that_was_just_made),
 		TEST(one_fault_on_probation_fails_the_card),
 		TEST(a_card_that_keeps_failing_stays_fenced_until_it_is_cleared),
 		TEST(the_budget_follows_the_serial_number),
