@@ -130,6 +130,8 @@ class Device:
     def remove(self) -> None:
         """Through sysfs; vm.rescan() brings it back."""
         self.vm.write(f"{self.path}/remove", 1)
+        # 3.10 only schedules it.
+        self.vm.wait(lambda: not self.present, f"{self} to go")
 
 
 class Card(Device):

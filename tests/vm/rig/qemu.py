@@ -60,6 +60,9 @@ def hardware(kernel: Kernel, machine: Machine) -> list[str]:
     if kernel.arch == "amd64":
         words = ("qemu-system-x86_64 -M q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off "
                  "-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off").split()
+        # A kernel that gets its entropy late patches its own code then, in mid-scenario. That
+        # waits for a stuck CPU, and under QEMU 7.2 another CPU can run the half-made patch.
+        words += ["-cpu", "qemu64,+rdrand"]
         if machine.iommu:
             words += ["-device", "intel-iommu,intremap=on"]
             cmdline += " intel_iommu=on"
