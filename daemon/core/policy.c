@@ -146,12 +146,22 @@ static void begin_recovery(struct core *core, struct card *card)
 	watched->settled_ms = NEVER_MS;
 }
 
-static void take_fatal(struct core *core, struct docket *docket, struct card *card)
+/* The reason comes first: a latch is saved at once, and a next daemon may have to tell of it. */
+static void condemn(struct core *core, struct docket *docket, struct card *card,
+		    const struct event *event, enum aw_state latch)
+{
+	if (latch > watched_of(card)->latch)
+		event_phrase(event, card->reason, sizeof(card->reason));
+	contain_card(core, docket, card, latch);
+}
+
+static void take_fatal(struct core *core, struct docket *docket, struct card *card,
+		       const struct event *event)
 {
 	if (vendor_traits(card->place.vendor)->recovers)
 		begin_recovery(core, card);
 	else
-		contain_card(core, docket, card, AW_STATE_FAILED);
+		condemn(core, docket, card, event, AW_STATE_FAILED);
 }
 
 /* From the card, or from a port that leads to it alone. */
@@ -188,10 +198,13 @@ static void take_lost_chip(struct core *core, struct docket *docket, struct card
 {
 	int chip = card_chip_of(card, event);
 
-	if (chip < 0)
+	if (chip < 0) {
 		degrade(core, docket, event);
-	else if (!core_card_is_resetting(card))
+	} else if (!core_card_is_resetting(card)) {
+		if (!card_is_down(card))
+			event_phrase(event, card->reason, sizeof(card->reason));
 		contain_chip(core, docket, card, chip);
+	}
 }
 
 static enum effect effect_of(const struct event *event)
@@ -213,7 +226,7 @@ static void take_effect(struct core *core, struct docket *docket, struct card *c
 		degrade(core, docket, event);
 		break;
 	case EFFECT_CONTAINED:
-		take_fatal(core, docket, card);
+		take_fatal(core, docket, card, event);
 		break;
 	case EFFECT_RESET_BEGAN:
 		ladder_notice_reset(core, card);
@@ -224,10 +237,10 @@ static void take_effect(struct core *core, struct docket *docket, struct card *c
 		break;
 	case EFFECT_RESET_FAILED:
 		if (watched->recovering)
-			contain_card(core, docket, card, AW_STATE_FAILED);
+			condemn(core, docket, card, event, AW_STATE_FAILED);
 		break;
 	case EFFECT_FAILED:
-		contain_card(core, docket, card, AW_STATE_FAILED);
+		condemn(core, docket, card, event, AW_STATE_FAILED);
 		break;
 	case EFFECT_CHIP_LOST:
 		take_lost_chip(core, docket, card, event);
@@ -235,7 +248,7 @@ static void take_effect(struct core *core, struct docket *docket, struct card *c
 	case EFFECT_SILENT:
 	case EFFECT_LOST:
 		if (is_news_of(core, card, event))
-			contain_card(core, docket, card, AW_STATE_LOST);
+			condemn(core, docket, card, event, AW_STATE_LOST);
 		break;
 	default:
 		if (event->kind == EVENT_IOMMU_FAULT ||

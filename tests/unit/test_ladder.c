@@ -108,6 +108,25 @@ static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED vo
 	assert_int_equal(world.resets, 1);
 }
 
+static char first_reason[sizeof(((struct card *)NULL)->reason)];
+
+static void note_first_reason(UNUSED void *data, const struct decision *decision)
+{
+	if (decision->kind == DECISION_CARD && decision->card->state == AW_STATE_FAILED &&
+	    !first_reason[0])
+		STR_SET(first_reason, decision->card->reason);
+}
+
+/* A daemon that is killed just then leaves that reason for the next to tell. */
+static void a_failure_is_published_with_its_own_reason(UNUSED void **state)
+{
+	begin(RESETS);
+	fail_and_wait(100);
+	world.watcher = note_first_reason;
+	fail_and_wait(1);
+	assert_has(first_reason, "fatal");
+}
+
 static void one_fault_on_probation_fails_the_card(UNUSED void **state)
 {
 	begin(RESETS);
@@ -618,6 +637,7 @@ int main(void)
 		TEST(by_default_it_is_drained_and_waits),
 		TEST(the_policy_resets_and_the_card_serves_its_probation),
 		TEST(a_reset_waits_for_the_answer_to_a_fence_that_was_just_made),
+		TEST(a_failure_is_published_with_its_own_reason),
 		TEST(one_fault_on_probation_fails_the_card),
 		TEST(a_card_that_keeps_failing_stays_fenced_until_it_is_cleared),
 		TEST(the_budget_follows_the_serial_number),

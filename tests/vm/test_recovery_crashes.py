@@ -27,7 +27,7 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
     card = mortal(vm.plug("ascend"))
     library(vm, card)
     vm.start(CONFIG)
-    reported, endings = set(), []
+    reported, endings = {}, []
 
     def ending():
         status = card.status()
@@ -67,16 +67,20 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
     vm.sh("accelwardctl incidents --json >/tmp/incidents")
     incidents = json.loads(vm.read("/tmp/incidents"))["incidents"]
     stored = {(incident["id"], incident["kind"] == "recovery") for incident in incidents}
-    assert reported <= stored and len(reported) >= ROUNDS
+    by_id = {incident["id"]: (incident["kind"], incident["summary"]) for incident in incidents}
+    lost = [f"{line}\nbut stored: {by_id.get(key[0])}" for key, line in reported.items()
+            if key not in stored]
+    assert not lost, "\n".join(lost)
+    assert len(reported) >= ROUNDS
     failures = [each for each in incidents if each.get("state") == "failed"
                 and each["kind"] != "recovery"]
     assert len(failures) >= ROUNDS
     print(f"{len(reported)} reported, {len(failures)} failures, {endings.count('back')} back")
 
 
-def alerts(log: str) -> set[tuple[int, bool]]:
+def alerts(log: str) -> dict[tuple[int, bool], str]:
     """Each alert's id, and whether it was of a reset: an id that is used again does not pass."""
-    return {(int(found[1]), bool(re.search("probation|reset failed|not reset", found[0])))
+    return {(int(found[1]), bool(re.search("probation|reset failed|not reset", found[0]))): found[0]
             for found in re.finditer(r"^.* Next: accelwardctl explain (\d+)$", log, re.MULTILINE)}
 
 
