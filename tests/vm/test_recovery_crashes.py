@@ -72,7 +72,8 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
             if key not in stored]
     assert not lost, "\n".join(lost)
     assert len(reported) >= ROUNDS
-    failures = [each for each in incidents if each.get("state") == "failed"
+    # It is lost, if DCMI has found its chip dead before the reset.
+    failures = [each for each in incidents if each.get("state") in ("failed", "lost")
                 and each["kind"] != "recovery"]
     assert len(failures) >= ROUNDS
     print(f"{len(reported)} reported, {len(failures)} failures, {endings.count('back')} back")
