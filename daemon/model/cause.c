@@ -24,6 +24,12 @@ static const struct {
 				"its config space, or a port's, reads all ones" },
 	[AW_CAUSE_SURPRISE_REMOVAL] = { EFFECT_LOST, "surprise_removal", "dropped off the bus",
 					"it did not answer when the kernel removed it" },
+	[AW_CAUSE_DAEMON] = { EFFECT_FAILED, "latched", "it failed" },
+	[AW_CAUSE_STUCK_CPU] = { EFFECT_FAILED, "stalled_host",
+				 "it failed, since a CPU has been stuck in its driver since its "
+				 "error" },
+	[AW_CAUSE_PORT_RESET] = { EFFECT_FAILED, "port_reset",
+				  "it failed, since the platform reset its port after an error" },
 };
 
 void event_set_cause(struct event *event, enum aw_cause cause)

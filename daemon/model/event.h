@@ -126,6 +126,9 @@ struct event {
 
 	enum severity severity;
 	uint32_t aer_status; /* unmasked bits, of the register that the severity implies */
+	/* Not 0 where only the reporter's Severity register makes it fatal: for these bits. */
+	uint32_t aer_fatal_bits;
+	bool untraced; /* a firmware record that the kernel only printed, so the module missed it */
 	bool has_address;
 	uint64_t address;
 	enum access access;
@@ -136,6 +139,9 @@ struct event {
 	char kernel[128];
 	int cpu; /* or -1 */
 	enum lockup lockup;
+	int64_t stuck_ms;  /* host_lockup: for how long the CPU has been stuck; or 0 */
+	bool answered;	   /* whoever reports it has just reached the card */
+	bool resets_port;  /* the platform now removes and resets a root port, for an error */
 	bool beyond_reset; /* the vendor says that a reset will not help */
 	bool in_driver;	   /* host_lockup: the stuck task is inside the driver of vendor */
 

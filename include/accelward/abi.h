@@ -51,7 +51,9 @@ enum aw_cause {
 	AW_CAUSE_SLOT_OFF,	   /* the slot is empty or has no power */
 	AW_CAUSE_ALL_ONES,	   /* the card, or a port above it, does not answer */
 	AW_CAUSE_SURPRISE_REMOVAL, /* deleted while it did not answer */
-	AW_CAUSE_DAEMON		   /* the daemon asked */
+	AW_CAUSE_DAEMON,	   /* the daemon asked */
+	AW_CAUSE_STUCK_CPU,	   /* a CPU stays stuck in its driver after its error */
+	AW_CAUSE_PORT_RESET	   /* the platform reset its port after an error */
 };
 
 enum aw_record_type {
@@ -59,7 +61,7 @@ enum aw_record_type {
 	AW_RECORD_IOMMU,   /* from here on, device is the card */
 	AW_RECORD_LATCH,   /* state is now failed or lost, for cause */
 	AW_RECORD_FENCE,   /* a fence was asked for, by anyone; status is an aw_fence_result */
-	AW_RECORD_CLEAR,   /* fence lifted; state and cause are what the check of the card found */
+	AW_RECORD_CLEAR,   /* cause is none if it was cleared, else why nothing was changed */
 	AW_RECORD_ADD,	   /* the card appeared, or came back */
 	AW_RECORD_REMOVE,  /* the kernel deleted it; a LATCH comes first if that was a surprise */
 	AW_RECORD_STALL,   /* a CPU is stuck; device is a card whose driver it is in, or none */
@@ -79,7 +81,9 @@ enum aw_fence_result {
 	AW_FENCE_DONE,
 	AW_FENCE_UNREACHABLE, /* wanted, and applied as soon as the card answers */
 	AW_FENCE_OBSERVED,    /* observe mode, or a card that belongs to a VM: nothing written */
-	AW_FENCE_REAPPLIED    /* something had turned Bus Master back on */
+	AW_FENCE_REAPPLIED,   /* something had turned Bus Master back on */
+	AW_FENCE_LINK_HELD,   /* its link is dead, and is held down at its port */
+	AW_FENCE_UNTOUCHED    /* not fenced: the card is in doubt, and is not touched first */
 };
 
 /* aw_record.severity, with the values of the ras:aer_event tracepoint. */
@@ -95,6 +99,11 @@ enum aw_fence_result {
 #define AW_FLAG_IRQS_OFF 0x10 /* STALL: takes no interrupts; else it only does not schedule */
 #define AW_FLAG_GUESS 0x20    /* IOMMU: the line fits several devices; never a reason to fence */
 #define AW_FLAG_POLLED 0x40   /* AER: masked and found by poll. STORM: that poll is done */
+
+/* aw_request.flags: AW_FLAG_OPERATOR, and these. */
+#define AW_FLAG_ANSWERED 0x080 /* LATCH, FENCE: someone has just reached the card, so we may */
+#define AW_FLAG_STANDS 0x100   /* LATCH, FENCE: the card still has a fence that was made earlier */
+#define AW_FLAG_FORCE 0x200    /* CLEAR: also if the card does not answer */
 
 struct aw_record {
 	__u16 version;
@@ -130,7 +139,8 @@ struct aw_record {
 #define AW_HOOK_PORT_POLL 0x04
 #define AW_HOOK_CARD_POLL 0x08
 #define AW_HOOK_HEARTBEAT 0x10
-#define AW_HOOK_STORM 0x20 /* without it, the storm settings must be zero */
+#define AW_HOOK_STORM 0x20
+#define AW_HOOK_REQUEST_FLAGS 0x40 /* without it, a request takes only AW_FLAG_OPERATOR */
 
 struct aw_info {
 	__u32 version;
@@ -144,10 +154,11 @@ struct aw_info {
 /* aw_card_info.flags */
 #define AW_CARD_PRESENT 0x01
 #define AW_CARD_FENCED 0x02
-#define AW_CARD_ASSIGNED 0x04	/* bound to vfio-pci */
+#define AW_CARD_ASSIGNED 0x04	/* it, or a function of it, belongs to a VM */
 #define AW_CARD_RECOVERING 0x08 /* silence is expected until a deadline */
 #define AW_CARD_SILENT 0x10	/* the last poll found it, or its link, dead */
 #define AW_CARD_AER_NATIVE 0x20 /* the kernel's AER service owns its root port */
+#define AW_CARD_LINK_HELD 0x40	/* its fence is Link Disable at its port */
 
 struct aw_card_info {
 	__u32 index; /* in: 0 to aw_info.cards - 1, else ENOENT */
@@ -169,8 +180,11 @@ enum aw_operation {
 		1,   /* state is the daemon's view; recovering also suspends dropout verdicts */
 	AW_OP_LATCH, /* raise the latch to state, and fence as for the module's own verdict */
 	AW_OP_FENCE, /* fence without a latch; in observe mode only with AW_FLAG_OPERATOR */
-	AW_OP_CLEAR, /* lift the fence, check the card, and lower the latch if it answers */
-	/* For a reset. Both keep the latch, and have no record. A new verdict fences again. */
+	AW_OP_CLEAR, /* if the card answers, lift the fence and lower the latch */
+	/*
+	 * For a reset or a health check. Both keep the latch, let go of a link that is held down,
+	 * and have no record. A new verdict fences again.
+	 */
 	AW_OP_UNFENCE, /* lift the fence */
 	AW_OP_RELEASE  /* stop holding it, and write nothing: a driver's probe turns DMA on */
 };
@@ -218,7 +232,7 @@ struct aw_settings {
 	__u32 burst_limit;   /* this many bursts ... */
 	__u32 burst_window_ms; /* ... within this time fail the card */
 	__u32 recovery_ms;     /* time for a driver or a vendor's reset to bring a card back */
-	__u32 restrike_ms;     /* a second fatal error within this time of a recovery fails it */
+	__u32 restrike_ms;     /* a fatal error this soon after the recovery from one fails it */
 	__u32 removal_ms;      /* time from an orderly removal to gone */
 	__u32 stall_ms;	       /* a CPU stuck for this long is reported */
 	__u32 storm_rate;      /* correctable errors in a second that are a storm; 0: none is */
