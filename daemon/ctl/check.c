@@ -142,9 +142,8 @@ static int run(int argc, char **argv)
 	return bad_value("--format is nagios or npd", name);
 }
 
-static const struct command check_command = {
+const struct command check_command = {
 	.name = "check",
-	.order = 95,
 	.arguments = "[--format nagios|npd] [--cards N] [--json]",
 	.summary = "Give a monitor or a scheduler one line and an exit status",
 	.help = "Critical is a card that is failed, lost or fenced, or has lost a chip. Anything\n"
@@ -161,4 +160,3 @@ static const struct command check_command = {
 	.run = run,
 	.error_status = EXIT_UNKNOWN,
 };
-REGISTER(commands, check_command);

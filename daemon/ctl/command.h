@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A command of accelwardctl. Each is one file, which ends in REGISTER(commands, its_command). */
+/* A command of accelwardctl. main.c lists them. */
 #pragma once
 
 #include <jansson.h>
 
 #include "base/macro.h"
-#include "base/registry.h"
 
 #define EXIT_ERROR 2
 #define JSON_FOR_PEOPLE (JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
 
 struct command {
 	const char *name;
-	int order;	       /* in the list of commands */
 	const char *arguments; /* "[--json] [ID]" */
 	const char *summary;   /* one line */
 	const char *help;      /* options and examples */
@@ -20,6 +18,11 @@ struct command {
 	int (*run)(int argc, char **argv);
 	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
 };
+
+extern const struct command status_command, top_command, incidents_command, explain_command,
+	diagnose_command, postmortem_command, fence_command, clear_command, reset_command,
+	maintenance_command, drill_command, doctor_command, check_command, metrics_command,
+	bundle_command;
 
 /* An option: a switch, or one that takes a value. */
 struct flag {

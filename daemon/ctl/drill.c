@@ -68,9 +68,8 @@ static int run(int argc, char **argv)
 	return command_print_answer(answer, json);
 }
 
-static const struct command drill_command = {
+const struct command drill_command = {
 	.name = "drill",
-	.order = 88,
 	.arguments = "[--json] [--severity LEVEL] [CARD]",
 	.summary = "Send a rehearsal through the journal and the hooks",
 	.help = "Raises an alert that is marked as a drill, waits for each hook's first run, and\n"
@@ -85,4 +84,3 @@ static const struct command drill_command = {
 		"  sudo accelwardctl drill --severity critical npu6\n",
 	.run = run,
 };
-REGISTER(commands, drill_command);

@@ -28,9 +28,8 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-static const struct command explain_command = {
+const struct command explain_command = {
 	.name = "explain",
-	.order = 40,
 	.arguments = "[--json] [ID]",
 	.summary = "Tell what failed, whose job it was, and what to do next",
 	.help = "Shows one incident, by default the newest: its blame and evidence, who held the\n"
@@ -42,4 +41,3 @@ static const struct command explain_command = {
 		"  accelwardctl explain 7\n",
 	.run = run,
 };
-REGISTER(commands, explain_command);

@@ -114,9 +114,8 @@ static int run(int argc, char **argv)
 	"Options:\n"                                                                      \
 	"  --json  print JSON\n\n"
 
-static const struct command fence_command = {
+const struct command fence_command = {
 	.name = "fence",
-	.order = 70,
 	.arguments = "[--json] CARD",
 	.summary = "Cut a card off from the host's memory and interrupts",
 	.help = "Turns off the card's DMA and interrupts, and keeps them off until clear. Jobs on\n"
@@ -126,11 +125,9 @@ static const struct command fence_command = {
 		"  sudo accelwardctl fence dcu0\n",
 	.run = run,
 };
-REGISTER(commands, fence_command);
 
-static const struct command clear_command = {
+const struct command clear_command = {
 	.name = "clear",
-	.order = 80,
 	.arguments = "[--json] CARD",
 	.summary = "Lift a card's fence, and return it to ok if it checks out",
 	.help = "Exits 2, and says what is still needed, when the card does not check "
@@ -139,4 +136,3 @@ static const struct command clear_command = {
 		"  sudo accelwardctl clear npu6\n",
 	.run = run,
 };
-REGISTER(commands, clear_command);

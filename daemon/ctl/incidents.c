@@ -70,9 +70,8 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-static const struct command incidents_command = {
+const struct command incidents_command = {
 	.name = "incidents",
-	.order = 30,
 	.arguments = "[--json] [--card CARD] [--last N]",
 	.summary = "List the failures and warnings on record, oldest first",
 	.help = "A blame with a question mark is suspected, and not proven.\n\n"
@@ -85,4 +84,3 @@ static const struct command incidents_command = {
 		"  accelwardctl incidents --card 01:00.0\n",
 	.run = run,
 };
-REGISTER(commands, incidents_command);

@@ -8,7 +8,13 @@
 #include "ctl/command.h"
 #include "report/terminal.h"
 
-REGISTRY(commands, struct command);
+/* In the order of --help. */
+static const struct command *const commands[] = {
+	&status_command,   &top_command,	 &incidents_command, &explain_command,
+	&diagnose_command, &postmortem_command,	 &fence_command,     &clear_command,
+	&reset_command,	   &maintenance_command, &drill_command,     &doctor_command,
+	&check_command,	   &metrics_command,	 &bundle_command,
+};
 
 static int error_status = EXIT_ERROR;
 
@@ -17,24 +23,13 @@ struct shared_options {
 	const char *root;
 };
 
-static int by_order(const void *a, const void *b)
-{
-	return (*(const struct command *const *)a)->order -
-	       (*(const struct command *const *)b)->order;
-}
-
 static int print_overview(void)
 {
-	size_t count = (size_t)(commands_end - commands_first);
-	const struct command *sorted[count];
-
-	memcpy(sorted, commands_first, sizeof(sorted));
-	qsort(sorted, count, sizeof(const struct command *), by_order);
 	printf("Usage: accelwardctl [--root DIR] COMMAND [ARGUMENT...]\n\n"
 	       "Shows the health of Ascend and Hygon DCU cards, who uses them, and what failed.\n\n"
 	       "Commands:\n");
-	for (size_t i = 0; i < count; i++)
-		printf("  %-12s%s\n", sorted[i]->name, sorted[i]->summary);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-12s%s\n", commands[i]->name, commands[i]->summary);
 	printf("\nOptions:\n"
 	       "  --root DIR  read a copy of a host's /run, /var, /sys and /proc under DIR\n"
 	       "  -h, --help  show this text, or a command's options and examples\n"
@@ -96,7 +91,8 @@ static const struct command *find_command(const char *name)
 {
 	const struct command *near = NULL;
 
-	for (const struct command *const *at = commands_first; at < commands_end; at++) {
+	for (const struct command *const *at = commands; at < commands + ARRAY_SIZE(commands);
+	     at++) {
 		if (str_equal((*at)->name, name))
 			return *at;
 		if (strncasecmp((*at)->name, name, 3) == 0)

@@ -129,9 +129,8 @@ static int run(int argc, char **argv)
 	return change(&window, json);
 }
 
-static const struct command maintenance_command = {
+const struct command maintenance_command = {
 	.name = "maintenance",
-	.order = 84,
 	.arguments = "[--for TIME] [--reason TEXT] [--json] [on|off]",
 	.summary = "Suspend all action for a while, as for a driver or firmware update",
 	.help = "While it is on, the daemon holds no vendor's library or device open, and fences,\n"
@@ -148,4 +147,3 @@ static const struct command maintenance_command = {
 		"  sudo accelwardctl maintenance off\n",
 	.run = run,
 };
-REGISTER(commands, maintenance_command);

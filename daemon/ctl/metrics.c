@@ -35,9 +35,8 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-static const struct command metrics_command = {
+const struct command metrics_command = {
 	.name = "metrics",
-	.order = 96,
 	.arguments = "[--json]",
 	.summary = "Print the status as Prometheus metrics",
 	.help = "The daemon writes the same for node_exporter when folder is set under [metrics].\n"
@@ -49,4 +48,3 @@ static const struct command metrics_command = {
 		"  accelwardctl metrics | grep '^accelward_card_state.* 1$'\n",
 	.run = run,
 };
-REGISTER(commands, metrics_command);

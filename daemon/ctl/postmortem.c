@@ -168,9 +168,8 @@ static int run(int argc, char **argv)
 	return read_file(&options);
 }
 
-static const struct command postmortem_command = {
+const struct command postmortem_command = {
 	.name = "postmortem",
-	.order = 60,
 	.arguments = "[--json] [--last] [--records] [FILE]",
 	.summary = "Explain how the last boot ended",
 	.help = "Says whether the last end was a shutdown, a crash of the daemon, a watchdog "
@@ -187,4 +186,3 @@ static const struct command postmortem_command = {
 		"  accelwardctl postmortem --last /mnt/var/lib/accelward/recorder\n",
 	.run = run,
 };
-REGISTER(commands, postmortem_command);

@@ -56,9 +56,8 @@ static int run(int argc, char **argv)
 	return error < 0 ? fail(device.text, error) : command_print_answer(answer, json);
 }
 
-static const struct command reset_command = {
+const struct command reset_command = {
 	.name = "reset",
-	.order = 82,
 	.arguments = "[--force] [--json] CARD",
 	.summary = "Reset a card, check its health, and put it back in service",
 	.help = "Waits until the card is in service, on probation. It ends no job, and exits 2 "
@@ -75,4 +74,3 @@ static const struct command reset_command = {
 		"  sudo accelwardctl reset --force npu6\n",
 	.run = run,
 };
-REGISTER(commands, reset_command);

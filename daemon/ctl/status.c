@@ -90,9 +90,8 @@ static int run(int argc, char **argv)
 	return view_exit_status(status, result);
 }
 
-static const struct command status_command = {
+const struct command status_command = {
 	.name = "status",
-	.order = 10,
 	.arguments = "[--json] [CARD]",
 	.summary = "Show each card's state and readings, and who holds its memory",
 	.help = "With a CARD, also shows its versions, link and last minutes. Only root sees\n"
@@ -105,4 +104,3 @@ static const struct command status_command = {
 		"  accelwardctl status --json | jq '.cards[] | select(.state != \"ok\")'\n",
 	.run = run,
 };
-REGISTER(commands, status_command);

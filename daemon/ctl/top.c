@@ -111,9 +111,8 @@ static int run(int argc, char **argv)
 	return result;
 }
 
-static const struct command top_command = {
+const struct command top_command = {
 	.name = "top",
-	.order = 20,
 	.arguments = "[--interval SECONDS] [--once] [--json]",
 	.summary = "Watch cards and holders live, with memory and temperature trends",
 	.help = "q quits; the arrow and page keys scroll. When the output is not a terminal, it\n"
@@ -127,4 +126,3 @@ static const struct command top_command = {
 		"  accelwardctl top --once > before-the-upgrade.txt\n",
 	.run = run,
 };
-REGISTER(commands, top_command);

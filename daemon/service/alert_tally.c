@@ -45,7 +45,4 @@ static void add_status(json_t *status)
 	json_object_set(status, "alerts", tallies);
 }
 
-static const struct part alert_tally_part = { .start = start,
-					      .decision = count,
-					      .status = add_status };
-REGISTER(parts, alert_tally_part);
+const struct part alert_tally_part = { .start = start, .decision = count, .status = add_status };

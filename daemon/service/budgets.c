@@ -89,5 +89,4 @@ static void stop(void)
 		loop_step(20);
 }
 
-static const struct part budgets_part = { .start = start, .decision = decided, .stop = stop };
-REGISTER(parts, budgets_part);
+const struct part budgets_part = { .start = start, .decision = decided, .stop = stop };

@@ -11,8 +11,6 @@
 #define KEEPER_PATIENCE_MS 10000
 #define KEEPER_POLL_MS 50
 
-REGISTRY(leftovers, struct leftover);
-
 /* A daemon that was stopped has done this, but one that crashed has not. */
 static int disarm_watchdog(UNUSED const struct config *config)
 {
@@ -34,7 +32,9 @@ static int disarm_watchdog(UNUSED const struct config *config)
 
 static const struct leftover watchdog_leftover = { .what = "disarm the watchdog",
 						   .remove = disarm_watchdog };
-REGISTER(leftovers, watchdog_leftover);
+
+static const struct leftover *const leftovers[] = { &watchdog_leftover, &metrics_leftover,
+						    &paused_leftover };
 
 int clean_up(const char *config_path)
 {
@@ -46,7 +46,8 @@ int clean_up(const char *config_path)
 		(void)fprintf(stderr, "accelwardd: %s; going on with the defaults\n", reason);
 		config_defaults(&config);
 	}
-	for (const struct leftover *const *at = leftovers_first; at < leftovers_end; at++) {
+	for (const struct leftover *const *at = leftovers; at < leftovers + ARRAY_SIZE(leftovers);
+	     at++) {
 		int error = (*at)->remove(&config);
 
 		if (error < 0) {

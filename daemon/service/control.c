@@ -14,7 +14,8 @@
 #define CLIENTS_MAX 16
 #define PATIENCE_MS (15 * SECOND_MS)
 
-REGISTRY(requests, struct request);
+static const struct request *const requests[] = { &fence_request, &clear_request, &reset_request,
+						  &maintenance_request, &drill_request };
 
 static struct client {
 	struct watch watch;
@@ -78,9 +79,9 @@ static void time_out(void *data)
 
 static const struct request *find_request(const char *command)
 {
-	for (const struct request *const *each = requests_first; each < requests_end; each++)
-		if (str_equal((*each)->command, command))
-			return *each;
+	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
+		if (str_equal(requests[i]->command, command))
+			return requests[i];
 	return NULL;
 }
 
@@ -150,5 +151,4 @@ static void stop(void)
 	unlink(PATH(RUN_FOLDER "/control"));
 }
 
-static const struct part control_part = { .start = start, .stop = stop };
-REGISTER(parts, control_part);
+const struct part control_part = { .start = start, .stop = stop };

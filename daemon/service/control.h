@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Commands on the control socket, which only root reaches. The file that serves one ends in
- * REGISTER(requests, its_request).
- */
+/* Commands on the control socket, which only root reaches. control.c lists them. */
 #pragma once
 
 #include "service/part.h"
@@ -21,6 +18,9 @@ struct request {
 	/* Answers, now or later, and does not block. The message is gone when it returns. */
 	void (*serve)(ticket_t ticket, const json_t *message, const struct card *card);
 };
+
+extern const struct request fence_request, clear_request, reset_request, maintenance_request,
+	drill_request;
 
 /* fields is NULL, or an object with more for the answer; it stays the caller's. */
 void control_answer(ticket_t ticket, bool ok, const char *message, json_t *fields);

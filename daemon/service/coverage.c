@@ -123,5 +123,4 @@ static void card_changed(UNUSED const struct card *card)
 	stale_ms = 0;
 }
 
-static const struct part coverage_part = { .status = add_coverage, .card = card_changed };
-REGISTER(parts, coverage_part);
+const struct part coverage_part = { .status = add_coverage, .card = card_changed };

@@ -133,7 +133,6 @@ static void serve(ticket_t ticket, const json_t *message, UNUSED const struct ca
 		timer_start(&looker, LOOK_MS, look, NULL);
 }
 
-static const struct request drill_request = { .command = "drill",
-					      .patience_ms = DRILL_SECONDS_MAX * SECOND_MS,
-					      .serve = serve };
-REGISTER(requests, drill_request);
+const struct request drill_request = { .command = "drill",
+				       .patience_ms = DRILL_SECONDS_MAX * SECOND_MS,
+				       .serve = serve };

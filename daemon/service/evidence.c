@@ -211,5 +211,4 @@ static void tick(void)
 	}
 }
 
-static const struct part evidence_part = { .tick = tick, .card = card_changed };
-REGISTER(parts, evidence_part);
+const struct part evidence_part = { .tick = tick, .card = card_changed };

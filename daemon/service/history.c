@@ -187,7 +187,6 @@ static void stop(void)
 	clear_spool();
 }
 
-static const struct part history_part = {
+const struct part history_part = {
 	.start = start, .tick = clear_spool, .decision = store, .status = add_coverage, .stop = stop
 };
-REGISTER(parts, history_part);

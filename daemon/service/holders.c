@@ -286,5 +286,4 @@ static int start(void)
 	return 0;
 }
 
-static const struct part holders_part = { .start = start, .tick = tick, .decision = decided };
-REGISTER(parts, holders_part);
+const struct part holders_part = { .start = start, .tick = tick, .decision = decided };

@@ -265,10 +265,9 @@ static void stop(void)
 	outbox_flush(disk, FLUSH_MS);
 }
 
-static const struct part hook_queue_part = { .start = start,
-					     .ready = resume,
-					     .reload = resume,
-					     .tick = own_up,
-					     .decision = take_alert,
-					     .stop = stop };
-REGISTER(parts, hook_queue_part);
+const struct part hook_queue_part = { .start = start,
+				      .ready = resume,
+				      .reload = resume,
+				      .tick = own_up,
+				      .decision = take_alert,
+				      .stop = stop };

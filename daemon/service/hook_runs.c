@@ -275,5 +275,4 @@ static void add_status(json_t *status)
 	json_object_set_new(json_object_get(status, "coverage"), "hooks", coverage_json(&coverage));
 }
 
-static const struct part hook_runs_part = { .tick = hook_runs_start, .status = add_status };
-REGISTER(parts, hook_runs_part);
+const struct part hook_runs_part = { .tick = hook_runs_start, .status = add_status };

@@ -81,7 +81,7 @@ static void tick(void)
 		rescan();
 }
 
-void inventory_start(void)
+static int start(void)
 {
 	static struct watch watch;
 
@@ -95,6 +95,7 @@ void inventory_start(void)
 				    strerror(-result), RESCAN_TICKS);
 	}
 	rescan();
+	return 0;
 }
 
 static void log_change(const struct card *card)
@@ -125,7 +126,6 @@ static void take_event(const struct event *event)
 		inventory_refresh(event->device, NULL);
 }
 
-static const struct part inventory_part = {
-	.tick = tick, .reload = rescan, .event = take_event, .card = log_change
+const struct part inventory_part = {
+	.start = start, .tick = tick, .reload = rescan, .event = take_event, .card = log_change
 };
-REGISTER(parts, inventory_part);

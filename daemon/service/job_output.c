@@ -303,11 +303,10 @@ static int start(void)
 	return helper ? 0 : -ENOMEM;
 }
 
-static const struct part job_output_part = {
+const struct part job_output_part = {
 	.start = start,
 	.reload = reload,
 	.event = event_seen,
 	.process = process_changed,
 	.decision = decided,
 };
-REGISTER(parts, job_output_part);

@@ -149,7 +149,7 @@ void kernel_log_drain(void)
 }
 
 /* What was logged between two daemons is reported as past. The first of a boot starts at now. */
-void kernel_log_start(void)
+static int start(void)
 {
 	AUTO_JSON json_t *cursor = carry_load("kmsg");
 	int fd = kmsg_open();
@@ -160,7 +160,7 @@ void kernel_log_start(void)
 			 : -ENOMEM;
 	if (error < 0) {
 		service_log(PRIORITY_WARNING, "Cannot read /dev/kmsg: %s.", strerror(-error));
-		return;
+		return 0;
 	}
 	next_sequence = saved_sequence =
 		(uint64_t)json_integer_value(json_object_get(cursor, "next"));
@@ -168,6 +168,7 @@ void kernel_log_start(void)
 	skipping = !cursor;
 	drain(TURNS_AT_START);
 	past = skipping = false;
+	return 0;
 }
 
 static void save_cursor(void)
@@ -194,7 +195,6 @@ static void tick(void)
 		save_cursor();
 }
 
-static const struct part kernel_log_part = {
-	.ready = tick, .tick = tick, .decision = save_once_told, .stop = save_cursor
+const struct part kernel_log_part = {
+	.start = start, .ready = tick, .tick = tick, .decision = save_once_told, .stop = save_cursor
 };
-REGISTER(parts, kernel_log_part);

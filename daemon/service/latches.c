@@ -102,7 +102,7 @@ static void restore(json_t *latch)
 	core_card_carry(service_core(), card, &carried);
 }
 
-void latches_restore(void)
+static int start(void)
 {
 	AUTO_JSON json_t *object = carry_load("latches");
 	json_t *latch;
@@ -110,12 +110,7 @@ void latches_restore(void)
 
 	json_array_foreach(json_object_get(object, "cards"), i, latch)
 		restore(latch);
-}
-
-static void ready(void)
-{
-	core_resume(service_core());
-	save();
+	return 0;
 }
 
 static void card_changed(UNUSED const struct card *card)
@@ -131,7 +126,6 @@ static void decided(const struct decision *decision)
 		save();
 }
 
-static const struct part latches_part = { .ready = ready,
-					  .card = card_changed,
-					  .decision = decided };
-REGISTER(parts, latches_part);
+const struct part latches_part = {
+	.start = start, .ready = save, .card = card_changed, .decision = decided
+};

@@ -24,7 +24,7 @@ static int deliver(const void *fields, size_t size)
 	return result == -ECONNREFUSED || result == -EAGAIN || result == -ENOBUFS ? result : 0;
 }
 
-int log_start(void)
+static int start(void)
 {
 	outbox = outbox_new("log", deliver, QUEUE_BYTES);
 	if (!outbox)
@@ -52,7 +52,7 @@ void service_log(enum priority priority, const char *format, ...)
 	log_entry(&entry);
 }
 
-void log_flush(void)
+static void stop(void)
 {
 	outbox_flush(outbox, FLUSH_MS);
 }
@@ -92,5 +92,6 @@ static void add_coverage(json_t *status)
 				    coverage_json(&blocked));
 }
 
-static const struct part log_part = { .decision = alert, .tick = own_up, .status = add_coverage };
-REGISTER(parts, log_part);
+const struct part log_part = {
+	.start = start, .decision = alert, .tick = own_up, .status = add_coverage, .stop = stop
+};

@@ -127,11 +127,10 @@ static void serve(ticket_t ticket, const json_t *message, UNUSED const struct ca
 	}
 }
 
-static const struct request maintenance_request = { .command = "maintenance", .serve = serve };
-REGISTER(requests, maintenance_request);
+const struct request maintenance_request = { .command = "maintenance", .serve = serve };
 
 /* One that ran out while no daemon was there ends at once, in the same way as any other. */
-int maintenance_start(void)
+static int start(void)
 {
 	int error = maintenance_load(&window);
 
@@ -164,3 +163,5 @@ void maintenance_amend_status(json_t *status)
 						    COVERAGE_NONE, "suspended for maintenance" }));
 	}
 }
+
+const struct part maintenance_part = { .start = start };

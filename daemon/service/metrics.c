@@ -176,19 +176,16 @@ static void stop(void)
 	}
 }
 
-static const struct part metrics_part = { .start = start,
-					  .reload = note_change,
-					  .tick = tick,
-					  .decision = take_decision,
-					  .status = snapshot_coming,
-					  .stop = stop };
-REGISTER(parts, metrics_part);
+const struct part metrics_part = { .start = start,
+				   .reload = note_change,
+				   .tick = tick,
+				   .decision = take_decision,
+				   .status = snapshot_coming,
+				   .stop = stop };
 
 static int remove_file(const struct config *config)
 {
 	return metrics_file_remove(config->metrics_folder);
 }
 
-static const struct leftover metrics_leftover = { .what = "remove the metrics",
-						  .remove = remove_file };
-REGISTER(leftovers, metrics_leftover);
+const struct leftover metrics_leftover = { .what = "remove the metrics", .remove = remove_file };

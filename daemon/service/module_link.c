@@ -221,12 +221,13 @@ static void attach(void)
 	service_log(PRIORITY_INFO, "Working with the kernel module.");
 }
 
-void module_link_start(void)
+static int start(void)
 {
 	attach();
 	if (error < 0)
 		service_log(PRIORITY_WARNING, "Working without the kernel module. accelwardctl "
 					      "status says what that leaves out.");
+	return 0;
 }
 
 static void tick(void)
@@ -250,7 +251,6 @@ static void fence(const struct decision *decision)
 				  strerror(-result));
 }
 
-static const struct part module_part = {
-	.reload = configure, .tick = tick, .card = publish, .decision = fence
+const struct part module_part = {
+	.start = start, .reload = configure, .tick = tick, .card = publish, .decision = fence
 };
-REGISTER(parts, module_part);

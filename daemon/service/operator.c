@@ -134,21 +134,18 @@ static void decided(const struct decision *decision)
 		operate(decision->card, AW_OP_FENCE);
 }
 
-static const struct part operator_part = { .decision = decided };
-REGISTER(parts, operator_part);
+const struct part operator_part = { .decision = decided };
 
-static const struct request fence_request = {
+const struct request fence_request = {
 	.command = "fence",
 	.names_card = true,
 	.too_late = TOO_LATE,
 	.serve = serve_fence,
 };
-REGISTER(requests, fence_request);
 
-static const struct request clear_request = {
+const struct request clear_request = {
 	.command = "clear",
 	.names_card = true,
 	.too_late = TOO_LATE,
 	.serve = serve_clear,
 };
-REGISTER(requests, clear_request);

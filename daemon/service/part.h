@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The daemon is a loop, the core, and parts. A part is one file that feeds the core or serves its
- * output; it ends in REGISTER(parts, its_part). Every hook is optional, and none may block.
+ * output; parts.c lists them. Every hook is optional, and none may block.
  */
 #pragma once
 
 #include <jansson.h>
 
-#include "base/registry.h"
 #include "core/core.h"
 
 struct part {
-	/* Before any card is known. An error stops the daemon. */
+	/* An error stops the daemon. */
 	int (*start)(void);
 	/* The cards have been enumerated, and the module's latches adopted. */
 	void (*ready)(void);
@@ -32,6 +31,17 @@ struct part {
 	/* An orderly stop. May run the loop for a moment, to flush. */
 	void (*stop)(void);
 };
+
+extern const struct part log_part, status_part, maintenance_part, coverage_part, watchdog_part,
+	budgets_part, history_part, alert_tally_part, hook_queue_part, hook_runs_part, metrics_part,
+	postmortem_part, probe_status_part, quarantine_part, recorder_part, relief_part,
+	operator_part, control_part, holders_part, probes_part, job_output_part, stall_part,
+	stuck_cpu_part, private_log_part, storms_part, evidence_part, reset_part, poller_part,
+	inventory_part, latches_part, module_part, kernel_log_part;
+
+/* In the order in which they start, and in which each hook is called. They stop in reverse. */
+extern const struct part *const parts[];
+extern const size_t part_count;
 
 struct core *service_core(void);
 

@@ -252,5 +252,4 @@ static void fence(const struct decision *decision)
 				  "its config space cannot be read");
 }
 
-static const struct part poller_part = { .card = card_changed, .decision = fence };
-REGISTER(parts, poller_part);
+const struct part poller_part = { .card = card_changed, .decision = fence };

@@ -225,5 +225,4 @@ static void add_status(json_t *status)
 		json_put_number(status, "cards_expected", cards_expected);
 }
 
-static const struct part postmortem_part = { .ready = ready, .status = add_status };
-REGISTER(parts, postmortem_part);
+const struct part postmortem_part = { .ready = ready, .status = add_status };

@@ -103,7 +103,6 @@ static int start(void)
 	return helper ? 0 : -ENOMEM;
 }
 
-static const struct part private_log_part = {
+const struct part private_log_part = {
 	.start = start, .ready = ready, .tick = tick, .event = on_event, .card = on_card
 };
-REGISTER(parts, private_log_part);

@@ -95,5 +95,4 @@ static void add_status(json_t *status)
 			    coverage_json(&coverage));
 }
 
-static const struct part probe_status_part = { .status = add_status };
-REGISTER(parts, probe_status_part);
+const struct part probe_status_part = { .status = add_status };

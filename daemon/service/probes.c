@@ -366,7 +366,6 @@ static void decided(const struct decision *decision)
 		probes_hurry(decision->card->place.vendor);
 }
 
-static const struct part probes_part = {
+const struct part probes_part = {
 	.card = card_changed, .reload = reload, .event = take_event, .decision = decided
 };
-REGISTER(parts, probes_part);

@@ -192,10 +192,9 @@ static void stop(void)
 	outbox_flush(outbox, FLUSH_MS);
 }
 
-static const struct part quarantine_part = { .start = start,
-					     .ready = ready,
-					     .tick = enforce,
-					     .event = on_event,
-					     .card = on_card,
-					     .stop = stop };
-REGISTER(parts, quarantine_part);
+const struct part quarantine_part = { .start = start,
+				      .ready = ready,
+				      .tick = enforce,
+				      .event = on_event,
+				      .card = on_card,
+				      .stop = stop };

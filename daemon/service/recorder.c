@@ -237,11 +237,10 @@ static void stop(void)
 	recorder_flush();
 }
 
-static const struct part recorder_part = { .start = recorder_writer_start,
-					   .ready = ready,
-					   .event = on_event,
-					   .card = on_card,
-					   .process = on_process,
-					   .status = status,
-					   .stop = stop };
-REGISTER(parts, recorder_part);
+const struct part recorder_part = { .start = recorder_writer_start,
+				    .ready = ready,
+				    .event = on_event,
+				    .card = on_card,
+				    .process = on_process,
+				    .status = status,
+				    .stop = stop };

@@ -138,9 +138,7 @@ static void add_status(json_t *status)
 		mark_paused(status);
 }
 
-static const struct part relief_part = { .start = start, .tick = tick, .status = add_status };
-REGISTER(parts, relief_part);
+const struct part relief_part = { .start = start, .tick = tick, .status = add_status };
 
-static const struct leftover paused_leftover = { .what = "resume the paused processes",
-						 .remove = resume_all };
-REGISTER(leftovers, paused_leftover);
+const struct leftover paused_leftover = { .what = "resume the paused processes",
+					  .remove = resume_all };

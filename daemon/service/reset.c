@@ -270,8 +270,7 @@ static int start(void)
 	return resetter.helper && checker.helper && rebooter.helper ? 0 : -ENOMEM;
 }
 
-static const struct part reset_part = { .start = start, .decision = decided };
-REGISTER(parts, reset_part);
+const struct part reset_part = { .start = start, .decision = decided };
 
 static void serve_request(UNUSED ticket_t ticket, const json_t *message, const struct card *card)
 {
@@ -279,10 +278,9 @@ static void serve_request(UNUSED ticket_t ticket, const json_t *message, const s
 		       json_is_true(json_object_get(message, "force")));
 }
 
-static const struct request reset_request = {
+const struct request reset_request = {
 	.command = "reset",
 	.names_card = true,
 	.patience_ms = PATIENCE_MS,
 	.serve = serve_request,
 };
-REGISTER(requests, reset_request);

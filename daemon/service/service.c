@@ -12,11 +12,9 @@
 
 #define BUSY_STEP_MS 50
 
-REGISTRY(parts, struct part);
-
-#define CALL_PARTS(hook, ...)                                                        \
-	for (const struct part *const *part = parts_first; part < parts_end; part++) \
-		if ((*part)->hook)                                                   \
+#define CALL_PARTS(hook, ...)                                                           \
+	for (const struct part *const *part = parts; part < parts + part_count; part++) \
+		if ((*part)->hook)                                                      \
 	(*part)->hook(__VA_ARGS__)
 
 static struct core *core;
@@ -150,20 +148,16 @@ static void tick(void *data)
 	CALL_PARTS(tick);
 }
 
-/* Latches come before the module, whose ring may say that an operator has cleared one since. */
 static int start(void)
 {
-	int result = loop_init() ?: watch_signals() ?: log_start() ?: maintenance_start();
+	int result = loop_init() ?: watch_signals();
 
-	for (const struct part *const *part = parts_first; part < parts_end && result == 0; part++)
-		result = (*part)->start ? (*part)->start() : 0;
+	for (size_t i = 0; i < part_count && result == 0; i++)
+		result = parts[i]->start ? parts[i]->start() : 0;
 	if (result < 0)
 		return result;
-	inventory_start();
-	latches_restore();
-	module_link_start();
-	kernel_log_start();
 	ready = true;
+	core_resume(service_core());
 	CALL_PARTS(ready);
 	status_write(true);
 	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
@@ -192,8 +186,8 @@ int service_run(const char *path, const struct config *config)
 	(void)notify_manager("STOPPING=1");
 	core_resume_paused(service_core());
 	core_flush(core);
-	CALL_PARTS(stop);
-	status_write(false);
-	log_flush();
+	for (size_t i = part_count; i-- > 0;)
+		if (parts[i]->stop)
+			parts[i]->stop();
 	return 0;
 }

@@ -20,23 +20,14 @@ void service_set_maintenance(bool on);
 /* config_file.c: a NULL path means the default, which need not exist. */
 int config_load(const char *path, struct config *ret, char *reason, size_t size);
 
-/* log.c */
-int log_start(void);
-void log_flush(void);
-
 /* status.c */
 void status_write(bool running);
 
 /* inventory.c */
-void inventory_start(void);
 /* Looks at one function again. known is its identity where the module has one, or NULL. */
 struct card *inventory_refresh(bdf_t device, const struct card_place *known);
 
-/* latches.c */
-void latches_restore(void);
-
 /* module_link.c */
-void module_link_start(void);
 /* 0 while the module serves us, else why not, as module_open() gives it. */
 int module_link_error(void);
 bool module_link_has(unsigned int hook);
@@ -44,7 +35,6 @@ bool module_link_watches(const struct card *card);
 int module_link_request(const struct card *card, enum aw_operation operation);
 
 /* kernel_log.c */
-void kernel_log_start(void);
 /* Takes in all that the kernel has logged so far. */
 void kernel_log_drain(void);
 int kernel_log_error(void);
@@ -61,7 +51,6 @@ void operator_own_clear(const struct card *card);
 bool operator_is_clearing(void);
 
 /* maintenance.c */
-int maintenance_start(void);
 bool maintenance_is_stored(void);
 void maintenance_amend_status(json_t *status);
 

@@ -249,5 +249,4 @@ static int start(void)
 	return helper ? 0 : -ENOMEM;
 }
 
-static const struct part stall_part = { .start = start, .tick = tick, .event = on_event };
-REGISTER(parts, stall_part);
+const struct part stall_part = { .start = start, .tick = tick, .event = on_event };

@@ -199,9 +199,14 @@ static void card_changed(UNUSED const struct card *card)
 	service_status_changed();
 }
 
-static const struct part status_part = { .start = start,
-					 .tick = tick,
-					 .process = process_changed,
-					 .reload = service_status_changed,
-					 .card = card_changed };
-REGISTER(parts, status_part);
+static void stop(void)
+{
+	status_write(false);
+}
+
+const struct part status_part = { .start = start,
+				  .tick = tick,
+				  .process = process_changed,
+				  .reload = service_status_changed,
+				  .card = card_changed,
+				  .stop = stop };

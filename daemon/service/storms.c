@@ -348,7 +348,6 @@ static void stop(void)
 		loop_step(deadline_ms - clock_monotonic_ms());
 }
 
-static const struct part storms_part = {
+const struct part storms_part = {
 	.start = start, .ready = take_back_leftovers, .event = take_event, .stop = stop
 };
-REGISTER(parts, storms_part);

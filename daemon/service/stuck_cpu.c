@@ -46,7 +46,10 @@ static void follow(const struct event *event)
 	hold(CPU_COUNT(&stuck) > 0);
 }
 
-static const struct part stuck_cpu_part = { .event = follow };
-REGISTER(parts, stuck_cpu_part);
+const struct part stuck_cpu_part = { .event = follow };
+
+#else
+
+const struct part stuck_cpu_part = { 0 };
 
 #endif

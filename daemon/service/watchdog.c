@@ -160,7 +160,6 @@ static void stop(void)
 		coverage = (struct coverage){ COVERAGE_NONE, "disarmed when the daemon stopped" };
 }
 
-static const struct part watchdog_part = {
+const struct part watchdog_part = {
 	.start = start, .reload = reload, .tick = tick, .status = status, .stop = stop
 };
-REGISTER(parts, watchdog_part);

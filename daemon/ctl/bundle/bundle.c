@@ -101,9 +101,8 @@ static int run(int argc, char **argv)
 	return write_bundle(&bundle, path, json);
 }
 
-static const struct command bundle_command = {
+const struct command bundle_command = {
 	.name = "bundle",
-	.order = 100,
 	.arguments = "[--output FILE] [--json] [ID]",
 	.summary = "Write one archive for a ticket to the card's vendor",
 	.help = "Holds a summary to paste, in English and in Chinese, the incident (by default "
@@ -120,4 +119,3 @@ static const struct command bundle_command = {
 		"  sudo accelwardctl bundle 7 -o ticket.tar.gz\n",
 	.run = run,
 };
-REGISTER(commands, bundle_command);

@@ -184,9 +184,8 @@ static int run(int argc, char **argv)
 	return diagnose(&standard_input, 1, as_json);
 }
 
-static const struct command diagnose_command = {
+const struct command diagnose_command = {
 	.name = "diagnose",
-	.order = 50,
 	.arguments = "[--json] [FILE...]",
 	.summary = "Say what went wrong, from saved logs",
 	.help = "Reads kernel logs, journals, container and job output, CANN plogs and BMC logs, "
@@ -202,4 +201,3 @@ static const struct command diagnose_command = {
 		"  accelwardctl diagnose /var/log/messages* vllm.log\n",
 	.run = run,
 };
-REGISTER(commands, diagnose_command);

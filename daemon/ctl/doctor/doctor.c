@@ -25,9 +25,8 @@ static int run(int argc, char **argv)
 	return json ? command_print_json(answer) : EXIT_SUCCESS;
 }
 
-static const struct command doctor_command = {
+const struct command doctor_command = {
 	.name = "doctor",
-	.order = 90,
 	.arguments = "[--cross-check] [--json]",
 	.summary = "Check that this host can catch a fault, and print the fix for each gap",
 	.help = "Changes nothing, and works with the daemon stopped. Some checks need root. Exits\n"
@@ -42,4 +41,3 @@ static const struct command doctor_command = {
 		"\"gap\")'\n",
 	.run = run,
 };
-REGISTER(commands, doctor_command);

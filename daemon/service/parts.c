@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The order of the parts. */
+#include "service/part.h"
+
+const struct part *const parts[] = {
+	/* The log starts first and stops last. Maintenance sets the mode that the rest start in. */
+	&log_part,
+	&status_part,
+	&maintenance_part,
+	&coverage_part,
+	&watchdog_part,
+
+	/* What keeps and tells. The post-mortem reads the last recording before a new one begins.
+	 */
+	&budgets_part,
+	&history_part,
+	&alert_tally_part,
+	&hook_queue_part,
+	&hook_runs_part,
+	&metrics_part,
+	&postmortem_part,
+	&probe_status_part,
+	&quarantine_part,
+	&recorder_part,
+
+	/* What acts and asks. All of it must be there before the first card is. */
+	&relief_part,
+	&operator_part,
+	&control_part,
+	&holders_part,
+	&probes_part,
+	&job_output_part,
+	&stall_part,
+	&stuck_cpu_part,
+	&private_log_part,
+	&storms_part,
+	&evidence_part,
+	&reset_part,
+	&poller_part,
+
+	/* The cards, what an earlier daemon knew of them, what the module has seen since (such as
+	 * an operator's clear), and what the kernel has logged. */
+	&inventory_part,
+	&latches_part,
+	&module_part,
+	&kernel_log_part,
+};
+
+const size_t part_count = ARRAY_SIZE(parts);
