@@ -189,7 +189,8 @@ static struct reset_outcome examine(const struct reset_order *order)
 	pci_driver(place->device, card->place.driver, sizeof(card->place.driver));
 	if (!card->place.driver[0])
 		return refusal(NEED_NOTHING, "its driver did not take it back");
-	outcome.ok = vendor_support(place->vendor)->is_well(&request, outcome.detail, WHY_SIZE);
+	outcome.ok = vendor_support(place->vendor)->is_well(&request, outcome.detail, WHY_SIZE) ==
+		     HEALTH_GOOD;
 	return outcome;
 }
 

@@ -29,6 +29,14 @@ enum need {
 	NEED_REPAIR,
 };
 
+/* What a card's driver and its vendor's library say of it. */
+enum card_health {
+	HEALTH_GOOD,
+	HEALTH_BAD,
+	/* The call failed. It needs DMA, so on a fenced card the fence alone can cause that. */
+	HEALTH_NO_ANSWER,
+};
+
 #define WHY_SIZE 200
 
 struct recovery {

@@ -75,6 +75,62 @@ static void a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset(UNUSED v
 	assert_int_equal(errand_run(&errand, MINUTE_MS), -EOPNOTSUPP);
 }
 
+static int check_health(UNUSED const void *context)
+{
+	return -(int)vendor_support(asked.cards[0].place.vendor)
+			->is_well(&asked, text, sizeof(text));
+}
+
+static int health(void)
+{
+	return -errand_run(&(struct errand){ check_health }, MINUTE_MS);
+}
+
+static void an_ascend_card_that_is_silent_is_not_known_to_be_bad(UNUSED void **state)
+{
+	static const struct {
+		enum card_health health;
+		const char *settings;
+	} cases[] = {
+		{ HEALTH_GOOD, "" },
+		{ HEALTH_GOOD, "health 6.1 2\ncodes 6.1 0x80E21007" },
+		{ HEALTH_BAD, "health 6.1 2\ncodes 6.1 0x80E21007 0x80E20207" },
+		{ HEALTH_BAD, "health 6.1 1\ncodes 6.1 0x80DE1801" },
+		{ HEALTH_BAD, "health 6.1 3" },
+		{ HEALTH_BAD, "health 6.1 3\ndcmi_get_device_errorcode_v2 6 error -8005" },
+		{ HEALTH_BAD, "dcmi_get_device_health 6.1 error -8012" },
+		{ HEALTH_BAD, "dcmi_get_device_health 6.0 error -8006\nhealth 6.1 3" },
+		{ HEALTH_BAD, "dcmi_get_device_health 6.1 error -8006\nhealth 6.0 3" },
+		{ HEALTH_NO_ANSWER, "dcmi_get_device_health 6.0 error -8006" },
+		{ HEALTH_NO_ANSWER, "health 6.1 2\ndcmi_get_device_errorcode_v2 6 error -8005" },
+		{ HEALTH_NO_ANSWER, "dcmi_init * error -8005" },
+	};
+
+	host_add_card(AW_VENDOR_ASCEND, CARD_A, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		host_remove("/dcmi");
+		host_dcmi("chip 6.0 " CARD_A " 2\nchip 6.1 " CARD_A " 3");
+		host_dcmi(cases[i].settings);
+		if (health() != (int)cases[i].health)
+			fail_msg("health %d with: %s", health(), cases[i].settings);
+	}
+	host_remove("/dcmi");
+	host_dcmi("chip 6.0 " CARD_B " 2");
+	assert_int_equal(health(), HEALTH_BAD);
+}
+
+static void a_dcu_that_is_silent_is_not_known_to_be_bad(UNUSED void **state)
+{
+	host_add_dcus();
+	assert_int_equal(health(), HEALTH_GOOD);
+	host_put(PCI_A "/hwmon/hwmon7/temp1_input", "511000\n");
+	assert_int_equal(health(), HEALTH_BAD);
+	host_link(PCI_A "/hwmon/hwmon7/temp1_input", ".");
+	assert_int_equal(health(), HEALTH_NO_ANSWER);
+	host_remove(KFD "/topology/nodes/9");
+	assert_int_equal(health(), HEALTH_BAD);
+}
+
 static void the_ledger_keeps_uptimes_for_one_boot(UNUSED void **state)
 {
 	static struct ledger saved = { .reboots = { 1, { { 7, 8 } } },
@@ -163,6 +219,8 @@ int main(void)
 		TREE_TEST(a_second_function_under_the_port_is_a_neighbour),
 		TREE_TEST(a_dcu_is_reset_only_by_an_index_that_its_tool_confirms),
 		TREE_TEST(a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset),
+		TREE_TEST(an_ascend_card_that_is_silent_is_not_known_to_be_bad),
+		TREE_TEST(a_dcu_that_is_silent_is_not_known_to_be_bad),
 		TREE_TEST(the_ledger_keeps_uptimes_for_one_boot),
 		TREE_TEST(a_ledger_that_cannot_be_read_is_not_overwritten),
 		TREE_TEST(a_clock_that_went_back_does_not_lengthen_maintenance),
