@@ -27,7 +27,7 @@ static int write_command(int fd, uint16_t command)
 	return (taken ^ command) & PCI_COMMAND_MASTER ? -EIO : 0;
 }
 
-int fence_set(bdf_t device, bool fenced)
+static int set_function(bdf_t device, bool fenced)
 {
 	AUTO_CLOSE int fd = pci_config_open(device, O_RDWR);
 	int64_t command = pci_config_read(fd, PCI_COMMAND, 2);
@@ -50,6 +50,51 @@ int fence_set(bdf_t device, bool fenced)
 			wanted &= ~PCI_COMMAND_INTX_DISABLE;
 	}
 	return wanted == command ? 0 : write_command(fd, (uint16_t)wanted);
+}
+
+/* Each virtual function has a Bus Master bit of its own. */
+int fence_set(bdf_t device, bool fenced)
+{
+	int error = set_function(device, fenced);
+	bdf_t function;
+
+	for (int i = 0; !error && (function = pci_virtual_function(device, i)) != BDF_NONE; i++) {
+		int result = set_function(function, fenced);
+
+		error = result == -ENXIO ? 0 : result;
+	}
+	return error;
+}
+
+static int set_link_disable(bdf_t port, bool disabled)
+{
+	AUTO_CLOSE int fd = pci_config_open(port, O_RDWR);
+	int at = pci_express_offset(fd);
+	int64_t control = at ? pci_config_read(fd, at + PCI_EXP_LNKCTL, 2) : -1;
+	uint16_t word = htole16(
+		(uint16_t)((control & ~PCI_EXP_LNKCTL_LD) | (disabled ? PCI_EXP_LNKCTL_LD : 0)));
+
+	if (fd < 0)
+		return fd;
+	if (control < 0 || control == UINT16_MAX)
+		return -ENXIO;
+	if (pwrite(fd, &word, sizeof(word), at + PCI_EXP_LNKCTL) < 0)
+		return -errno;
+	return !(pci_config_read(fd, at + PCI_EXP_LNKCTL, 2) & PCI_EXP_LNKCTL_LD) == !disabled
+		       ? 0
+		       : -EIO;
+}
+
+/* A port further up may lead to other devices too. */
+bool fence_hold_link(const struct card_place *place, bool check_slot)
+{
+	return pci_own_link_is_dead(place, check_slot) &&
+	       set_link_disable(place->path[0], true) == 0;
+}
+
+int fence_release_link(const struct card_place *place)
+{
+	return place->path_length > 0 ? set_link_disable(place->path[0], false) : 0;
 }
 
 bool fence_is_locked_down(void)

@@ -10,6 +10,7 @@
 
 #include "act/bus_reset.h"
 #include "act/fence.h"
+#include "act/health.h"
 #include "host/pci.h"
 #include "host/pci_config.h"
 #include "model/vendor.h"
@@ -79,11 +80,25 @@ static struct reset_outcome choose_bus(const struct card_place *place)
 	return (struct reset_outcome){ true, .detail = BUS_METHOD };
 }
 
+/* The reset of a 910B takes every card that is linked to it, and we know nothing of added boards.
+ */
+static bdf_t possible_peer(const struct reset_order *order)
+{
+	const struct probe_request *request = &order->request;
+
+	for (int i = 0; i < request->card_count && place_of(order)->added; i++)
+		if (i != request->card && request->cards[i].present &&
+		    request->cards[i].place.added)
+			return request->cards[i].place.device;
+	return BDF_NONE;
+}
+
 static struct reset_outcome survey(const struct reset_order *order)
 {
 	const struct card_place *place = place_of(order);
 	bool resets_bus = vendor_traits(place->vendor)->resets_bus;
 	bdf_t neighbour = resets_bus && place->path_length > 0 ? bus_neighbour(place) : BDF_NONE;
+	bdf_t peer = possible_peer(order);
 	struct reset_outcome outcome = { .need = NEED_OPERATOR };
 	int error = -EOPNOTSUPP;
 	char name[128];
@@ -92,8 +107,13 @@ static struct reset_outcome survey(const struct reset_order *order)
 		return refusal(NEED_OPERATOR, "the daemon runs on a copied tree");
 	if (rival_find(place->vendor, name, sizeof(name)))
 		return refusal(NEED_VENDOR, "%s resets cards on this host", name);
-	if (check_answer(order) != AW_CAUSE_NONE)
+	if (!order->link_held && check_answer(order) != AW_CAUSE_NONE)
 		return refusal(NEED_POWER_CYCLE, "it does not answer on the bus");
+	if (peer != BDF_NONE)
+		return refusal(NEED_OPERATOR,
+			       "it was added through ids, and may be linked to %s, which would be "
+			       "reset too",
+			       bdf_word(peer).text);
 	if (neighbour != BDF_NONE)
 		return refusal(NEED_OPERATOR, "%s is under the same port, and would be reset too",
 			       bdf_word(neighbour).text);
@@ -130,8 +150,6 @@ static struct reset_outcome reset_by_vendor(const struct reset_order *order,
 	char text[WHY_SIZE] = "";
 	int error;
 
-	if (order->lift_fence)
-		(void)fence_set(place->device, false);
 	error = vendor_support(place->vendor)->reset(&order->request, text, sizeof(text));
 	if (error == -EOPNOTSUPP && may_reset_bus(order))
 		return reset_by_bus(place);
@@ -174,23 +192,16 @@ static int was_made(const struct reset_order *order)
 
 static struct reset_outcome examine(const struct reset_order *order)
 {
-	static struct probe_request request;
 	const struct card_place *place = place_of(order);
-	struct reset_outcome outcome = { 0 };
-	struct probe_card *card = &request.cards[order->request.card];
+	struct health_report report;
+	struct reset_outcome outcome;
 
 	if (order->attempt && place->path_length > 0 && !pci_is_present(place->device) &&
 	    vendor_traits(place->vendor)->resets_bus)
 		(void)bus_rescan(place);
-	if (check_answer(order) != AW_CAUSE_NONE)
-		return refusal(NEED_POWER_CYCLE, "it does not answer on the bus");
-	request = order->request;
-	card->present = true;
-	pci_driver(place->device, card->place.driver, sizeof(card->place.driver));
-	if (!card->place.driver[0])
-		return refusal(NEED_NOTHING, "its driver did not take it back");
-	outcome.ok = vendor_support(place->vendor)->is_well(&request, outcome.detail, WHY_SIZE) ==
-		     HEALTH_GOOD;
+	report = health_check(&order->request);
+	outcome = (struct reset_outcome){ report.health == HEALTH_GOOD, .need = report.need };
+	STR_SET(outcome.detail, report.why);
 	return outcome;
 }
 

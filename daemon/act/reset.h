@@ -9,7 +9,7 @@
 
 struct reset_order {
 	int64_t attempt; /* 0 if the vendor's agent makes the reset */
-	bool lift_fence; /* there is no module to do that */
+	bool link_held;	 /* by our fence, until the reset begins */
 	/* Locked during a reset, and then holds the attempt: so a later daemon knows of both. */
 	char record[128];
 	struct probe_request request; /* its card is the one */

@@ -84,6 +84,11 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 	if (incident->card && incident->state == AW_STATE_RECOVERING)
 		advise(incident, "Wait for the driver. The card becomes degraded if it comes back, "
 				 "and failed if it does not.");
+	else if (incident->answers_again)
+		notes_add(&incident->verdict, NOTE_ADVICE,
+			  "The card answers again, and may have lost its state. With its jobs "
+			  "gone, reset it: accelwardctl reset %s",
+			  bdf_word(incident->device).text);
 	else if (lost)
 		advise(incident, traits->advice_lost);
 	else if (incident->card ? incident->state == AW_STATE_FAILED
@@ -119,7 +124,8 @@ void advice_notes(struct incident *incident)
 {
 	const struct vendor_traits own = traits_for(incident), *traits = &own;
 
-	if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED)
+	if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED ||
+	    incident->kind == EVENT_OPERATOR)
 		return;
 	if (incident->kind == EVENT_CARD_REMOVED) {
 		advise(incident,

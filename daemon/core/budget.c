@@ -18,10 +18,10 @@ int attempts_counted(const struct core *core, const struct attempts *attempts)
 	return count;
 }
 
-static void ledger_changed(struct core *core)
+void ledger_changed(struct core *core)
 {
 	core->ledger.revision++;
-	decide(core, (struct decision){ DECISION_LEDGER });
+	ops_of(core)->store_ledger();
 }
 
 void attempts_add(struct core *core, struct attempts *attempts)
@@ -39,6 +39,12 @@ void attempts_take_back(struct core *core, struct attempts *attempts)
 	memmove(attempts->at, attempts->at + 1,
 		(size_t)--attempts->count * sizeof(attempts->at[0]));
 	ledger_changed(core);
+}
+
+void core_ledger_loaded(struct core *core, const struct ledger *ledger)
+{
+	core->ledger = *ledger;
+	core->ledger.revision = 0;
 }
 
 void core_ledger_stored(struct core *core, uint64_t revision, const char *error)
@@ -66,24 +72,29 @@ static bool may_be(const struct suspect_card *known, const struct card *card)
 		(known->slot[0] && str_equal(known->slot, card->place.slot)));
 }
 
-/* Of those that may be the card's, the one that has used most. */
-static struct account *account_of(const struct core *core, const struct card *card)
+/* Of those that may be the card's, the one that has used most; or -1. */
+static int account_of(const struct core *core, const struct card *card)
 {
-	struct ledger *ledger = &engine_of(core)->core.ledger;
-	struct account *found = NULL;
+	const struct account *accounts = core->ledger.accounts;
+	int found = -1;
 
-	for (struct account *each = ledger->accounts; each < ledger->accounts + ledger->count;
-	     each++)
-		if (may_be(&each->card, card) &&
-		    (!found || attempts_counted(core, &each->resets) >
-				       attempts_counted(core, &found->resets)))
-			found = each;
+	for (int i = 0; i < core->ledger.count; i++)
+		if (may_be(&accounts[i].card, card) &&
+		    (found < 0 || attempts_counted(core, &accounts[i].resets) >
+					  attempts_counted(core, &accounts[found].resets)))
+			found = i;
 	return found;
+}
+
+static bool keeps_out(const struct account *account)
+{
+	return account->spent || account->fenced;
 }
 
 static bool is_staler(const struct account *a, const struct account *b)
 {
-	return a->spent != b->spent ? b->spent : a->resets.at[0].wall_ms < b->resets.at[0].wall_ms;
+	return keeps_out(a) != keeps_out(b) ? keeps_out(b)
+					    : a->resets.at[0].wall_ms < b->resets.at[0].wall_ms;
 }
 
 static struct account *new_account(struct ledger *ledger)
@@ -102,7 +113,8 @@ static struct account *new_account(struct ledger *ledger)
 
 static struct account *open_account(struct core *core, const struct card *card)
 {
-	struct account *account = account_of(core, card) ?: new_account(&core->ledger);
+	int at = account_of(core, card);
+	struct account *account = at < 0 ? new_account(&core->ledger) : &core->ledger.accounts[at];
 	struct suspect_card now = quarantine_describe(card, (const struct card *const *)core->cards,
 						      core->card_count);
 
@@ -114,9 +126,9 @@ static struct account *open_account(struct core *core, const struct card *card)
 
 int budget_used(const struct core *core, const struct card *card)
 {
-	const struct account *account = account_of(core, card);
+	int at = account_of(core, card);
 
-	return account ? attempts_counted(core, &account->resets) : 0;
+	return at < 0 ? 0 : attempts_counted(core, &core->ledger.accounts[at].resets);
 }
 
 void budget_spend(struct core *core, struct card *card)
@@ -141,13 +153,24 @@ void budget_mark_spent(struct core *core, const struct card *card)
 	ledger_changed(core);
 }
 
+void budget_keep_fence(struct core *core, const struct card *card)
+{
+	struct account *account = open_account(core, card);
+
+	if (account->fenced && str_equal(account->fence_reason, card->operator_fence.reason))
+		return;
+	account->fenced = true;
+	STR_SET(account->fence_reason, card->operator_fence.reason);
+	ledger_changed(core);
+}
+
 void budget_pardon(struct core *core, const struct card *card)
 {
 	for (int i = 0; i < core->ledger.count; i++) {
 		struct account *account = &core->ledger.accounts[i];
 
-		if (account->spent && may_be(&account->card, card)) {
-			account->spent = false;
+		if (keeps_out(account) && may_be(&account->card, card)) {
+			account->spent = account->fenced = false;
 			ledger_changed(core);
 		}
 	}
@@ -160,36 +183,50 @@ static void fence_again(struct core *core, struct card *card)
 	event.effect = EFFECT_FAILED;
 	event.points_at = BLAME_CARD;
 	STR_SET(event.meaning, "kept out of service, because it failed again after every reset");
-	if (watched_of(card)->latch == AW_STATE_OK)
-		core_event(core, &event);
-	core_card_retire(core, card, "it failed again after every reset");
+	if (!card_is_latched(card)) {
+		card_reached(card);
+		policy_convict(core, card, &event);
+	}
+	ladder_retire(card, "it failed again after every reset");
 }
 
-static void enforce(struct core *core, const struct account *account)
+static void enforce_spent(struct core *core, struct card *card, bool recognised, bool waited)
 {
-	const struct card *found = NULL;
-	enum recognition recognition =
-		quarantine_recognise(&account->card, core->cards, core->card_count, &found);
-	struct card *card = (struct card *)found;
-	struct ladder *ladder = recognition ? ladder_of(card) : NULL;
+	struct ladder *ladder = ladder_of(card);
 
-	if (!ladder || !card->present || ladder_is_at_work(card))
-		return;
-	if (recognition == RECOGNISED) {
+	if (recognised) {
 		if (!ladder->retired)
 			fence_again(core, card);
-	} else if (!ladder->doubted && watched_of(card)->latch == AW_STATE_OK &&
-		   core->now_ms - watched_of(card)->found_ms >= SERIAL_WAIT_MS) {
+	} else if (!ladder->doubted && !card_is_latched(card) && waited) {
 		ladder->doubted = true;
 		recovery_tell(core, card, TIDING_IN_DOUBT,
 			      "its identity is in doubt, so it is not fenced");
 	}
 }
 
+/* An operator's fence is on the card, and failing a serial number on whatever is in its place. */
+static void enforce(struct core *core, const struct account *account)
+{
+	const struct card *found = NULL;
+	enum recognition recognition =
+		quarantine_recognise(&account->card, core->cards, core->card_count, &found);
+	struct card *card = recognition ? core_card(core, found->place.device) : NULL;
+	bool waited;
+
+	if (!card || !card->present || card_is_assigned(card) || ladder_is_at_work(card))
+		return;
+	waited = core->now_ms - watched_of(card)->found_ms >= SERIAL_WAIT_MS;
+	if (account->spent)
+		enforce_spent(core, card, recognition == RECOGNISED, waited);
+	if (account->fenced && !card->operator_fence.on &&
+	    (recognition == RECOGNISED || waited || !account->card.serial[0]))
+		operator_take_fence(core, card, account->fence_reason);
+}
+
 void budget_tick(struct core *core)
 {
 	for (int i = 0; i < core->ledger.count; i++)
-		if (core->ledger.accounts[i].spent)
+		if (keeps_out(&core->ledger.accounts[i]))
 			enforce(core, &core->ledger.accounts[i]);
 	for (int i = 0; i < core->card_count; i++)
 		core->cards[i]->recovery.resets = budget_used(core, core->cards[i]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The inventory, and each card's state. */
+/* The inventory: cards that come, go and change hands, and what is read of them. */
 #include "core/engine.h"
 
 struct card *core_card(const struct core *core, bdf_t device)
@@ -19,74 +19,13 @@ int core_card_index(const struct core *core, const struct card *card)
 	return index;
 }
 
-bool card_is_down(const struct card *card)
+void forget_faults(struct card *card)
 {
-	for (int i = 0; i < card->place.chip_count; i++)
-		if (card->chips[i].lost)
-			return true;
-	return watched_of(card)->latch != AW_STATE_OK;
-}
+	struct watched *watched = watched_of(card);
 
-static bool is_degraded(const struct core *core, const struct card *card)
-{
-	if (card_is_down(card) || card->recovery.step == STEP_PROBATION)
-		return true;
-	FOR_DOCKETS(docket, core, card)
-		if (docket->degrades_until_ms > core->now_ms)
-			return true;
-	return false;
-}
-
-static enum aw_state state_of(const struct core *core, const struct card *card)
-{
-	const struct watched *watched = watched_of(card);
-
-	if (watched->latch != AW_STATE_OK)
-		return watched->latch;
-	if (core_card_is_resetting(card) || watched->away_until_ms > core->now_ms)
-		return AW_STATE_RECOVERING;
-	if (!card->present)
-		return AW_STATE_GONE;
-	return is_degraded(core, card) ? AW_STATE_DEGRADED : AW_STATE_OK;
-}
-
-/* An old warning keeps its own state when the card fails for another reason. */
-static bool follows(const struct docket *docket, enum aw_state state)
-{
-	const struct incident *incident = docket->incident;
-
-	if (incident->sealed || !docket->alerted)
-		return !incident->sealed;
-	return (incident->held || docket->changed) &&
-	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
-		incident_first(incident, event_is_grave));
-}
-
-void card_refresh(struct core *core, struct card *card, bool changed)
-{
-	enum aw_state state = state_of(core, card);
-
-	if (state == card->state && !changed)
-		return;
-	card->state = state;
-	FOR_DOCKETS(docket, core, card) {
-		struct incident *incident = docket->incident;
-
-		if (incident->device == card->place.device && incident->state != state &&
-		    follows(docket, state)) {
-			incident->state = state;
-			docket_touch(core, docket);
-		}
-	}
-	decide(core, (struct decision){ DECISION_CARD, .card = card });
-}
-
-static void forget_faults(struct watched *watched)
-{
-	watched->recovering = watched->silent = false;
-	watched->recovered_ms = watched->uncorrectable_ms = watched->correctable_since_ms =
-		LONG_AGO_MS;
-	watched->iommu.count = watched->nonfatal.count = 0;
+	watched->silent_since_ms = watched->survived_ms = 0;
+	watched->correctable_since_ms = LONG_AGO_MS;
+	watched->iommu.count = watched->nonfatal.count = watched->errors.count = 0;
 	watched->ecc_corrected.known = watched->ecc_uncorrected.known = false;
 	for (int i = 0; i < WARNING_COUNT; i++) {
 		watched->warnings[i].raised = false;
@@ -100,48 +39,16 @@ static struct card *add_card(struct core *core, const struct card_place *place)
 
 	if (!watched)
 		return NULL;
-	forget_faults(watched);
+	forget_faults(&watched->card);
 	watched->card.place = *place;
 	watched->found_ms = core->now_ms;
-	watched->unbound_ms = watched->ladder.failed_ms = LONG_AGO_MS;
+	watched->ladder.failed_ms = watched->asked_ms = LONG_AGO_MS;
 	watched->ladder.silent_since_ms = NEVER_MS;
 	for (int i = 0; i < CHIPS_MAX; i++)
 		watched->card.chips[i].ids.logged = watched->card.chips[i].ids.handle = -1;
 	core->cards[core->card_count++] = &watched->card;
+	card_touch(&watched->card);
 	return &watched->card;
-}
-
-struct card *core_card_present(struct core *core, const struct card_place *place)
-{
-	struct card *card = core_card(core, place->device) ?: add_card(core, place);
-	bool same;
-
-	if (!card)
-		return NULL;
-	same = card->present && str_equal(card->place.driver, place->driver) &&
-	       str_equal(card->place.model, place->model);
-	if (card->present && card->place.driver[0] && !place->driver[0]) {
-		watched_of(card)->away_until_ms = core->now_ms + core->config.removal_ms;
-		watched_of(card)->unbound_ms = core->now_ms;
-		if (card->state < AW_STATE_RECOVERING)
-			STR_SET(card->reason, "its driver let go of it");
-		ladder_notice_reset(core, card);
-	} else if (!same) {
-		watched_of(card)->away_until_ms = 0;
-	}
-	card->place = *place;
-	card->present = true;
-	card_refresh(core, card, !same);
-	return card;
-}
-
-struct card *core_card_remembered(struct core *core, const struct card_place *place)
-{
-	struct card *card = core_card(core, place->device) ?: add_card(core, place);
-
-	if (card)
-		card_refresh(core, card, false);
-	return card;
 }
 
 struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
@@ -158,22 +65,98 @@ struct event own_event(const struct core *core, const struct card *card, enum ev
 	return event;
 }
 
+/* The platform's own recovery of a port looks like an orderly removal, but for the line before. */
+static void note_departure(struct core *core, struct card *card)
+{
+	struct event event = own_event(core, card, EVENT_LINK_DOWN, "port_reset");
+	struct watched *watched = watched_of(card);
+	int64_t reset_ms = engine_of(core)->port_reset_ms;
+
+	if (!aw_is_within(reset_ms, core->now_ms, AW_PORT_RESET_MS) ||
+	    watched->port_reset_ms == reset_ms)
+		return;
+	watched->port_reset_ms = reset_ms;
+	event.effect = EFFECT_CONTAINED;
+	event.points_at = BLAME_LINK;
+	STR_SET(event.meaning, "the platform removed and reset its port after an error");
+	raise_event(core, &event);
+}
+
+static void set_assigned(struct card *card, bool assigned)
+{
+	if (card->place.assigned == assigned)
+		return;
+	card->place.assigned = assigned;
+	if (assigned)
+		card_go_to_vm(card);
+	else
+		card_return_from_vm(card);
+}
+
+void core_card_assigned(struct core *core, struct card *card, bool assigned)
+{
+	set_assigned(card, assigned);
+	settle(core);
+}
+
+struct card *core_card_present(struct core *core, const struct card_place *place)
+{
+	bool known = core_card(core, place->device);
+	struct card *card = core_card(core, place->device) ?: add_card(core, place);
+	bool same, unbound;
+
+	if (!card)
+		return NULL;
+	same = card->present && str_equal(card->place.driver, place->driver) &&
+	       str_equal(card->place.model, place->model);
+	unbound = card->present && card->place.driver[0] && !place->driver[0];
+	set_assigned(card, place->assigned);
+	card->place = *place;
+	card->present = true;
+	if (unbound) {
+		watched_of(card)->unbound_ms = core->now_ms;
+		note_departure(core, card);
+		card_go_away(core, card, "its driver let go of it");
+		ladder_notice_reset(core, card);
+	} else if (!same) {
+		/* The kernel has just enumerated it, or a driver has probed it. */
+		if (known)
+			card_reached(card);
+		card_come_back(core, card);
+	}
+	settle(core);
+	return card;
+}
+
+void core_card_probing(struct core *core, struct card *card, bool probing)
+{
+	watched_of(card)->probe_ms = probing ? core->now_ms : 0;
+	if (!probing)
+		card_reached(card);
+	settle(core);
+}
+
+struct card *core_card_remembered(struct core *core, const struct card_place *place)
+{
+	struct card *card = core_card(core, place->device) ?: add_card(core, place);
+
+	settle(core);
+	return card;
+}
+
 void core_card_absent(struct core *core, struct card *card)
 {
-	struct watched *watched = watched_of(card);
-
 	if (!card->present)
 		return;
 	if (card->place.driver[0])
 		ladder_notice_reset(core, card);
+	note_departure(core, card);
+	set_assigned(card, false);
 	card->present = false;
 	card->place.driver[0] = '\0';
-	watched->away_until_ms = core->now_ms + core->config.removal_ms;
-	if (watched->latch == AW_STATE_OK && !core_card_is_resetting(card)) {
-		STR_SET(card->reason, "removed in good order");
-		watched->removal_untold = true;
-	}
-	card_refresh(core, card, true);
+	watched_of(card)->removal_untold = !card_is_latched(card) && !core_card_is_resetting(card);
+	card_go_away(core, card, "removed in good order");
+	settle(core);
 }
 
 void core_reading(struct core *core, struct card *card, int chip, enum metric metric, int64_t value)
@@ -185,6 +168,25 @@ void core_reading(struct core *core, struct card *card, int chip, enum metric me
 		series_add(&card->chips[chip].past[metric], core->now_ms,
 			   (int32_t)MAX(MIN(value / metric_series_unit(metric), INT32_MAX),
 					-INT32_MAX));
+}
+
+void core_card_versions(struct core *core, struct card *card, const struct card_versions *versions)
+{
+	if (memcmp(&card->versions, versions, sizeof(*versions)) == 0)
+		return;
+	card->versions = *versions;
+	card_touch(card);
+	settle(core);
+}
+
+void core_chip_ids(struct card *card, int chip, const struct chip_ids *ids)
+{
+	card->chips[chip].ids = *ids;
+}
+
+void core_card_counters(struct card *card, const struct card_counters *counters)
+{
+	card->counters = *counters;
 }
 
 int card_chip_of(const struct card *card, const struct event *event)
@@ -201,45 +203,4 @@ int64_t card_hot_from(const struct core *core, const struct card *card)
 
 	return (limit.known ? limit.value : core->config.temperature_limit * 1000) -
 	       core->config.temperature_margin * 1000;
-}
-
-static void close_dockets(struct core *core, const struct card *card, bool answers,
-			  bool by_operator)
-{
-	struct action action = { ACTION_CLEAR, answers ? RESULT_DONE : RESULT_FAILED,
-				 card->place.device };
-
-	STR_SET(action.detail, !answers		   ? "the card does not answer"
-			       : by_operator	   ? "by an operator"
-			       : core->maintenance ? "it answers at the end of maintenance"
-						   : "after its reset");
-	FOR_DOCKETS(docket, core, card) {
-		if (docket->incident->held) {
-			incident_add_action(docket->incident, &action);
-			docket_touch(core, docket);
-		}
-		if (answers &&
-		    (docket->incident->card_count == 1 || card->state < AW_STATE_FAILED)) {
-			docket->incident->sealed = true;
-			docket->degrades_until_ms = 0;
-			docket->standing = false;
-		}
-	}
-}
-
-void card_clear(struct core *core, struct card *card, bool answers, bool by_operator)
-{
-	struct watched *watched = watched_of(card);
-
-	if (answers || by_operator)
-		contain_cancel(core, card);
-	close_dockets(core, card, answers, by_operator);
-	if (answers) {
-		watched->latch = AW_STATE_OK;
-		watched->carried = false;
-		forget_faults(watched);
-		for (int i = 0; i < CHIPS_MAX; i++)
-			card->chips[i].lost = false;
-	}
-	ladder_cleared(core, card, answers, by_operator);
 }

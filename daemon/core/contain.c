@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Fences a card that has failed, and ends the processes that hold its memory. */
+/* Ends the processes that hold the memory of a failed card, or that the kernel names for a fault.
+ */
 #include "core/engine.h"
 
 /* Holders are chosen from a scan made after the failure. If none comes, the last one serves. */
@@ -8,106 +9,19 @@
 /* A process that is ended cannot be asked who it is. */
 #define IDENTITY_WAIT_MS SECOND_MS
 
-void core_fence_result(struct core *core, struct card *card, enum action_result result,
-		       const char *detail)
-{
-	bool changed = result == RESULT_DONE && !card->fenced;
-	struct docket *latest = NULL;
-	const struct action *known;
-
-	card->fenced = card->fenced || changed;
-	FOR_DOCKETS(docket, core, card)
-		if (!docket->incident->sealed && incident_first(docket->incident, event_is_grave) &&
-		    (!latest || docket->incident->last_ms >= latest->incident->last_ms))
-			latest = docket;
-	latest = docket_by_id(core, watched_of(card)->ending_incident) ?: latest;
-	known = latest ? incident_action(latest->incident, ACTION_FENCE, card->place.device, 0)
-		       : NULL;
-	if (!known || (known->result != RESULT_DONE && known->result != result))
-		docket_record(core, latest,
-			      (struct action){ ACTION_FENCE, result, card->place.device }, detail);
-	card_refresh(core, card, changed);
-}
-
-const char *hands_off(const struct core *core, const struct card *card)
-{
-	if (core->maintenance)
-		return "maintenance";
-	if (core->config.mode == AW_MODE_OBSERVE)
-		return "observe mode";
-	return card && card_is_assigned(card) ? "the card belongs to a VM" : NULL;
-}
-
-static void begin_ending(struct core *core, struct docket *docket, struct card *card,
-			 unsigned int chips)
+void contain_holders(struct core *core, struct card *card, unsigned int chips)
 {
 	struct watched *watched = watched_of(card);
 
-	/* The incident may have been told already, for another card or chip. */
-	if (docket && !watched->carried)
-		docket_unhush(core, docket);
-	watched->ending_incident = docket ? docket->incident->id : 0;
-	/* Before the state is saved: with an older incident's id, it would pass for told. */
-	if (docket && !docket->quiet)
-		card->incident = docket->incident->id;
-	/* An earlier daemon has ended its holders: whoever has memory there now is a newcomer. */
-	if (watched->carried && card->recovery.step >= STEP_WAIT && !watched->ladder.spared)
-		return;
+	/* What was only observed of them is now to be done. */
+	for (struct process *process = core->processes; process; process = process->next)
+		if (tracked_of(process)->stage == STAGE_DONE &&
+		    tracked_of(process)->ended_for == card && !tracked_of(process)->stuck)
+			tracked_of(process)->stage = STAGE_NONE;
 	watched->ending |= chips;
 	watched->ending_since_ms = watched->ladder.failed_ms = core->now_ms;
 	ladder_begin(core, card);
-	decide(core, (struct decision){ DECISION_SAMPLE, .card = card });
-}
-
-void contain_fence(struct core *core, struct card *card)
-{
-	if (!hands_off(core, card))
-		decide(core, (struct decision){ DECISION_FENCE, .card = card,
-						.latch = watched_of(card)->latch });
-}
-
-void contain_card(struct core *core, struct docket *docket, struct card *card, enum aw_state latch)
-{
-	struct watched *watched = watched_of(card);
-	bool first = watched->latch == AW_STATE_OK;
-	const char *why_not = hands_off(core, card);
-
-	watched->recovering = false;
-	watched->ladder.struck = true;
-	if (latch <= watched->latch)
-		return;
-	watched->latch = latch;
-	watched->ladder.failed_ms = core->now_ms;
-	if (first) {
-		begin_ending(core, docket, card, ~0U);
-		if (!docket ||
-		    !incident_action(docket->incident, ACTION_FENCE, card->place.device, 0))
-			docket_record(core, docket,
-				      (struct action){ ACTION_FENCE,
-						       why_not ? RESULT_OBSERVED : RESULT_PENDING,
-						       card->place.device },
-				      why_not ?: "");
-	}
-	contain_fence(core, card);
-}
-
-void contain_chip(struct core *core, struct docket *docket, struct card *card, int chip)
-{
-	bool others_live = false;
-
-	if (card->chips[chip].lost)
-		return;
-	card->chips[chip].lost = true;
-	for (int i = 0; i < card->place.chip_count; i++)
-		others_live = others_live || !card->chips[i].lost;
-	if (!others_live) {
-		contain_card(core, docket, card, AW_STATE_LOST);
-		return;
-	}
-	if (docket)
-		docket->incident->lost_chips |= 1U << chip;
-	begin_ending(core, docket, card, 1U << chip);
-	decide(core, (struct decision){ DECISION_CARD, .card = card });
+	ops_of(core)->list_holders(card);
 }
 
 static void enter(const struct core *core, struct tracked *tracked, enum stage stage,
@@ -131,9 +45,10 @@ void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const 
 	tracked->incident = docket->incident->id;
 }
 
-void contain_process(struct core *core, struct process *process, uint64_t incident)
+void contain_process(struct core *core, struct process *process, const struct card *card)
 {
 	struct tracked *tracked = tracked_of(process);
+	uint64_t incident = card_state(card)->failure;
 
 	if (tracked->stage > STAGE_FAULTED &&
 	    (tracked->stage != STAGE_DONE || tracked->incident == incident))
@@ -141,25 +56,45 @@ void contain_process(struct core *core, struct process *process, uint64_t incide
 	relief_resume(core, process);
 	enter(core, tracked, STAGE_CHOSEN, 0);
 	tracked->own_fault = false;
+	tracked->ended_for = card;
 	tracked->incident = incident;
+}
+
+/* A card that is being contained, other than this one, on which the process has memory. */
+static const struct card *other_failed_card(const struct core *core, const struct process *process,
+					    const struct card *card)
+{
+	for (int i = 0; i < process->holding_count; i++) {
+		const struct holding *holding = &process->holdings[i];
+		const struct card *other = core_card(core, holding->device);
+
+		if (other != card && holding->bytes > 0 &&
+		    card_state(other)->contained >> holding->chip & 1)
+			return other;
+	}
+	return NULL;
 }
 
 void contain_cancel(struct core *core, struct card *card)
 {
-	struct watched *watched = watched_of(card);
+	for (struct process *process = core->processes; process; process = process->next) {
+		struct tracked *tracked = tracked_of(process);
+		const struct card *other;
 
-	for (struct process *process = core->processes; process; process = process->next)
-		if (tracked_of(process)->stage == STAGE_CHOSEN &&
-		    (tracked_of(process)->drains == card ||
-		     tracked_of(process)->incident == watched->ending_incident))
-			tracked_of(process)->stage = STAGE_NONE;
-	watched->ending = 0;
-	watched->ending_incident = 0;
+		if (tracked->ended_for != card && tracked->drains != card)
+			continue;
+		other = other_failed_card(core, process, card);
+		tracked->ended_for = tracked->drains = other;
+		if (!other && !tracked->own_fault &&
+		    (tracked->stage == STAGE_CHOSEN || tracked->stage == STAGE_TERMINATED))
+			tracked->stage = STAGE_NONE;
+	}
+	watched_of(card)->ending = 0;
 }
 
 static void choose_holders(struct core *core, struct watched *watched)
 {
-	struct docket *docket = docket_by_id(core, watched->ending_incident);
+	struct docket *docket = docket_by_id(core, watched->state.failure);
 
 	for (struct process *process = core->processes; process; process = process->next) {
 		for (int i = 0; i < process->holding_count && !process->exited; i++) {
@@ -174,7 +109,7 @@ static void choose_holders(struct core *core, struct watched *watched)
 				docket_touch(core, docket);
 			if (!fresh)
 				continue;
-			contain_process(core, process, watched->ending_incident);
+			contain_process(core, process, &watched->card);
 			tracked_of(process)->drains = &watched->card;
 			newcomers_note_ended(&watched->card, process);
 		}
@@ -204,16 +139,12 @@ const char *protection(const struct core *core, const struct process *process)
 					       : NULL;
 }
 
-void core_signal_result(struct core *core, const struct process *process, enum action_kind action,
+static void take_result(struct core *core, struct tracked *tracked, enum action_kind action,
 			enum action_result result, const char *detail)
 {
-	struct tracked *tracked = tracked_of(process);
+	const struct process *process = &tracked->process;
 	struct docket *docket = docket_by_id(core, tracked->incident);
 
-	if (action == ACTION_PAUSE || action == ACTION_RESUME) {
-		relief_result(core, &tracked->process, action, result, detail);
-		return;
-	}
 	tracked->signalled = tracked->signalled || result == RESULT_DONE;
 	if (result == RESULT_PENDING) {
 		tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
@@ -233,18 +164,14 @@ void core_signal_result(struct core *core, const struct process *process, enum a
 
 static void send(struct core *core, struct tracked *tracked, enum action_kind action)
 {
-	const struct process *process = &tracked->process;
-	const char *why_not = protection(core, process);
+	const char *protected = protection(core, &tracked->process);
+	const char *why_not = hands_off(core, tracked->own_fault ? NULL : tracked->ended_for);
+	struct signal_result sent = { protected ? RESULT_FAILED : RESULT_OBSERVED,
+				      protected ?: why_not };
 
-	tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
-	if (why_not)
-		core_signal_result(core, process, action, RESULT_FAILED, why_not);
-	else if (hands_off(core, NULL))
-		core_signal_result(core, process, action, RESULT_OBSERVED, hands_off(core, NULL));
-	else
-		decide(core,
-		       (struct decision){ DECISION_SIGNAL, .process = process, .action = action,
-					  .spare_core_dump = tracked->own_fault });
+	if (!sent.detail)
+		sent = ops_of(core)->signal(&tracked->process, action, tracked->own_fault);
+	take_result(core, tracked, action, sent.result, sent.detail ?: "");
 }
 
 /* It may have let go since it was chosen, and the kernel can name a process that never had any. */
@@ -272,8 +199,8 @@ static void terminate(struct core *core, struct tracked *tracked)
 	else if (process->confirmed && (process->identity.known || waited_ms >= patience_ms))
 		send(core, tracked, ACTION_SIGTERM);
 	else if (waited_ms >= SCAN_GIVE_UP_MS)
-		core_signal_result(core, process, ACTION_SIGTERM, RESULT_FAILED,
-				   "cannot be sure that this pid is still the holder");
+		take_result(core, tracked, ACTION_SIGTERM, RESULT_FAILED,
+			    "cannot be sure that this pid is still the holder");
 }
 
 static void give_up(struct core *core, struct tracked *tracked)
@@ -281,8 +208,7 @@ static void give_up(struct core *core, struct tracked *tracked)
 	struct docket *docket = docket_by_id(core, tracked->incident);
 
 	tracked->stuck = true;
-	core_signal_result(core, &tracked->process, ACTION_SIGKILL, RESULT_FAILED,
-			   "it is stuck in the kernel");
+	take_result(core, tracked, ACTION_SIGKILL, RESULT_FAILED, "it is stuck in the kernel");
 	if (!docket)
 		return;
 	notes_add(&docket->incident->notes, NOTE_ADVICE,
@@ -314,8 +240,10 @@ static void advance(struct core *core, struct tracked *tracked)
 		return;
 	else if (tracked->stage == STAGE_KILLED)
 		give_up(core, tracked);
-	else if (tracked->stage == STAGE_TERMINATED)
+	else if (tracked->stage == STAGE_TERMINATED && has_memory_at_stake(tracked))
 		send(core, tracked, ACTION_SIGKILL);
+	else if (tracked->stage == STAGE_TERMINATED)
+		enter(core, tracked, STAGE_DONE, 0);
 	else
 		terminate(core, tracked);
 }
@@ -347,7 +275,7 @@ enum stage contain_stage(const struct core *core, const struct incident *inciden
 			return STAGE_CHOSEN;
 	for (int i = 0; i < core->card_count; i++)
 		if (watched_of(core->cards[i])->ending &&
-		    watched_of(core->cards[i])->ending_incident == incident->id)
+		    card_state(core->cards[i])->failure == incident->id)
 			return STAGE_CHOSEN;
 	for (const struct process *process = core->processes; process; process = process->next)
 		if (tracked_of(process)->incident == incident->id &&

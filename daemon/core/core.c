@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The core's life cycle, and the way of an event through it. */
+/* The core's life cycle, and what ends each input. */
 #include "core/engine.h"
 
-/* Cards under one port that drop out this close together are one failure. */
-#define TOGETHER_MS (3 * SECOND_MS)
-
-struct core *core_new(const struct config *config, decision_sink *sink, void *data)
+struct core *core_new(const struct config *config, const struct core_ops *ops)
 {
 	struct engine *engine = calloc(1, sizeof(*engine));
+	struct docket *dockets = calloc(FOLD_OPEN_MAX, sizeof(*dockets));
 
-	if (!engine)
+	if (!engine || !dockets) {
+		free(engine);
+		free(dockets);
 		return NULL;
-	engine->core.config = *config;
+	}
+	core_configure(&engine->core, config);
 	engine->core.next_id = 1;
-	engine->sink = sink;
-	engine->data = data;
-	engine->stall_ms = engine->warned_ms = LONG_AGO_MS;
+	engine->ops = ops;
+	engine->dockets = dockets;
+	engine->warned_ms = LONG_AGO_MS;
 	for (int i = 0; i < VENDOR_COUNT; i++)
 		engine->scanned_ms[i] = LONG_AGO_MS;
 	return &engine->core;
@@ -33,236 +34,148 @@ void core_free(struct core *core)
 	}
 	for (int i = 0; i < core->card_count; i++)
 		free(core->cards[i]);
+	free(engine_of(core)->dockets);
 	free(core);
 }
 
-static bool is_named(const struct card *card, const struct event *event)
+void core_set_time(struct core *core, int64_t now_ms, int64_t wall_ms)
 {
-	const bdf_t mask = event->no_segment ? 0xffff : BDF_NONE;
-
-	if ((card->place.device & mask) == (event->device & mask))
-		return true;
-	return event->kind != EVENT_IOMMU_FAULT && card_is_below(&card->place, event->device);
+	core->now_ms = now_ms;
+	core->wall_ms = wall_ms;
 }
 
-static bool is_vendors(const struct card *card, const struct event *event)
+void core_maintenance(struct core *core, bool on)
 {
-	return event->vendor == AW_VENDOR_UNKNOWN || event->vendor == card->place.vendor;
+	engine_of(core)->resumed = false;
+	core->maintenance = on;
+	core->config.mode = on ? AW_MODE_OBSERVE : (int)core->mode;
+	for (int i = 0; i < core->card_count && !core_acts(core); i++)
+		if (core->cards[i]->recovery.step == STEP_DRAIN)
+			card_interrupt(core->cards[i]);
 }
 
-static bool has_chip(const struct card *card, const struct event *event)
+void core_configure(struct core *core, const struct config *config)
 {
-	for (int i = 0; i < card->place.chip_count; i++)
-		if (card->chips[i].ids.logged == event->chip)
-			return event->vendor == card->place.vendor;
-	return false;
+	core->config = *config;
+	core->mode = (enum aw_mode)config->mode;
+	core_maintenance(core, core->maintenance);
 }
 
-static bool is_used_by(const struct card *card, const struct process *process)
+void core_resume(struct core *core)
 {
-	for (int i = 0; i < process->holding_count; i++)
-		if (process->holdings[i].device == card->place.device &&
-		    process->holdings[i].peak > 0)
-			return true;
-	return false;
+	engine_of(core)->resumed = true;
+	settle(core);
+	/* What befalls a card from now on must not be told in an incident that alerts nobody. */
+	FOR_DOCKETS(docket, core, NULL)
+		if (!core->maintenance && docket->incident->in_maintenance && !docket->standing &&
+		    !docket_has_another_down(core, docket, NULL))
+			docket->incident->sealed = true;
 }
 
-/* A job's own text names no card that we believe: its numbers are its container's. */
-static bool concerns(const struct core *core, const struct card *card, const struct event *event)
+void raise_event(struct core *core, const struct event *event)
 {
-	const struct process *process = core_process(core, event->pid);
+	struct engine *engine = engine_of(core);
+	struct own_event *own = &engine->own_events[engine->own_event_count];
 
-	if (event->origin != ORIGIN_JOB && event->device != BDF_NONE)
-		return is_named(card, event);
-	if (event->origin != ORIGIN_JOB && event->chip >= 0)
-		return has_chip(card, event);
-	return process && is_used_by(card, process) &&
-	       (event_family(event) != FAMILY_HOST || event->in_driver) && is_vendors(card, event);
+	if (engine->own_event_count == OWN_EVENTS_MAX)
+		return;
+	*own = (struct own_event){ *event };
+	notes_add_all(&own->notes, event->notes);
+	engine->own_event_count++;
 }
 
-int core_cards_of(const struct core *core, const struct event *event, bdf_t ret[CARDS_MAX])
+/* Taking an event raises no other. */
+static void take_own_events(struct core *core)
 {
-	const struct card *only = NULL;
-	int count = 0, candidates = 0;
+	struct engine *engine = engine_of(core);
 
+	for (int i = 0; i < engine->own_event_count; i++) {
+		struct own_event *own = &engine->own_events[i];
+
+		own->event.notes = &own->notes;
+		event_take(core, &own->event);
+		notes_clear(&own->notes);
+	}
+	engine->own_event_count = 0;
+}
+
+/* Every fence is ordered before anything is written. */
+void settle(struct core *core)
+{
+	take_own_events(core);
+	for (int i = 0; i < core->card_count && engine_of(core)->resumed; i++) {
+		reconcile(core, core->cards[i]);
+		take_own_events(core);
+	}
 	for (int i = 0; i < core->card_count; i++) {
-		if (concerns(core, core->cards[i], event))
-			ret[count++] = core->cards[i]->place.device;
-		if (is_vendors(core->cards[i], event) && candidates++ == 0)
-			only = core->cards[i];
+		struct card *card = core->cards[i];
+
+		if (card_state(card)->changed)
+			card_refresh(core, card);
+		if (card_take_change(card))
+			ops_of(core)->publish(card);
 	}
-	if (count > 0 || (event_family(event) == FAMILY_HOST && !event->in_driver))
-		return count;
-	if (event->device != BDF_NONE && event->origin != ORIGIN_JOB)
-		return event->origin == ORIGIN_DAEMON || event_family(event) == FAMILY_HOST ? 0
-											    : -1;
-	if (event->vendor == AW_VENDOR_UNKNOWN)
-		return event_family(event) == FAMILY_HARDWARE && event->origin == ORIGIN_KERNEL_LOG
-			       ? -1
-			       : 0;
-	if (candidates == 1 && (event->chip < 0 || only->chips[0].ids.logged < 0))
-		ret[count++] = only->place.device;
-	return candidates == 0 && event_family(event) != FAMILY_HOST ? -1 : count;
-}
-
-static bdf_t common_port(const struct card *a, const struct card *b)
-{
-	for (int i = 0; i < a->place.path_length; i++)
-		if (card_is_below(&b->place, a->place.path[i]))
-			return a->place.path[i];
-	return BDF_NONE;
-}
-
-/* A card that has just dropped out beside this one, or BDF_NONE. */
-static bdf_t fallen_neighbour(const struct core *core, const struct card *card)
-{
-	FOR_DOCKETS(docket, core, NULL) {
-		const struct incident *incident = docket->incident;
-		const struct event *dropout = incident_first(incident, event_is_dropout);
-
-		if (dropout && incident->card && !incident_has_card(incident, card->place.device) &&
-		    core->now_ms - dropout->time_ms <= TOGETHER_MS &&
-		    common_port(card, incident->card) != BDF_NONE)
-			return incident->device;
-	}
-	return BDF_NONE;
-}
-
-static void note_shared_port(const struct core *core, struct incident *incident)
-{
-	bdf_t port;
-
-	if (incident->card_count < 2)
-		return;
-	port = common_port(core_card(core, incident->cards[0]),
-			   core_card(core, incident->cards[incident->card_count - 1]));
-	for (int i = 0; i < core->card_count; i++) {
-		const struct card *card = core->cards[i];
-		bool fell = incident_has_card(incident, card->place.device) &&
-			    card->state >= AW_STATE_RECOVERING;
-
-		if (card_is_below(&card->place, port) && card->state != AW_STATE_GONE && !fell)
-			return;
-	}
-	incident->shared_port = port != BDF_NONE;
-	incident->shared_port_device = port;
-}
-
-static void end_warning(struct core *core, const struct event *event, const bdf_t *cards, int count)
-{
-	for (int i = 0; i < count; i++) {
-		struct card *card = core_card(core, cards[i]);
-
-		FOR_DOCKETS(docket, core, card) {
-			const struct event *first = &docket->incident->events[0];
-
-			if (first->kind == event->kind &&
-			    str_equal(first->signature, event->signature))
-				docket_end_warning(core, docket);
-		}
-		card_refresh(core, card, false);
-	}
-}
-
-static void operator_acted(struct core *core, const struct event *event)
-{
-	struct card *card = core_card(core, event->device);
-
-	if (!card)
-		return;
-	card->fenced = event->effect == EFFECT_NONE;
-	if (!card->fenced)
-		card_clear(core, card, event->effect == EFFECT_ALL_CLEAR,
-			   !str_equal(event->signature, OWN_CLEAR_SIGNATURE));
-	card_refresh(core, card, true);
-}
-
-/* An incident is named after its first card, which should not be one that died long ago. */
-static void put_a_live_card_first(const struct core *core, bdf_t *cards, int count)
-{
-	for (int i = 1; i < count && card_is_down(core_card(core, cards[0])); i++) {
-		bdf_t down = cards[0];
-
-		if (card_is_down(core_card(core, cards[i])))
-			continue;
-		cards[0] = cards[i];
-		cards[i] = down;
-	}
-}
-
-static void take(struct core *core, const struct event *event, bdf_t *cards, int count)
-{
-	bool one_fell = count == 1 && event_is_dropout(event) && event->effect != EFFECT_CHIP_LOST;
-	struct docket *docket;
-
-	put_a_live_card_first(core, cards, count);
-	if (one_fell)
-		cards[1] = fallen_neighbour(core, core_card(core, cards[0]));
-	docket = docket_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
-	if (event->past || event->origin == ORIGIN_JOB)
-		return;
-	for (int i = 0; i < count; i++) {
-		struct card *card = core_card(core, cards[i]);
-
-		policy_apply(core, docket, card, event, count);
-		if (event->beyond_reset && card_is_down(card))
-			core_card_retire(core, card, "the vendor says that a reset will not help");
-	}
-	if (docket && count > 0 && event->kind == EVENT_VM_FAULT &&
-	    event->severity == SEVERITY_FATAL)
-		contain_faulted(core, docket, event->pid,
-				count == 1 ? core_card(core, cards[0]) : NULL);
-	if (docket && event_is_grave(event))
-		note_shared_port(core, docket->incident);
 }
 
 void core_event(struct core *core, const struct event *event)
 {
-	struct event admitted = *event;
-	bdf_t cards[CARDS_MAX];
-	int count = core_cards_of(core, event, cards);
-
-	if (count < 0)
-		return;
-	/* A driver's index, a job's pid or an address without its domain can fit several cards. */
-	if (count > 1 && (event->no_segment || event->device == BDF_NONE))
-		admitted.guess = true;
-	if (event->kind == EVENT_HOST_LOCKUP && !event->past && !event->guess) {
-		engine_of(core)->stall_ms = core->now_ms;
-		count = stall_cards(core, event, cards, count);
-	}
-	if (event->kind == EVENT_OPERATOR)
-		operator_acted(core, event);
-	else if (event->effect == EFFECT_ALL_CLEAR)
-		end_warning(core, event, cards, count);
-	else if (policy_admit(core, &admitted, cards, count))
-		take(core, &admitted, cards, count);
+	event_take(core, event);
+	settle(core);
 }
 
+static void card_tick(struct core *core, struct card *card, bool thorough)
+{
+	policy_tick(core, card);
+	health_tick(core, card);
+	operator_tick(core, card);
+	if (thorough) {
+		if (card->fence == FENCE_FAILED)
+			card_doubt_fence(card);
+		warnings_tick(core, card);
+	}
+	take_own_events(core);
+	if (thorough) {
+		relief_tick(core, card);
+		newcomers_tick(core, card);
+	}
+}
+
+/* A latch is published, and so saved, before any holder is signalled for it. */
 void core_tick(struct core *core)
 {
-	bool warn = core->now_ms - engine_of(core)->warned_ms >= SECOND_MS / 2;
+	bool thorough = core->now_ms - engine_of(core)->warned_ms >= SECOND_MS / 2;
 
-	if (warn) {
+	if (thorough) {
 		engine_of(core)->warned_ms = core->now_ms;
 		processes_tick(core);
 	}
-	for (int i = 0; i < core->card_count; i++) {
-		policy_tick(core, core->cards[i]);
-		if (!warn)
-			continue;
-		warnings_tick(core, core->cards[i]);
-		relief_tick(core, core->cards[i]);
-		newcomers_tick(core, core->cards[i]);
-	}
+	for (int i = 0; i < core->card_count; i++)
+		card_tick(core, core->cards[i], thorough);
+	settle(core);
 	contain_tick(core);
 	for (int i = 0; i < core->card_count; i++)
-		ladder_tick(core, core->cards[i], warn);
-	if (warn) {
+		ladder_tick(core, core->cards[i], thorough);
+	if (thorough) {
 		budget_tick(core);
 		reboot_tick(core);
 	}
+	settle(core);
 	dockets_tick(core);
+	settle(core);
+}
+
+void core_flush(struct core *core)
+{
+	dockets_flush(core);
+	settle(core);
+}
+
+bool core_is_checking(const struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++)
+		if (health_is_at_work(core->cards[i]))
+			return true;
+	return false;
 }
 
 bool core_is_busy(const struct core *core)

@@ -1,80 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The daemon's state and judgement. Pure: facts and the time go in, and decisions come out.
+ * The daemon's state and judgement. Pure: facts and the time go in, and operations come out. Others
+ * may read all of it, and write none.
  */
 #pragma once
 
 #include "core/fold.h"
+#include "core/ops.h"
 #include "core/precedents.h"
 #include "model/config.h"
 #include "model/ledger.h"
 
-enum decision_kind {
-	DECISION_CARD,	  /* card changed: publish it */
-	DECISION_SAMPLE,  /* list the holders of card's vendor now */
-	DECISION_FENCE,	  /* answer with core_fence_result() */
-	DECISION_SIGNAL,  /* answer with core_signal_result() */
-	DECISION_STORE,	  /* incident is new or has changed */
-	DECISION_ALERT,	  /* incident is news to the operator */
-	DECISION_FORGET,  /* process is about to be freed */
-	DECISION_ACTED,	  /* deed has its result: journal it */
-	DECISION_LEDGER,  /* store the ledger, and answer with core_ledger_stored() */
-	DECISION_STEP,	  /* answer with core_step_result(); STEP_CLEAR as any clear is answered */
-	DECISION_UNFENCE, /* stop holding card's fence, for its reset, and keep its latch */
-	DECISION_REFENCE, /* put an operator's fence back */
-	DECISION_FIND_AGENT, /* if the vendor's software resets cards here: core_agent_found() */
-	DECISION_ANSWER,     /* ok and text, for the operator who asked for card's reset */
-	DECISION_REBOOT,     /* answer with core_reboot_result() */
-};
-
-struct decision {
-	enum decision_kind kind;
-	const struct card *card;
-	const struct process *process;
-	enum aw_state latch; /* what the card is fenced for: failed or lost */
-	enum action_kind action;
-	bool spare_core_dump; /* do not signal a process that is writing one */
-	const struct incident *incident;
-	const struct action *deed;
-	enum step step;
-	int64_t attempt; /* tells one reset from the next; 0 if the vendor's agent makes it */
-	bool ok;
-	const char *text; /* follows the card's title */
-};
-
-/* It may call back only to give a result. */
-typedef void decision_sink(void *data, const struct decision *decision);
-
 struct core {
-	struct config config;
-	int64_t now_ms, wall_ms; /* the caller keeps these current */
-	uint64_t next_id;
-	bool maintenance;
-	struct ledger ledger; /* the caller loads it before the first tick */
-	struct precedents precedents;
-	int card_count;
-	struct card *cards[CARDS_MAX]; /* in order of arrival; a card that goes stays listed */
-	struct process *processes;
+	CORE_OWNED struct config config; /* during maintenance its mode is observe ... */
+	CORE_OWNED enum aw_mode mode;	 /* ... and this is the one that is configured */
+	CORE_OWNED bool maintenance;
+	CORE_OWNED int64_t now_ms, wall_ms;
+	CORE_OWNED uint64_t next_id;
+	CORE_OWNED struct ledger ledger;
+	CORE_OWNED struct precedents precedents;
+	CORE_OWNED int card_count;
+	/* In order of arrival; a card that goes stays listed. */
+	struct card *CORE_OWNED cards[CARDS_MAX];
+	struct process *CORE_OWNED processes;
 };
 
-struct core *core_new(const struct config *config, decision_sink *sink, void *data);
+/* It takes inputs at once, and acts on them from core_resume() on. */
+struct core *core_new(const struct config *config, const struct core_ops *ops);
 void core_free(struct core *core);
+void core_set_time(struct core *core, int64_t now_ms, int64_t wall_ms);
+
+/* Either also suspends action until core_resume(), so that the module can be told first. */
+void core_configure(struct core *core, const struct config *config);
+void core_maintenance(struct core *core, bool on);
+/* Reconciles every card. */
+void core_resume(struct core *core);
 
 /* Does what is due. Call it after each input, and every second, or ten times that while busy. */
 void core_tick(struct core *core);
 bool core_is_busy(const struct core *core);
+/* Whether a card's health is being checked, other than after a reset. */
+bool core_is_checking(const struct core *core);
 /* Stores and alerts all that is waiting, as before a stop. */
 void core_flush(struct core *core);
 
 static inline bool core_acts(const struct core *core)
 {
-	return core->config.mode == AW_MODE_CONTAIN && !core->maintenance;
+	return core->config.mode == AW_MODE_CONTAIN;
 }
-
-/* At its end, the cards that failed meanwhile and have not been cleared are contained. */
-void core_maintenance(struct core *core, bool on);
-/* It failed during maintenance, and has not been contained. */
-bool core_card_was_spared(const struct card *card);
 
 /* Cards. */
 
@@ -83,6 +56,9 @@ struct card *core_card(const struct core *core, bdf_t device);
 int core_card_index(const struct core *core, const struct card *card);
 /* A card is there: new, back, or with another driver. NULL when there is no room. */
 struct card *core_card_present(struct core *core, const struct card_place *place);
+/* A driver has begun to probe it, or is done. */
+void core_card_probing(struct core *core, struct card *card, bool probing);
+void core_card_assigned(struct core *core, struct card *card, bool assigned);
 /* The kernel has removed it. */
 void core_card_absent(struct core *core, struct card *card);
 /* A card that had already gone when the daemon started. */
@@ -92,6 +68,11 @@ bool core_card_is_resetting(const struct card *card);
 void core_card_answers(struct core *core, struct card *card, bool answers);
 void core_reading(struct core *core, struct card *card, int chip, enum metric metric,
 		  int64_t value);
+/* Where the card's own limits are not known, width_max is 0 and speed_max is its port's. */
+void core_card_link(struct core *core, struct card *card, struct link link);
+void core_card_versions(struct core *core, struct card *card, const struct card_versions *versions);
+void core_card_counters(struct card *card, const struct card_counters *counters);
+void core_chip_ids(struct card *card, int chip, const struct chip_ids *ids);
 
 /* Events. */
 
@@ -108,11 +89,17 @@ void core_file(struct core *core, struct incident *incident);
 struct carried {
 	enum aw_state latch; /* ok, failed or lost */
 	unsigned int lost_chips;
-	bool fenced;
+	char reason[160];
+	uint64_t incident;
+	/* As in struct card_state. */
+	unsigned int contained;
+	bool alerted, dropout_only, acted, withheld, spared, fence_wanted, operator_alerted;
+	enum fence fence;
+	struct operator_fence operator_fence;
+
 	enum step step;
 	int64_t due_ms, attempt;
 	bool tried, retired; /* no reset by policy: it has had one; none would help */
-	bool spared;
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told; /* a bit for each need that has been alerted */
@@ -124,15 +111,29 @@ bool core_card_to_carry(const struct card *card, struct carried *ret);
 
 /* What an earlier daemon knew. Nothing is done about it until core_resume(). */
 void core_card_carry(struct core *core, struct card *card, const struct carried *carried);
-/* Finishes the containment of what was carried and has not been cleared since. */
-void core_resume(struct core *core);
-/* The module has latched the card, and no daemon has acted on that: reports and contains it. */
-void core_adopt(struct core *core, struct card *card, const struct event *event);
+/*
+ * What the module holds: its latch as an event, or NULL, and its fence. Whatever is news is
+ * reported and reconciled.
+ */
+void core_adopt(struct core *core, struct card *card, const struct event *latch, enum fence fence);
+/* A module has been loaded, and knows of no fence. */
+void core_fences_lost(struct core *core);
+/* A stored incident, with what it says of earlier faults, or NULL. */
+void core_recall(struct core *core, uint64_t id, const struct precedent *precedent);
+void core_ledger_loaded(struct core *core, const struct ledger *ledger);
+
+/* An operator's requests. Each gets an answer, through the operation of that name. */
+
+void core_fence_ask(struct core *core, struct card *card, const char *reason);
+/* force leaves out the health check. */
+void core_clear_ask(struct core *core, struct card *card, bool force);
+/* force goes past the budget. */
+void core_reset_ask(struct core *core, struct card *card, bool force);
+/* The module has made a fence in an operator's name: ours, or one through sysfs. */
+void core_operator_fenced(struct core *core, struct card *card, enum fence fence);
 
 /* Recovery. */
 
-/* An operator's request, which gets one DECISION_ANSWER. force goes past the budget. */
-void core_reset_ask(struct core *core, struct card *card, bool force);
 /* No reset can help the card, so the policy tries none. */
 void core_card_retire(struct core *core, struct card *card, const char *why);
 /* Resumes all that relief has paused, as before a stop. */
@@ -160,17 +161,19 @@ struct scan {
 void core_scan(struct core *core, const struct scan *scan);
 /* The newest process with this pid, even if it has exited; or NULL. */
 struct process *core_process(const struct core *core, pid_t pid);
+/* The caller has tried to get a hold on it, and has read its name, or NULL. */
+void core_process_pinned(struct process *process, bool pinned, const char *name);
 void core_process_identified(struct core *core, struct process *process,
 			     const struct identity *identity);
 void core_process_exited(struct core *core, struct process *process);
 
-/* Results, which may also come unasked: the module fences by itself. */
+/* Results. The module also fences and clears unasked. */
 
-void core_fence_result(struct core *core, struct card *card, enum action_result result,
-		       const char *detail);
-/* RESULT_PENDING: not now; ask again later. */
-void core_signal_result(struct core *core, const struct process *process, enum action_kind action,
-			enum action_result result, const char *detail);
+void core_fence_result(struct core *core, struct card *card, struct fence_result result);
+/* error is NULL if the card was cleared. Otherwise nothing has changed. */
+void core_clear_result(struct core *core, struct card *card, enum need need, const char *error);
+void core_health_result(struct core *core, struct card *card, uint64_t check,
+			const struct health_report *report);
 
 struct step_result {
 	enum step step;
@@ -185,3 +188,5 @@ void core_agent_found(struct core *core, struct card *card, const char *name);
 /* For these, error is NULL on success. */
 void core_ledger_stored(struct core *core, uint64_t revision, const char *error);
 void core_reboot_result(struct core *core, const char *error);
+/* Whether the reboot that was ordered is still called for. */
+bool core_reboot_is_wanted(const struct core *core);

@@ -55,7 +55,7 @@ void docket_record(const struct core *core, struct docket *docket, struct action
 
 	STR_SET(action.detail, detail);
 	if (action.result != RESULT_PENDING)
-		decide(core, (struct decision){ DECISION_ACTED, .deed = &action });
+		ops_of(core)->log_action(&action);
 	if (!docket)
 		return;
 	known = incident_action(docket->incident, action.kind, action.device, action.pid);
@@ -66,11 +66,54 @@ void docket_record(const struct core *core, struct docket *docket, struct action
 	docket_touch(core, docket);
 }
 
+void docket_seal(struct docket *docket)
+{
+	docket->incident->sealed = true;
+	docket->degrades_until_ms = 0;
+	docket->standing = false;
+}
+
+bool docket_has_another_down(const struct core *core, const struct docket *docket,
+			     const struct card *card)
+{
+	for (int i = 0; i < docket->incident->card_count; i++) {
+		const struct card *other = core_card(core, docket->incident->cards[i]);
+
+		if (other != card && card_is_down(other))
+			return true;
+	}
+	return false;
+}
+
+/* An old warning keeps its own state when the card fails for another reason. */
+static bool follows(const struct docket *docket, enum aw_state state)
+{
+	const struct incident *incident = docket->incident;
+
+	if (incident->sealed || !docket->alerted)
+		return !incident->sealed;
+	return (incident->held || docket->changed) &&
+	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
+		incident_first(incident, event_is_grave));
+}
+
+void dockets_follow(struct core *core, const struct card *card)
+{
+	FOR_DOCKETS(docket, core, card) {
+		struct incident *incident = docket->incident;
+
+		if (incident->device == card->place.device && incident->state != card->state &&
+		    follows(docket, card->state)) {
+			incident->state = card->state;
+			docket_touch(core, docket);
+		}
+	}
+}
+
 static void renumber(struct core *core, struct incident *incident, uint64_t id)
 {
 	for (int i = 0; i < core->card_count; i++)
-		if (watched_of(core->cards[i])->ending_incident == incident->id)
-			watched_of(core->cards[i])->ending_incident = id;
+		card_incident_renumbered(core->cards[i], incident->id, id, id < HUSHED);
 	for (struct process *process = core->processes; process; process = process->next)
 		if (tracked_of(process)->incident == incident->id)
 			tracked_of(process)->incident = id;
@@ -130,13 +173,9 @@ static void degrade_suspect(struct core *core, struct docket *docket)
 	if (!card || incident->kind != EVENT_VM_FAULT || incident->blame != BLAME_CARD ||
 	    docket->degrades_until_ms || incident->sealed || !is_credible(incident))
 		return;
-	docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
 	incident->held = true;
-	if (card->state == AW_STATE_OK) {
-		STR_SET(card->reason, "unrelated jobs have faulted on it");
-		card->incident = incident->id;
-	}
-	card_refresh(core, card, false);
+	card_degrade(core, card, docket, core->now_ms + core->config.quiet_ms,
+		     "unrelated jobs have faulted on it");
 	judge(core, incident);
 }
 
@@ -156,7 +195,7 @@ static void tell(struct core *core, struct docket *docket)
 	if (!docket->quiet) {
 		judge(core, incident);
 		degrade_suspect(core, docket);
-		decide(core, (struct decision){ DECISION_STORE, .incident = incident });
+		ops_of(core)->store(incident);
 	}
 	if (!docket->quiet && is_news(docket)) {
 		docket->alerted = true;
@@ -164,7 +203,9 @@ static void tell(struct core *core, struct docket *docket)
 		docket->alerted_total = incident_event_total(incident);
 		docket->alerted_priority = incident->priority;
 		docket->alerted_state = incident->state;
-		decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
+		ops_of(core)->alert(incident);
+		for (int i = 0; i < incident->card_count; i++)
+			card_incident_alerted(core_card(core, incident->cards[i]), incident->id);
 	}
 	docket->changed = docket->repeated = docket->news = false;
 	docket->stored_ms = core->now_ms;
@@ -199,8 +240,7 @@ static struct docket *open_docket(struct core *core, struct incident *incident)
 	incident->in_maintenance = core->maintenance && incident->card_count > 0;
 	flood_note_opening(core, incident);
 	for (int i = 0; i < incident->card_count; i++)
-		decide(core, (struct decision){ DECISION_SAMPLE,
-						.card = core_card(core, incident->cards[i]) });
+		ops_of(core)->list_holders(core_card(core, incident->cards[i]));
 	return docket;
 }
 
@@ -264,6 +304,14 @@ void docket_all_clear(const struct core *core, struct docket *docket)
 	docket_touch(core, docket);
 }
 
+/* A fence that waits for the kernel's recovery to reach the card. */
+static bool awaits_fence(const struct core *core, const struct incident *incident)
+{
+	const struct card *card = core_card(core, incident->device);
+
+	return card && card->fence == FENCE_UNTOUCHED && card->state == AW_STATE_FAILED;
+}
+
 static bool awaits_more(const struct core *core, const struct docket *docket)
 {
 	const struct incident *incident = docket->incident;
@@ -272,6 +320,8 @@ static bool awaits_more(const struct core *core, const struct docket *docket)
 		return true;
 	if (docket->alerted || incident->kind == EVENT_RECOVERY)
 		return false;
+	if (awaits_fence(core, incident))
+		return true;
 	for (int i = 0; i < incident->holder_count; i++)
 		if (!incident->holders[i].identity.known && !incident->holders[i].exited)
 			return true;
@@ -343,7 +393,7 @@ void dockets_tick(struct core *core)
 	close_quiet(core);
 }
 
-void core_flush(struct core *core)
+void dockets_flush(struct core *core)
 {
 	FOR_DOCKETS(docket, core, NULL)
 		if (docket->changed || docket->repeated)
@@ -357,7 +407,7 @@ void core_file(struct core *core, struct incident *incident)
 		incident->wall_ms = core->wall_ms;
 	if (!strstr(incident->summary, " Next: "))
 		summary_add_next(incident);
-	decide(core, (struct decision){ DECISION_STORE, .incident = incident });
-	decide(core, (struct decision){ DECISION_ALERT, .incident = incident });
+	ops_of(core)->store(incident);
+	ops_of(core)->alert(incident);
 	incident_free(incident);
 }

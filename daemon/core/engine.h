@@ -2,22 +2,18 @@
 /* What the files behind core.h share. */
 #pragma once
 
-#include "core/core.h"
+#include <accelward/proof.h>
+
+#include "core/card.h"
 #include "core/gravity.h"
 #include "model/cause.h"
 #include "model/vendor.h"
 
 #define NEVER_MS INT64_MAX
 #define LONG_AGO_MS (INT64_MIN / 2)
-#define BURSTS_MAX 16
+#define OWN_EVENTS_MAX 8
 /* In millidegrees: how far below the mark a hot card must get to count as cool. */
 #define COOL_BY 3000
-
-/* When the latest bursts of a kind of fault began. */
-struct bursts {
-	int count;
-	int64_t began_ms[BURSTS_MAX];
-};
 
 enum warning {
 	WARNING_HEAT,
@@ -37,7 +33,8 @@ struct tally {
 struct ladder {
 	int64_t since_ms, due_ms, ask_ms; /* of the step: its start, deadline and next request */
 	int64_t failed_ms, silent_since_ms, survey_ms, renewed_ms;
-	uint64_t failure; /* the incident */
+	int64_t silent_ms; /* when it last was */
+	uint64_t failure;  /* the incident */
 
 	bool asked, force; /* by an operator, who waits */
 	int64_t asked_ms;
@@ -45,14 +42,14 @@ struct ladder {
 	/* The attempt in hand. */
 	int64_t attempt;
 	uint64_t revision; /* of the ledger, that has it */
-	bool surveyed, was_fenced, struck;
+	bool surveyed;
 	enum need unwell_need; /* what the last health check said */
 	char unwell[WHY_SIZE];
 	int note_count;
 	struct action notes[4];
 
 	/* Until the card is cleared; see struct carried. */
-	bool tried, retired, doubted, spared;
+	bool tried, retired, doubted;
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told;
@@ -82,28 +79,58 @@ struct reboot {
 	uint64_t revision;
 };
 
+enum check_purpose {
+	CHECK_NONE,
+	CHECK_CLEAR,   /* an operator's */
+	CHECK_DROPOUT, /* that was never acted on */
+	CHECK_AFTER_VM,
+};
+
+struct health_check {
+	enum check_purpose purpose;
+	uint64_t serial;
+	int64_t ask_ms, due_ms, retry_until_ms;
+	bool force;
+	bool lifted;   /* its fence, for the check */
+	bool clearing; /* it has passed */
+	char found[WHY_SIZE];
+};
+
+/* An operator who waits for a fence. */
+struct fence_request {
+	bool waits, has_result;
+	int64_t store_by_ms;
+	char error[WHY_SIZE];
+};
+
+/* A card, with what only the core knows of it. */
 struct watched {
 	struct card card;
-	enum aw_state latch;  /* ok, failed or lost */
-	unsigned int reasons; /* how often an event has given the card its reason */
-	bool silent;
-	bool carried; /* its latch or dead chips are an earlier daemon's, and not yet resumed */
+	CARD_OWNED struct card_state state;
+	int64_t silent_since_ms;
 
-	/* Recovery by its driver. */
-	bool recovering;
-	int64_t recovery_ends_ms, settled_ms, recovered_ms;
-	/* An orderly removal or a driver reload. */
-	int64_t away_until_ms, unbound_ms, found_ms;
+	/* Recovery by its driver, and other excuses for silence. */
+	int64_t recovery_ends_ms, settled_ms, survived_ms;
+	int64_t unbound_ms, probe_ms, peer_reset_ms;
+	int64_t link_reset_ms, port_reset_ms; /* by the kernel and the platform, after an error */
+	int64_t found_ms;
 	bool removal_untold;
 
-	struct bursts iommu, nonfatal;
+	bool suspected; /* and not yet asked */
+	int64_t asked_ms;
+	struct health_check check;
+	int clears_due; /* ordered, and not yet answered */
+	struct fence_request fence_request;
+
+	struct aw_aer_memory aer[1 + AW_PATH_MAX]; /* its own, and its ports' */
+	struct aw_bursts iommu, nonfatal;
+	struct aw_bursts errors; /* its own uncorrectable ones, which a stall may follow */
 	uint64_t correctable;
-	int64_t correctable_since_ms, uncorrectable_ms;
+	int64_t correctable_since_ms;
 
 	/* The chips whose holders are yet to be chosen for ending. */
 	unsigned int ending;
 	int64_t ending_since_ms;
-	uint64_t ending_incident;
 
 	struct warning_state {
 		bool raised;
@@ -136,8 +163,9 @@ struct tracked {
 	bool own_fault, signalled, stuck;
 	uint64_t incident;
 	const struct card *faulted_on;
-	const struct card *drains;   /* that waits for its memory */
-	const struct card *relieves; /* that it was to be paused for */
+	const struct card *ended_for; /* whose failure it is ended for */
+	const struct card *drains;    /* that waits for its memory */
+	struct card *relieves;	      /* that it was to be paused for */
 };
 
 /* An open incident, and how far it has been told. */
@@ -161,37 +189,41 @@ struct docket {
 
 struct engine {
 	struct core core;
-	decision_sink *sink;
-	void *data;
+	const struct core_ops *ops;
+	bool resumed;
+	int own_event_count;
+	struct own_event {
+		struct event event;
+		struct notes notes;
+	} own_events[OWN_EVENTS_MAX];
 	struct fold fold;
-	struct docket dockets[FOLD_OPEN_MAX];
+	struct docket *dockets; /* one for each place in the fold */
 	uint64_t serials, scans;
 	int64_t scanned_ms[VENDOR_COUNT]; /* when the last complete scan began */
-	int64_t stall_ms, warned_ms;
+	int64_t warned_ms, port_reset_ms;
+	struct cpu_in_driver {
+		int cpu;
+		enum aw_vendor vendor;
+		int64_t seen_ms;
+	} cpu_in_driver;		       /* the last that was reported stuck in one */
 	struct tally opened[EVENT_KIND_COUNT]; /* incidents of no card */
 	uint64_t stored_revision;	       /* of the ledger: the last that was tried */
 	char store_error[128];
 	struct reboot reboot;
 };
 
-static inline struct engine *engine_of(const struct core *core)
-{
-	return (struct engine *)core;
-}
+/* The structure that begins with what pointer points to. It is const if that is. */
+#define OUTER(outer, inner, pointer)                                                     \
+	((__typeof__(__builtin_choose_expr(                                              \
+		__builtin_types_compatible_p(__typeof__(pointer), const struct inner *), \
+		(const struct outer *)NULL, (struct outer *)NULL)))(pointer))
+#define engine_of(pointer) OUTER(engine, core, pointer)
+#define watched_of(pointer) OUTER(watched, card, pointer)
+#define tracked_of(pointer) OUTER(tracked, process, pointer)
 
-static inline struct watched *watched_of(const struct card *card)
+static inline const struct core_ops *ops_of(const struct core *core)
 {
-	return (struct watched *)card;
-}
-
-static inline struct tracked *tracked_of(const struct process *process)
-{
-	return (struct tracked *)process;
-}
-
-static inline void decide(const struct core *core, struct decision decision)
-{
-	engine_of(core)->sink(engine_of(core)->data, &decision);
+	return engine_of(core)->ops;
 }
 
 static inline bool ladder_is_resetting(const struct card *card)
@@ -199,12 +231,17 @@ static inline bool ladder_is_resetting(const struct card *card)
 	return recovery_is_resetting(&card->recovery);
 }
 
+/* core.c */
+/* Queues an event that the core has found itself. There is room for those of one card's turn. */
+void raise_event(struct core *core, const struct event *event);
+/* Ends an input: takes the queued events, reconciles each card, and publishes what has changed. */
+void settle(struct core *core);
+
+/* events.c */
+void event_take(struct core *core, const struct event *event);
+
 /* cards.c */
-/* It is latched, or has a dead chip. */
-bool card_is_down(const struct card *card);
-/* Works out the state afresh, and publishes it if it or anything else has changed. */
-void card_refresh(struct core *core, struct card *card, bool changed);
-void card_clear(struct core *core, struct card *card, bool answers, bool by_operator);
+void forget_faults(struct card *card);
 /* An event that the core itself finds, now. */
 struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
 		       const char *signature);
@@ -212,30 +249,73 @@ struct event own_event(const struct core *core, const struct card *card, enum ev
 int card_chip_of(const struct card *card, const struct event *event);
 int64_t card_hot_from(const struct core *core, const struct card *card);
 
-/* policy.c */
+/* admit.c */
 /* False if the event is only counted. It may be rewritten. */
-bool policy_admit(struct core *core, struct event *event, const bdf_t *cards, int card_count);
+bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count);
+bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event);
+/* A driver is probing it, or has lately let go of it. */
+bool card_is_changing_driver(const struct core *core, const struct card *card);
+
+/* policy.c */
 void policy_apply(struct core *core, struct docket *docket, struct card *card,
-		  const struct event *event, int card_count);
+		  const struct event *event);
+/* Has the card asked soon, unless the event is only a remark or is the answer. */
+void policy_suspect(struct card *card, const struct event *event);
+/* Fails the card for a verdict of the core's own. */
+void policy_convict(struct core *core, struct card *card, const struct event *verdict);
 void policy_tick(struct core *core, struct card *card);
 
 /* stalls.c */
-/* Adds the cards that a stall implicates, and returns the new count. */
+void stall_recall_driver(struct core *core, struct event *event);
+/* Replaces the cards with those that erred before the stall, and returns the new count. */
 int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
 		int count);
-/* Whether the event, a stall or an uncorrectable error, is cause to contain the card. */
-bool stall_condemns(const struct core *core, const struct card *card, const struct event *event);
+bool stall_is_proof(const struct card *card, const struct event *event);
 
-/* contain.c */
+/* reconcile.c */
+void reconcile(struct core *core, struct card *card);
 /* Why nothing may be done to the card, or with NULL to any; or NULL. */
 const char *hands_off(const struct core *core, const struct card *card);
+/* The open incident of the card's failure, else a new one: hushed, if the failure has been told. */
+struct docket *failure_docket(struct core *core, const struct card *card, const struct event *event,
+			      bool told);
+
+/* fence.c */
+void fence_order(struct core *core, struct card *card);
+void fence_lift(struct core *core, struct card *card, bool restore_dma);
+void fence_take_result(struct core *core, struct card *card, struct fence_result result);
+/* Puts how the fence stands into the card's incidents. error may be empty. */
+void fence_record(struct core *core, const struct card *card, const char *error);
+
+/* operator.c */
+void operator_open_incident(struct core *core, struct card *card);
+void operator_take_fence(struct core *core, struct card *card, const char *reason);
+void operator_fence_result(struct card *card, const char *error);
+void operator_tick(struct core *core, struct card *card);
+
+/* health.c */
+void health_begin(struct core *core, struct card *card, enum check_purpose purpose);
+void health_check_after_vm(struct core *core, struct card *card);
+bool health_is_at_work(const struct card *card);
+/* The fence is off, or is being taken off, for the check. */
+bool health_needs_dma(const struct card *card);
+/* Ends a check during which the card has failed again. */
+void health_interrupt(struct core *core, struct card *card);
+void health_tick(struct core *core, struct card *card);
+/* An error, or NULL. */
+const char *clear_order(struct core *core, struct card *card, bool force);
+
+/* link.c */
+/* Takes a link that is warned of for good, if it has never been better, or with force. */
+bool link_accept(struct core *core, struct card *card, bool force);
+bool link_is_below_its_best(const struct core *core, const struct card *card);
+
+/* contain.c */
 /* Why the process must be left alone, or NULL. */
 const char *protection(const struct core *core, const struct process *process);
-/* Fences a latched card again. */
-void contain_fence(struct core *core, struct card *card);
-void contain_process(struct core *core, struct process *process, uint64_t incident);
-void contain_card(struct core *core, struct docket *docket, struct card *card, enum aw_state latch);
-void contain_chip(struct core *core, struct docket *docket, struct card *card, int chip);
+/* card is the one that has failed. */
+void contain_process(struct core *core, struct process *process, const struct card *card);
+void contain_holders(struct core *core, struct card *card, unsigned int chips);
 /* card is NULL unless the fault was on just one. */
 void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card);
 void contain_cancel(struct core *core, struct card *card);
@@ -246,7 +326,8 @@ void contain_tick(struct core *core);
 /* ladder.c, reset.c, budget.c, reboot.c */
 /* The card's holders are about to be ended. */
 void ladder_begin(struct core *core, struct card *card);
-void ladder_cleared(struct core *core, struct card *card, bool answers, bool by_operator);
+void ladder_cleared(struct core *core, struct card *card);
+void ladder_retire(struct card *card, const char *why);
 /* Someone else may be resetting the card. */
 void ladder_notice_reset(struct core *core, struct card *card);
 /* thorough comes twice a second, as do the other two. */
@@ -255,8 +336,6 @@ void budget_tick(struct core *core);
 void reboot_tick(struct core *core);
 
 /* relief.c */
-void relief_result(struct core *core, struct process *process, enum action_kind action,
-		   enum action_result result, const char *detail);
 void relief_resume(struct core *core, struct process *process);
 void relief_tick(struct core *core, struct card *card);
 
@@ -288,6 +367,13 @@ struct docket *docket_next(const struct core *core, const struct card *card,
 	     (each) = docket_next(core, card, each))
 /* NOLINTEND(bugprone-macro-parentheses) */
 void docket_touch(const struct core *core, struct docket *docket);
+/* It takes no more events, and no longer degrades its cards. */
+void docket_seal(struct docket *docket);
+/* Whether a card of it is down, other than this one, which may be NULL. */
+bool docket_has_another_down(const struct core *core, const struct docket *docket,
+			     const struct card *card);
+/* The card's state has changed. */
+void dockets_follow(struct core *core, const struct card *card);
 void docket_hush(struct core *core, struct docket *docket);
 /* Makes it news, also if it was hushed or has been alerted. */
 void docket_unhush(struct core *core, struct docket *docket);
@@ -295,6 +381,7 @@ void docket_all_clear(const struct core *core, struct docket *docket);
 /* The all-clear, as soon as the vendor no longer calls the card unwell. */
 void docket_end_warning(const struct core *core, struct docket *docket);
 void dockets_tick(struct core *core);
+void dockets_flush(struct core *core);
 
 /* witnesses.c */
 /* Copies the card and its holders into the incident, as far as it lacks them. True if any. */

@@ -20,7 +20,7 @@ static bool may_gather(const struct event *event)
 void flood_note_opening(struct core *core, struct incident *incident)
 {
 	const struct event *first = &incident->events[0];
-	const struct card *card = core_card(core, incident->device);
+	struct card *card = core_card(core, incident->device);
 	struct tally *tally =
 		&(card ? watched_of(card)->opened : engine_of(core)->opened)[first->kind];
 

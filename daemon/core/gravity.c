@@ -93,7 +93,7 @@ static enum priority event_priority(const struct event *event)
 	if (event->kind == EVENT_DEVICE_RESET && event->effect != EFFECT_RESET_FAILED)
 		return PRIORITY_NOTICE;
 	if (event_is_grave(event) || event_family(event) == FAMILY_JOB ||
-	    event->kind == EVENT_HOST_OOM)
+	    event->kind == EVENT_HOST_OOM || event->kind == EVENT_OPERATOR)
 		return PRIORITY_ERROR;
 	return PRIORITY_WARNING;
 }

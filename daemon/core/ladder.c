@@ -10,7 +10,7 @@
 /* What a survey found in the way, such as the vendor's tool at work, may pass. */
 #define SURVEY_AGAIN_MS MINUTE_MS
 
-static void set_step(const struct core *core, struct card *card, enum step step, int64_t limit_ms)
+void ladder_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms)
 {
 	struct ladder *ladder = ladder_of(card);
 
@@ -23,12 +23,8 @@ static void set_step(const struct core *core, struct card *card, enum step step,
 	ladder->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
 	ladder->ask_ms =
 		step == STEP_SURVEY || step == STEP_CHECK || step == STEP_CLEAR ? 0 : NEVER_MS;
-}
-
-void ladder_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms)
-{
-	set_step(core, card, step, limit_ms);
-	card_refresh(core, card, true);
+	card_touch(card);
+	card_refresh(core, card);
 }
 
 bool ladder_has_settled(const struct core *core, const struct card *card)
@@ -38,7 +34,7 @@ bool ladder_has_settled(const struct core *core, const struct card *card)
 
 void ladder_forget_failure(struct ladder *ladder)
 {
-	ladder->tried = ladder->retired = ladder->doubted = ladder->spared = false;
+	ladder->tried = ladder->retired = ladder->doubted = false;
 	ladder->finding = NEED_NOTHING;
 	ladder->told = 0;
 	ladder->note_count = 0;
@@ -48,30 +44,24 @@ void ladder_begin(struct core *core, struct card *card)
 {
 	const struct config *config = &core->config;
 
-	if (ladder_is_resetting(card))
-		return;
 	if (card->recovery.step == STEP_PROBATION)
 		probation_fail(core, card);
-	ladder_of(card)->spared = core->maintenance;
-	/* Not published yet: the fence comes first. */
-	set_step(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
+	if (card->recovery.step == STEP_BUDGET)
+		budget_refund(core, card);
+	ladder_enter(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
 }
 
-void ladder_cleared(struct core *core, struct card *card, bool answers, bool by_operator)
+void ladder_cleared(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-
-	if (answers && (by_operator || ladder->asked))
-		budget_pardon(core, card);
 	if (card->recovery.step == STEP_CLEAR)
-		reset_cleared(core, card, answers);
-	else if (answers && !ladder_is_resetting(card))
+		reset_cleared(core, card);
+	else if (!ladder_is_resetting(card))
 		ladder_enter(core, card, STEP_NONE, 0);
-	if (answers && !ladder_is_resetting(card))
-		ladder_forget_failure(ladder);
+	if (!ladder_is_resetting(card))
+		ladder_forget_failure(ladder_of(card));
 }
 
-void core_card_retire(struct core *core, struct card *card, const char *why)
+void ladder_retire(struct card *card, const char *why)
 {
 	struct ladder *ladder = ladder_of(card);
 
@@ -79,7 +69,13 @@ void core_card_retire(struct core *core, struct card *card, const char *why)
 	ladder->finding = NEED_REPAIR;
 	ladder->told |= 1U << NEED_REPAIR;
 	STR_SET(ladder->finding_why, why);
-	card_refresh(core, card, true);
+	card_touch(card);
+}
+
+void core_card_retire(struct core *core, struct card *card, const char *why)
+{
+	ladder_retire(card, why);
+	settle(core);
 }
 
 static bool holds(const struct process *process, const struct card *card)
@@ -142,7 +138,7 @@ static bool is_beyond_reach(const struct core *core, const struct card *card)
 	const struct watched *watched = watched_of(card);
 
 	return watched->ladder.silent_since_ms != NEVER_MS &&
-	       (watched->latch == AW_STATE_LOST ||
+	       (card->state == AW_STATE_LOST ||
 		core->now_ms - watched->ladder.silent_since_ms >= core->config.removal_ms);
 }
 
@@ -202,7 +198,9 @@ enum need ladder_obstacle(const struct core *core, const struct card *card, char
 	why[0] = '\0';
 	if (card_is_assigned(card))
 		return say(why, NEED_OPERATOR, "it belongs to a VM, and is only observed");
-	if (is_beyond_reach(core, card) || !card->present)
+	/* Whether a link that we hold down would come back, only letting go of it can show. */
+	if (!card->present || (is_beyond_reach(core, card) &&
+			       !(card->fence == FENCE_LINK_HELD && ladder_of(card)->asked)))
 		return say(why, NEED_POWER_CYCLE,
 			   card->present ? "it does not answer on the bus"
 					 : "it is not on the bus");
@@ -223,8 +221,7 @@ void ladder_answer(struct core *core, struct card *card, bool ok, const char *te
 
 	ladder->asked = ladder->force = false;
 	if (asked)
-		decide(core,
-		       (struct decision){ DECISION_ANSWER, .card = card, .ok = ok, .text = text });
+		ops_of(core)->answer(card, REQUEST_RESET, ok, text);
 }
 
 static void refuse(struct core *core, struct card *card, enum need need, const char *why)
@@ -267,7 +264,7 @@ void core_reset_ask(struct core *core, struct card *card, bool force)
 	ladder->asked = true;
 	ladder->asked_ms = core->now_ms;
 	ladder->force = force;
-	decide(core, (struct decision){ DECISION_SAMPLE, .card = card });
+	ops_of(core)->list_holders(card);
 }
 
 static void serve_operator(struct core *core, struct card *card)
@@ -283,7 +280,7 @@ static void serve_operator(struct core *core, struct card *card)
 		       "maintenance is on, so its holders are not known");
 		return;
 	}
-	if (watched_of(card)->recovering) {
+	if (card_state(card)->recovering) {
 		refuse(core, card, NEED_OPERATOR, "its driver is bringing it back");
 		return;
 	}
@@ -304,7 +301,7 @@ static void assess(struct core *core, struct card *card)
 	char why[WHY_SIZE];
 	enum need need = ladder_obstacle(core, card, why);
 
-	if (need == NEED_REPAIR && watched_of(card)->latch != AW_STATE_OK && core_acts(core)) {
+	if (need == NEED_REPAIR && card_is_latched(card) && core_acts(core)) {
 		budget_mark_spent(core, card);
 		ladder->retired = true;
 		ladder->finding = need;
@@ -319,7 +316,7 @@ static void assess(struct core *core, struct card *card)
 		return;
 	recovery->need = need;
 	STR_SET(recovery->why, why);
-	card_refresh(core, card, true);
+	card_touch(card);
 }
 
 static bool is_first_of(struct ladder *ladder, enum need need)
@@ -339,7 +336,7 @@ static void follow_policy(struct core *core, struct card *card)
 	if (need == NEED_REPAIR && ladder->retired && is_first_of(ladder, need))
 		recovery_tell(core, card, TIDING_BUDGET_SPENT, card->recovery.why);
 	if (!core->config.reset || ladder->tried || ladder->retired || card_is_assigned(card) ||
-	    !ladder_has_settled(core, card))
+	    card->operator_fence.on || !ladder_has_settled(core, card))
 		return;
 	if (!core_acts(core)) {
 		if (is_first_of(ladder, NEED_NOTHING) && need != NEED_POWER_CYCLE)
@@ -347,6 +344,8 @@ static void follow_policy(struct core *core, struct card *card)
 				      hands_off(core, card));
 		return;
 	}
+	if (card_state(card)->withheld)
+		return;
 	if (core->now_ms >= ladder->survey_ms && ladder->silent_since_ms == NEVER_MS &&
 	    ladder_obstacle(core, card, why) == NEED_RESET) {
 		if (!another_is_at_work(core))
@@ -354,26 +353,59 @@ static void follow_policy(struct core *core, struct card *card)
 	} else if (need != NEED_RESET && (card->present || is_beyond_reach(core, card)) &&
 		   is_first_of(ladder, need)) {
 		recovery_tell(core, card, TIDING_NOT_RESET, card->recovery.why);
-		card_refresh(core, card, true);
+		card_touch(card);
 	}
 }
 
-static void watch_silence(const struct core *core, struct card *card)
+/* Or one that has not yet answered for long. */
+static bool has_silent_card(const struct core *core, const struct docket *docket)
 {
-	struct watched *watched = watched_of(card);
+	for (int i = 0; i < docket->incident->card_count; i++) {
+		const struct card *card = core_card(core, docket->incident->cards[i]);
+
+		if (core->now_ms - MAX(ladder_of(card)->silent_ms, ladder_of(card)->failed_ms) <
+		    SETTLE_MS)
+			return true;
+	}
+	return false;
+}
+
+/* The first time, those who were told to power cycle the host hear that it is no longer so. */
+static void take_advice_back(struct core *core, struct card *card, struct docket *docket)
+{
+	struct ladder *ladder = ladder_of(card);
+
+	if (ladder->finding == NEED_POWER_CYCLE && docket->incident->needs_power_cycle)
+		ladder->finding = NEED_NOTHING;
+	docket->incident->needs_power_cycle = false;
+	docket->incident->answers_again = true;
+	docket_touch(core, docket);
+	if (is_first_of(ladder, NEED_RESET))
+		docket_unhush(core, docket);
+}
+
+static void watch_silence(struct core *core, struct card *card)
+{
+	struct ladder *ladder = ladder_of(card);
+	bool answers = card->present && !watched_of(card)->silent_since_ms;
 	struct docket *docket;
 
-	watched->ladder.silent_since_ms =
-		card->present && !watched->silent
-			? NEVER_MS
-			: MIN(watched->ladder.silent_since_ms, core->now_ms);
-	docket = watched->latch != AW_STATE_OK && !ladder_is_resetting(card)
-			 ? docket_by_id(core, watched->ending_incident)
+	ladder->silent_since_ms = answers ? NEVER_MS : MIN(ladder->silent_since_ms, core->now_ms);
+	if (!answers)
+		ladder->silent_ms = core->now_ms;
+	docket = card_is_latched(card) && !ladder_is_resetting(card) && !card_is_assigned(card)
+			 ? docket_by_id(core, card_state(card)->failure)
 			 : NULL;
-	if (docket && !docket->incident->needs_power_cycle && is_beyond_reach(core, card) &&
-	    !card_is_assigned(card)) {
+	if (!docket)
+		return;
+	if (is_beyond_reach(core, card) && !docket->incident->needs_power_cycle) {
 		docket->incident->needs_power_cycle = true;
+		docket->incident->answers_again = false;
 		docket_touch(core, docket);
+	} else if (!docket->incident->answers_again && !has_silent_card(core, docket) &&
+		   (docket->incident->needs_power_cycle ||
+		    (card_state(card)->dropout_only && !docket->quiet))) {
+		take_advice_back(core, card, docket);
 	}
 }
 
@@ -394,6 +426,8 @@ void ladder_tick(struct core *core, struct card *card, bool thorough)
 	}
 	if (card->recovery.step == STEP_PROBATION)
 		probation_tick(core, card);
+	if (health_is_at_work(card))
+		return;
 	if (ladder->asked) {
 		serve_operator(core, card);
 	} else if (card->recovery.step == STEP_WAIT && thorough) {

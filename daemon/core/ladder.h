@@ -4,10 +4,7 @@
 
 #include "core/engine.h"
 
-static inline struct ladder *ladder_of(const struct card *card)
-{
-	return &watched_of(card)->ladder;
-}
+#define ladder_of(card) (&watched_of(card)->ladder)
 
 /* From the survey to the clear. */
 static inline bool ladder_is_at_work(const struct card *card)
@@ -32,11 +29,13 @@ void ladder_answer(struct core *core, struct card *card, bool ok, const char *te
 void reset_begin(struct core *core, struct card *card);
 void reset_tick(struct core *core, struct card *card);
 /* The card was cleared, as the last step of its reset. */
-void reset_cleared(struct core *core, struct card *card, bool answers);
+void reset_cleared(struct core *core, struct card *card);
+void reset_not_cleared(struct core *core, struct card *card, enum need need, const char *why);
 void probation_fail(struct core *core, struct card *card);
 void probation_tick(struct core *core, struct card *card);
 
 /* budget.c */
+void ledger_changed(struct core *core);
 int attempts_counted(const struct core *core, const struct attempts *attempts);
 void attempts_add(struct core *core, struct attempts *attempts);
 void attempts_take_back(struct core *core, struct attempts *attempts);
@@ -46,6 +45,8 @@ int budget_used(const struct core *core, const struct card *card);
 void budget_spend(struct core *core, struct card *card);
 void budget_refund(struct core *core, struct card *card);
 void budget_mark_spent(struct core *core, const struct card *card);
+void budget_keep_fence(struct core *core, const struct card *card);
+/* Forgets that it has used up its resets, and an operator's fence. */
 void budget_pardon(struct core *core, const struct card *card);
 
 /* tidings.c */
@@ -57,6 +58,7 @@ enum tiding {
 	TIDING_IN_DOUBT,
 	TIDING_REBOOT,
 	TIDING_NO_REBOOT,
+	TIDING_CAME_BACK,
 };
 
 /* Journals a step, and adds it to the card's failure and to the next recovery incident. */

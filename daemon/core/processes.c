@@ -105,7 +105,7 @@ static void release_unlisted(const struct core *core, struct process *process)
 		const struct card *card = core_card(core, holding->device);
 
 		if (holding->scan != engine_of(core)->scans &&
-		    (process->exited || (card->present && !watched_of(card)->away_until_ms) ||
+		    (process->exited || (card->present && !card_state(card)->away_until_ms) ||
 		     card->state < AW_STATE_RECOVERING))
 			set_bytes(core, holding, 0);
 	}
@@ -130,6 +130,15 @@ bool scan_is_fresh(const struct core *core, enum aw_vendor vendor)
 {
 	return core->now_ms - engine_of(core)->scanned_ms[vendor] <=
 	       3 * core->config.sample_ms + core->config.helper_deadline_ms;
+}
+
+/* A listing from before the pin says nothing of the process that is pinned. */
+void core_process_pinned(struct process *process, bool pinned, const char *name)
+{
+	process->pinned = pinned;
+	process->confirmed = false;
+	if (name)
+		STR_SET(process->identity.comm, name);
 }
 
 void core_process_identified(struct core *core, struct process *process,
@@ -159,7 +168,7 @@ void processes_tick(struct core *core)
 			link = &process->next;
 			continue;
 		}
-		decide(core, (struct decision){ DECISION_FORGET, .process = process });
+		ops_of(core)->forget(process);
 		*link = process->next;
 		process_free(process);
 	}

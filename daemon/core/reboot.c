@@ -6,7 +6,7 @@
 
 static bool needs_reboot(const struct card *card)
 {
-	return watched_of(card)->latch != AW_STATE_OK && card->recovery.step == STEP_WAIT &&
+	return card_is_latched(card) && card->recovery.step == STEP_WAIT &&
 	       card->recovery.need == NEED_REBOOT;
 }
 
@@ -81,11 +81,16 @@ static void await_budget(struct core *core)
 
 	if (result == RESULT_DONE) {
 		reboot->stage = REBOOT_OVER;
-		decide(core, (struct decision){ DECISION_REBOOT, .card = reboot->card });
+		ops_of(core)->reboot(reboot->card);
 	} else if (result == RESULT_FAILED || core->now_ms >= reboot->due_ms) {
 		attempts_take_back(core, &core->ledger.reboots);
 		give_up(core, "the attempt cannot be stored first");
 	}
+}
+
+bool core_reboot_is_wanted(const struct core *core)
+{
+	return needs_reboot(engine_of(core)->reboot.card) && may_reboot(core);
 }
 
 void core_reboot_result(struct core *core, const char *error)
@@ -94,6 +99,7 @@ void core_reboot_result(struct core *core, const char *error)
 		give_up(core, error);
 	else
 		recovery_note(core, engine_of(core)->reboot.card, ACTION_REBOOT, RESULT_DONE, "");
+	settle(core);
 }
 
 void reboot_tick(struct core *core)

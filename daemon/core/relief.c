@@ -13,11 +13,13 @@ static struct docket *heat_docket(const struct core *core, const struct card *ca
 	return NULL;
 }
 
-void relief_result(struct core *core, struct process *process, enum action_kind action,
-		   enum action_result result, const char *detail)
+static void relief_result(struct core *core, struct process *process, enum action_kind action,
+			  struct signal_result sent)
 {
 	struct tracked *tracked = tracked_of(process);
-	const struct card *card = tracked->relieves;
+	struct card *card = tracked->relieves;
+	enum action_result result = sent.result;
+	const char *detail = sent.detail ?: "";
 	struct docket *docket = card ? heat_docket(core, card) : NULL;
 
 	if (result == RESULT_PENDING) {
@@ -34,8 +36,8 @@ void relief_result(struct core *core, struct process *process, enum action_kind 
 void relief_resume(struct core *core, struct process *process)
 {
 	if (process->paused && !process->exited)
-		decide(core, (struct decision){ DECISION_SIGNAL, .process = process,
-						.action = ACTION_RESUME });
+		relief_result(core, process, ACTION_RESUME,
+			      ops_of(core)->signal(process, ACTION_RESUME, false));
 	process->paused = false;
 	tracked_of(process)->relieves = NULL;
 }
@@ -58,7 +60,7 @@ static bool heats(const struct core *core, const struct process *process, const 
 	return false;
 }
 
-static void pause_holders(struct core *core, const struct card *card)
+static void pause_holders(struct core *core, struct card *card)
 {
 	for (struct process *process = core->processes; process; process = process->next) {
 		struct tracked *tracked = tracked_of(process);
@@ -69,14 +71,16 @@ static void pause_holders(struct core *core, const struct card *card)
 			continue;
 		tracked->relieves = card;
 		if (protection(core, process))
-			relief_result(core, process, ACTION_PAUSE, RESULT_FAILED,
-				      protection(core, process));
+			relief_result(
+				core, process, ACTION_PAUSE,
+				(struct signal_result){ RESULT_FAILED, protection(core, process) });
 		else if (hands_off(core, card))
-			relief_result(core, process, ACTION_PAUSE, RESULT_OBSERVED,
-				      hands_off(core, card));
+			relief_result(
+				core, process, ACTION_PAUSE,
+				(struct signal_result){ RESULT_OBSERVED, hands_off(core, card) });
 		else
-			decide(core, (struct decision){ DECISION_SIGNAL, .process = process,
-							.action = ACTION_PAUSE });
+			relief_result(core, process, ACTION_PAUSE,
+				      ops_of(core)->signal(process, ACTION_PAUSE, false));
 	}
 }
 

@@ -22,7 +22,7 @@ void reset_begin(struct core *core, struct card *card)
 	ladder->attempt = core->now_ms;
 	ladder->surveyed = false;
 	ladder_enter(core, card, STEP_SURVEY, short_step_ms(core));
-	decide(core, (struct decision){ DECISION_SAMPLE, .card = card });
+	ops_of(core)->list_holders(card);
 }
 
 static void fail_the_card(struct core *core, struct card *card)
@@ -32,7 +32,7 @@ static void fail_the_card(struct core *core, struct card *card)
 	event.effect = EFFECT_FAILED;
 	event.points_at = BLAME_CARD;
 	STR_SET(event.meaning, "it failed, since it did not come through a reset");
-	core_event(core, &event);
+	policy_convict(core, card, &event);
 }
 
 /* A card that the vendor merely refused to reset is as good or as bad as before. */
@@ -40,7 +40,7 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 		 const char *reason)
 {
 	struct ladder *ladder = ladder_of(card);
-	bool untouched = need == NEED_OPERATOR && !ladder->struck;
+	bool untouched = need == NEED_OPERATOR && !card_state(card)->struck;
 	char why[WHY_SIZE], text[2 * WHY_SIZE] = "";
 
 	STR_SET(why, reason);
@@ -48,15 +48,15 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 	if (untouched)
 		budget_refund(core, card);
 	ladder_enter(core, card, card_is_down(card) || !untouched ? STEP_WAIT : STEP_NONE, 0);
-	if (watched_of(card)->latch != AW_STATE_OK)
-		contain_fence(core, card);
-	else if (!untouched)
+	/* The reset has taken with it any fence that was left in the hardware. */
+	if (!untouched && !card->fenced)
+		card_lift_fence(card, true);
+	if (!card_is_latched(card) && !untouched)
 		fail_the_card(core, card);
-	if (ladder->was_fenced && !card->fenced &&
-	    (watched_of(card)->latch == AW_STATE_OK || hands_off(core, card)))
-		decide(core, (struct decision){ DECISION_REFENCE, .card = card });
+	/* The fence was lifted a moment ago, for a tool that then left the card alone. */
+	if (untouched && !vendor_traits(card->place.vendor)->resets_bus)
+		card_reached(card);
 	ladder->tried = card_is_down(card);
-	ladder->spared = ladder->tried && core->maintenance;
 	if (ladder->tried && !ladder->retired) {
 		ladder->finding = need;
 		STR_SET(ladder->finding_why, why);
@@ -66,7 +66,7 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 	recovery_tell(core, card, untouched ? TIDING_NOT_RESET : TIDING_RESET_FAILED, why);
 	if (card->recovery.step != STEP_WAIT)
 		card->recovery.need = NEED_NOTHING;
-	card_refresh(core, card, true);
+	card_touch(card);
 	STR_ADD(text, "%s: %s. %s", untouched ? "was not reset" : "did not come back", why,
 		need_sentence(need) ?: "");
 	ladder_answer(core, card, false, str_trim(text));
@@ -77,24 +77,32 @@ static void let_go(struct core *core, struct card *card, enum step step)
 	struct ladder *ladder = ladder_of(card);
 
 	ladder->tried = true;
-	ladder->struck = false;
-	ladder->was_fenced = card->fenced;
 	ladder->renewed_ms = core->now_ms;
 	ladder->unwell[0] = '\0';
-	card->fenced = false;
-	if (card->state <= AW_STATE_DEGRADED)
-		STR_SET(card->reason, "it is being reset");
+	/* Where the reset ends in a probe, Bus Master can stay off until the driver turns it on. */
+	fence_lift(core, card, !vendor_traits(card->place.vendor)->resets_bus);
+	card_begin_reset(card);
 	ladder_enter(core, card, step, core->config.reset_ms);
-	decide(core, (struct decision){ DECISION_UNFENCE, .card = card });
+}
+
+void reset_not_cleared(struct core *core, struct card *card, enum need need, const char *why)
+{
+	fail(core, card, ACTION_CHECK, need ?: NEED_REBOOT, why);
 }
 
 static void ask(struct core *core, struct card *card)
 {
 	struct ladder *ladder = ladder_of(card);
+	const char *error;
 
 	ladder->ask_ms = NEVER_MS;
-	decide(core, (struct decision){ DECISION_STEP, .card = card, .step = card->recovery.step,
-					.attempt = ladder->attempt });
+	if (card->recovery.step != STEP_CLEAR) {
+		ops_of(core)->reset_step(card, card->recovery.step, ladder->attempt);
+		return;
+	}
+	error = clear_order(core, card, false);
+	if (error)
+		reset_not_cleared(core, card, NEED_NOTHING, error);
 }
 
 /* Whether the reset must be called off, which it then is. */
@@ -161,7 +169,7 @@ static void await_survey(struct core *core, struct card *card)
 
 static enum need need_when_unwell(const struct card *card)
 {
-	return vendor_traits(card->place.vendor)->recovers ? NEED_POWER_CYCLE : NEED_REBOOT;
+	return aw_driver_recovers(card->place.vendor) ? NEED_POWER_CYCLE : NEED_REBOOT;
 }
 
 void core_step_result(struct core *core, struct card *card, const struct step_result *result)
@@ -189,6 +197,7 @@ void core_step_result(struct core *core, struct card *card, const struct step_re
 		recovery_note(core, card, ACTION_CHECK, RESULT_DONE, result->detail);
 		ladder_enter(core, card, STEP_CLEAR, short_step_ms(core));
 	}
+	settle(core);
 }
 
 static void time_out(struct core *core, struct card *card)
@@ -215,8 +224,7 @@ void reset_tick(struct core *core, struct card *card)
 		await_survey(core, card);
 	} else if (step == STEP_BUDGET) {
 		await_budget(core, card);
-	} else if (ladder->struck || card->fenced) {
-		ladder->struck = true;
+	} else if (card_state(card)->struck) {
 		fail(core, card, step == STEP_RESET ? ACTION_RESET : ACTION_CHECK, NEED_OPERATOR,
 		     "it failed again, or was fenced, during its reset");
 	} else if (core->now_ms >= ladder->due_ms) {
@@ -225,30 +233,21 @@ void reset_tick(struct core *core, struct card *card)
 		/* The module excuses a card's silence only for so long after it was last told to.
 		 */
 		ladder->renewed_ms = core->now_ms;
-		card_refresh(core, card, true);
+		card_touch(card);
 	}
 	if (ladder_is_at_work(card) && core->now_ms >= ladder->ask_ms)
 		ask(core, card);
 }
 
-void reset_cleared(struct core *core, struct card *card, bool answers)
+void reset_cleared(struct core *core, struct card *card)
 {
 	char why[WHY_SIZE] = "", text[2 * WHY_SIZE] = "";
-	struct docket *docket;
 
-	if (!answers) {
-		fail(core, card, ACTION_CHECK, NEED_POWER_CYCLE, "it does not answer on the bus");
-		return;
-	}
-	/* A fatal error on probation is one too many, also for a driver that could recover. */
-	watched_of(card)->recovered_ms = core->now_ms;
-	STR_SET(card->reason, "on probation after a reset");
 	ladder_enter(core, card, STEP_PROBATION, core->config.probation_ms);
 	STR_ADD(why, "it passed its health check. That was reset %d of %lld within %s",
 		budget_used(core, card), (long long)core->config.reset_budget,
 		duration_word(core->config.budget_window_ms).text);
-	docket = recovery_tell(core, card, TIDING_RESET_DONE, why);
-	card->incident = docket ? docket->incident->id : 0;
+	card_enter_probation(card, recovery_tell(core, card, TIDING_RESET_DONE, why));
 	STR_ADD(text, "was reset, and %s. It is in service, and on probation for %s.", why,
 		duration_word(core->config.probation_ms).text);
 	ladder_answer(core, card, true, text);
@@ -271,10 +270,8 @@ void probation_fail(struct core *core, struct card *card)
 {
 	struct docket *docket = end_probation(core, card, RESULT_FAILED);
 
-	if (!docket)
-		return;
-	docket->standing = false;
-	docket->incident->sealed = true;
+	if (docket)
+		docket_seal(docket);
 }
 
 void probation_tick(struct core *core, struct card *card)
@@ -293,14 +290,15 @@ void probation_tick(struct core *core, struct card *card)
 
 static bool may_follow(const struct core *core, const struct card *card)
 {
-	return card_is_down(card) && !ladder_is_at_work(card) && !hands_off(core, card) &&
-	       !ladder_of(card)->retired && budget_used(core, card) < core->config.reset_budget;
+	return card_is_down(card) && !ladder_is_at_work(card) && !health_is_at_work(card) &&
+	       !hands_off(core, card) && !card->operator_fence.on && !ladder_of(card)->retired &&
+	       budget_used(core, card) < core->config.reset_budget;
 }
 
 void ladder_notice_reset(struct core *core, struct card *card)
 {
 	if (may_follow(core, card))
-		decide(core, (struct decision){ DECISION_FIND_AGENT, .card = card });
+		ops_of(core)->find_agent(card);
 }
 
 /* Our fence would make the probe at the end of its reset fail. */
@@ -318,4 +316,5 @@ void core_agent_found(struct core *core, struct card *card, const char *name)
 	budget_spend(core, card);
 	STR_ADD(detail, "by %s", name);
 	recovery_note(core, card, ACTION_RESET, RESULT_OBSERVED, detail);
+	settle(core);
 }

@@ -1,34 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* When a stall of the host is a card's doing. A stall alone, or heat, or correctable errors, is
- * not. */
+/* Which cards a stall of the host concerns, and the one kind of stall that is proof. */
 #include "core/engine.h"
 
-#define COINCIDES_MS (30 * SECOND_MS)
-
-static bool erred_lately(const struct core *core, const struct card *card)
+static bool is_of_a_cpu(const struct event *event)
 {
-	return core->now_ms - watched_of(card)->uncorrectable_ms <= COINCIDES_MS;
+	return event->kind == EVENT_HOST_LOCKUP && event->lockup != LOCKUP_HUNG_TASK;
+}
+
+/* A CPU with interrupts off shows its stack only to the kernel's NMI, which reports it once. */
+void stall_recall_driver(struct core *core, struct event *event)
+{
+	struct cpu_in_driver *known = &engine_of(core)->cpu_in_driver;
+
+	if (!is_of_a_cpu(event) || event->cpu < 0)
+		return;
+	if (event->in_driver) {
+		*known = (struct cpu_in_driver){ event->cpu, event->vendor, event->time_ms };
+	} else if (event->lockup == LOCKUP_HARD && event->cpu == known->cpu &&
+		   aw_is_within(known->seen_ms, event->time_ms, event->stuck_ms)) {
+		event->in_driver = true;
+		event->vendor = known->vendor;
+	}
+}
+
+/* Whether the test holds for one of the card's latest uncorrectable errors. */
+static bool has_error(const struct card *card, const struct event *event,
+		      bool (*test)(int64_t erred_ms, const struct event *event))
+{
+	const struct aw_bursts *errors = &watched_of(card)->errors;
+
+	for (unsigned int nth = 1; nth <= MIN(errors->count, AW_BURST_LIMIT_MAX); nth++)
+		if (test(aw_burst_start_ms(errors, nth), event))
+			return true;
+	return false;
+}
+
+static bool came_before(int64_t erred_ms, const struct event *event)
+{
+	return aw_is_within(erred_ms, event->time_ms, event->stuck_ms + AW_STALL_FOLLOWS_MS);
+}
+
+static bool convicts(int64_t erred_ms, const struct event *event)
+{
+	return aw_stall_is_proof(erred_ms, event->time_ms - event->stuck_ms, event->time_ms);
+}
+
+bool stall_is_proof(const struct card *card, const struct event *event)
+{
+	return is_of_a_cpu(event) && event->in_driver && event->vendor == card->place.vendor &&
+	       has_error(card, event, convicts);
 }
 
 int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
 		int count)
 {
-	if (event->in_driver)
-		return count;
-	count = 0;
-	for (int i = 0; i < core->card_count; i++)
-		if (erred_lately(core, core->cards[i]))
-			cards[count++] = core->cards[i]->place.device;
-	return count;
-}
+	int erred = 0;
 
-bool stall_condemns(const struct core *core, const struct card *card, const struct event *event)
-{
-	/* Tasks wait, and CPUs spin, in a driver that is resetting its card. */
-	if (core_card_is_resetting(card) || event->guess)
-		return false;
-	if (event->kind == EVENT_HOST_LOCKUP)
-		return event->in_driver || erred_lately(core, card);
-	return event->kind == EVENT_AER && watched_of(card)->uncorrectable_ms == core->now_ms &&
-	       core->now_ms - engine_of(core)->stall_ms <= COINCIDES_MS;
+	for (int i = 0; i < core->card_count && is_of_a_cpu(event); i++) {
+		const struct card *card = core->cards[i];
+
+		if (event->in_driver ? stall_is_proof(card, event)
+				     : has_error(card, event, came_before))
+			cards[erred++] = card->place.device;
+	}
+	return erred > 0 || !event->in_driver ? erred : count;
 }

@@ -230,9 +230,12 @@ static void say_actions(struct incident *incident)
 	struct tally tally = tally_actions(incident);
 	char text[200] = "";
 
+	/* What was only observed at first has since been done, to those who were still there. */
+	if (tally.fenced || tally.unfenced)
+		tally.would_end = 0;
 	if (tally.unfenced || tally.fenced || tally.would_fence)
 		STR_ADD(text, "%s",
-			tally.unfenced ? "the fence failed"
+			tally.unfenced ? "not fenced"
 			: tally.fenced ? "fenced"
 				       : "would have fenced");
 	add_count(text, sizeof(text), "ended", tally.ended);
@@ -291,6 +294,8 @@ static void say_remarks(struct incident *incident)
 
 	if (incident->needs_power_cycle && !incident->in_maintenance)
 		SAY(" Only a power cycle can help.");
+	if (incident->answers_again)
+		SAY(" It answers on the bus again.");
 	if (incident->gathers && total > 1)
 		SAY(" More like it are counted here and not alerted: %llu so far.",
 		    (unsigned long long)total);

@@ -25,6 +25,12 @@ static const struct {
 	[TIDING_REBOOT] = { "reboot", "the host is about to reboot for it", EFFECT_RESET_FAILED,
 			    false, "To call the reboot off: accelwardctl maintenance on" },
 	[TIDING_NO_REBOOT] = { "no_reboot", "the host is not rebooted for it", EFFECT_NONE, true },
+	[TIDING_CAME_BACK] = { "came_back",
+			       "back in service, since its dropout was never acted on and it "
+			       "passes its health check",
+			       EFFECT_RESET_DONE, false,
+			       "Nothing, if the dropout was expected. If not, check the card's "
+			       "seating, power and airflow." },
 };
 
 const char *need_sentence(enum need need)
@@ -68,7 +74,7 @@ void recovery_note(struct core *core, struct card *card, enum action_kind kind,
 	STR_SET(action.detail, detail);
 	if (ladder->note_count < (int)ARRAY_SIZE(ladder->notes))
 		ladder->notes[ladder->note_count++] = action;
-	docket_record(core, docket_by_id(core, watched_of(card)->ending_incident), action, detail);
+	docket_record(core, docket_by_id(core, card_state(card)->failure), action, detail);
 }
 
 struct docket *recovery_tell(struct core *core, struct card *card, enum tiding tiding,

@@ -95,7 +95,7 @@ static void check(struct core *core, struct card *card, enum warning warning)
 			tally_add(core, &state->raisings);
 		event.effect = state->raised ? warnings[warning].effect : EFFECT_ALL_CLEAR;
 		event.notes = &notes;
-		core_event(core, &event);
+		raise_event(core, &event);
 	}
 	notes_clear(&notes);
 }
@@ -118,7 +118,7 @@ static void check_ecc(struct core *core, struct card *card, enum metric metric,
 		event.severity = corrected ? SEVERITY_CORRECTABLE : SEVERITY_NONFATAL;
 		STR_ADD(event.meaning, "%lld new %s ECC error%s in its memory", (long long)more,
 			corrected ? "corrected" : "uncorrected", more > 1 ? "s" : "");
-		core_event(core, &event);
+		raise_event(core, &event);
 	} else if (base->known && more >= 0 && now.time_ms - base->time_ms < HOUR_MS) {
 		return;
 	}

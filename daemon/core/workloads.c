@@ -4,7 +4,7 @@
 
 static bool chip_is_down(const struct card *card, int chip)
 {
-	return watched_of(card)->latch != AW_STATE_OK || card->chips[chip].lost;
+	return card_is_latched(card) || card->chips[chip].lost;
 }
 
 static bool chip_is_out(const struct card *card, int chip)
@@ -65,7 +65,7 @@ void survivors_find(struct core *core, struct docket *docket, const struct card 
 		docket_touch(core, docket);
 		if (core->config.end_job && !card_is_assigned(card) &&
 		    core->now_ms - holding->time_ms <= core->config.holder_age_ms)
-			contain_process(core, process, docket->incident->id);
+			contain_process(core, process, card);
 	}
 }
 
@@ -189,7 +189,7 @@ static void report(struct core *core, struct card *card, const struct process *p
 	notes_clear(&notes);
 	if (docket)
 		docket->standing = false;
-	card_refresh(core, card, true);
+	card_touch(card);
 }
 
 void newcomers_note_ended(struct card *card, const struct process *process)

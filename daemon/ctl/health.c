@@ -57,9 +57,11 @@ static void judge_card(struct judgement *judgement, const json_t *card)
 		STR_ADD(why.text, ": %s", json_text(card, "reason"));
 	if (field_integer(card, "incident") > 0)
 		STR_ADD(why.text, " (incident %lld)", field_integer(card, "incident"));
+	if (*json_text(card, "fence_remark") && !field_is_true(card, "fenced"))
+		STR_ADD(why.text, ", not fenced");
 	if (dead)
 		note(judgement, HEALTH_CRITICAL, card, "%s %s%s", device, state, why.text);
-	else if (field_is_true(card, "fenced"))
+	else if (field_is_true(card, "fenced") || json_object_get(card, "operator_fence"))
 		note(judgement, HEALTH_CRITICAL, card, "%s fenced%s", device, why.text);
 	else if (has_lost_chip(card))
 		note(judgement, HEALTH_CRITICAL, card, "%s lost a chip%s", device, why.text);

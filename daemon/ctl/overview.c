@@ -155,24 +155,44 @@ static void remark_on_pauses(struct remarks *remarks, const json_t *card)
 		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
 }
 
+static void remark_on_fence(struct remarks *remarks, const json_t *card)
+{
+	const json_t *own = json_object_get(card, "operator_fence");
+	struct phrase text = { "" };
+
+	if (own && !field_is(card, "state", "ok"))
+		STR_ADD(text.text, "also fenced by an operator (incident %lld)",
+			field_integer(own, "incident"));
+	if (*json_text(card, "fence_remark"))
+		STR_ADD(text.text, "%s%s: %s", text.text[0] ? "; " : "",
+			field_is_true(card, "fenced") ? "fence" : "not fenced",
+			json_text(card, "fence_remark"));
+	if (text.text[0])
+		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+}
+
 static void remark_on_card(struct remarks *remarks, const json_t *card)
 {
 	const char *device = json_text(card, "device"), *state = json_text(card, "state");
 	struct phrase errors = errors_of(card), text = { "" };
 
-	if (*json_text(card, "reason"))
+	if (*json_text(card, "reason") && str_equal(state, "ok"))
+		phrase_add(&text, "%s", json_text(card, "reason"));
+	else if (*json_text(card, "reason"))
 		phrase_add(&text, "%s: %s", state, json_text(card, "reason"));
 	if (field_integer(card, "incident") > 0)
 		STR_ADD(text.text, "%s. Next: accelwardctl explain %lld", text.text[0] ? "" : state,
 			field_integer(card, "incident"));
 	if (text.text[0])
-		remark(remarks, device, state_style(state), text.text);
+		remark(remarks, device, str_equal(state, "ok") ? STYLE_WARNING : state_style(state),
+		       text.text);
 	else if (field_is_true(card, "fenced"))
 		remark(remarks, device, STYLE_WARNING,
 		       "fenced, so no job can use it; accelwardctl clear lifts that");
+	remark_on_fence(remarks, card);
 	remark_on_recovery(remarks, card);
 	remark_on_pauses(remarks, card);
-	if (field_is(card, "driver", "vfio-pci"))
+	if (field_is_true(card, "assigned") || field_is(card, "driver", "vfio-pci"))
 		remark(remarks, device, STYLE_PLAIN, "assigned to a VM, so it is only observed");
 	else if (field_is_true(card, "present") && !*json_text(card, "driver"))
 		remark(remarks, device, STYLE_WARNING, "no driver is bound");

@@ -128,7 +128,10 @@ static void add_card(struct table *table, const json_t *card, bool running, int 
 	table_add_text(table, spark_width > 0 && screen_columns() < WIDE_COLUMNS
 				      ? ""
 				      : json_text(card, "model"));
-	table_add(table, style, "%s%s", state, fenced ? ", fenced" : "");
+	table_add(table, style, "%s%s", state,
+		  fenced			     ? ", fenced"
+		  : *json_text(card, "fence_remark") ? ", not fenced"
+						     : "");
 	add_readings(table, card, spark_width);
 	if (several)
 		add_chips(table, chips);

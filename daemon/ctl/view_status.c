@@ -52,6 +52,8 @@ bool module_read_card(json_t *card)
 
 	if (file_read_u64(PATH(MODULE_FOLDER "/cards/%s/fenced", device.text), 10, &number) < 0)
 		return false;
+	if (field_is_true(card, "fenced") != (bool)number)
+		json_object_del(card, "fence_remark");
 	json_object_set_new(card, "fenced", json_boolean(number));
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		if (!file_read_line(PATH(MODULE_FOLDER "/cards/%s/%s", device.text, texts[i]), text,

@@ -3,6 +3,7 @@
 
 #include <accelward/cards.h>
 #include <dirent.h>
+#include <glob.h>
 
 #include "base/file.h"
 
@@ -72,15 +73,69 @@ void pci_driver(bdf_t device, char *to, size_t size)
 		to[0] = '\0';
 }
 
+static bdf_t linked_function(bdf_t device, const char *link)
+{
+	char name[32];
+
+	return file_link_name(PATH(PCI_DEVICES "/%s/%s", bdf_word(device).text, link), name,
+			      sizeof(name)) < 0
+		       ? BDF_NONE
+		       : bdf_parse(name);
+}
+
+bdf_t pci_physical_function(bdf_t device)
+{
+	return linked_function(device, "physfn");
+}
+
+bdf_t pci_virtual_function(bdf_t device, int index)
+{
+	char link[24] = "";
+
+	STR_ADD(link, "virtfn%d", index);
+	return linked_function(device, link);
+}
+
+static bool is_on_vfio(bdf_t function)
+{
+	char driver[32];
+
+	pci_driver(function, driver, sizeof(driver));
+	return strstr(driver, "vfio");
+}
+
+static bool has_mediated_device(bdf_t device)
+{
+	struct word name = bdf_word(device);
+	glob_t found = { 0 };
+	bool any = file_exists(PATH(PCI_DEVICES "/%s/mdev_supported_types", name.text)) &&
+		   glob(PATH(PCI_DEVICES "/%s/mdev_supported_types/*/devices/*", name.text),
+			GLOB_NOSORT, NULL, &found) == 0;
+
+	globfree(&found);
+	return any;
+}
+
+bool pci_is_assigned(bdf_t device)
+{
+	bdf_t function;
+
+	for (int i = 0; (function = pci_virtual_function(device, i)) != BDF_NONE; i++)
+		if (is_on_vfio(function))
+			return true;
+	return is_on_vfio(device) || has_mediated_device(device);
+}
+
 static bool identify(const char *folder, const char *ids, struct card_place *place)
 {
 	unsigned int vendor = read_id(folder, "vendor"), device = read_id(folder, "device");
 	struct aw_identity identity;
 	struct aw_ids added;
 
-	if (!aw_identify(vendor, device, read_id(folder, "class"),
-			 read_id(folder, "subsystem_device"),
-			 place->driver[0] ? place->driver : NULL, &identity) &&
+	place->added = !aw_identify(vendor, device, read_id(folder, "class"),
+				    read_id(folder, "subsystem_device"),
+				    place->driver[0] ? place->driver : NULL, &identity);
+	if (place->added &&
 	    (aw_ids_parse(ids, &added) < 0 || !aw_ids_identify(&added, vendor, device, &identity)))
 		return false;
 	place->vendor = (enum aw_vendor)identity.vendor;
@@ -102,6 +157,7 @@ static int read_place(bdf_t device, const char *ids, bool cards_only, struct car
 	if (is_card || !cards_only) {
 		read_path(name.text, ret);
 		read_slot(ret);
+		ret->assigned = pci_is_assigned(device);
 	}
 	return is_card ? 0 : -ENODEV;
 }

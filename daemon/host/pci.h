@@ -17,3 +17,9 @@ int pci_cards(const char *ids, struct card_place ret[CARDS_MAX]);
 bool pci_is_present(bdf_t device);
 /* Empty when it has none. */
 void pci_driver(bdf_t device, char *to, size_t size);
+/* Whether it, a virtual function of it or a mediated device on it belongs to a VM. */
+bool pci_is_assigned(bdf_t device);
+
+/* Either gives BDF_NONE if there is none. */
+bdf_t pci_physical_function(bdf_t device);
+bdf_t pci_virtual_function(bdf_t device, int index);

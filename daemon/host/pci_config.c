@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/pci_config.h"
 
+#include <accelward/proof.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/pci_regs.h>
 
 #include "base/file.h"
 #include "host/pci.h"
@@ -16,6 +16,7 @@ struct express {
 	enum aw_cause dead; /* why nothing below it may be read */
 	bool faces_down;
 	int64_t link_capabilities, link_status; /* or -1 */
+	int64_t target_speed; /* of a port, as firmware may have capped it; or 0 */
 };
 
 int pci_config_open(bdf_t device, int flags)
@@ -55,14 +56,15 @@ int pci_express_offset(int fd)
 	return 0;
 }
 
-static bool slot_is_off(int fd, int at)
-{
-	int64_t capabilities = pci_config_read(fd, at + PCI_EXP_SLTCAP, 4);
-	int64_t control = pci_config_read(fd, at + PCI_EXP_SLTCTL, 2);
-	const int64_t switched = PCI_EXP_SLTCAP_HPC | PCI_EXP_SLTCAP_PCP;
+struct capability {
+	int fd, at;
+};
 
-	return capabilities >= 0 && control >= 0 && (capabilities & switched) == switched &&
-	       control & PCI_EXP_SLTCTL_PCC;
+static __s64 read_capability(void *data, int offset, int size)
+{
+	const struct capability *capability = data;
+
+	return pci_config_read(capability->fd, capability->at + offset, (size_t)size);
 }
 
 static struct express read_express(bdf_t device, bool check_slot)
@@ -84,11 +86,11 @@ static struct express read_express(bdf_t device, bool check_slot)
 	express.link_status = pci_config_read(fd, at + PCI_EXP_LNKSTA, 2);
 	if (!express.faces_down || express.link_capabilities < 0 || express.link_status < 0)
 		return express;
-	if (express.link_capabilities & PCI_EXP_LNKCAP_DLLLARC &&
-	    !(express.link_status & PCI_EXP_LNKSTA_DLLLA))
-		express.dead = AW_CAUSE_LINK_DOWN;
-	else if (check_slot && flags & PCI_EXP_FLAGS_SLOT && slot_is_off(fd, at))
-		express.dead = AW_CAUSE_SLOT_OFF;
+	if ((flags & PCI_EXP_FLAGS_VERS) >= 2)
+		express.target_speed = MAX(pci_config_read(fd, at + PCI_EXP_LNKCTL2, 2), 0) & 0xf;
+	express.dead =
+		aw_link_check(read_capability, &(struct capability){ fd, at },
+			      (uint16_t)pci_config_read(fd, PCI_BRIDGE_CONTROL, 2), check_slot);
 	return express;
 }
 
@@ -120,6 +122,16 @@ int pci_check(const struct card_place *place, bool ask_card, bool check_slot)
 	return pci_is_present(place->device) ? (int)cause : -ENOENT;
 }
 
+bool pci_own_link_is_dead(const struct card_place *place, bool check_slot)
+{
+	enum aw_cause cause = AW_CAUSE_NONE;
+	int height = place->path_length;
+
+	while (height > 0 && !cause)
+		cause = read_express(place->path[--height], check_slot).dead;
+	return height == 0 && (cause == AW_CAUSE_LINK_DOWN || cause == AW_CAUSE_SLOT_OFF);
+}
+
 static int width_of(int64_t value)
 {
 	return (int)(value >> 4 & 0x3f);
@@ -137,11 +149,14 @@ static struct link hop_of(bdf_t port, const struct express *upper, const struct 
 	struct link link = { port, width_of(upper->link_status),
 			     .speed = speed_of(upper->link_status) };
 
+	link.speed_max = speed_of(upper->link_capabilities);
+	/* A link that runs faster than its target shows that the register means nothing. */
+	if (speed_of(upper->target_speed) >= MAX(link.speed, 1))
+		link.speed_max = MIN(link.speed_max, speed_of(upper->target_speed));
 	if (lower->link_capabilities >= 0) {
 		link.width_max =
 			MIN(width_of(upper->link_capabilities), width_of(lower->link_capabilities));
-		link.speed_max =
-			MIN(speed_of(upper->link_capabilities), speed_of(lower->link_capabilities));
+		link.speed_max = MIN(link.speed_max, speed_of(lower->link_capabilities));
 	}
 	return link;
 }
@@ -151,7 +166,7 @@ static int loss_of(const struct link *link)
 {
 	if (link->width > 0 && link->width < link->width_max)
 		return 200 - 100 * link->width / link->width_max;
-	return link->speed > 0 && link->speed_max > 0 && link->speed < link->speed_max
+	return link->speed > 0 && link->width_max > 0 && link->speed < link->speed_max
 		       ? 100 - 100 * link->speed / link->speed_max
 		       : 0;
 }

@@ -17,12 +17,15 @@ bool pci_may_ask_card(enum aw_switch poll_card);
 
 /*
  * Reads only the ports' registers, unless ask_card. A link that is not known has width 0. Where the
- * card is not asked, its own hop has no width_max or speed_max.
+ * card is not asked, its own hop has no width_max, and its speed_max is the port's.
  */
 struct link pci_link(const struct card_place *place, bool ask_card, bool check_slot);
 
 /* Why the card does not answer, or AW_CAUSE_NONE. -ENOENT when the kernel has removed it. */
 int pci_check(const struct card_place *place, bool ask_card, bool check_slot);
+
+/* Whether the port just above the card, and none higher, shows a dead link or slot. */
+bool pci_own_link_is_dead(const struct card_place *place, bool check_slot);
 
 /* Why a write to config space failed, in words. */
 const char *pci_write_error(int error);

@@ -12,6 +12,28 @@ const char *state_name(enum aw_state state)
 	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
 }
 
+const char *fence_remark(enum fence fence)
+{
+	static const char *const remarks[FENCE_LINK_HELD + 1] = {
+		[FENCE_UNTOUCHED] =
+			"it may be dead, and a read of a dead card can take this host down",
+		[FENCE_FAILED] = "its config space cannot be written",
+		[FENCE_AWAITS_CARD] = "held: it applies as soon as the card answers",
+		[FENCE_MADE_ONCE] =
+			"not rechecked until its driver or the kernel next reaches the card",
+		[FENCE_LINK_HELD] = "its dead link is held down at its port",
+	};
+
+	return remarks[fence] ?: "";
+}
+
+void operator_fence_phrase(const struct card *card, char *to, size_t size)
+{
+	const char *reason = card->operator_fence.reason;
+
+	(void)snprintf(to, size, "fenced by an operator%s%s", reason[0] ? ": " : "", reason);
+}
+
 int64_t metric_series_unit(enum metric metric)
 {
 	return metric == METRIC_MEMORY_USED ? MIB : 1;
@@ -27,7 +49,7 @@ bool card_is_below(const struct card_place *place, bdf_t port)
 
 bool card_is_assigned(const struct card *card)
 {
-	return str_equal(card->place.driver, "vfio-pci");
+	return card->place.assigned;
 }
 
 void card_title(const struct card *card, char *to, size_t size)

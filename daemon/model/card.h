@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/bdf.h"
+#include "model/owned.h"
 #include "model/recovery.h"
 #include "model/series.h"
 
@@ -42,7 +43,7 @@ struct chip_ids {
 
 struct chip {
 	struct chip_ids ids;
-	bool lost;
+	CARD_OWNED bool lost;
 	struct reading readings[METRIC_COUNT];
 	struct series past[METRIC_TRENDS]; /* in units of metric_series_unit() */
 };
@@ -72,33 +73,61 @@ struct card_place {
 	char model[36];
 	char slot[16];	 /* or empty */
 	char driver[32]; /* empty when unbound */
+	bool assigned;	 /* it, or a function of it, belongs to a VM */
+	bool added;	 /* known only through the ids setting */
 };
 
 struct card_counters {
 	uint64_t aer_correctable, aer_nonfatal, aer_fatal, iommu_faults;
 };
 
+/* latches.json stores these numbers. */
+enum fence {
+	FENCE_NONE,
+	FENCE_UNTOUCHED, /* wanted, but we would be the first to touch a card that may be dead */
+	FENCE_FAILED,
+	/* From here on, the card counts as fenced. */
+	FENCE_AWAITS_CARD, /* it does not answer, and is polled until it does */
+	FENCE_MADE,
+	FENCE_MADE_ONCE, /* and looked at again only after someone else has reached the card */
+	FENCE_LINK_HELD,
+};
+
+#define FENCE_REASON_MAX 120
+
+struct operator_fence {
+	bool on;
+	char reason[FENCE_REASON_MAX + 1]; /* or empty */
+	uint64_t incident;
+};
+
 struct card {
-	struct card_place place;
-	struct card_versions versions;
-	bool present;
-	enum aw_state state;
-	char reason[160];  /* for a state other than ok ... */
-	uint64_t incident; /* ... and the incident that tells more, or 0 */
-	bool fenced;
-	struct recovery recovery;
-	struct card_counters counters;
-	struct link link;
-	struct chip chips[CHIPS_MAX];
+	CORE_OWNED struct card_place place;
+	CORE_OWNED struct card_versions versions;
+	CORE_OWNED bool present;
+	CARD_OWNED enum aw_state state;
+	CARD_OWNED char reason[160];  /* for a state other than ok ... */
+	CARD_OWNED uint64_t incident; /* ... and the incident that tells more, or 0 */
+	CARD_OWNED bool fenced;
+	CARD_OWNED enum fence fence;
+	CARD_OWNED struct operator_fence operator_fence;
+	CORE_OWNED struct recovery recovery;
+	CORE_OWNED struct card_counters counters;
+	CORE_OWNED struct link link;
+	CORE_OWNED struct chip chips[CHIPS_MAX];
 };
 
 const char *state_name(enum aw_state state);
+/* What an operator must know of such a fence, in lower case; or empty. */
+const char *fence_remark(enum fence fence);
+/* "fenced by an operator: fan swap" */
+void operator_fence_phrase(const struct card *card, char *to, size_t size);
 
 /* How much of a reading one unit of its series is. Memory is kept in MiB, so that it fits. */
 int64_t metric_series_unit(enum metric metric);
 
 bool card_is_below(const struct card_place *place, bdf_t port);
-/* Bound to vfio-pci: it belongs to a VM, and is only observed. */
+/* It belongs to a VM, and is only observed. */
 bool card_is_assigned(const struct card *card);
 /* "Ascend 310P 0000:01:00.0 (slot 4)" */
 void card_title(const struct card *card, char *to, size_t size);

@@ -19,6 +19,25 @@ struct reader {
 	int set_on[SETTINGS_MAX]; /* the line, by setting */
 };
 
+struct aw_settings config_settings(const struct config *config)
+{
+	return (struct aw_settings){
+		.mode = (__u32)config->mode,
+		.poll_ms = (__u32)config->poll_ms,
+		.dropout_polls = (__u32)config->dropout_polls,
+		.poll_card = (__u32)config->poll_card,
+		.burst_gap_ms = (__u32)config->burst_gap_ms,
+		.burst_limit = (__u32)config->burst_limit,
+		.burst_window_ms = (__u32)config->burst_window_ms,
+		.recovery_ms = (__u32)config->recovery_ms,
+		.restrike_ms = (__u32)config->restrike_ms,
+		.removal_ms = (__u32)config->removal_ms,
+		.stall_ms = (__u32)config->stall_ms,
+		.storm_rate = (__u32)config->storm_rate,
+		.storm_hold_ms = (__u32)config->storm_hold_ms,
+	};
+}
+
 const char *mode_name(enum aw_mode mode)
 {
 	return mode == AW_MODE_OBSERVE ? "observe" : "contain";

@@ -94,6 +94,9 @@ struct config_error {
 
 const char *mode_name(enum aw_mode mode);
 
+/* Those that the module has too. */
+struct aw_settings config_settings(const struct config *config);
+
 void config_defaults(struct config *config);
 
 /* Reads INI text over the defaults. On an error, *ret is left as it was. */

@@ -10,8 +10,6 @@
 #define TIME_UNKNOWN INT64_MIN
 /* Of the correctable AER event that says: its reporting has been masked for a while. */
 #define STORM_SIGNATURE "correctable_storm"
-/* Of a clear that no operator asked for. */
-#define OWN_CLEAR_SIGNATURE "own_clear"
 #define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 
@@ -31,7 +29,7 @@ enum event_kind {
 	EVENT_DEVICE_RESET, /* a reset or a recovery began or ended */
 	EVENT_CARD_FAILED,  /* the module's verdict, or a stored quarantine */
 	EVENT_CARD_REMOVED, /* in good order */
-	EVENT_OPERATOR, /* a fence; with an effect, a clear: EFFECT_SILENT if the card is dead */
+	EVENT_OPERATOR,	    /* a fence; with EFFECT_ALL_CLEAR, a clear */
 	EVENT_OVERHEAT,
 	EVENT_LINK_DEGRADED,
 	EVENT_ECC,

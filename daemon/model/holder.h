@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "model/bdf.h"
+#include "model/owned.h"
 #include "model/series.h"
 
 /* Read while the process is healthy. A text that is not known is empty. */
@@ -43,20 +44,20 @@ struct holding {
 
 /* A process that the vendor's driver lists. It is remembered for a while after it ends. */
 struct process {
-	uint64_t serial; /* never reused, unlike the pid */
-	pid_t pid;
-	enum aw_vendor vendor;
-	struct identity identity;
-	bool pinned;	   /* for the caller: it has a hold on whichever process has the pid */
-	bool confirmed;	   /* the pid is pinned to the process that holds the memory */
-	bool unattributed; /* its memory cannot be read, or not be tied to a chip */
-	bool listed;	   /* the driver still lists it */
-	bool paused;	   /* by us, to let a card cool */
-	bool exited;
-	int64_t exit_ms;
-	int holding_count;
-	struct holding *holdings;
-	struct process *next;
+	CORE_OWNED uint64_t serial; /* never reused, unlike the pid */
+	CORE_OWNED pid_t pid;
+	CORE_OWNED enum aw_vendor vendor;
+	CORE_OWNED struct identity identity;
+	CORE_OWNED bool pinned;	      /* the caller has a hold on whichever process has the pid */
+	CORE_OWNED bool confirmed;    /* the pid is pinned to the process that holds the memory */
+	CORE_OWNED bool unattributed; /* its memory cannot be read, or not be tied to a chip */
+	CORE_OWNED bool listed;	      /* the driver still lists it */
+	CORE_OWNED bool paused;	      /* by us, to let a card cool */
+	CORE_OWNED bool exited;
+	CORE_OWNED int64_t exit_ms;
+	CORE_OWNED int holding_count;
+	CORE_OWNED struct holding *CORE_OWNED holdings;
+	struct process *CORE_OWNED next;
 };
 
 struct holding *process_holding(const struct process *process, bdf_t device, int chip);

@@ -89,6 +89,7 @@ struct incident {
 	int survivor_count;
 	struct holder *survivors; /* the ranks that its holders' jobs have on other chips */
 	bool needs_power_cycle;
+	bool answers_again; /* its card, which had dropped out */
 	int action_count;
 	struct action *actions;
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The resets and reboots that have been attempted, as far as a budget still counts them. */
+/*
+ * What outlives a reboot: the resets and reboots that a budget still counts, operators' fences, and
+ * the best that each link has been.
+ */
 #pragma once
 
 #include "model/quarantine.h"
@@ -17,7 +20,16 @@ struct attempts {
 struct account {
 	struct suspect_card card;
 	struct attempts resets;
-	bool spent; /* it failed with no reset left, and is fenced at each boot until cleared */
+	bool spent;  /* it failed with no reset left, and is fenced at each boot until cleared */
+	bool fenced; /* by an operator, likewise */
+	char fence_reason[FENCE_REASON_MAX + 1];
+};
+
+struct link_record {
+	bdf_t device;
+	char model[36];
+	int width, speed;
+	bool accepted; /* by an operator, though both its ends can do better */
 };
 
 struct ledger {
@@ -25,4 +37,6 @@ struct ledger {
 	struct attempts reboots;
 	int count;
 	struct account accounts[CARDS_MAX];
+	int link_count;
+	struct link_record links[CARDS_MAX];
 };

@@ -39,6 +39,12 @@ enum card_health {
 
 #define WHY_SIZE 200
 
+struct health_report {
+	enum card_health health;
+	enum need need; /* of a card that is not well, if that is known */
+	char why[WHY_SIZE];
+};
+
 struct recovery {
 	enum step step;
 	enum need need;

@@ -151,6 +151,35 @@ static json_t *counters_json(const struct card_counters *counters)
 	return object;
 }
 
+static void put_reason(json_t *object, const struct card *card)
+{
+	uint64_t incident =
+		card->state != AW_STATE_OK ? card->incident : card->operator_fence.incident;
+	char reason[sizeof(card->reason)] = "";
+
+	if (card->state != AW_STATE_OK)
+		STR_SET(reason, card->reason);
+	else if (card->operator_fence.on)
+		operator_fence_phrase(card, reason, sizeof(reason));
+	json_put_text(object, "reason", reason);
+	if (incident > 0)
+		json_put_number(object, "incident", (int64_t)incident);
+}
+
+static void put_fence(json_t *object, const struct card *card)
+{
+	const struct operator_fence *own = &card->operator_fence;
+	json_t *fence;
+
+	json_put_text(object, "fence_remark", fence_remark(card->fence));
+	if (!own->on)
+		return;
+	fence = json_object();
+	json_put_text(fence, "reason", own->reason);
+	json_put_number(fence, "incident", (int64_t)own->incident);
+	json_object_set_new(object, "operator_fence", fence);
+}
+
 json_t *card_json(const struct card *card, int64_t now_ms)
 {
 	json_t *object = json_object();
@@ -163,10 +192,10 @@ json_t *card_json(const struct card *card, int64_t now_ms)
 	json_put_text(object, "state", state_name(card->state));
 	json_object_set_new(object, "fenced", json_boolean(card->fenced));
 	json_object_set_new(object, "present", json_boolean(card->present));
-	if (card->state != AW_STATE_OK)
-		json_put_text(object, "reason", card->reason);
-	if (card->state != AW_STATE_OK && card->incident > 0)
-		json_put_number(object, "incident", (int64_t)card->incident);
+	if (card_is_assigned(card))
+		json_object_set_new(object, "assigned", json_true());
+	put_reason(object, card);
+	put_fence(object, card);
 	put_recovery(object, &card->recovery);
 	json_object_set_new(object, "versions", versions_json(&card->versions));
 	json_object_set_new(object, "counters", counters_json(&card->counters));

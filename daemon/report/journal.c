@@ -95,6 +95,6 @@ int journal_send(const char *fields, size_t size)
 
 	for (const char *at = fields; at < fields + size && count < FIELDS_MAX;
 	     at += strlen(at) + 1)
-		vector[count++] = (struct iovec){ (void *)at, strlen(at) };
+		vector[count++] = (struct iovec){ (void *)(uintptr_t)at, strlen(at) };
 	return sd_journal_sendv(vector, count);
 }

@@ -213,7 +213,7 @@ static void add_alerts(json_t *metrics, const json_t *alerts)
 		const json_t *tally = json_object_get(alerts, event_kind_name(kind));
 
 		/* These only add to an incident. */
-		if (kind == EVENT_NOTE || kind == EVENT_OPERATOR)
+		if (kind == EVENT_NOTE)
 			continue;
 		add(metrics, count, (double)field_integer(tally, "count"),
 		    LABELS("kind", event_kind_name(kind)));

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "report/text_field.h"
+#include "service/ops.h"
 #include "service/part.h"
 #include "store/json_file.h"
 #include "store/snapshot.h"
@@ -25,14 +26,14 @@ static int start(void)
 	return tallies ? 0 : -ENOMEM;
 }
 
-static void count(const struct decision *decision)
+void alert_tally_count(const struct incident *incident)
 {
 	const char *kind;
 	json_int_t before;
 
-	if (decision->kind != DECISION_ALERT || decision->incident->over)
+	if (incident->over)
 		return;
-	kind = event_kind_name(decision->incident->kind);
+	kind = event_kind_name(incident->kind);
 	before = field_integer(json_object_get(tallies, kind), "count");
 	json_object_set_new(tallies, kind,
 			    json_pack("{sIss}", "count", before + 1, "time",
@@ -45,4 +46,4 @@ static void add_status(json_t *status)
 	json_object_set(status, "alerts", tallies);
 }
 
-const struct part alert_tally_part = { .start = start, .decision = count, .status = add_status };
+const struct part alert_tally_part = { .start = start, .status = add_status };

@@ -4,6 +4,7 @@
 
 #include "base/helper.h"
 #include "base/loop.h"
+#include "service/ops.h"
 #include "service/service.h"
 #include "store/ledger.h"
 
@@ -52,7 +53,7 @@ static void saved(UNUSED void *data, int result)
 	static int last_result;
 
 	if (result < 0 && result != last_result)
-		service_log(PRIORITY_ERROR, "Cannot store the reset budgets: %s.",
+		service_log(PRIORITY_ERROR, "Cannot store the reset budgets, fences and links: %s.",
 			    error_text(result));
 	last_result = result;
 	if (result == 0)
@@ -62,19 +63,24 @@ static void saved(UNUSED void *data, int result)
 	timer_start(&soon, result ? RETRY_MS : 0, send_ledger, NULL);
 }
 
-static void decided(const struct decision *decision)
+void budgets_store(void)
 {
-	if (decision->kind == DECISION_LEDGER)
-		timer_start(&soon, 0, send_ledger, NULL);
+	timer_start(&soon, 0, send_ledger, NULL);
 }
 
 static int start(void)
 {
 	static const struct helper_ops ops = { "budget", save, NULL, saved };
+	AUTO_FREE struct ledger *ledger = calloc(1, sizeof(*ledger));
 
-	load_error = ledger_load(&service_core()->ledger);
+	if (!ledger)
+		return -ENOMEM;
+	load_error = ledger_load(ledger);
+	core_ledger_loaded(service_core(), ledger);
 	if (load_error)
-		service_log(PRIORITY_ERROR, "No card is reset unless forced: %s.",
+		service_log(PRIORITY_ERROR,
+			    "No card is reset unless forced, and no operator's fence outlives a "
+			    "reboot: %s.",
 			    error_text(load_error));
 	helper = helper_new(&ops, NULL);
 	return helper ? 0 : -ENOMEM;
@@ -89,4 +95,4 @@ static void stop(void)
 		loop_step(20);
 }
 
-const struct part budgets_part = { .start = start, .decision = decided, .stop = stop };
+const struct part budgets_part = { .start = start, .stop = stop };

@@ -22,7 +22,7 @@ static struct client {
 	struct timer deadline;
 	ticket_t ticket; /* 0 until it has asked */
 	const struct request *request;
-	const struct card *card;
+	struct card *card;
 } clients[CLIENTS_MAX];
 
 static struct watch listener;
@@ -61,11 +61,11 @@ void control_answer(ticket_t ticket, bool ok, const char *message, json_t *field
 			answer(&clients[i], ok, message, fields);
 }
 
-void control_answer_all(const char *commands, const struct card *card, bool ok, const char *message)
+void control_answer_all(const char *command, const struct card *card, bool ok, const char *message)
 {
 	for (struct client *client = clients; client < clients + CLIENTS_MAX; client++)
 		if (client->ticket && client->card == card &&
-		    str_list_has(commands, client->request->command))
+		    str_equal(command, client->request->command))
 			answer(client, ok, message, NULL);
 }
 

@@ -16,7 +16,7 @@ struct request {
 	/* What the client is told after that. */
 	const char *too_late;
 	/* Answers, now or later, and does not block. The message is gone when it returns. */
-	void (*serve)(ticket_t ticket, const json_t *message, const struct card *card);
+	void (*serve)(ticket_t ticket, const json_t *message, struct card *card);
 };
 
 extern const struct request fence_request, clear_request, reset_request, maintenance_request,
@@ -24,6 +24,5 @@ extern const struct request fence_request, clear_request, reset_request, mainten
 
 /* fields is NULL, or an object with more for the answer; it stays the caller's. */
 void control_answer(ticket_t ticket, bool ok, const char *message, json_t *fields);
-/* Answers all who wait on a card (NULL: on none) with a command of this comma-separated list. */
-void control_answer_all(const char *commands, const struct card *card, bool ok,
-			const char *message);
+/* Answers all who wait on a card (NULL: on none) with this command. */
+void control_answer_all(const char *command, const struct card *card, bool ok, const char *message);

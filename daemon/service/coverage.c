@@ -78,7 +78,14 @@ static struct coverage fence_coverage(const struct config *config)
 					  "observe mode: no card is fenced and no process "
 					  "signalled, unless an operator asks" };
 	if (module_link_error() == 0)
-		return (struct coverage){ COVERAGE_FULL, "the module fences, and holds the fence" };
+		return module_link_has(AW_HOOK_CARD_POLL)
+			       ? (struct coverage){ COVERAGE_FULL,
+						    "the module fences, and holds the fence" }
+			       : (struct coverage){ COVERAGE_PARTIAL,
+						    "the module fences a card, and rechecks that, "
+						    "only just after its driver or the kernel has "
+						    "reached it: a card that may be dead is not "
+						    "fenced, and its holders are still ended" };
 	if (fence_is_locked_down())
 		return (struct coverage){ COVERAGE_NONE,
 					  "no module, and kernel lockdown forbids a fence through "

@@ -98,7 +98,7 @@ static void describe(struct incident *incident, const struct card *card)
 	notes_add(&incident->verdict, NOTE_ADVICE, "There is nothing to do.");
 }
 
-static void serve(ticket_t ticket, const json_t *message, UNUSED const struct card *none)
+static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *none)
 {
 	struct core *core = service_core();
 	const json_t *severity = json_object_get(message, "severity");

@@ -85,11 +85,13 @@ static void check_counters(struct card *card)
 {
 	int64_t missed = uncounted(card) - checked_of(card)->uncounted;
 	struct event event = fatal_error(card, "fatal_counted");
+	struct card_counters counters = card->counters;
 
 	if (missed <= 0 || !depends_on_the_log(card))
 		return;
 	event.count = (uint64_t)missed;
-	card->counters.aer_fatal += event.count;
+	counters.aer_fatal += event.count;
+	core_card_counters(card, &counters);
 	rebase(card);
 	STR_SET(event.meaning, "fatal PCIe error, which the kernel counted while its log was lost");
 	service_event(&event);

@@ -9,6 +9,7 @@
 #include "base/outbox.h"
 #include "report/host_json.h"
 #include "report/json.h"
+#include "service/ops.h"
 #include "service/service.h"
 #include "service/status.h"
 #include "store/commands.h"
@@ -65,14 +66,12 @@ static void store_commands(const struct incident *incident)
 	post(HISTORY_COMMANDS, line);
 }
 
-static void store(const struct decision *decision)
+void history_store(const struct incident *incident)
 {
 	AUTO_JSON json_t *record = NULL;
 	AUTO_FREE char *line = NULL;
 
-	if (decision->kind != DECISION_STORE)
-		return;
-	record = incident_json(decision->incident);
+	record = incident_json(incident);
 	json_object_set_new(record, "host", host_json());
 	line = history_line(record);
 	if (!line)
@@ -82,7 +81,7 @@ static void store(const struct decision *decision)
 		status_falls_behind();
 	(void)history_spool(line);
 	spooled = true;
-	store_commands(decision->incident);
+	store_commands(incident);
 	post(HISTORY_INCIDENTS, line);
 }
 
@@ -115,16 +114,19 @@ static void recall(void *data, json_t *incident)
 		.kind = str_equal(json_text(incident, "kind"), event_kind_name(EVENT_VM_FAULT))
 				? EVENT_VM_FAULT
 				: EVENT_CARD_FAILED,
-		.failed = str_equal(json_text(incident, "priority"), "critical") && state[0],
+		.failed = (str_equal(state, state_name(AW_STATE_FAILED)) ||
+			   str_equal(state, state_name(AW_STATE_LOST))) &&
+			  str_equal(json_text(incident, "priority"), "critical") &&
+			  !str_equal(json_text(incident, "kind"), event_kind_name(EVENT_RECOVERY)),
 		.device = bdf_parse(json_text(incident, "device")),
 	};
 
-	core->next_id = MAX(core->next_id, precedent.id + 1);
-	if (rfc3339_parse(json_text(incident, "time"), &precedent.wall_ms) < 0)
-		return;
 	if (precedent.kind == EVENT_VM_FAULT)
 		recall_job(incident, &precedent);
-	precedents_add(&core->precedents, &precedent);
+	core_recall(core, precedent.id,
+		    rfc3339_parse(json_text(incident, "time"), &precedent.wall_ms) < 0
+			    ? NULL
+			    : &precedent);
 }
 
 static void repost(const char *line)
@@ -188,5 +190,5 @@ static void stop(void)
 }
 
 const struct part history_part = {
-	.start = start, .tick = clear_spool, .decision = store, .status = add_coverage, .stop = stop
+	.start = start, .tick = clear_spool, .status = add_coverage, .stop = stop
 };

@@ -9,6 +9,7 @@
 #include "base/loop.h"
 #include "host/identity/identity.h"
 #include "host/pin.h"
+#include "service/ops.h"
 #include "service/runner.h"
 
 /* A process is asked again, ever more rarely: servers rename themselves once they are up. */
@@ -167,21 +168,22 @@ static bool pin(struct process *process)
 {
 	int fd = pin_open(process->pid);
 	struct pinned *pinned = fd >= 0 || fd == -ESRCH ? malloc(sizeof(*pinned)) : NULL;
+	char name[sizeof(process->identity.comm)] = "";
 
 	if (!pinned) {
 		close_pointer(&fd);
-		process->confirmed = false;
+		core_process_pinned(process, false, NULL);
 		return false;
 	}
 	*pinned = (struct pinned){
 		process, MAX(fd, -1), { 0, INT64_MAX }, REREAD_FIRST_MS, .next = pins
 	};
 	pins = pinned;
-	process->confirmed = false;
+	if (fd >= 0)
+		(void)pin_read_name(fd, name, sizeof(name));
+	core_process_pinned(process, true, name);
 	if (fd < 0)
 		note_exit(pinned);
-	else
-		(void)pin_read_name(fd, process->identity.comm, sizeof(process->identity.comm));
 	return true;
 }
 
@@ -193,7 +195,7 @@ void holders_scanned(const struct scan *scan)
 	core_scan(core, scan);
 	for (struct process *process = core->processes; process; process = process->next)
 		if (!process->pinned)
-			news = (process->pinned = pin(process)) || news;
+			news = pin(process) || news;
 	check_exits(!samples_are_repeated(scan->vendor));
 	inquire_all(NULL, 0);
 	if (!news)
@@ -211,34 +213,29 @@ static void poll_exits(UNUSED void *data)
 		timer_start(&exit_poll, exit_poll_ms, poll_exits, NULL);
 }
 
-static void send_signal(const struct decision *decision)
+/* For one that has gone already, the poll tells the core. */
+struct signal_result holders_signal(const struct process *process, enum action_kind action,
+				    bool spare_core_dump)
 {
-	struct pinned *pinned = pinned_of(decision->process);
+	struct pinned *pinned = pinned_of(process);
 	int result;
 
-	if (decision->action == ACTION_PAUSE || decision->action == ACTION_RESUME) {
-		relief_signal(decision, pinned ? pinned->pin : -1);
-		return;
-	}
-	if (!pinned || (decision->spare_core_dump && pin_is_dumping_core(pinned->pin))) {
-		core_signal_result(service_core(), decision->process, decision->action,
-				   RESULT_PENDING, "");
-		return;
-	}
-	result = signal_pinned(pinned->pin, decision->process->pid,
-			       decision->action == ACTION_SIGKILL ? SIGKILL : SIGTERM);
+	if (action == ACTION_PAUSE || action == ACTION_RESUME)
+		return relief_signal(process, action, pinned ? pinned->pin : -1);
+	if (!pinned || (spare_core_dump && pin_is_dumping_core(pinned->pin)))
+		return (struct signal_result){ RESULT_PENDING };
+	result = signal_pinned(pinned->pin, process->pid,
+			       action == ACTION_SIGKILL ? SIGKILL : SIGTERM);
 	pinned->signalled = true;
-	if (result == -ESRCH)
-		note_exit(pinned);
-	else
-		core_signal_result(service_core(), decision->process, decision->action,
-				   result < 0 ? RESULT_FAILED : RESULT_DONE,
-				   result < 0 ? strerror(-result) : "");
 	exit_poll_ms = EXIT_POLL_FIRST_MS;
 	timer_start(&exit_poll, exit_poll_ms, poll_exits, NULL);
+	if (result == -ESRCH)
+		return (struct signal_result){ RESULT_PENDING };
+	return (struct signal_result){ result < 0 ? RESULT_FAILED : RESULT_DONE,
+				       result < 0 ? strerror(-result) : NULL };
 }
 
-static void forget(const struct process *process)
+void holders_forget(const struct process *process)
 {
 	struct pinned **link = &pins, *pinned;
 
@@ -253,14 +250,6 @@ static void forget(const struct process *process)
 			readers[i].subject = NULL;
 	close_pointer(&pinned->pin);
 	free(pinned);
-}
-
-static void decided(const struct decision *decision)
-{
-	if (decision->kind == DECISION_SIGNAL)
-		send_signal(decision);
-	else if (decision->kind == DECISION_FORGET)
-		forget(decision->process);
 }
 
 static void tick(void)
@@ -286,4 +275,4 @@ static int start(void)
 	return 0;
 }
 
-const struct part holders_part = { .start = start, .tick = tick, .decision = decided };
+const struct part holders_part = { .start = start, .tick = tick };

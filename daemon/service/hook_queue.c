@@ -10,6 +10,7 @@
 #include "report/hook_input.h"
 #include "report/json.h"
 #include "service/hooks.h"
+#include "service/ops.h"
 #include "store/json_file.h"
 
 #define LIST_AGAIN_MS (5 * SECOND_MS)
@@ -174,15 +175,14 @@ static bool is_wanted(const struct config *config, const struct incident *incide
 	return true;
 }
 
-static void take_alert(const struct decision *decision)
+void hook_queue_alert(const struct incident *incident)
 {
-	const struct incident *incident = decision->incident;
 	const struct core *core = service_core();
 	AUTO_JSON json_t *alert = NULL;
 	AUTO_FREE char *text = NULL;
 	struct spooled head = { .since_ms = core->now_ms };
 
-	if (decision->kind != DECISION_ALERT || !is_wanted(&core->config, incident))
+	if (!is_wanted(&core->config, incident))
 		return;
 	alert = hook_alert_json(incident, core_card(core, incident->device),
 				mode_name(core->config.mode));
@@ -265,9 +265,6 @@ static void stop(void)
 	outbox_flush(disk, FLUSH_MS);
 }
 
-const struct part hook_queue_part = { .start = start,
-				      .ready = resume,
-				      .reload = resume,
-				      .tick = own_up,
-				      .decision = take_alert,
-				      .stop = stop };
+const struct part hook_queue_part = {
+	.start = start, .ready = resume, .reload = resume, .tick = own_up, .stop = stop
+};

@@ -20,6 +20,22 @@ static void take_removal(struct card *card)
 	core_card_absent(service_core(), card);
 }
 
+/* sysfs names a driver from the start of its probe, and only a uevent tells of the end. */
+static struct card *take_place(const struct card_place *place)
+{
+	struct core *core = service_core();
+	struct card *card = core_card(core, place->device);
+	bool new_driver = card ? !str_equal(card->place.driver, place->driver) : service_is_ready();
+
+	/* What was logged before the change is judged as things stood then. */
+	if (new_driver || (card && card->place.assigned != place->assigned))
+		kernel_log_drain();
+	card = core_card_present(core, place);
+	if (card && new_driver && place->driver[0])
+		core_card_probing(core, card, true);
+	return card;
+}
+
 struct card *inventory_refresh(bdf_t device, const struct card_place *known)
 {
 	struct core *core = service_core();
@@ -39,7 +55,7 @@ struct card *inventory_refresh(bdf_t device, const struct card_place *known)
 		place.chip_count = known->chip_count;
 		STR_SET(place.model, known->model);
 	}
-	return core_card_present(core, &place);
+	return take_place(&place);
 }
 
 static void rescan(void)
@@ -49,18 +65,25 @@ static void rescan(void)
 	int count = pci_cards(core->config.ids, places);
 
 	for (int i = 0; i < count; i++)
-		core_card_present(core, &places[i]);
+		take_place(&places[i]);
 }
 
 static void take_uevent(UNUSED void *data)
 {
 	bdf_t device = BDF_NONE;
-	int result = uevent_read(&device);
+	bool bound = false;
+	int result = uevent_read(&device, &bound);
+	struct card *card;
 
 	if (result < 0)
 		rescan();
-	else if (result > 0 && device != BDF_NONE)
-		inventory_refresh(device, NULL);
+	if (result <= 0 || device == BDF_NONE)
+		return;
+	card = inventory_refresh(device, NULL);
+	if (card && bound)
+		core_card_probing(service_core(), card, false);
+	else if (!card && pci_physical_function(device) != BDF_NONE)
+		inventory_refresh(pci_physical_function(device), NULL);
 }
 
 static void tick(void)
@@ -74,6 +97,7 @@ static void tick(void)
 
 		pci_driver(card->place.device, driver, sizeof(driver));
 		if (!str_equal(driver, card->place.driver) ||
+		    pci_is_assigned(card->place.device) != card->place.assigned ||
 		    (!driver[0] && pci_is_present(card->place.device) != card->present))
 			inventory_refresh(card->place.device, NULL);
 	}
@@ -116,14 +140,24 @@ static void log_change(const struct card *card)
 	told[index].state = card->state;
 }
 
-/* An unbind that explains the silence may not have been announced yet. */
+/* An unbind, a probe or a VM that explains the event may not have been announced yet. */
 static void take_event(const struct event *event)
 {
-	const struct card *card = core_card(service_core(), event->device);
+	struct core *core = service_core();
+	bdf_t cards[CARDS_MAX];
+	bool minor = event->kind == EVENT_NOTE || event->severity == SEVERITY_CORRECTABLE;
+	int count = minor || event->past ? 0 : core_cards_of(core, event, cards);
 
-	if (card && event->origin == ORIGIN_DAEMON && event->effect == EFFECT_SILENT &&
-	    event->kind == EVENT_CARD_LOST && pci_is_present(event->device))
-		inventory_refresh(event->device, NULL);
+	for (int i = 0; i < count; i++) {
+		struct card *card = core_card(core, cards[i]);
+
+		if (event->origin == ORIGIN_DAEMON && event->effect == EFFECT_SILENT &&
+		    pci_is_present(cards[i]))
+			inventory_refresh(cards[i], NULL);
+		else if (event->origin == ORIGIN_KERNEL_LOG && !card_is_assigned(card) &&
+			 pci_is_assigned(cards[i]))
+			core_card_assigned(core, card, true);
+	}
 }
 
 const struct part inventory_part = {

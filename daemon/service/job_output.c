@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
+#include "service/ops.h"
 #include "service/part.h"
 
 #define LOOK_EVERY_MS (5 * SECOND_MS)
@@ -280,10 +281,9 @@ static void event_seen(const struct event *event)
 	read_soon(job);
 }
 
-static void decided(const struct decision *decision)
+void jobs_forget(const struct process *process)
 {
-	struct job *job =
-		decision->kind == DECISION_FORGET ? job_of_serial(decision->process->serial) : NULL;
+	struct job *job = job_of_serial(process->serial);
 
 	if (job && !job->exited)
 		job->dropped = true;
@@ -308,5 +308,4 @@ const struct part job_output_part = {
 	.reload = reload,
 	.event = event_seen,
 	.process = process_changed,
-	.decision = decided,
 };

@@ -3,10 +3,12 @@
 #include <errno.h>
 
 #include "base/loop.h"
+#include "host/pci.h"
 #include "host/stream_id.h"
 #include "parse/parser.h"
 #include "report/json.h"
 #include "service/evidence.h"
+#include "service/ops.h"
 #include "service/service.h"
 #include "source/kmsg.h"
 #include "store/carry.h"
@@ -17,6 +19,8 @@
 #define TURNS_AT_START 200000
 /* The lines of one report come together, well within this time. */
 #define PAUSE_MS 200
+/* In a log that never pauses, a report waits no longer than this. */
+#define WAIT_MAX_MS SECOND_MS
 
 static struct watch watch;
 static struct timer pause_timer;
@@ -30,24 +34,46 @@ int kernel_log_error(void)
 	return error;
 }
 
-/* An SMMU's line has only a stream id. Firmware's tables say which card that is. */
+static bool take_stream(struct event *event, bdf_t function)
+{
+	char smmu[sizeof(event->smmu)];
+	uint32_t id;
+	int guessed = stream_id_of(function, smmu, sizeof(smmu), &id);
+
+	if (guessed < 0 || id != event->stream_id || !str_equal(smmu, event->smmu))
+		return false;
+	event->device = function;
+	event->no_segment = false;
+	event->guess = guessed;
+	return true;
+}
+
+/* An SMMU's line has only a stream id. Firmware's tables say which function that is. */
 static void resolve_stream(struct event *event)
 {
 	const struct core *core = service_core();
 
 	for (int i = 0; i < core->card_count; i++) {
-		char smmu[sizeof(event->smmu)];
-		uint32_t id;
-		int guessed = stream_id_of(core->cards[i]->place.device, smmu, sizeof(smmu), &id);
+		bdf_t card = core->cards[i]->place.device, function = card;
 
-		if (guessed < 0 || id != event->stream_id || !str_equal(smmu, event->smmu))
-			continue;
-		event->device = core->cards[i]->place.device;
-		event->no_segment = false;
-		event->guess = guessed;
-		return;
+		for (int next = 0; function != BDF_NONE;
+		     function = pci_virtual_function(card, next++))
+			if (take_stream(event, function))
+				return;
 	}
 	event->device = BDF_NONE;
+}
+
+/* A virtual function's faults are its card's. */
+static void resolve_function(struct event *event)
+{
+	bdf_t card;
+
+	if (event->device == BDF_NONE || core_card(service_core(), event->device))
+		return;
+	card = pci_physical_function(event->device);
+	if (card != BDF_NONE)
+		event->device = card;
 }
 
 static bool module_reports(const struct event *event)
@@ -57,7 +83,7 @@ static bool module_reports(const struct event *event)
 
 	if (str_after(event->signature, "heartbeat-"))
 		return module_link_has(AW_HOOK_HEARTBEAT);
-	if (!(event->kind == EVENT_AER && module_link_has(AW_HOOK_AER)) &&
+	if (!(event->kind == EVENT_AER && !event->untraced && module_link_has(AW_HOOK_AER)) &&
 	    !(event->kind == EVENT_IOMMU_FAULT && module_link_has(AW_HOOK_IOMMU)))
 		return false;
 	return core_cards_of(core, event, cards) <= 0 ||
@@ -70,6 +96,8 @@ static void take_event(UNUSED void *data, const struct event *parsed)
 
 	if (event.smmu[0] && (event.guess || event.device == BDF_NONE))
 		resolve_stream(&event);
+	if (event.kind == EVENT_AER || event.kind == EVENT_IOMMU_FAULT)
+		resolve_function(&event);
 	/* A driver that hears of an error only repeats what the AER report has said. */
 	if (event.kind == EVENT_AER && event.guess)
 		event.kind = EVENT_NOTE;
@@ -128,9 +156,18 @@ static bool read_some(void)
 
 static void records_ready(UNUSED void *data)
 {
+	static int64_t flush_by_ms;
+	int64_t now_ms;
+
 	read_some();
-	if (parser_is_waiting(parser) && !pause_timer.active)
-		timer_start(&pause_timer, PAUSE_MS, flush, NULL);
+	if (!parser_is_waiting(parser)) {
+		timer_stop(&pause_timer);
+		return;
+	}
+	now_ms = service_core()->now_ms;
+	if (!pause_timer.active)
+		flush_by_ms = now_ms + WAIT_MAX_MS;
+	timer_start(&pause_timer, MAX(MIN(PAUSE_MS, flush_by_ms - now_ms), 0), flush, NULL);
 }
 
 static void drain(int turns)
@@ -171,7 +208,7 @@ static int start(void)
 	return 0;
 }
 
-static void save_cursor(void)
+void kernel_log_save_cursor(void)
 {
 	AUTO_JSON json_t *cursor = NULL;
 
@@ -182,19 +219,13 @@ static void save_cursor(void)
 		saved_sequence = next_sequence;
 }
 
-static void save_once_told(const struct decision *decision)
-{
-	if (decision->kind == DECISION_STORE)
-		save_cursor();
-}
-
 /* A daemon that dies before it has told what it read leaves that for the next. */
 static void tick(void)
 {
 	if (!core_is_busy(service_core()))
-		save_cursor();
+		kernel_log_save_cursor();
 }
 
 const struct part kernel_log_part = {
-	.start = start, .ready = tick, .tick = tick, .decision = save_once_told, .stop = save_cursor
+	.start = start, .ready = tick, .tick = tick, .stop = kernel_log_save_cursor
 };

@@ -22,6 +22,61 @@ static json_t *ladder_json(const struct carried *carried)
 			 "told", carried->told, "newcomers", newcomers);
 }
 
+static json_t *containment_json(const struct carried *carried)
+{
+	const struct operator_fence *own = &carried->operator_fence;
+
+	return json_pack("{sisbsbsbsbsbsis{sbsssIsb}}", "chips", carried->contained, "alerted",
+			 carried->alerted, "dropout_only", carried->dropout_only, "acted",
+			 carried->acted, "withheld", carried->withheld, "fence_wanted",
+			 carried->fence_wanted, "fence", carried->fence, "operator", "on", own->on,
+			 "reason", own->reason, "incident", (json_int_t)own->incident, "alerted",
+			 carried->operator_alerted);
+}
+
+static bool read_containment(json_t *object, struct carried *carried)
+{
+	int alerted, dropout_only, acted, withheld, wanted, fence, on, operator_alerted;
+	json_int_t incident;
+	const char *reason;
+
+	if (json_unpack(object, "{sisbsbsbsbsbsis{sbsssIsb}}", "chips", &carried->contained,
+			"alerted", &alerted, "dropout_only", &dropout_only, "acted", &acted,
+			"withheld", &withheld, "fence_wanted", &wanted, "fence", &fence, "operator",
+			"on", &on, "reason", &reason, "incident", &incident, "alerted",
+			&operator_alerted) < 0 ||
+	    fence < FENCE_NONE || fence > FENCE_LINK_HELD)
+		return false;
+	carried->alerted = alerted;
+	carried->dropout_only = dropout_only;
+	carried->acted = acted;
+	carried->withheld = withheld;
+	carried->fence_wanted = wanted;
+	carried->fence = (enum fence)fence;
+	carried->operator_fence = (struct operator_fence){ on, .incident = (uint64_t)incident };
+	STR_SET(carried->operator_fence.reason, reason);
+	carried->operator_alerted = operator_alerted;
+	return true;
+}
+
+/* Release 0.1.0 stored no containment, and the rest tells most of it. */
+static void infer_containment(bool fenced, struct carried *carried)
+{
+	bool latched = carried->latch != AW_STATE_OK;
+	bool resetting = carried->step >= STEP_RESET && carried->step <= STEP_CLEAR;
+
+	carried->fence = fenced ? FENCE_MADE : FENCE_NONE;
+	carried->fence_wanted = fenced || (latched && resetting);
+	carried->operator_fence.on = fenced && !latched;
+	carried->alerted = carried->incident > 0 && carried->incident < service_core()->next_id;
+	carried->acted = latched ? carried->fence_wanted : carried->lost_chips && !carried->spared;
+	carried->withheld = !carried->acted && (latched || carried->lost_chips);
+	carried->dropout_only = carried->latch == AW_STATE_LOST && !carried->lost_chips;
+	carried->contained = !carried->acted || carried->step == STEP_DRAIN ? 0
+			     : latched					    ? ~0U
+									    : carried->lost_chips;
+}
+
 static void read_ladder(json_t *ladder, struct carried *carried)
 {
 	int step, tried, retired, spared, finding;
@@ -61,12 +116,13 @@ static void save(void)
 			continue;
 		json_array_append_new(
 			cards,
-			json_pack("{sssisssisisbsisssIso}", "device",
+			json_pack("{sssisssisisbsisssIsoso}", "device",
 				  bdf_word(card->place.device).text, "vendor", card->place.vendor,
 				  "model", card->place.model, "chips", card->place.chip_count,
 				  "state", card->state, "fenced", card->fenced, "lost_chips",
 				  carried.lost_chips, "reason", card->reason, "incident",
-				  (json_int_t)card->incident, "ladder", ladder_json(&carried)));
+				  (json_int_t)card->incident, "ladder", ladder_json(&carried),
+				  "containment", containment_json(&carried)));
 	}
 	if (object && !json_equal(cards, saved) && carry_save("latches", object) == 0) {
 		json_decref(saved);
@@ -95,10 +151,11 @@ static void restore(json_t *latch)
 		return;
 	carried.latch = state == AW_STATE_FAILED || state == AW_STATE_LOST ? (enum aw_state)state
 									   : AW_STATE_OK;
-	carried.fenced = fenced;
 	read_ladder(json_object_get(latch, "ladder"), &carried);
-	STR_SET(card->reason, json_text(latch, "reason"));
-	card->incident = (uint64_t)incident;
+	STR_SET(carried.reason, json_text(latch, "reason"));
+	carried.incident = (uint64_t)incident;
+	if (!read_containment(json_object_get(latch, "containment"), &carried))
+		infer_containment(fenced, &carried);
 	core_card_carry(service_core(), card, &carried);
 }
 
@@ -119,13 +176,4 @@ static void card_changed(UNUSED const struct card *card)
 		save();
 }
 
-/* A card's reason and incident are set after its state. */
-static void decided(const struct decision *decision)
-{
-	if (decision->kind == DECISION_STORE && service_is_ready())
-		save();
-}
-
-const struct part latches_part = {
-	.start = start, .ready = save, .card = card_changed, .decision = decided
-};
+const struct part latches_part = { .start = start, .ready = save, .card = card_changed };

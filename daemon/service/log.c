@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/outbox.h"
 #include "report/json.h"
+#include "service/ops.h"
 #include "service/service.h"
 
 #define QUEUE_BYTES MIB
@@ -57,14 +58,26 @@ static void stop(void)
 	outbox_flush(outbox, FLUSH_MS);
 }
 
-static void alert(const struct decision *decision)
+void log_alert(const struct incident *incident)
 {
 	struct entry entry;
 
-	if (decision->kind != DECISION_ALERT)
-		return;
-	entry_of_alert(decision->incident, &entry);
+	entry_of_alert(incident, &entry);
 	log_entry(&entry);
+}
+
+void log_action(const struct action *action)
+{
+	struct word about = { "" };
+
+	if (action->pid > 0)
+		STR_ADD(about.text, "pid %d", action->pid);
+	else
+		about = bdf_word(action->device);
+	service_log(action->result == RESULT_FAILED ? PRIORITY_WARNING : PRIORITY_INFO,
+		    "Step %s, %s: %s%s%s.", action_name(action->kind), about.text,
+		    action_result_name(action->result), action->detail[0] ? ": " : "",
+		    action->detail);
 }
 
 static void own_up(void)
@@ -93,5 +106,5 @@ static void add_coverage(json_t *status)
 }
 
 const struct part log_part = {
-	.start = start, .decision = alert, .tick = own_up, .status = add_coverage, .stop = stop
+	.start = start, .tick = own_up, .status = add_coverage, .stop = stop
 };

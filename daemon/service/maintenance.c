@@ -59,28 +59,19 @@ static void await_rechecks(UNUSED void *data)
 {
 	const struct core *core = service_core();
 
-	if (operator_is_clearing() && core->now_ms < settle_by_ms) {
+	if (core_is_checking(core) && core->now_ms < settle_by_ms) {
 		timer_start(&settling, POLL_MS, await_rechecks, NULL);
 		return;
 	}
-	service_set_maintenance(false);
 	conclude(true, core_acts(core) ? "Maintenance is over. Faults are contained again."
 				       : "Maintenance is over. The mode is observe.");
 }
 
-/* An update or a vendor's reset looks like a dropout: a card that answers again has had none. */
 static void end(UNUSED void *data)
 {
-	const struct core *core = service_core();
-
 	timer_stop(&expiry);
-	for (int i = 0; i < core->card_count; i++) {
-		const struct card *card = core->cards[i];
-
-		if (core_card_was_spared(card) && card->state != AW_STATE_FAILED && !card->fenced)
-			operator_own_clear(card);
-	}
-	settle_by_ms = core->now_ms + RECHECK_MS;
+	service_set_maintenance(false);
+	settle_by_ms = service_core()->now_ms + RECHECK_MS;
 	await_rechecks(NULL);
 }
 
@@ -108,7 +99,7 @@ static void begin(void)
 }
 
 /* accelwardctl has stored the window, or removed it. */
-static void serve(ticket_t ticket, const json_t *message, UNUSED const struct card *card)
+static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *card)
 {
 	const json_t *wanted = json_object_get(message, "window");
 	struct maintenance next;

@@ -9,6 +9,7 @@
 #include "base/loop.h"
 #include "report/json.h"
 #include "service/clean_up.h"
+#include "service/ops.h"
 #include "service/part.h"
 #include "store/metrics_file.h"
 
@@ -131,15 +132,14 @@ static void snapshot_coming(json_t *status)
 			    coverage_json(&coverage));
 }
 
-static void note_change(void)
+void metrics_note_change(void)
 {
 	changed = true;
 }
 
-static void take_decision(const struct decision *decision)
+static void card_changed(UNUSED const struct card *card)
 {
-	if (decision->kind == DECISION_CARD || decision->kind == DECISION_ALERT)
-		note_change();
+	metrics_note_change();
 }
 
 static int start(void)
@@ -177,9 +177,9 @@ static void stop(void)
 }
 
 const struct part metrics_part = { .start = start,
-				   .reload = note_change,
+				   .reload = metrics_note_change,
 				   .tick = tick,
-				   .decision = take_decision,
+				   .card = card_changed,
 				   .status = snapshot_coming,
 				   .stop = stop };
 

@@ -6,6 +6,7 @@
 #include "base/loop.h"
 #include "model/cause.h"
 #include "service/evidence.h"
+#include "service/ops.h"
 #include "service/service.h"
 #include "source/module.h"
 
@@ -32,10 +33,38 @@ bool module_link_watches(const struct card *card)
 	return watch.active && watched[core_card_index(service_core(), card)];
 }
 
-int module_link_request(const struct card *card, enum aw_operation operation)
+/* An error, or NULL. The module of the last release may still be loaded, after an upgrade. */
+static const char *request(const struct card *card, enum aw_operation operation,
+			   enum aw_state state, unsigned int flags)
 {
-	return module_request(watch.fd, card->place.device, operation, AW_STATE_OK,
-			      AW_FLAG_OPERATOR);
+	int result = module_request(
+		watch.fd, card->place.device, operation, state,
+		module_link_has(AW_HOOK_REQUEST_FLAGS) ? flags : flags & AW_FLAG_OPERATOR);
+
+	return result < 0 ? strerror(-result) : NULL;
+}
+
+struct fence_result module_link_fence(const struct card *card, const struct fence_order *order)
+{
+	bool stands = order->stands && !module_link_has(AW_HOOK_CARD_POLL);
+	const char *refusal = request(
+		card, order->latch == AW_STATE_OK ? AW_OP_FENCE : AW_OP_LATCH, order->latch,
+		(order->any_mode ? AW_FLAG_OPERATOR : 0) |
+			(order->answered ? AW_FLAG_ANSWERED : 0) | (stands ? AW_FLAG_STANDS : 0));
+
+	return (struct fence_result){ refusal ? FENCE_FAILED : FENCE_NONE, refusal };
+}
+
+void module_link_unfence(const struct card *card, bool restore_dma)
+{
+	(void)request(card, restore_dma ? AW_OP_UNFENCE : AW_OP_RELEASE, AW_STATE_OK,
+		      AW_FLAG_OPERATOR);
+}
+
+const char *module_link_clear(const struct card *card, bool force)
+{
+	return request(card, AW_OP_CLEAR, AW_STATE_OK,
+		       AW_FLAG_OPERATOR | (force ? AW_FLAG_FORCE : 0));
 }
 
 /*
@@ -58,6 +87,7 @@ static void take_card(const struct aw_card_info *theirs)
 	struct core *core = service_core();
 	struct card_place place = module_card_place(theirs);
 	struct card *card = core_card(core, theirs->device);
+	struct card_counters counters;
 
 	if (!card || card->present != (bool)(theirs->flags & AW_CARD_PRESENT))
 		card = inventory_refresh(place.device,
@@ -68,28 +98,36 @@ static void take_card(const struct aw_card_info *theirs)
 		watched[core_card_index(core, card)] = true;
 		publish(card);
 	}
+	counters = card->counters;
 	/* What it has no hook for, the core counts from the kernel log. */
 	if (module_link_has(AW_HOOK_AER)) {
-		card->counters.aer_correctable = theirs->aer_correctable;
-		card->counters.aer_nonfatal = theirs->aer_nonfatal;
-		card->counters.aer_fatal = theirs->aer_fatal;
+		counters.aer_correctable = theirs->aer_correctable;
+		counters.aer_nonfatal = theirs->aer_nonfatal;
+		counters.aer_fatal = theirs->aer_fatal;
 	}
 	if (module_link_has(AW_HOOK_IOMMU))
-		card->counters.iommu_faults = theirs->iommu_faults;
+		counters.iommu_faults = theirs->iommu_faults;
+	core_card_counters(card, &counters);
 	core_card_answers(core, card, !(theirs->flags & AW_CARD_SILENT));
 }
 
-/* For a latch whose record we never saw: an earlier daemon read it, or the ring dropped it. */
+static enum fence fence_made(void)
+{
+	return module_link_has(AW_HOOK_CARD_POLL) ? FENCE_MADE : FENCE_MADE_ONCE;
+}
+
+/* For a latch or a fence whose record we never saw: an earlier daemon read it, or it was dropped.
+ */
 static void adopt(const struct aw_card_info *theirs)
 {
 	struct core *core = service_core();
 	struct card *card = core_card(core, theirs->device);
 	struct event event = event_new(EVENT_CARD_FAILED);
+	enum fence fence = !(theirs->flags & AW_CARD_FENCED)   ? FENCE_NONE
+			   : theirs->flags & AW_CARD_LINK_HELD ? FENCE_LINK_HELD
+							       : fence_made();
 
-	if (!card)
-		return;
-	card->fenced = card->fenced || theirs->flags & AW_CARD_FENCED;
-	if (theirs->latch < AW_STATE_FAILED || theirs->latch <= card->state)
+	if (!card || (theirs->latch < AW_STATE_FAILED && fence == FENCE_NONE))
 		return;
 	event_set_cause(&event, theirs->cause);
 	event.effect = theirs->latch == AW_STATE_LOST ? EFFECT_LOST : EFFECT_FAILED;
@@ -98,7 +136,7 @@ static void adopt(const struct aw_card_info *theirs)
 	event.time_ms = (int64_t)(theirs->latch_ns / 1000000);
 	event.wall_ms = core->wall_ms - (core->now_ms - event.time_ms);
 	event.past = event.time_ms < service_started_ms();
-	core_adopt(core, card, &event);
+	core_adopt(core, card, theirs->latch < AW_STATE_FAILED ? NULL : &event, fence);
 }
 
 static void each_card(void (*take)(const struct aw_card_info *theirs))
@@ -109,20 +147,35 @@ static void each_card(void (*take)(const struct aw_card_info *theirs))
 		take(&theirs);
 }
 
-static void take_fence(struct card *card, const struct aw_record *record, bool past)
+static void take_fence(struct card *card, const struct aw_record *record)
 {
-	bool observed = record->status == AW_FENCE_OBSERVED,
-	     reachable = record->status != AW_FENCE_UNREACHABLE;
+	enum fence fence = record->status == AW_FENCE_UNREACHABLE ? FENCE_AWAITS_CARD
+			   : record->status == AW_FENCE_LINK_HELD ? FENCE_LINK_HELD
+			   : record->status == AW_FENCE_UNTOUCHED ? FENCE_UNTOUCHED
+								  : fence_made();
 
-	if (record->status == AW_FENCE_REAPPLIED)
+	/* The module has seen the card go to a VM before we have. */
+	if (record->status == AW_FENCE_OBSERVED && record->flags & AW_FLAG_OPERATOR)
+		core_fence_result(
+			service_core(), card,
+			(struct fence_result){ FENCE_FAILED,
+					       "it belongs to a VM, and is only observed" });
+	else if (record->status == AW_FENCE_OBSERVED || record->status == AW_FENCE_REAPPLIED)
 		return;
-	if (!(record->flags & AW_FLAG_OPERATOR))
-		core_fence_result(service_core(), card, observed ? RESULT_OBSERVED : RESULT_DONE,
-				  observed || reachable ? "" : FENCE_AWAITS_CARD);
-	else if (observed)
-		operator_refused(card, "it belongs to a VM, and is only observed");
+	else if (record->flags & AW_FLAG_OPERATOR)
+		core_operator_fenced(service_core(), card, fence);
 	else
-		operator_fenced(card, reachable, past);
+		core_fence_result(service_core(), card, (struct fence_result){ fence });
+}
+
+static void take_clear(struct card *card, enum aw_cause cause)
+{
+	bool silent = cause >= AW_CAUSE_LINK_DOWN && cause <= AW_CAUSE_SURPRISE_REMOVAL;
+
+	core_clear_result(service_core(), card, silent ? NEED_POWER_CYCLE : NEED_NOTHING,
+			  cause == AW_CAUSE_NONE ? NULL
+			  : silent		 ? "it does not answer on the bus"
+						 : "it is still in an error or a reset");
 }
 
 static void take_record(const struct aw_record *record)
@@ -141,9 +194,9 @@ static void take_record(const struct aw_record *record)
 			event.vendor = card->place.vendor;
 		service_event(&event);
 	} else if (card && record->type == AW_RECORD_FENCE) {
-		take_fence(card, record, event.past);
+		take_fence(card, record);
 	} else if (card && record->type == AW_RECORD_CLEAR) {
-		operator_cleared(card, record->cause, event.past);
+		take_clear(card, record->cause);
 	}
 }
 
@@ -189,22 +242,6 @@ static void catch_up(void)
 	}
 }
 
-/* Our latches and an operator's fences, which a module that has just been loaded lacks. */
-static void reapply(const struct aw_card_info *theirs)
-{
-	const struct card *card = core_card(service_core(), theirs->device);
-
-	/* A reset needs DMA, and fences the card again if it fails. */
-	if (!card || recovery_is_resetting(&card->recovery))
-		return;
-	if (card->state >= AW_STATE_FAILED && card->state > theirs->latch &&
-	    module_request(watch.fd, theirs->device, AW_OP_LATCH, card->state, 0) == 0 &&
-	    core_acts(service_core()))
-		return;
-	if (card->fenced && !(theirs->flags & AW_CARD_FENCED))
-		(void)module_link_request(card, AW_OP_FENCE);
-}
-
 static void attach(void)
 {
 	int fd = path_has_root() ? -ENOENT : module_open();
@@ -217,7 +254,7 @@ static void attach(void)
 	}
 	configure();
 	catch_up();
-	each_card(reapply);
+	core_fences_lost(service_core());
 	service_log(PRIORITY_INFO, "Working with the kernel module.");
 }
 
@@ -238,19 +275,6 @@ static void tick(void)
 		attach();
 }
 
-static void fence(const struct decision *decision)
-{
-	int result;
-
-	if (decision->kind != DECISION_FENCE || !module_link_watches(decision->card))
-		return;
-	result = module_request(watch.fd, decision->card->place.device, AW_OP_LATCH,
-				decision->latch, 0);
-	if (result < 0)
-		core_fence_result(service_core(), (struct card *)decision->card, RESULT_FAILED,
-				  strerror(-result));
-}
-
 const struct part module_part = {
-	.start = start, .reload = configure, .tick = tick, .card = publish, .decision = fence
+	.start = start, .reload = configure, .tick = tick, .card = publish
 };

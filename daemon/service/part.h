@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The daemon is a loop, the core, and parts. A part is one file that feeds the core or serves its
- * output; parts.c lists them. Every hook is optional, and none may block.
+ * operations (ops.h); parts.c lists them. Every hook is optional, and none may block.
  */
 #pragma once
 
@@ -24,8 +24,8 @@ struct part {
 	void (*card)(const struct card *card);
 	/* A process's identity has been read, or it has exited. */
 	void (*process)(const struct process *process);
-	/* The core wants something done or told. */
-	void (*decision)(const struct decision *decision);
+	/* A card has been put back in service, and what was known against it is forgotten. */
+	void (*cleared)(const struct card *card, bool by_operator);
 	/* Adds to the status snapshot, whose "coverage" object is there already. */
 	void (*status)(json_t *status);
 	/* An orderly stop. May run the loop for a moment, to flush. */
@@ -35,9 +35,9 @@ struct part {
 extern const struct part log_part, status_part, maintenance_part, coverage_part, watchdog_part,
 	budgets_part, history_part, alert_tally_part, hook_queue_part, hook_runs_part, metrics_part,
 	postmortem_part, probe_status_part, quarantine_part, recorder_part, relief_part,
-	operator_part, control_part, holders_part, probes_part, job_output_part, stall_part,
-	stuck_cpu_part, private_log_part, storms_part, evidence_part, reset_part, poller_part,
-	inventory_part, latches_part, module_part, kernel_log_part;
+	control_part, holders_part, probes_part, job_output_part, stall_part, stuck_cpu_part,
+	private_log_part, storms_part, evidence_part, reset_part, poller_part, inventory_part,
+	latches_part, module_part, kernel_log_part;
 
 /* In the order in which they start, and in which each hook is called. They stop in reverse. */
 extern const struct part *const parts[];

@@ -10,8 +10,7 @@ const struct part *const parts[] = {
 	&coverage_part,
 	&watchdog_part,
 
-	/* What keeps and tells. The post-mortem reads the last recording before a new one begins.
-	 */
+	/* What keeps and tells. The post-mortem comes before the recorder starts a new file. */
 	&budgets_part,
 	&history_part,
 	&alert_tally_part,
@@ -25,7 +24,6 @@ const struct part *const parts[] = {
 
 	/* What acts and asks. All of it must be there before the first card is. */
 	&relief_part,
-	&operator_part,
 	&control_part,
 	&holders_part,
 	&probes_part,

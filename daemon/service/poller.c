@@ -10,20 +10,36 @@
 #include "base/loop.h"
 #include "host/pci_config.h"
 #include "model/cause.h"
+#include "service/ops.h"
 #include "service/service.h"
 
 #define LINK_EVERY_MS (3 * SECOND_MS)
+#define ORDERS_MAX 4
+
+/* What the core has asked for. */
+struct order {
+	enum {
+		ORDER_NONE,
+		ORDER_FENCE,
+		ORDER_UNFENCE,
+		ORDER_CLEAR,
+	} kind;
+	struct fence_order fence;
+	bool restore_dma, force;
+};
 
 struct question {
 	struct card_place place;
 	bool ask_card, check_slot;
-	bool assigned; /* to a VM, whose driver alone may turn its DMA on */
-	bool link, check, fence, unfence;
+	bool link, check, hold;
+	bool dma_off, link_held;
+	struct order order;
 };
 
 struct answer {
 	int cause; /* as pci_check() gives it */
-	int fence; /* as fence_set() gives it */
+	int error; /* of the order */
+	enum fence fence;
 	struct link link;
 };
 
@@ -33,38 +49,62 @@ static struct poller {
 	struct timer timer;
 	struct question asked;
 	int64_t link_ms;
-	struct link best; /* that the card's own hop has shown */
 	int bad_polls;
-	bool for_core, for_operator, clear; /* requests that wait for their answer */
-	bool owed; /* the core's fence has failed, and is tried at each poll */
+	bool dma_off, link_held; /* by a fence of ours, since the card was last cleared */
+	int order_count;
+	struct order orders[ORDERS_MAX]; /* that have not been sent yet, oldest first */
 } pollers[CARDS_MAX];
+
+static void make_fence(const struct question *question, struct answer *answer)
+{
+	const struct fence_order *order = &question->order.fence;
+	bool answers = answer->cause == AW_CAUSE_NONE;
+
+	if (answers && (question->ask_card || order->answered))
+		answer->error = fence_set(question->place.device, true);
+	if (question->ask_card)
+		answer->fence = answers && answer->error != -ENXIO ? FENCE_MADE : FENCE_AWAITS_CARD;
+	else if (answers && (order->answered ? answer->error != -ENXIO : order->stands))
+		answer->fence = FENCE_MADE_ONCE;
+	else if (!answers && order->latch == AW_STATE_LOST &&
+		 fence_hold_link(&question->place, question->check_slot))
+		answer->fence = FENCE_LINK_HELD;
+	else
+		answer->fence = FENCE_UNTOUCHED;
+	if (answer->error < 0 && answer->error != -ENXIO)
+		answer->fence = FENCE_FAILED;
+}
+
+/* Only a VM's own driver may turn its card's DMA on. */
+static int lift_fence(const struct question *question, int cause)
+{
+	if (cause != AW_CAUSE_NONE || question->place.assigned ||
+	    (!question->ask_card && !question->dma_off))
+		return 0;
+	return fence_set(question->place.device, false);
+}
 
 static int serve(const void *request, UNUSED size_t size)
 {
 	const struct question *question = request;
-	struct answer answer = { .fence = -ENXIO };
+	const struct order *order = &question->order;
+	struct answer answer = { 0 };
 
+	if (order->kind >= ORDER_UNFENCE && question->link_held)
+		answer.error = fence_release_link(&question->place);
 	if (question->check)
-		answer.cause = pci_check(&question->place, question->ask_card || question->unfence,
-					 question->check_slot);
-	if ((question->fence || question->unfence) && answer.cause == AW_CAUSE_NONE)
-		answer.fence = question->unfence && question->assigned
-				       ? 0
-				       : fence_set(question->place.device, question->fence);
+		answer.cause =
+			pci_check(&question->place, question->ask_card, question->check_slot);
+	if (order->kind == ORDER_FENCE)
+		make_fence(question, &answer);
+	else if (order->kind == ORDER_CLEAR || order->restore_dma)
+		answer.error = answer.error ?: lift_fence(question, answer.cause);
+	else if (question->hold && answer.cause == AW_CAUSE_NONE)
+		(void)fence_set(question->place.device, true);
 	if (question->link && answer.cause == AW_CAUSE_NONE)
 		answer.link = pci_link(&question->place, question->ask_card, question->check_slot);
 	helper_send(&answer, sizeof(answer));
 	return 0;
-}
-
-static void take_link(struct poller *poller, struct link link)
-{
-	if (link.width > 0 && link.width_max == 0) {
-		link.width_max = poller->best.width = MAX(poller->best.width, link.width);
-		link.speed_max = poller->best.speed = MAX(poller->best.speed, link.speed);
-	}
-	if (link.width > 0)
-		poller->card->link = link;
 }
 
 static void take_check(struct poller *poller, int cause)
@@ -78,7 +118,7 @@ static void take_check(struct poller *poller, int cause)
 		return;
 	/* A fatal error or a reset that explains the silence is in the log by now. */
 	kernel_log_drain();
-	if (core_card_is_resetting(poller->card))
+	if (core_card_is_resetting(poller->card) || card_is_assigned(poller->card))
 		return;
 	event_set_cause(&event, (enum aw_cause)cause);
 	event.origin = ORIGIN_DAEMON;
@@ -88,50 +128,58 @@ static void take_check(struct poller *poller, int cause)
 	service_event(&event);
 }
 
-static void take_fence(struct poller *poller, int result)
+static void take_clear(struct poller *poller, const struct answer *answer, bool force)
 {
-	bool held = result == 0 || result == -ENXIO;
+	struct core *core = service_core();
 
-	if (poller->for_core) {
-		poller->owed = !held && result != -EPERM;
-		core_fence_result(service_core(), poller->card, held ? RESULT_DONE : RESULT_FAILED,
-				  result == 0 ? ""
-				  : held      ? FENCE_AWAITS_CARD
-					      : pci_write_error(result));
+	poller->bad_polls = 0;
+	if (answer->cause != AW_CAUSE_NONE && !force) {
+		core_clear_result(core, poller->card, NEED_POWER_CYCLE,
+				  "it does not answer on the bus");
+	} else if (answer->error < 0 && (answer->error != -EPERM || poller->dma_off)) {
+		core_clear_result(core, poller->card, NEED_NOTHING, pci_write_error(answer->error));
+	} else {
+		poller->dma_off = poller->link_held = false;
+		core_clear_result(core, poller->card, NEED_NOTHING, NULL);
 	}
-	if (poller->for_operator && held)
-		operator_fenced(poller->card, result == 0, false);
-	else if (poller->for_operator)
-		operator_refused(poller->card, pci_write_error(result));
-	poller->for_core = poller->for_operator = false;
 }
 
-static void take_clear(struct poller *poller, const struct answer *answer)
+static void note_fence(struct poller *poller, enum fence fence)
 {
-	poller->clear = false;
-	poller->bad_polls = 0;
-	if (answer->cause == AW_CAUSE_NONE && answer->fence < 0 && poller->card->fenced)
-		operator_refused(poller->card, pci_write_error(answer->fence));
-	else
-		operator_cleared(poller->card,
-				 answer->cause < 0 ? AW_CAUSE_SURPRISE_REMOVAL
-						   : (enum aw_cause)answer->cause,
-				 false);
+	poller->link_held = poller->link_held || fence == FENCE_LINK_HELD;
+	poller->dma_off =
+		poller->dma_off || (fence >= FENCE_AWAITS_CARD && fence != FENCE_LINK_HELD);
+}
+
+static void conclude(struct poller *poller, const struct answer *answer)
+{
+	struct order order = poller->asked.order;
+
+	poller->asked.order.kind = ORDER_NONE;
+	if (order.kind == ORDER_FENCE) {
+		note_fence(poller, answer->fence);
+		core_fence_result(service_core(), poller->card,
+				  (struct fence_result){ answer->fence,
+							 answer->fence == FENCE_FAILED
+								 ? pci_write_error(answer->error)
+								 : NULL });
+	} else if (order.kind == ORDER_CLEAR) {
+		take_clear(poller, answer, order.force);
+	}
 }
 
 static void take_answer(void *data, const void *message, size_t size)
 {
 	struct poller *poller = data;
 	const struct answer *answer = message;
+	bool polled = poller->asked.check && poller->asked.order.kind <= ORDER_FENCE;
 
 	if (size != sizeof(*answer))
 		return;
-	take_link(poller, answer->link);
-	if (poller->asked.fence)
-		take_fence(poller, answer->fence);
-	if (poller->asked.unfence && poller->clear)
-		take_clear(poller, answer);
-	else if (poller->asked.check && !module_link_watches(poller->card))
+	if (answer->link.width > 0)
+		core_card_link(service_core(), poller->card, answer->link);
+	conclude(poller, answer);
+	if (polled && !module_link_watches(poller->card))
 		take_check(poller, answer->cause);
 }
 
@@ -142,7 +190,12 @@ static void ask_later(struct poller *poller)
 	int64_t delay_ms =
 		module_link_watches(poller->card) ? LINK_EVERY_MS : service_core()->config.poll_ms;
 
-	timer_start(&poller->timer, delay_ms, ask, poller);
+	timer_start(&poller->timer, poller->order_count > 0 ? 0 : delay_ms, ask, poller);
+}
+
+static void give_up(struct poller *poller, int error)
+{
+	conclude(poller, &(struct answer){ .error = error, .fence = FENCE_FAILED });
 }
 
 static void finished(void *data, int result)
@@ -150,63 +203,68 @@ static void finished(void *data, int result)
 	struct poller *poller = data;
 
 	if (result < 0)
-		take_fence(poller, result);
-	if (result == 0 && (poller->for_core || poller->for_operator || poller->clear))
+		give_up(poller, result);
+	if (poller->order_count > 0)
 		ask(poller);
 	else
 		ask_later(poller);
 }
 
-static bool wants_fence(struct poller *poller)
+static struct question next_question(const struct poller *poller)
 {
+	const struct core *core = service_core();
 	const struct card *card = poller->card;
+	bool ours = !module_link_watches(card), assigned = card_is_assigned(card);
+	bool ask_card = pci_may_ask_card(core->config.poll_card) && !assigned;
 
-	poller->owed = poller->owed && card->state >= AW_STATE_FAILED && !poller->clear &&
-		       !module_link_watches(card) && !recovery_is_resetting(&card->recovery);
-	poller->for_core = poller->for_core || (poller->owed && core_acts(service_core()));
-	return poller->for_core || poller->for_operator;
+	return (struct question){
+		.place = card->place,
+		.ask_card = ask_card,
+		.check_slot = core->config.check_slot,
+		.link = card->state <= AW_STATE_DEGRADED && core->now_ms >= poller->link_ms &&
+			!assigned,
+		.check = ours || poller->order_count > 0,
+		.hold = ours && ask_card && card->fenced && poller->order_count == 0,
+		.dma_off = poller->dma_off,
+		.link_held = poller->link_held,
+		.order = poller->order_count > 0 ? poller->orders[0] : (struct order){ ORDER_NONE },
+	};
 }
 
 static void ask(void *data)
 {
 	struct poller *poller = data;
 	const struct core *core = service_core();
-	const struct card *card = poller->card;
-	bool ours = !module_link_watches(card) && !card_is_assigned(card);
-	bool fence = wants_fence(poller) || (ours && card->fenced && !poller->clear);
-	struct question question = {
-		.place = card->place,
-		.ask_card = pci_may_ask_card(core->config.poll_card),
-		.check_slot = core->config.check_slot,
-		.assigned = card_is_assigned(card),
-		.link = card->state <= AW_STATE_DEGRADED && core->now_ms >= poller->link_ms &&
-			!card_is_assigned(card),
-		.check = ours || fence || poller->clear,
-		.fence = fence,
-		.unfence = poller->clear && !fence,
-	};
-	int result = question.link || question.check
-			     ? helper_call(poller->helper, &question, sizeof(question),
-					   core->config.helper_deadline_ms)
-			     : -EAGAIN;
+	struct question question = next_question(poller);
+	bool stuck = helper_is_stuck(poller->helper);
+	int result = -EAGAIN;
 
+	/* finished() comes back here. */
+	if (!helper_is_idle(poller->helper) && !stuck)
+		return;
+	if (question.link || question.check)
+		result = helper_call(poller->helper, &question, sizeof(question),
+				     core->config.helper_deadline_ms);
+	poller->asked = question;
+	if (poller->order_count > 0)
+		memmove(poller->orders, poller->orders + 1,
+			(size_t)--poller->order_count * sizeof(poller->orders[0]));
 	if (result == 0) {
-		poller->asked = question;
 		poller->link_ms =
 			question.link ? core->now_ms + LINK_EVERY_MS / 2 : poller->link_ms;
 		return;
 	}
-	if (helper_is_stuck(poller->helper))
-		take_fence(poller, -ETIMEDOUT);
+	give_up(poller, stuck ? -ETIMEDOUT : result);
 	ask_later(poller);
 }
 
 static struct poller *poller_of(const struct card *card)
 {
 	static const struct helper_ops ops = { "config", serve, take_answer, finished };
-	struct poller *poller = &pollers[core_card_index(service_core(), card)];
+	struct core *core = service_core();
+	struct poller *poller = &pollers[core_card_index(core, card)];
 
-	poller->card = (struct card *)card;
+	poller->card = core_card(core, card->place.device);
 	if (!poller->helper) {
 		poller->helper = helper_new(&ops, poller);
 		if (poller->helper)
@@ -215,24 +273,34 @@ static struct poller *poller_of(const struct card *card)
 	return poller->helper ? poller : NULL;
 }
 
-int poller_request(const struct card *card, enum aw_operation operation)
+/* An error, or NULL. */
+static const char *submit(const struct card *card, struct order order)
 {
 	struct poller *poller = poller_of(card);
 
-	if (!poller)
-		return -ENOMEM;
-	if (helper_is_stuck(poller->helper))
-		return -ETIMEDOUT;
-	/* A clear that still waits was meant for an earlier failure. */
-	if (operation == AW_OP_LATCH && poller->clear) {
-		poller->clear = false;
-		operator_refused(card, "it has failed meanwhile");
-	}
-	poller->for_core = poller->for_core || operation == AW_OP_LATCH;
-	poller->for_operator = poller->for_operator || operation == AW_OP_FENCE;
-	poller->clear = poller->clear || operation == AW_OP_CLEAR;
+	if (!poller || helper_is_stuck(poller->helper) || poller->order_count == ORDERS_MAX)
+		return "its config space cannot be read";
+	note_fence(poller, card->fence);
+	poller->orders[poller->order_count++] = order;
 	timer_start(&poller->timer, 0, ask, poller);
-	return 0;
+	return NULL;
+}
+
+struct fence_result poller_fence(const struct card *card, const struct fence_order *order)
+{
+	const char *error = submit(card, (struct order){ ORDER_FENCE, *order });
+
+	return (struct fence_result){ error ? FENCE_FAILED : FENCE_NONE, error };
+}
+
+void poller_unfence(const struct card *card, bool restore_dma)
+{
+	(void)submit(card, (struct order){ ORDER_UNFENCE, .restore_dma = restore_dma });
+}
+
+const char *poller_clear(const struct card *card, bool force)
+{
+	return submit(card, (struct order){ ORDER_CLEAR, .force = force });
 }
 
 static void card_changed(const struct card *card)
@@ -240,16 +308,4 @@ static void card_changed(const struct card *card)
 	poller_of(card);
 }
 
-static void fence(const struct decision *decision)
-{
-	int result;
-
-	if (decision->kind != DECISION_FENCE || module_link_watches(decision->card))
-		return;
-	result = poller_request(decision->card, AW_OP_LATCH);
-	if (result < 0)
-		core_fence_result(service_core(), (struct card *)decision->card, RESULT_FAILED,
-				  "its config space cannot be read");
-}
-
-const struct part poller_part = { .card = card_changed, .decision = fence };
+const struct part poller_part = { .card = card_changed };

@@ -8,6 +8,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "core/quarantine.h"
+#include "host/pci_config.h"
 #include "service/part.h"
 
 #define DEADLINE_MS (5 * MINUTE_MS)
@@ -49,11 +50,21 @@ static void saved(UNUSED void *data, int result)
 		service_event(&event);
 }
 
+/* The tool reads the card. Where that is feared, it waits until someone else has, as a fence does.
+ */
+static bool may_touch(bdf_t device)
+{
+	const struct core *core = service_core();
+
+	return pci_may_ask_card(core->config.poll_card) ||
+	       core_card(core, device)->fence == FENCE_MADE_ONCE;
+}
+
 static void save_if_wanted(UNUSED void *data)
 {
 	if (!core_acts(service_core()))
 		wanted = BDF_NONE;
-	if (wanted == BDF_NONE || pause_timer.active)
+	if (wanted == BDF_NONE || pause_timer.active || !may_touch(wanted))
 		return;
 	(void)snprintf(name, sizeof(name), "%.19sZ", rfc3339_word(clock_wall_ms()).text);
 	saving = wanted;

@@ -2,6 +2,7 @@
 /* Runs the vendors' probes, each in a helper of its own, and holds them to their deadlines. */
 #include <errno.h>
 
+#include "service/ops.h"
 #include "service/runner.h"
 #include "vendor/probe.h"
 
@@ -352,20 +353,16 @@ static void reload(void)
 	}
 }
 
-static void take_event(const struct event *event)
+static void cleared(const struct card *card, UNUSED bool by_operator)
 {
-	const struct card *card = core_card(service_core(), event->device);
-
-	if (card && event->kind == EVENT_OPERATOR && event->effect == EFFECT_ALL_CLEAR)
-		samples_forget_faults(card);
+	samples_forget_faults(card);
 }
 
-static void decided(const struct decision *decision)
+void probes_ask_card(struct card *card)
 {
-	if (decision->kind == DECISION_SAMPLE)
-		probes_hurry(decision->card->place.vendor);
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (runner->card == card && !(runner->has_run && runner->last.result == -ETIMEDOUT))
+			hurry(runner);
 }
 
-const struct part probes_part = {
-	.card = card_changed, .reload = reload, .event = take_event, .decision = decided
-};
+const struct part probes_part = { .card = card_changed, .reload = reload, .cleared = cleared };

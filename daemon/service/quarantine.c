@@ -66,6 +66,8 @@ static void fence(const struct suspect_card *suspect, const struct card *card)
 		  "shows the last crash.",
 		  bdf_word(event.device).text);
 	event.effect = EFFECT_FAILED;
+	/* This boot has enumerated it, and has seen nothing wrong. */
+	event.answered = true;
 	event.points_at = BLAME_CARD;
 	event.notes = &notes;
 	STR_ADD(event.meaning,
@@ -107,14 +109,15 @@ static void enforce_one(const struct suspect_card *suspect)
 	enum recognition now = quarantine_recognise(suspect, core->cards, core->card_count, &card);
 	enum recognition *before = now ? handling_of(card->place.device) : NULL;
 
-	if (!before || now <= *before || !card->present ||
+	if (!before || now <= *before || !card->present || card_is_assigned(card) ||
 	    (now == RECOGNISED_PERHAPS && clock_monotonic_ms() - ready_ms < SERIAL_WAIT_MS))
 		return;
 	*before = now;
-	if (!card->fenced || card->state < AW_STATE_FAILED)
+	if (card->state < AW_STATE_FAILED)
 		(now == RECOGNISED ? fence : warn)(suspect, card);
 	if (now == RECOGNISED)
-		core_card_retire(service_core(), (struct card *)card, "it has taken the host down");
+		core_card_retire(service_core(), core_card(core, card->place.device),
+				 "it has taken the host down");
 }
 
 static void enforce(void)
@@ -155,16 +158,14 @@ void quarantine_review(const struct flight *flight, const struct postmortem *pos
 	on_card(NULL);
 }
 
-static void on_event(const struct event *event)
+static void cleared(const struct card *card, bool by_operator)
 {
 	const struct core *core = service_core();
-	enum recognition *handling = handling_of(event->device);
 
-	if (event->kind != EVENT_OPERATOR || event->effect != EFFECT_ALL_CLEAR || event->past ||
-	    !handling || str_equal(event->signature, OWN_CLEAR_SIGNATURE))
+	if (!by_operator)
 		return;
-	*handling = RECOGNISED_NOT;
-	if (quarantine_lift(&quarantine, core->cards, core->card_count, event->device))
+	*handling_of(card->place.device) = RECOGNISED_NOT;
+	if (quarantine_lift(&quarantine, core->cards, core->card_count, card->place.device))
 		save();
 }
 
@@ -195,6 +196,6 @@ static void stop(void)
 const struct part quarantine_part = { .start = start,
 				      .ready = ready,
 				      .tick = enforce,
-				      .event = on_event,
+				      .cleared = cleared,
 				      .card = on_card,
 				      .stop = stop };

@@ -8,6 +8,7 @@
 #include "host/coverage.h"
 #include "host/vitals.h"
 #include "report/json.h"
+#include "service/ops.h"
 #include "service/part.h"
 #include "service/recorder_writer.h"
 #include "service/stall.h"
@@ -43,7 +44,7 @@ static void add_event(const struct event *event)
 	recorder_add(&record);
 }
 
-static void on_event(const struct event *event)
+void recorder_take_event(const struct event *event)
 {
 	int alike = 0;
 
@@ -239,7 +240,7 @@ static void stop(void)
 
 const struct part recorder_part = { .start = recorder_writer_start,
 				    .ready = ready,
-				    .event = on_event,
+				    .event = recorder_take_event,
 				    .card = on_card,
 				    .process = on_process,
 				    .status = status,

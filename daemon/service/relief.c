@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "service/clean_up.h"
+#include "service/ops.h"
 #include "service/service.h"
 #include "store/snapshot.h"
 
@@ -57,28 +58,25 @@ static void guard_ended(UNUSED void *data, UNUSED int result)
 	guarded = false;
 }
 
-void relief_signal(const struct decision *decision, int pin)
+struct signal_result relief_signal(const struct process *process, enum action_kind action, int pin)
 {
-	struct core *core = service_core();
-	pid_t pid = decision->process->pid;
+	const struct core *core = service_core();
 	int error;
 
-	if (decision->action == ACTION_PAUSE && !guarded) {
+	if (action == ACTION_PAUSE && !guarded) {
 		call_guard();
-		core_signal_result(core, decision->process, ACTION_PAUSE, RESULT_PENDING, "");
-		return;
+		return (struct signal_result){ RESULT_PENDING };
 	}
-	error = decision->action == ACTION_RESUME
-			? pause_resume(PAUSED_FOLDER, pid)
-			: pause_process(PAUSED_FOLDER, pin, pid,
+	error = action == ACTION_RESUME
+			? pause_resume(PAUSED_FOLDER, process->pid)
+			: pause_process(PAUSED_FOLDER, pin, process->pid,
 					core->now_ms + core->config.longest_pause_ms +
 						GUARD_LATER_MS);
-	core_signal_result(core, decision->process, decision->action,
-			   error ? RESULT_FAILED : RESULT_DONE,
-			   error == -EALREADY ? "it is stopped already"
-			   : error	      ? strerror(-error)
-					      : "");
 	service_status_changed();
+	if (!error)
+		return (struct signal_result){ RESULT_DONE };
+	return (struct signal_result){ RESULT_FAILED, error == -EALREADY ? "it is stopped already"
+									 : strerror(-error) };
 }
 
 static bool any_is_paused(void)

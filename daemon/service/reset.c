@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Carries out the steps of a reset for the core, and takes an operator's request for one. */
+/* Carries out the steps of a reset for the core. */
 #include "act/reset.h"
 
 #include <errno.h>
 
-#include "model/vendor.h"
-#include "report/json.h"
-#include "service/control.h"
+#include "service/ops.h"
 #include "service/runner.h"
 #include "store/snapshot.h"
 #include "vendor/rival.h"
 
 #define POLL_MS 50
-/* For a fence that the poller was just renewing, and for a vendor's library to let go. */
+/* For the fence to be lifted, and for a vendor's library to let go. */
 #define LET_GO_MS 300
 #define CHECK_DEADLINES 6
-#define PATIENCE_MS (3 * HOUR_MS)
 
 enum task {
 	TASK_NONE,
@@ -133,8 +130,7 @@ static void begin(struct worker *worker, struct card *card, struct errand errand
 	if (message) {
 		message->errand = errand;
 		message->order.attempt = errand.attempt;
-		message->order.lift_fence = !module_link_watches(card) &&
-					    !vendor_traits(card->place.vendor)->resets_bus;
+		message->order.link_held = card->fence == FENCE_LINK_HELD;
 		STR_SET(message->order.record, RUN_FOLDER "/reset");
 		probes_request(card->place.vendor, card, &message->order.request);
 		error = helper_call(worker->helper, message, sizeof(*message),
@@ -163,8 +159,9 @@ static void start_waiting(UNUSED void *data)
 		waiting[i].task = TASK_NONE;
 		if (errand.task == TASK_STEP && errand.step != card->recovery.step)
 			continue;
-		if (errand.step == STEP_CLEAR) {
-			operator_own_clear(card);
+		/* It may have waited minutes for a helper, and been called off meanwhile. */
+		if (errand.task == TASK_REBOOT && !core_reboot_is_wanted(core)) {
+			core_reboot_result(service_core(), "the reboot was called off");
 		} else if ((errand.step == STEP_SURVEY || errand.step == STEP_RESET) &&
 			   probes_are_stuck(card)) {
 			report_step(card, &errand,
@@ -183,79 +180,30 @@ static void start_waiting(UNUSED void *data)
 	}
 }
 
-static void queue(const struct decision *decision, enum task task)
+static void queue(const struct card *card, struct errand errand)
 {
-	const struct core *core = service_core();
-
-	waiting[core_card_index(core, decision->card)] =
-		(struct errand){ task, decision->step, decision->attempt,
-				 core->now_ms + (decision->step == STEP_RESET) * LET_GO_MS };
+	waiting[core_card_index(service_core(), card)] = errand;
 	timer_start(&soon, 0, start_waiting, NULL);
 }
 
-/* Where the reset ends in a probe, Bus Master can stay off until the driver turns it on. */
-static void unfence(const struct card *card)
+void reset_queue_step(struct card *card, enum step step, int64_t attempt)
 {
-	if (module_link_watches(card))
-		(void)module_link_request(card, vendor_traits(card->place.vendor)->resets_bus
-							? AW_OP_RELEASE
-							: AW_OP_UNFENCE);
+	if (step == STEP_RESET)
+		service_log(PRIORITY_NOTICE, "Resetting %s.", bdf_word(card->place.device).text);
+	queue(card, (struct errand){ TASK_STEP, step, attempt,
+				     service_core()->now_ms + (step == STEP_RESET) * LET_GO_MS });
 }
 
-static void answer(const struct decision *decision)
+void reset_find_agent(struct card *card)
 {
-	char message[768];
-
-	card_title(decision->card, message, sizeof(message));
-	STR_ADD(message, " %s", decision->text);
-	service_log(PRIORITY_NOTICE, "On an operator's request: %s", message);
-	status_write(true);
-	control_answer_all("reset", decision->card, decision->ok, message);
+	queue(card, (struct errand){ TASK_FIND_AGENT });
 }
 
-static void journal(const struct action *action)
+void reset_reboot(struct card *card)
 {
-	struct word about = { "" };
-
-	if (action->pid > 0)
-		STR_ADD(about.text, "pid %d", action->pid);
-	else
-		about = bdf_word(action->device);
-	service_log(action->result == RESULT_FAILED ? PRIORITY_WARNING : PRIORITY_INFO,
-		    "Step %s, %s: %s%s%s.", action_name(action->kind), about.text,
-		    action_result_name(action->result), action->detail[0] ? ": " : "",
-		    action->detail);
-}
-
-static void decided(const struct decision *decision)
-{
-	switch (decision->kind) {
-	case DECISION_ACTED:
-		journal(decision->deed);
-		break;
-	case DECISION_STEP:
-		if (decision->step == STEP_RESET)
-			service_log(PRIORITY_NOTICE, "Resetting %s.",
-				    bdf_word(decision->card->place.device).text);
-		queue(decision, TASK_STEP);
-		break;
-	case DECISION_FIND_AGENT:
-		queue(decision, TASK_FIND_AGENT);
-		break;
-	case DECISION_REBOOT:
-		service_log(PRIORITY_CRITICAL, "Rebooting the host for %s.",
-			    bdf_word(decision->card->place.device).text);
-		queue(decision, TASK_REBOOT);
-		break;
-	case DECISION_UNFENCE:
-		unfence(decision->card);
-		break;
-	case DECISION_ANSWER:
-		answer(decision);
-		break;
-	default:
-		break;
-	}
+	service_log(PRIORITY_CRITICAL, "Rebooting the host for %s.",
+		    bdf_word(card->place.device).text);
+	queue(card, (struct errand){ TASK_REBOOT });
 }
 
 static int start(void)
@@ -270,17 +218,4 @@ static int start(void)
 	return resetter.helper && checker.helper && rebooter.helper ? 0 : -ENOMEM;
 }
 
-const struct part reset_part = { .start = start, .decision = decided };
-
-static void serve_request(UNUSED ticket_t ticket, const json_t *message, const struct card *card)
-{
-	core_reset_ask(service_core(), (struct card *)card,
-		       json_is_true(json_object_get(message, "force")));
-}
-
-const struct request reset_request = {
-	.command = "reset",
-	.names_card = true,
-	.patience_ms = PATIENCE_MS,
-	.serve = serve_request,
-};
+const struct part reset_part = { .start = start };

@@ -50,7 +50,7 @@ static void add_gap(struct findings *findings, const char *gap)
 
 static void take_versions(struct card *card, const struct card_versions *news)
 {
-	struct card_versions *versions = &card->versions, before = *versions;
+	struct card_versions merged = card->versions, *versions = &merged;
 
 	if (news->serial[0])
 		STR_SET(versions->serial, news->serial);
@@ -60,16 +60,16 @@ static void take_versions(struct card *card, const struct card_versions *news)
 		STR_SET(versions->firmware, news->firmware);
 	if (news->toolkit[0])
 		STR_SET(versions->toolkit, news->toolkit);
-	if (memcmp(&before, versions, sizeof(before)) != 0)
-		service_card_changed(card);
+	core_card_versions(service_core(), card, versions);
 }
 
-static void take_ids(const struct card *card, struct chip_ids *ids, const struct chip_ids *news)
+static void take_ids(struct card *card, int chip, const struct chip_ids *news)
 {
-	struct chip_ids before = *ids;
+	struct chip_ids before = card->chips[chip].ids, ids = before;
 
-	chip_ids_merge(ids, news);
-	if (ids->logged != before.logged || ids->handle != before.handle)
+	chip_ids_merge(&ids, news);
+	core_chip_ids(card, chip, &ids);
+	if (ids.logged != before.logged || ids.handle != before.handle)
 		probes_hurry(card->place.vendor);
 }
 
@@ -101,7 +101,7 @@ void sample_take(struct runner *runner, struct sample *sample)
 	else if (!placed)
 		return;
 	else if (sample->type == SAMPLE_CHIP)
-		take_ids(card, &card->chips[sample->chip].ids, &sample->ids);
+		take_ids(card, sample->chip, &sample->ids);
 	else if (sample->type == SAMPLE_VERSIONS)
 		take_versions(card, &sample->versions);
 	else if (sample->type == SAMPLE_READING)

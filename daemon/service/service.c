@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/loop.h"
 #include "base/notify.h"
+#include "service/ops.h"
 
 #define BUSY_STEP_MS 50
 
@@ -20,13 +21,11 @@
 static struct core *core;
 static const char *config_path;
 static int64_t started_ms;
-static int configured_mode;
 static bool ready, announced, stopping;
 
 struct core *service_core(void)
 {
-	core->now_ms = clock_monotonic_ms();
-	core->wall_ms = clock_wall_ms();
+	core_set_time(core, clock_monotonic_ms(), clock_wall_ms());
 	return core;
 }
 
@@ -66,45 +65,47 @@ void service_card_changed(const struct card *card)
 	CALL_PARTS(card, card);
 }
 
+void service_card_cleared(const struct card *card, bool by_operator)
+{
+	CALL_PARTS(cleared, card, by_operator);
+}
+
 void service_collect_status(json_t *status)
 {
 	CALL_PARTS(status, status);
 	if (!core->maintenance)
 		return;
-	json_object_set_new(status, "mode", json_string(mode_name(configured_mode)));
+	json_object_set_new(status, "mode", json_string(mode_name(core->mode)));
 	maintenance_amend_status(status);
 }
 
-/* The module must contain again before the core asks it to. */
-void service_set_maintenance(bool on)
+/* The module must have the new mode before the core asks it for a fence. */
+static void apply_settings(void)
 {
-	core->maintenance = on;
-	core->config.mode = on ? AW_MODE_OBSERVE : configured_mode;
-	if (ready)
-		CALL_PARTS(reload);
-	core_maintenance(service_core(), on);
+	if (!ready)
+		return;
+	CALL_PARTS(reload);
+	core_resume(service_core());
 }
 
-static void take_decision(UNUSED void *data, const struct decision *decision)
+void service_set_maintenance(bool on)
 {
-	if (decision->kind == DECISION_CARD)
-		service_card_changed(decision->card);
-	CALL_PARTS(decision, decision);
+	core_maintenance(service_core(), on);
+	apply_settings();
 }
 
 static void reload(void)
 {
+	struct config config;
 	char reason[1536];
 
-	if (config_load(config_path, &core->config, reason, sizeof(reason)) < 0) {
+	if (config_load(config_path, &config, reason, sizeof(reason)) < 0) {
 		service_log(PRIORITY_ERROR, "%s. Keeping the old config.", reason);
 		return;
 	}
-	configured_mode = core->config.mode;
-	if (core->maintenance)
-		core->config.mode = AW_MODE_OBSERVE;
-	CALL_PARTS(reload);
-	service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(configured_mode));
+	core_configure(service_core(), &config);
+	apply_settings();
+	service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(core->mode));
 }
 
 static void take_signal(void *data)
@@ -161,7 +162,7 @@ static int start(void)
 	CALL_PARTS(ready);
 	status_write(true);
 	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
-		    core->card_count, core->card_count == 1 ? "" : "s", mode_name(configured_mode));
+		    core->card_count, core->card_count == 1 ? "" : "s", mode_name(core->mode));
 	announced = notify_manager("READY=1");
 	return 0;
 }
@@ -172,9 +173,8 @@ int service_run(const char *path, const struct config *config)
 	int result;
 
 	config_path = path;
-	configured_mode = config->mode;
 	started_ms = clock_monotonic_ms();
-	core = core_new(config, take_decision, NULL);
+	core = core_new(config, &service_ops);
 	result = core ? start() : -ENOMEM;
 	if (result < 0)
 		return result;

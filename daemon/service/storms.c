@@ -3,6 +3,7 @@
  * Masks storms of correctable errors where the module does not, as kmod/storm.c would. The bits are
  * noted under /run before they are set, so the next daemon takes back what a killed one left.
  */
+#include <accelward/proof.h>
 #include <errno.h>
 
 #include "act/mask.h"
@@ -38,7 +39,7 @@ struct question {
 static struct storm {
 	bdf_t device;
 	enum stage stage;
-	int64_t window_ms, errors;
+	struct aw_storm_count count;
 	int64_t began_ms, next_ms;
 	uint32_t taken;
 } storms[REPORTERS_MAX], *asked;
@@ -129,9 +130,12 @@ static void count_polled(const struct storm *storm, uint32_t status)
 	const struct core *core = service_core();
 	struct event event = event_of(storm);
 
-	for (int i = 0; i < core->card_count; i++)
-		core->cards[i]->counters.aer_correctable +=
-			is_behind(core->cards[i], storm->device);
+	for (int i = 0; i < core->card_count; i++) {
+		struct card_counters counters = core->cards[i]->counters;
+
+		counters.aer_correctable += is_behind(core->cards[i], storm->device);
+		core_card_counters(core->cards[i], &counters);
+	}
 	event.severity = SEVERITY_CORRECTABLE;
 	event.aer_status = status;
 	STR_SET(event.signature, "aer");
@@ -219,6 +223,9 @@ static bool wants_asking(const struct storm *storm)
 	if (storm->stage == STAGE_CALM || storm->stage == STAGE_UNMASKED ||
 	    (storm->stage == STAGE_MASKED && !is_polled(storm)))
 		return false;
+	/* A card that is not polled is not read while it is in doubt. */
+	if (!is_polled(storm) && card->state > AW_STATE_DEGRADED)
+		return false;
 	return service_core()->now_ms >= storm->next_ms && !(card && core_card_is_resetting(card));
 }
 
@@ -281,16 +288,9 @@ static void count(const struct event *event)
 	int64_t rate = service_core()->config.storm_rate;
 	struct storm *storm = rate > 0 ? storm_of(event->device) : NULL;
 
-	if (!storm || !card_of(storm))
+	if (!storm || !card_of(storm) ||
+	    !aw_storm_add(&storm->count, event->count, (uint32_t)rate, event->time_ms))
 		return;
-	if (storm->errors == 0 || event->time_ms - storm->window_ms >= SECOND_MS) {
-		storm->window_ms = event->time_ms;
-		storm->errors = 0;
-	}
-	storm->errors += (int64_t)event->count;
-	if (storm->errors < rate)
-		return;
-	storm->errors = 0;
 	/* A masked one gets here from a backlog, or if its driver has written an older mask back.
 	 */
 	if (storm->stage == STAGE_CALM || storm->stage == STAGE_MASKED)
@@ -299,13 +299,13 @@ static void count(const struct event *event)
 
 static void take_event(const struct event *event)
 {
-	const struct card *card = core_card(service_core(), event->device);
-
 	if (event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
 	    event->origin == ORIGIN_KERNEL_LOG && !event->past && !event->guess)
 		count(event);
-	if (event->kind != EVENT_OPERATOR || event->effect == EFFECT_NONE || !card)
-		return;
+}
+
+static void cleared(const struct card *card, UNUSED bool by_operator)
+{
 	for (int i = 0; i < storm_count; i++)
 		if (is_behind(card, storms[i].device))
 			end(&storms[i]);
@@ -348,6 +348,8 @@ static void stop(void)
 		loop_step(deadline_ms - clock_monotonic_ms());
 }
 
-const struct part storms_part = {
-	.start = start, .ready = take_back_leftovers, .event = take_event, .stop = stop
-};
+const struct part storms_part = { .start = start,
+				  .ready = take_back_leftovers,
+				  .event = take_event,
+				  .cleared = cleared,
+				  .stop = stop };

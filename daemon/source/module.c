@@ -51,26 +51,8 @@ int module_request(int fd, bdf_t device, enum aw_operation operation, enum aw_st
 
 int module_configure(int fd, const struct config *config)
 {
-	struct aw_settings settings = {
-		.mode = (__u32)config->mode,
-		.poll_ms = (__u32)config->poll_ms,
-		.dropout_polls = (__u32)config->dropout_polls,
-		.poll_card = (__u32)config->poll_card,
-		.burst_gap_ms = (__u32)config->burst_gap_ms,
-		.burst_limit = (__u32)config->burst_limit,
-		.burst_window_ms = (__u32)config->burst_window_ms,
-		.recovery_ms = (__u32)config->recovery_ms,
-		.restrike_ms = (__u32)config->restrike_ms,
-		.removal_ms = (__u32)config->removal_ms,
-		.stall_ms = (__u32)config->stall_ms,
-	};
-	struct aw_info info;
+	struct aw_settings settings = config_settings(config);
 
-	/* An upgrade leaves the older module loaded, and that refuses settings it does not know. */
-	if (module_info(fd, &info) == 0 && info.hooks & AW_HOOK_STORM) {
-		settings.storm_rate = (__u32)config->storm_rate;
-		settings.storm_hold_ms = (__u32)config->storm_hold_ms;
-	}
 	return call(fd, AW_IOC_SETTINGS, &settings);
 }
 
@@ -137,6 +119,7 @@ static void read_stall(const struct aw_record *record, struct event *event)
 	event->lockup = irqs_off ? LOCKUP_HARD : LOCKUP_SOFT;
 	event->cpu = (int)record->cpu;
 	event->pid = (pid_t)record->pid;
+	event->stuck_ms = record->duration_ms;
 	event->vendor = record->status <= AW_VENDOR_HYGON ? (enum aw_vendor)record->status
 							  : AW_VENDOR_UNKNOWN;
 	event->in_driver = event->vendor != AW_VENDOR_UNKNOWN;

@@ -21,7 +21,7 @@ int uevent_open(void)
 	return result < 0 ? result : udev_monitor_get_fd(monitor);
 }
 
-int uevent_read(bdf_t *ret_device)
+int uevent_read(bdf_t *ret_device, bool *ret_bound)
 {
 	struct udev_device *device;
 
@@ -30,6 +30,7 @@ int uevent_read(bdf_t *ret_device)
 	if (!device)
 		return errno == ENOBUFS ? -ENOBUFS : 0;
 	*ret_device = bdf_parse(udev_device_get_sysname(device) ?: "");
+	*ret_bound = str_equal(udev_device_get_action(device) ?: "", "bind");
 	udev_device_unref(device);
 	return 1;
 }

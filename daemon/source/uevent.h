@@ -7,5 +7,5 @@
 /* The descriptor to watch, or a negative errno value. */
 int uevent_open(void);
 
-/* 1, or 0 when there is none yet. -ENOBUFS: some were lost. */
-int uevent_read(bdf_t *ret_device);
+/* 1, or 0 when there is none yet. -ENOBUFS: some were lost. Bound: a driver's probe has ended. */
+int uevent_read(bdf_t *ret_device, bool *ret_bound);

@@ -13,6 +13,8 @@
 #include "base/macro.h"
 
 #define CONTROL_MESSAGE_MAX 32768
+/* A clear waits for two runs of the health check, each under a few helper deadlines. */
+#define CLEAR_SECONDS_MAX 3600
 /* A drill waits for two runs of a hook, whose timeout can be an hour. */
 #define DRILL_SECONDS_MAX (3 * 3600)
 

@@ -39,7 +39,28 @@ static bool read_account(json_t *object, bool this_boot, struct account *ret)
 	STR_SET(ret->card.model, model);
 	STR_SET(ret->card.slot, slot);
 	STR_SET(ret->card.layout, layout);
+	ret->fenced = json_is_string(json_object_get(object, "fence"));
+	STR_SET(ret->fence_reason, json_string_value(json_object_get(object, "fence")) ?: "");
+	str_clean(ret->fence_reason);
 	return ret->card.device != BDF_NONE && read_attempts(resets, this_boot, &ret->resets);
+}
+
+static bool read_links(json_t *list, struct ledger *ret)
+{
+	for (; ret->link_count < (int)MIN(json_array_size(list), CARDS_MAX); ret->link_count++) {
+		struct link_record *link = &ret->links[ret->link_count];
+		const char *device, *model;
+		int accepted;
+
+		if (json_unpack(json_array_get(list, (size_t)ret->link_count), "{sssssisisb}",
+				"device", &device, "model", &model, "width", &link->width, "speed",
+				&link->speed, "accepted", &accepted) < 0)
+			return false;
+		link->device = bdf_parse(device);
+		link->accepted = accepted;
+		STR_SET(link->model, model);
+	}
+	return true;
 }
 
 static int read_ledger(json_t *file, struct ledger *ret)
@@ -59,7 +80,7 @@ static int read_ledger(json_t *file, struct ledger *ret)
 		if (!read_account(json_array_get(cards, (size_t)ret->count), this_boot,
 				  &ret->accounts[ret->count]))
 			return -EBADMSG;
-	return 0;
+	return read_links(json_object_get(file, "links"), ret) ? 0 : -EBADMSG;
 }
 
 int ledger_load(struct ledger *ret)
@@ -67,7 +88,7 @@ int ledger_load(struct ledger *ret)
 	json_t *file;
 	int error = json_file_load(PATH(LEDGER_PATH), &file);
 
-	ret->count = ret->reboots.count = 0;
+	ret->count = ret->link_count = ret->reboots.count = 0;
 	if (error)
 		return error == -ENOENT ? 0 : error;
 	error = read_ledger(file, ret);
@@ -89,28 +110,48 @@ static json_t *attempts_json(const struct attempts *attempts)
 	return list;
 }
 
+static json_t *account_json(const struct account *account)
+{
+	const struct suspect_card *card = &account->card;
+	json_t *object = json_pack("{sssssssssssbso}", "serial", card->serial, "device",
+				   bdf_word(card->device).text, "model", card->model, "slot",
+				   card->slot, "layout", card->layout, "spent", account->spent,
+				   "resets", attempts_json(&account->resets));
+
+	if (account->fenced &&
+	    json_object_set_new(object, "fence", json_string(account->fence_reason)) < 0) {
+		json_decref(object);
+		return NULL;
+	}
+	return object;
+}
+
+static json_t *link_json(const struct link_record *link)
+{
+	return json_pack("{sssssisisb}", "device", bdf_word(link->device).text, "model",
+			 link->model, "width", link->width, "speed", link->speed, "accepted",
+			 link->accepted);
+}
+
 int ledger_save(const struct ledger *ledger)
 {
 	static struct ledger old;
 	int error = file_make_folders(PATH(STATE_FOLDER)) ?: ledger_load(&old);
-	json_t *cards, *file;
+	json_t *cards, *links, *file;
 
 	if (error)
 		return error;
 	cards = json_array();
-	for (int i = 0; i < ledger->count; i++) {
-		const struct suspect_card *card = &ledger->accounts[i].card;
-
-		if (json_array_append_new(
-			    cards, json_pack("{sssssssssssbso}", "serial", card->serial, "device",
-					     bdf_word(card->device).text, "model", card->model,
-					     "slot", card->slot, "layout", card->layout, "spent",
-					     ledger->accounts[i].spent, "resets",
-					     attempts_json(&ledger->accounts[i].resets))) < 0)
+	links = json_array();
+	for (int i = 0; i < ledger->count; i++)
+		if (json_array_append_new(cards, account_json(&ledger->accounts[i])) < 0)
 			error = -ENOMEM;
-	}
-	file = json_pack("{sisssoso}", "format", LEDGER_FORMAT, "boot_id", carry_boot_id().text,
-			 "reboots", attempts_json(&ledger->reboots), "cards", cards);
+	for (int i = 0; i < ledger->link_count; i++)
+		if (json_array_append_new(links, link_json(&ledger->links[i])) < 0)
+			error = -ENOMEM;
+	file = json_pack("{sisssososo}", "format", LEDGER_FORMAT, "boot_id", carry_boot_id().text,
+			 "reboots", attempts_json(&ledger->reboots), "cards", cards, "links",
+			 links);
 	error = error ?: json_file_commit(PATH(LEDGER_PATH), file);
 	json_decref(file);
 	return error;

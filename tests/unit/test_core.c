@@ -33,7 +33,8 @@ static void assert_has(const char *text, const char *part)
 
 static void clear(void)
 {
-	world_raise(EVENT_OPERATOR, EFFECT_ALL_CLEAR, card);
+	world_revive(card);
+	world_clear(card);
 }
 
 static void an_alert_says_what_whose_and_what_next(UNUSED void **state)
@@ -198,12 +199,13 @@ static void the_past_is_told_and_not_acted_on(UNUSED void **state)
 
 static void a_card_of_a_vm_is_only_observed(UNUSED void **state)
 {
-	STR_SET(card->place.driver, "vfio-pci");
 	world_exit(job);
+	world_set_driver(card, "vfio-pci");
 	world_dropout(card);
 	world_run(5);
 	assert_int_equal(world.fences, 0);
-	assert_int_equal(world_latest()->observed, 1);
+	assert_int_equal(card->state, AW_STATE_DEGRADED);
+	assert_has(world_latest()->notes, "belongs to a VM");
 }
 
 static void a_carried_failure_is_finished_and_not_told_twice(UNUSED void **state)
@@ -211,8 +213,8 @@ static void a_carried_failure_is_finished_and_not_told_twice(UNUSED void **state
 	world_exit(job);
 	world_run(30);
 	world.core->next_id = 8;
-	card->incident = 7;
-	core_card_carry(world.core, card, &(struct carried){ AW_STATE_FAILED });
+	core_card_carry(world.core, card,
+			&(struct carried){ AW_STATE_FAILED, .incident = 7, .alerted = true });
 	core_resume(world.core);
 	world_run(60);
 	assert_true(card->fenced);

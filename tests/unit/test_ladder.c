@@ -102,7 +102,7 @@ static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED vo
 	world.disk_hangs = false;
 	world_run(2);
 	assert_true(CARD->fenced);
-	core_fence_result(world.core, CARD, RESULT_DONE, "");
+	core_fence_result(world.core, CARD, (struct fence_result){ FENCE_MADE });
 	world_run(10);
 	assert_int_equal(CARD->recovery.step, STEP_PROBATION);
 	assert_int_equal(world.resets, 1);
@@ -110,11 +110,10 @@ static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED vo
 
 static char first_reason[sizeof(((struct card *)NULL)->reason)];
 
-static void note_first_reason(UNUSED void *data, const struct decision *decision)
+static void note_first_reason(const struct card *card)
 {
-	if (decision->kind == DECISION_CARD && decision->card->state == AW_STATE_FAILED &&
-	    !first_reason[0])
-		STR_SET(first_reason, decision->card->reason);
+	if (card->state == AW_STATE_FAILED && !first_reason[0])
+		STR_SET(first_reason, card->reason);
 }
 
 /* A daemon that is killed just then leaves that reason for the next to tell. */
@@ -122,7 +121,7 @@ static void a_failure_is_published_with_its_own_reason(UNUSED void **state)
 {
 	begin(RESETS);
 	fail_and_wait(100);
-	world.watcher = note_first_reason;
+	world.watcher.publish = note_first_reason;
 	fail_and_wait(1);
 	assert_has(first_reason, "fatal");
 }
@@ -150,7 +149,7 @@ static void a_card_that_keeps_failing_stays_fenced_until_it_is_cleared(UNUSED vo
 	world_run(100);
 	assert_true(CARD->fenced && !OTHER->fenced);
 	assert_int_equal(world.resets, 3);
-	world_clear(CARD, true);
+	world_clear(CARD);
 	world_run(1);
 	world_restart(true);
 	world_run(100);
@@ -320,17 +319,16 @@ static void a_failure_that_a_crash_kept_untold_is_told(UNUSED void **state)
 
 static struct carried first_of_probation;
 
-static void keep_what_is_saved_first(UNUSED void *data, const struct decision *decision)
+static void keep_what_is_saved_first(const struct card *card)
 {
-	if (decision->kind == DECISION_CARD && decision->card == CARD &&
-	    first_of_probation.step != STEP_PROBATION)
+	if (card == CARD && first_of_probation.step != STEP_PROBATION)
 		core_card_to_carry(CARD, &first_of_probation);
 }
 
 static void a_crash_as_probation_begins_costs_no_later_reset(UNUSED void **state)
 {
 	begin(RESETS);
-	world.watcher = keep_what_is_saved_first;
+	world.watcher.publish = keep_what_is_saved_first;
 	fail_and_wait(10);
 	assert_int_equal(first_of_probation.step, STEP_PROBATION);
 	core_card_carry(world.core, CARD, &first_of_probation);
@@ -367,7 +365,7 @@ static void a_reboot_waits_for_idle_cards_and_can_be_called_off(UNUSED void **st
 	world_exit(neighbour);
 	world_run(30);
 	assert_has(world_latest()->summary, "about to reboot");
-	core_maintenance(world.core, true);
+	world_maintenance(true);
 	world_run(3600);
 	assert_int_equal(world.reboots, 0);
 }
@@ -477,11 +475,11 @@ static void a_restart_at_any_moment_repeats_no_reset(UNUSED void **state)
 static void maintenance_suspends_action_until_it_ends(UNUSED void **state)
 {
 	begin(RESETS);
-	core_maintenance(world.core, true);
+	world_maintenance(true);
 	fail_and_wait(600);
 	assert_int_equal(world.fences + world.signals + world.resets, 0);
 	assert_int_equal(world.told[0].priority, PRIORITY_NOTICE);
-	core_maintenance(world.core, false);
+	world_maintenance(false);
 	world_run(2);
 	assert_true(CARD->fenced && job->gone);
 	assert_int_equal(world.told[0].priority, PRIORITY_CRITICAL);

@@ -176,7 +176,7 @@ static void the_driver_recovers_it(void)
 {
 	a_fatal_error();
 	REPEAT(3, 1) world_dropout(card);
-	core_card_answers(world.core, card, true);
+	world_revive(card);
 	world_run(10);
 }
 
@@ -384,6 +384,43 @@ static void a_stall_in_the_driver(void)
 	core_event(world.core, &event);
 }
 
+static void stick_in_the_driver(int64_t for_ms)
+{
+	struct event event = world_event(EVENT_HOST_LOCKUP, EFFECT_NONE, BDF_NONE);
+
+	event.lockup = LOCKUP_SOFT;
+	event.in_driver = true;
+	event.vendor = card->place.vendor;
+	event.stuck_ms = for_ms;
+	core_event(world.core, &event);
+}
+
+static void a_cpu_sticks_in_the_driver_after_an_error(void)
+{
+	one_nonfatal_error();
+	world_run(21);
+	stick_in_the_driver(20 * SECOND_MS);
+}
+
+static void it_does_so_for_19_s(void)
+{
+	one_nonfatal_error();
+	world_run(20);
+	stick_in_the_driver(19 * SECOND_MS);
+}
+
+static void it_was_stuck_before_the_error(void)
+{
+	one_nonfatal_error();
+	world_run(10);
+	stick_in_the_driver(22 * SECOND_MS);
+}
+
+static void it_sticks_there_with_no_error(void)
+{
+	stick_in_the_driver(5 * MINUTE_MS);
+}
+
 static void an_error_after_a_stall(void)
 {
 	a_cpu_stalls();
@@ -426,7 +463,7 @@ static void the_vendor_resets_it(void)
 {
 	world_raise(EVENT_DEVICE_RESET, EFFECT_RESET_BEGAN, card);
 	REPEAT(8, 1) world_dropout(card);
-	core_card_answers(world.core, card, true);
+	world_revive(card);
 	world_run(5);
 }
 
@@ -534,10 +571,14 @@ static const struct story {
 	STORY(a_job_claims_the_card_is_lost, DCU, OK, ALERT, BLAME_UNKNOWN),
 	STORY(a_cpu_stalls, ASCEND, OK, ALERT, BLAME_HOST),
 	STORY(a_stall_with_correctable_errors, ASCEND, OK, ALERT, BLAME_HOST),
-	STORY(a_stall_after_an_error, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD),
-	STORY(a_stall_in_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
-	STORY(an_error_after_a_stall, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, false, 2),
-	STORY(a_stall_moves_into_the_driver, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, true),
+	STORY(a_stall_after_an_error, ASCEND, DEGRADED, ALERT, BLAME_CARD),
+	STORY(a_stall_in_the_driver, ASCEND, OK, ALERT, BLAME_CARD, true),
+	STORY(an_error_after_a_stall, ASCEND, DEGRADED, ALERT, BLAME_CARD, false, 2),
+	STORY(a_stall_moves_into_the_driver, ASCEND, OK, ALERT, BLAME_CARD, true),
+	STORY(a_cpu_sticks_in_the_driver_after_an_error, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD),
+	STORY(it_does_so_for_19_s, ASCEND, DEGRADED, ALERT, BLAME_CARD),
+	STORY(it_was_stuck_before_the_error, ASCEND, DEGRADED, ALERT, BLAME_CARD),
+	STORY(it_sticks_there_with_no_error, ASCEND, OK, ALERT, BLAME_CARD, true),
 	STORY(it_fails_on_a_host_out_of_memory, ASCEND, FAILED, FENCE_AND_END, BLAME_CARD, false,
 	      2),
 	STORY(the_heartbeat_is_lost, ASCEND, LOST, FENCE_AND_END, BLAME_CARD),

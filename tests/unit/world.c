@@ -11,35 +11,62 @@
 struct world world;
 static bool scan_wanted, store_wanted;
 
-static void take_signal(const struct decision *decision)
-{
-	struct job *job = &world.jobs[decision->process->pid - 1000];
-	bool kill = decision->action == ACTION_SIGKILL;
+#define WATCH(operation, ...) \
+	(world.operations++,  \
+	 world.watcher.operation ? world.watcher.operation(__VA_ARGS__) : (void)0)
 
-	if (decision->action == ACTION_PAUSE || decision->action == ACTION_RESUME) {
-		job->paused = decision->action == ACTION_PAUSE;
+static struct patient *patient_of(const struct card *card)
+{
+	return &world.patients[core_card_index(world.core, card)];
+}
+
+static struct signal_result take_signal(const struct process *process, enum action_kind action,
+					bool spare_core_dump)
+{
+	struct job *job = &world.jobs[process->pid - 1000];
+	bool kill = action == ACTION_SIGKILL;
+
+	WATCH(signal, process, action);
+	if (action == ACTION_PAUSE || action == ACTION_RESUME) {
+		job->paused = action == ACTION_PAUSE;
 		job->pauses += job->paused;
 		world.pauses += job->paused;
-		core_signal_result(world.core, decision->process, decision->action, RESULT_DONE,
-				   "");
-		return;
+		return (struct signal_result){ RESULT_DONE };
 	}
-	if (job->dumps_core && decision->spare_core_dump) {
-		core_signal_result(world.core, decision->process, decision->action, RESULT_PENDING,
-				   "");
-		return;
-	}
+	if (job->dumps_core && spare_core_dump)
+		return (struct signal_result){ RESULT_PENDING };
 	world.signals++;
 	*(kill ? &job->kills : &job->terms) += 1;
 	if (!job->unkillable && (kill || !job->ignores_term))
 		world_exit(job);
-	core_signal_result(world.core, decision->process, decision->action, RESULT_DONE, "");
+	return (struct signal_result){ RESULT_DONE };
+}
+
+static struct fence_result take_fence(struct card *card, const struct fence_order *order)
+{
+	struct patient *patient = patient_of(card);
+	enum fence fence = !world.cards_not_polled			      ? FENCE_MADE
+			   : patient->silent && order->latch == AW_STATE_LOST ? FENCE_LINK_HELD
+			   : order->answered || order->stands		      ? FENCE_MADE_ONCE
+									      : FENCE_UNTOUCHED;
+
+	WATCH(fence, card, order);
+	world.fences++;
+	patient->fenced = fence != FENCE_UNTOUCHED;
+	return (struct fence_result){ fence };
+}
+
+static void take_unfence(struct card *card, UNUSED bool restore_dma)
+{
+	WATCH(unfence, card);
+	patient_of(card)->fenced = false;
 }
 
 static void take_store(const struct incident *incident)
 {
 	struct told *told = &world.told[(incident->id - 1) % TOLD_MAX];
 
+	world.operations++;
 	*told = (struct told){ incident->kind,	      incident->blame, incident->state,
 			       incident->suspected,   incident->over,  told->alerts,
 			       incident->holder_count };
@@ -55,59 +82,176 @@ static void take_store(const struct incident *incident)
 	world.incident_count = MAX(world.incident_count, (int)incident->id);
 }
 
-static void take_ladder(const struct decision *decision)
+static void take_alert(const struct incident *incident)
 {
-	if (decision->kind == DECISION_STEP || decision->kind == DECISION_FIND_AGENT) {
-		world.patients[core_card_index(world.core, decision->card)].asked = *decision;
-	} else if (decision->kind == DECISION_ANSWER) {
-		world.answers++;
-		world.answer_ok = decision->ok;
-		STR_SET(world.answer, decision->text);
-	} else if (decision->kind == DECISION_REBOOT) {
-		world.reboots++;
-	} else if (decision->kind == DECISION_LEDGER) {
-		store_wanted = true;
-	}
+	WATCH(alert, incident);
+	world.alerts++;
+	STR_SET(world.last_alert, incident->summary);
+	world.told[(incident->id - 1) % TOLD_MAX].alerts++;
 }
+
+static void take_step(struct card *card, enum step step, int64_t attempt)
+{
+	if (step == STEP_RESET)
+		WATCH(reset, card);
+	patient_of(card)->step = step;
+	patient_of(card)->attempt = attempt;
+}
+
+static void take_check(struct card *card, uint64_t check)
+{
+	world.operations++;
+	world.checks++;
+	patient_of(card)->check = check;
+}
+
+static const char *take_clear(struct card *card, bool force)
+{
+	world.operations++;
+	patient_of(card)->clear = true;
+	patient_of(card)->force = force;
+	return NULL;
+}
+
+static void take_answer(UNUSED const struct card *card, UNUSED enum request_kind request, bool ok,
+			const char *text)
+{
+	world.answers++;
+	world.answer_ok = ok;
+	STR_SET(world.answer, text);
+}
+
+static void find_agent(struct card *card)
+{
+	patient_of(card)->find_agent = true;
+}
+
+static void reboot(struct card *card)
+{
+	WATCH(reboot, card);
+	world.reboots++;
+}
+
+static void list_holders(UNUSED struct card *card)
+{
+	world.operations++;
+	scan_wanted = true;
+}
+
+static void ask_card(UNUSED struct card *card)
+{
+	world.asks++;
+}
+
+static void store_ledger(void)
+{
+	world.operations++;
+	store_wanted = true;
+}
+
+static void publish(const struct card *card)
+{
+	WATCH(publish, card);
+}
+
+static void cleared(const struct card *card, bool by_operator)
+{
+	WATCH(cleared, card, by_operator);
+}
+
+static void log_action(const struct action *action)
+{
+	WATCH(action, action);
+}
+
+static void forget(UNUSED const struct process *process)
+{
+}
+
+static void record(UNUSED const struct event *event)
+{
+}
+
+static const struct core_ops ops = {
+	.list_holders = list_holders,
+	.ask_card = ask_card,
+	.check_health = take_check,
+	.find_agent = find_agent,
+	.fence = take_fence,
+	.unfence = take_unfence,
+	.clear = take_clear,
+	.signal = take_signal,
+	.reset_step = take_step,
+	.reboot = reboot,
+	.publish = publish,
+	.cleared = cleared,
+	.forget = forget,
+	.store = take_store,
+	.alert = take_alert,
+	.store_ledger = store_ledger,
+	.log_action = log_action,
+	.record = record,
+	.answer = take_answer,
+};
 
 static void make_step(struct card *card, struct patient *patient)
 {
-	struct decision asked = patient->asked;
-	struct step_result result = { asked.step, asked.attempt, RESULT_DONE,
+	struct step_result result = { patient->step, patient->attempt, RESULT_DONE,
 				      .detail = "so it is" };
 
-	patient->asked.card = NULL;
-	if (asked.kind == DECISION_FIND_AGENT) {
-		if (world.has_agent)
-			core_agent_found(world.core, card, "the agent");
+	patient->step = STEP_NONE;
+	if (result.step != card->recovery.step)
 		return;
-	}
-	if (asked.step != card->recovery.step)
-		return;
-	if (asked.step == STEP_CLEAR) {
-		world_clear(card, false);
-		return;
-	}
-	if (asked.step == STEP_RESET) {
+	if (result.step == STEP_RESET) {
 		world.resets++;
 		patient->resets++;
 		if (patient->hangs)
 			return;
-		patient->made = asked.attempt;
+		patient->made = result.attempt;
 	}
-	if (asked.step == STEP_SURVEY && world.has_agent)
+	if (result.step == STEP_SURVEY && world.has_agent)
 		result.need = NEED_VENDOR;
-	else if (asked.step == STEP_RESET && patient->refuses)
+	else if (result.step == STEP_RESET && patient->refuses)
 		result.need = NEED_OPERATOR;
-	else if (asked.step == STEP_CHECK && asked.attempt && asked.attempt != patient->made)
+	else if (result.step == STEP_CHECK && result.attempt && result.attempt != patient->made)
 		result.need = NEED_RESET;
-	else if (asked.step == STEP_CHECK && (patient->incurable || !card->place.driver[0]))
+	else if (result.step == STEP_CHECK && (patient->incurable || !card->place.driver[0]))
 		result.result = RESULT_PENDING;
 	if (result.need == NEED_OPERATOR)
 		STR_SET(result.detail, "refused");
 	if (result.need)
 		result.result = RESULT_FAILED;
 	core_step_result(world.core, card, &result);
+}
+
+static struct health_report health_of(const struct card *card, const struct patient *patient)
+{
+	if (patient->silent || !card->present)
+		return (struct health_report){ HEALTH_BAD, NEED_POWER_CYCLE, "it does not answer" };
+	if (patient->needs_dma && patient->fenced)
+		return (struct health_report){ HEALTH_NO_ANSWER, .why = "the call timed out" };
+	if (patient->incurable || !card->place.driver[0])
+		return (struct health_report){ HEALTH_BAD, .why = "its chip is dead" };
+	return (struct health_report){ HEALTH_GOOD, .why = "it is well" };
+}
+
+static void serve_card(struct card *card, struct patient *patient)
+{
+	struct patient asked = *patient;
+	struct health_report report = health_of(card, patient);
+
+	patient->find_agent = patient->clear = false;
+	patient->check = 0;
+	if (asked.find_agent && world.has_agent)
+		core_agent_found(world.core, card, "the agent");
+	if (asked.clear && patient->silent && !asked.force)
+		core_clear_result(world.core, card, NEED_POWER_CYCLE, "it does not answer");
+	else if (asked.clear)
+		world_clear(card);
+	if (asked.check)
+		core_health_result(world.core, card, asked.check, &report);
+	if (asked.step != STEP_NONE)
+		make_step(card, patient);
 }
 
 static void serve_ladder(void)
@@ -122,29 +266,7 @@ static void serve_ladder(void)
 				   world.disk_fails ? "the disk is full" : NULL);
 	}
 	for (int i = 0; i < core->card_count; i++)
-		if (world.patients[i].asked.card)
-			make_step(core->cards[i], &world.patients[i]);
-}
-
-static void take_decision(UNUSED void *data, const struct decision *decision)
-{
-	if (world.watcher)
-		world.watcher(NULL, decision);
-	take_ladder(decision);
-	if (decision->kind == DECISION_FENCE) {
-		world.fences++;
-		core_fence_result(world.core, (struct card *)decision->card, RESULT_DONE, "");
-	} else if (decision->kind == DECISION_SIGNAL) {
-		take_signal(decision);
-	} else if (decision->kind == DECISION_STORE) {
-		take_store(decision->incident);
-	} else if (decision->kind == DECISION_ALERT) {
-		world.alerts++;
-		STR_SET(world.last_alert, decision->incident->summary);
-		world.told[(decision->incident->id - 1) % TOLD_MAX].alerts++;
-	} else if (decision->kind == DECISION_SAMPLE) {
-		scan_wanted = true;
-	}
+		serve_card(core->cards[i], &world.patients[i]);
 }
 
 void world_start(const char *config_text)
@@ -155,9 +277,9 @@ void world_start(const char *config_text)
 
 	assert(result == 0);
 	memset(&world, 0, sizeof(world));
-	world.core = core_new(&config, take_decision, NULL);
-	world.core->now_ms = HOUR_MS;
-	world.core->wall_ms = 1750000000000LL;
+	world.core = core_new(&config, &ops);
+	core_set_time(world.core, HOUR_MS, 1750000000000LL);
+	core_resume(world.core);
 }
 
 void world_end(void)
@@ -184,18 +306,18 @@ static void hand_over(const struct card *old, bool new_boot)
 	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++)
 		if (job->card == old)
 			job->card = card;
-	if (new_boot || !core_card_to_carry(old, &carried))
-		return;
-	card->incident = old->incident;
-	STR_SET(card->reason, old->reason);
-	core_card_carry(world.core, card, &carried);
+	if (!new_boot && core_card_to_carry(old, &carried))
+		core_card_carry(world.core, card, &carried);
+	core_card_answers(world.core, card, !patient_of(card)->silent);
 }
 
 void world_restart(bool new_boot)
 {
 	struct core *old = world.core;
+	struct config config = old->config;
 
-	world.core = core_new(&old->config, take_decision, NULL);
+	config.mode = (int)old->mode;
+	world.core = core_new(&config, &ops);
 	world.core->now_ms = old->now_ms;
 	world.core->wall_ms = old->wall_ms;
 	world.core->next_id = (uint64_t)world.incident_count + 1;
@@ -204,8 +326,7 @@ void world_restart(bool new_boot)
 		forget_uptime(&world.disk.accounts[i].resets);
 	if (new_boot)
 		forget_uptime(&world.disk.reboots);
-	world.core->ledger = world.disk;
-	world.core->ledger.revision = 0;
+	core_ledger_loaded(world.core, &world.disk);
 	core_maintenance(world.core, old->maintenance);
 	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
 		job->paused = false;
@@ -213,12 +334,37 @@ void world_restart(bool new_boot)
 		job->listed = job->listed && !new_boot;
 	}
 	for (int i = 0; i < old->card_count; i++) {
-		world.patients[i].asked.card = NULL;
+		struct patient *patient = &world.patients[i];
+
+		patient->step = STEP_NONE;
+		patient->check = 0;
+		patient->find_agent = patient->clear = false;
+		patient->fenced = patient->fenced && !new_boot;
 		hand_over(old->cards[i], new_boot);
 	}
 	core_free(old);
 	if (world.catch_up)
 		world.catch_up();
+	core_resume(world.core);
+}
+
+void world_reload_module(void)
+{
+	core_fences_lost(world.core);
+}
+
+void world_set_mode(enum aw_mode mode)
+{
+	struct config config = world.core->config;
+
+	config.mode = (int)mode;
+	core_configure(world.core, &config);
+	core_resume(world.core);
+}
+
+void world_maintenance(bool on)
+{
+	core_maintenance(world.core, on);
 	core_resume(world.core);
 }
 
@@ -373,12 +519,25 @@ void world_aer(bdf_t device, enum severity severity, unsigned int bit)
 	core_event(world.core, &event);
 }
 
-void world_clear(const struct card *card, bool by_operator)
+void world_clear(struct card *card)
 {
-	struct event event = world_event(EVENT_OPERATOR, EFFECT_ALL_CLEAR, card->place.device);
+	patient_of(card)->fenced = false;
+	core_clear_result(world.core, card, NEED_NOTHING, NULL);
+}
 
-	STR_SET(event.signature, by_operator ? "" : OWN_CLEAR_SIGNATURE);
-	core_event(world.core, &event);
+void world_revive(struct card *card)
+{
+	patient_of(card)->silent = false;
+	core_card_answers(world.core, card, true);
+}
+
+void world_set_driver(struct card *card, const char *driver)
+{
+	struct card_place place = card->place;
+
+	STR_SET(place.driver, driver);
+	place.assigned = str_equal(driver, "vfio-pci");
+	core_card_present(world.core, &place);
 }
 
 void world_dropout(struct card *card)
@@ -387,6 +546,7 @@ void world_dropout(struct card *card)
 
 	event_set_cause(&event, AW_CAUSE_ALL_ONES);
 	event.effect = EFFECT_SILENT;
+	patient_of(card)->silent = true;
 	core_card_answers(world.core, card, false);
 	core_event(world.core, &event);
 }

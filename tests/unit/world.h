@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A host in miniature around the pure core: cards, jobs, a clock, and what became of decisions. */
+/* A host in miniature around the pure core: cards, jobs, a clock, and what became of its
+ * operations. */
 #pragma once
 
 #include "core/core.h"
@@ -40,12 +41,31 @@ struct sensors {
 	int64_t unowned;
 };
 
-/* How a card takes a reset. */
+/* How a card takes a reset and a health check, and what the core waits for. */
 struct patient {
 	bool incurable, hangs, refuses;
+	bool needs_dma; /* to answer its health check */
 	int resets;
-	int64_t made;	       /* the last attempt that was carried through */
-	struct decision asked; /* the step that the core waits for, if it has a card */
+	int64_t made; /* the last attempt that was carried through */
+	bool fenced, silent;
+
+	enum step step;
+	int64_t attempt;
+	uint64_t check;
+	bool find_agent, clear, force;
+};
+
+/* Each sees an operation before it is carried out. Any may be NULL. */
+struct watcher {
+	void (*fence)(const struct card *card, const struct fence_order *order);
+	void (*unfence)(const struct card *card);
+	void (*signal)(const struct process *process, enum action_kind action);
+	void (*reset)(const struct card *card);
+	void (*reboot)(const struct card *card);
+	void (*publish)(const struct card *card);
+	void (*cleared)(const struct card *card, bool by_operator);
+	void (*alert)(const struct incident *incident);
+	void (*action)(const struct action *action);
 };
 
 extern struct world {
@@ -66,13 +86,19 @@ extern struct world {
 	bool answer_ok;
 	char answer[512];
 	void (*catch_up)(void); /* what a restarted daemon reads before it resumes */
-	decision_sink *watcher; /* sees each decision first */
+	bool cards_not_polled;	/* as on arm64 */
+	int operations, asks, checks;
+	struct watcher watcher;
 } world;
 
 void world_start(const char *config);
 void world_end(void);
 /* Another daemon takes over, as after kill -9 or in a new boot. All cards get new pointers. */
 void world_restart(bool new_boot);
+/* The module is loaded anew. Its fences stay in the hardware. */
+void world_reload_module(void);
+void world_set_mode(enum aw_mode mode);
+void world_maintenance(bool on);
 void world_run(double seconds);
 /* The newest incident, or one that is all zeros. */
 const struct told *world_latest(void);
@@ -86,6 +112,9 @@ void world_exit(struct job *job);
 struct event world_event(enum event_kind kind, enum effect effect, bdf_t device);
 void world_raise(enum event_kind kind, enum effect effect, const struct card *card);
 void world_aer(bdf_t device, enum severity severity, unsigned int bit);
-void world_clear(const struct card *card, bool by_operator);
+/* An operator's, through sysfs: there is no health check. */
+void world_clear(struct card *card);
+void world_revive(struct card *card);
+void world_set_driver(struct card *card, const char *driver);
 void world_dropout(struct card *card);
 void world_page_fault(const struct job *job, enum severity severity);

@@ -220,7 +220,9 @@ static void write_card_now(FILE *out, const json_t *card)
 {
 	heading(out, "加速卡现状");
 	line(out, "状态：%s%s", *json_text(card, "state") ? chinese_of(card, "state") : UNKNOWN,
-	     field_is_true(card, "fenced") ? "，已隔离" : "");
+	     field_is_true(card, "fenced")	? "，已隔离"
+	     : *json_text(card, "fence_remark") ? "，未隔离"
+						: "");
 	write_card(out, card);
 }
 

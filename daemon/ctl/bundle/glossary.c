@@ -33,6 +33,7 @@ static const struct {
 	{ "kind", "evidence_lost", "部分事件丢失" },
 	{ "kind", "recovery", "故障恢复" },
 	{ "kind", "fenced_card_used", "作业使用了已隔离的卡" },
+	{ "kind", "operator", "管理员手动隔离" },
 	{ "kind", "note", "附注" },
 
 	{ "state", "ok", "正常" },

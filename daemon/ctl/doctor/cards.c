@@ -84,7 +84,7 @@ static void check_link(struct checkup *checkup, const struct card_place *place)
 		finding = finding_add(checkup, "link", VENDOR_GAP, reseat,
 				      "x%d at port %s, where both ends can do x%d", link.width,
 				      port.text, link.width_max);
-	else if (link.speed < link.speed_max)
+	else if (link.width_max > 0 && link.speed < link.speed_max)
 		finding = finding_add(
 			checkup, "link", VENDOR_UNKNOWN,
 			"look again under load, and reseat the card if it stays slow",

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The way of an event: the cards that it concerns, its incident, and the policy for each card. */
+#include "core/engine.h"
+
+/* Cards under one port that drop out this close together are one failure. */
+#define TOGETHER_MS (3 * SECOND_MS)
+
+static bool is_named(const struct card *card, const struct event *event)
+{
+	const bdf_t mask = event->no_segment ? 0xffff : BDF_NONE;
+
+	if ((card->place.device & mask) == (event->device & mask))
+		return true;
+	return event->kind != EVENT_IOMMU_FAULT && card_is_below(&card->place, event->device);
+}
+
+static bool is_vendors(const struct card *card, const struct event *event)
+{
+	return event->vendor == AW_VENDOR_UNKNOWN || event->vendor == card->place.vendor;
+}
+
+static bool has_chip(const struct card *card, const struct event *event)
+{
+	for (int i = 0; i < card->place.chip_count; i++)
+		if (card->chips[i].ids.logged == event->chip)
+			return event->vendor == card->place.vendor;
+	return false;
+}
+
+static bool is_used_by(const struct card *card, const struct process *process)
+{
+	for (int i = 0; i < process->holding_count; i++)
+		if (process->holdings[i].device == card->place.device &&
+		    process->holdings[i].peak > 0)
+			return true;
+	return false;
+}
+
+/* A job's own text names no card that we believe: its numbers are its container's. */
+static bool concerns(const struct core *core, const struct card *card, const struct event *event)
+{
+	const struct process *process = core_process(core, event->pid);
+
+	if (event->origin != ORIGIN_JOB && event->device != BDF_NONE)
+		return is_named(card, event);
+	if (event->origin != ORIGIN_JOB && event->chip >= 0)
+		return has_chip(card, event);
+	return process && is_used_by(card, process) &&
+	       (event_family(event) != FAMILY_HOST || event->in_driver) && is_vendors(card, event);
+}
+
+int core_cards_of(const struct core *core, const struct event *event, bdf_t ret[CARDS_MAX])
+{
+	const struct card *only = NULL;
+	int count = 0, candidates = 0;
+
+	for (int i = 0; i < core->card_count; i++) {
+		if (concerns(core, core->cards[i], event))
+			ret[count++] = core->cards[i]->place.device;
+		if (is_vendors(core->cards[i], event) && candidates++ == 0)
+			only = core->cards[i];
+	}
+	if (count > 0 || (event_family(event) == FAMILY_HOST && !event->in_driver))
+		return count;
+	if (event->device != BDF_NONE && event->origin != ORIGIN_JOB)
+		return event->origin == ORIGIN_DAEMON || event_family(event) == FAMILY_HOST ? 0
+											    : -1;
+	if (event->vendor == AW_VENDOR_UNKNOWN)
+		return event_family(event) == FAMILY_HARDWARE && event->origin == ORIGIN_KERNEL_LOG
+			       ? -1
+			       : 0;
+	if (candidates == 1 && (event->chip < 0 || only->chips[0].ids.logged < 0))
+		ret[count++] = only->place.device;
+	return candidates == 0 && event_family(event) != FAMILY_HOST ? -1 : count;
+}
+
+static bdf_t common_port(const struct card *a, const struct card *b)
+{
+	for (int i = 0; i < a->place.path_length; i++)
+		if (card_is_below(&b->place, a->place.path[i]))
+			return a->place.path[i];
+	return BDF_NONE;
+}
+
+/* A card that has just dropped out beside this one, or BDF_NONE. */
+static bdf_t fallen_neighbour(const struct core *core, const struct card *card)
+{
+	FOR_DOCKETS(docket, core, NULL) {
+		const struct incident *incident = docket->incident;
+		const struct event *dropout = incident_first(incident, event_is_dropout);
+
+		if (dropout && incident->card && !incident_has_card(incident, card->place.device) &&
+		    core->now_ms - dropout->time_ms <= TOGETHER_MS &&
+		    common_port(card, incident->card) != BDF_NONE)
+			return incident->device;
+	}
+	return BDF_NONE;
+}
+
+static void note_shared_port(const struct core *core, struct incident *incident)
+{
+	bdf_t port;
+
+	if (incident->card_count < 2)
+		return;
+	port = common_port(core_card(core, incident->cards[0]),
+			   core_card(core, incident->cards[incident->card_count - 1]));
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+		bool fell = incident_has_card(incident, card->place.device) &&
+			    card->state >= AW_STATE_RECOVERING;
+
+		if (card_is_below(&card->place, port) && card->state != AW_STATE_GONE && !fell)
+			return;
+	}
+	incident->shared_port = port != BDF_NONE;
+	incident->shared_port_device = port;
+}
+
+static void end_warning(struct core *core, const struct event *event, const bdf_t *cards, int count)
+{
+	for (int i = 0; i < count; i++) {
+		struct card *card = core_card(core, cards[i]);
+
+		FOR_DOCKETS(docket, core, card) {
+			const struct event *first = &docket->incident->events[0];
+
+			if (first->kind == event->kind &&
+			    str_equal(first->signature, event->signature))
+				docket_end_warning(core, docket);
+		}
+		card_refresh(core, card);
+	}
+}
+
+/* An incident is named after its first card, which should not be one that died long ago. */
+static void put_a_live_card_first(const struct core *core, bdf_t *cards, int count)
+{
+	for (int i = 1; i < count && card_is_down(core_card(core, cards[0])); i++) {
+		bdf_t down = cards[0];
+
+		if (card_is_down(core_card(core, cards[i])))
+			continue;
+		cards[0] = cards[i];
+		cards[i] = down;
+	}
+}
+
+static void take(struct core *core, const struct event *event, bdf_t *cards, int count)
+{
+	bool one_fell = count == 1 && event_is_dropout(event) && event->effect != EFFECT_CHIP_LOST;
+	struct docket *docket;
+
+	put_a_live_card_first(core, cards, count);
+	if (one_fell)
+		cards[1] = fallen_neighbour(core, core_card(core, cards[0]));
+	docket = docket_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
+	for (int i = 0; i < count; i++)
+		policy_suspect(core_card(core, cards[i]), event);
+	if (event->past || event->origin == ORIGIN_JOB)
+		return;
+	for (int i = 0; i < count; i++) {
+		struct card *card = core_card(core, cards[i]);
+
+		policy_apply(core, docket, card, event);
+		if (event->beyond_reset && card_is_down(card))
+			ladder_retire(card, "the vendor says that a reset will not help");
+	}
+	if (docket && count > 0 && event->kind == EVENT_VM_FAULT &&
+	    event->severity == SEVERITY_FATAL)
+		contain_faulted(core, docket, event->pid,
+				count == 1 ? core_card(core, cards[0]) : NULL);
+	if (docket && event_is_grave(event))
+		note_shared_port(core, docket->incident);
+}
+
+void event_take(struct core *core, const struct event *event)
+{
+	struct event admitted = *event;
+	bdf_t cards[CARDS_MAX];
+	int count;
+
+	if (event->origin != ORIGIN_JOB)
+		stall_recall_driver(core, &admitted);
+	count = core_cards_of(core, &admitted, cards);
+	if (count < 0)
+		return;
+	/* A driver's index, a job's pid or an address without its domain can fit several cards. */
+	if (count > 1 && (event->no_segment || event->device == BDF_NONE))
+		admitted.guess = true;
+	if (event->kind == EVENT_HOST_LOCKUP && !event->past && !event->guess)
+		count = stall_cards(core, &admitted, cards, count);
+	if (event->effect == EFFECT_ALL_CLEAR)
+		end_warning(core, event, cards, count);
+	else if (admit(core, &admitted, cards, count))
+		take(core, &admitted, cards, count);
+}

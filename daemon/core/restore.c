@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What one daemon hands to the next, and what the module latched while none was looking. */
+#include "core/ladder.h"
+
+void core_adopt(struct core *core, struct card *card, const struct event *latch, enum fence fence)
+{
+	enum aw_state known = card_state(card)->latch;
+
+	if (latch && known < (latch->effect == EFFECT_LOST ? AW_STATE_LOST : AW_STATE_FAILED))
+		card_adopt(core, card, failure_docket(core, card, latch, false), latch);
+	/* The module may not yet have lifted a fence that is in the way of a reset or a check. */
+	if (fence != FENCE_NONE && !card->fenced && !card_is_assigned(card) &&
+	    !ladder_is_resetting(card) && !health_needs_dma(card)) {
+		if (!card_is_latched(card) && !card_state(card)->fence_wanted)
+			operator_take_fence(core, card, "");
+		fence_take_result(core, card, (struct fence_result){ fence });
+	}
+	settle(core);
+}
+
+bool core_card_to_carry(const struct card *card, struct carried *ret)
+{
+	const struct watched *watched = watched_of(card);
+	const struct ladder *ladder = &watched->ladder;
+
+	*ret = (struct carried){ .step = card->recovery.step,
+				 .due_ms = ladder->due_ms,
+				 .attempt = ladder->attempt,
+				 .tried = ladder->tried,
+				 .retired = ladder->retired,
+				 .finding = ladder->finding,
+				 .told = ladder->told };
+	card_save(card, ret);
+	STR_SET(ret->finding_why, ladder->finding_why);
+	str_clean(ret->finding_why);
+	memcpy(ret->newcomers, watched->newcomers.told, sizeof(ret->newcomers));
+	return card_is_down(card) || ret->fence_wanted || ret->step >= STEP_RESET;
+}
+
+/* A reset is never made again: whether it was made at all is the health check's to find out. */
+static enum step step_after_restart(const struct card *card, enum step step)
+{
+	if (step == STEP_SURVEY || step == STEP_BUDGET)
+		return card_is_down(card) ? STEP_WAIT : STEP_NONE;
+	return step == STEP_RESET ? STEP_CHECK : step;
+}
+
+static void resume_probation(struct core *core, struct card *card)
+{
+	struct docket *docket =
+		recovery_tell(core, card, TIDING_RESET_DONE, "it passed its health check");
+
+	if (docket)
+		docket_hush(core, docket);
+}
+
+void core_card_carry(struct core *core, struct card *card, const struct carried *carried)
+{
+	struct ladder *ladder = ladder_of(card);
+
+	card_restore(core, card, carried);
+	ladder->attempt = carried->attempt;
+	ladder->tried = carried->tried;
+	ladder->retired = carried->retired;
+	ladder->finding = carried->finding;
+	ladder->told = carried->told;
+	ladder->failure = card->incident;
+	/* The policy waits as after a failure, so that the holders are listed by then. */
+	ladder->failed_ms = core->now_ms;
+	STR_SET(ladder->finding_why, carried->finding_why);
+	if (carried->step == STEP_PROBATION || (carried->step == STEP_NONE && !card_is_down(card)))
+		ladder_forget_failure(ladder);
+	memcpy(watched_of(card)->newcomers.told, carried->newcomers, sizeof(carried->newcomers));
+	ladder_enter(core, card, step_after_restart(card, carried->step), 0);
+	if (ladder_is_resetting(card))
+		ladder->due_ms = MAX(carried->due_ms, core->now_ms + core->config.check_ms);
+	if (carried->step == STEP_PROBATION) {
+		ladder->due_ms = carried->due_ms;
+		resume_probation(core, card);
+	}
+	settle(core);
+}
+
+void core_recall(struct core *core, uint64_t id, const struct precedent *precedent)
+{
+	core->next_id = MAX(core->next_id, id + 1);
+	if (precedent)
+		precedents_add(&core->precedents, precedent);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Who may write a field. scripts/owners compiles each file with these defined as const, unless the
+ * file is the owner, so that any other write is an error.
+ */
+#pragma once
+
+/* Only the files in core/. */
+#ifndef CORE_OWNED
+#define CORE_OWNED
+#endif
+
+/* Only core/card.c. */
+#ifndef CARD_OWNED
+#define CARD_OWNED
+#endif
