@@ -143,13 +143,14 @@ void budget_refund(struct core *core, struct card *card)
 	card->recovery.resets = budget_used(core, card);
 }
 
-void budget_mark_spent(struct core *core, const struct card *card)
+void budget_mark_spent(struct core *core, struct card *card)
 {
 	struct account *account = open_account(core, card);
 
 	if (account->spent)
 		return;
 	account->spent = true;
+	ladder_of(card)->pardoned = false;
 	ledger_changed(core);
 }
 
@@ -164,13 +165,14 @@ void budget_keep_fence(struct core *core, const struct card *card)
 	ledger_changed(core);
 }
 
-void budget_pardon(struct core *core, const struct card *card)
+void budget_pardon(struct core *core, struct card *card)
 {
 	for (int i = 0; i < core->ledger.count; i++) {
 		struct account *account = &core->ledger.accounts[i];
 
 		if (keeps_out(account) && may_be(&account->card, card)) {
 			account->spent = account->fenced = false;
+			ladder_of(card)->pardoned = true;
 			ledger_changed(core);
 		}
 	}

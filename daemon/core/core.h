@@ -100,6 +100,7 @@ struct carried {
 	enum step step;
 	int64_t due_ms, attempt;
 	bool tried, retired; /* no reset by policy: it has had one; none would help */
+	bool pardoned;	     /* in this boot, the ledger was told to keep it out no longer */
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told; /* a bit for each need that has been alerted */

@@ -53,6 +53,8 @@ struct ladder {
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told;
+
+	bool pardoned; /* likewise in struct carried */
 };
 
 struct relief {

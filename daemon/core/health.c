@@ -56,7 +56,8 @@ void health_begin(struct core *core, struct card *card, enum check_purpose purpo
 void health_check_after_vm(struct core *core, struct card *card)
 {
 	if (health_is_at_work(card) || card_is_assigned(card) || core->maintenance ||
-	    !card->place.driver[0] || card->state > AW_STATE_DEGRADED)
+	    !card->place.driver[0] || card->state > AW_STATE_DEGRADED ||
+	    card_state(card)->fence_wanted)
 		return;
 	card_checked_after_vm(card);
 	health_begin(core, card, CHECK_AFTER_VM);

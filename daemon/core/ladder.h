@@ -44,10 +44,10 @@ enum action_result ledger_result(const struct core *core, uint64_t revision);
 int budget_used(const struct core *core, const struct card *card);
 void budget_spend(struct core *core, struct card *card);
 void budget_refund(struct core *core, struct card *card);
-void budget_mark_spent(struct core *core, const struct card *card);
+void budget_mark_spent(struct core *core, struct card *card);
 void budget_keep_fence(struct core *core, const struct card *card);
 /* Forgets that it has used up its resets, and an operator's fence. */
-void budget_pardon(struct core *core, const struct card *card);
+void budget_pardon(struct core *core, struct card *card);
 
 /* tidings.c */
 enum tiding {

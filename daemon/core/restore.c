@@ -28,13 +28,14 @@ bool core_card_to_carry(const struct card *card, struct carried *ret)
 				 .attempt = ladder->attempt,
 				 .tried = ladder->tried,
 				 .retired = ladder->retired,
+				 .pardoned = ladder->pardoned,
 				 .finding = ladder->finding,
 				 .told = ladder->told };
 	card_save(card, ret);
 	STR_SET(ret->finding_why, ladder->finding_why);
 	str_clean(ret->finding_why);
 	memcpy(ret->newcomers, watched->newcomers.told, sizeof(ret->newcomers));
-	return card_is_down(card) || ret->fence_wanted || ret->step >= STEP_RESET;
+	return card_is_down(card) || ret->fence_wanted || ret->step >= STEP_RESET || ret->pardoned;
 }
 
 /* A reset is never made again: whether it was made at all is the health check's to find out. */
@@ -59,6 +60,10 @@ void core_card_carry(struct core *core, struct card *card, const struct carried 
 	struct ladder *ladder = ladder_of(card);
 
 	card_restore(core, card, carried);
+	/* The disk may not have taken the pardon. A fence made since is stored anew. */
+	if (carried->pardoned)
+		budget_pardon(core, card);
+	ladder->pardoned = carried->pardoned;
 	ladder->attempt = carried->attempt;
 	ladder->tried = carried->tried;
 	ladder->retired = carried->retired;

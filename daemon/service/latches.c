@@ -15,11 +15,12 @@ static json_t *ladder_json(const struct carried *carried)
 
 	for (int i = 0; i < WORKLOADS_MAX; i++)
 		json_array_append_new(newcomers, json_integer(carried->newcomers[i]));
-	return json_pack("{sisIsIsbsbsbsisssiso}", "step", carried->step, "due_ms",
+	return json_pack("{sisIsIsbsbsbsisssisosb}", "step", carried->step, "due_ms",
 			 (json_int_t)carried->due_ms, "attempt", (json_int_t)carried->attempt,
 			 "tried", carried->tried, "retired", carried->retired, "spared",
 			 carried->spared, "finding", carried->finding, "why", carried->finding_why,
-			 "told", carried->told, "newcomers", newcomers);
+			 "told", carried->told, "newcomers", newcomers, "pardoned",
+			 carried->pardoned);
 }
 
 static json_t *containment_json(const struct carried *carried)
@@ -94,6 +95,7 @@ static void read_ladder(json_t *ladder, struct carried *carried)
 	carried->tried = tried;
 	carried->retired = retired;
 	carried->spared = spared;
+	carried->pardoned = json_is_true(json_object_get(ladder, "pardoned"));
 	carried->finding = (enum need)finding;
 	STR_SET(carried->finding_why, json_text(ladder, "why"));
 	for (size_t i = 0; i < WORKLOADS_MAX; i++)

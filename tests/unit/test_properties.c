@@ -147,7 +147,7 @@ static void note_alert(const struct incident *incident)
 			books_of(core_card(world.core, incident->cards[i]))->alerted = true;
 }
 
-/* A card that has been reset is on probation, where one fault is enough. */
+/* A card may yet fail the reset that it is in, and on probation one fault is enough. */
 static void note_cleared(const struct card *card, bool by_operator)
 {
 	struct books *own = books_of(card);
@@ -156,7 +156,7 @@ static void note_cleared(const struct card *card, bool by_operator)
 	MUST(!by_itself || !own->fenced);
 	MUST(by_operator || own->ordered || !own->operator_fence);
 	seen.came_back += by_itself;
-	*own = (struct books){ .proven = card->recovery.step == STEP_PROBATION,
+	*own = (struct books){ .proven = card->recovery.step >= STEP_RESET,
 			       .ordered = own->ordered };
 }
 
@@ -487,7 +487,7 @@ static void play(bool defaults)
 	memset(resets, 0, sizeof(resets));
 	memset(faulted, 0, sizeof(faulted));
 	reboots.count = 0;
-	world.has_agent = this_round % 10 == 1;
+	world.has_agent = !defaults && this_round % 10 == 1;
 	world_card(AW_VENDOR_ASCEND, 2, true);
 	world_card(AW_VENDOR_ASCEND, 1, true);
 	world_card(AW_VENDOR_HYGON, 1, true);
@@ -499,7 +499,8 @@ static void play(bool defaults)
 	world_run(3);
 	for (int i = 0; i < TURNS; i++)
 		(defaults ? any_default_turn : any_turn)();
-	MUST(world.core->cards[TROUBLED]->state == AW_STATE_OK);
+	/* Only the default turns have errors at the switch that all the cards share. */
+	MUST(world.core->cards[TROUBLED]->state <= (defaults ? AW_STATE_DEGRADED : AW_STATE_OK));
 	world_end();
 }
 
