@@ -17,7 +17,10 @@ SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
 SERVICE_SOURCES := $(filter daemon/service/%,$(SOURCES))
 CTL_SOURCES := $(filter daemon/ctl/%,$(SOURCES))
 LIB_SOURCES := $(filter-out $(SERVICE_SOURCES) $(CTL_SOURCES),$(SOURCES))
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# LINK_ORDER=reverse shows that no behaviour depends on a file's name.
+reverse = $(if $(1),$(call reverse,$(wordlist 2,$(words $(1)),$(1))) $(firstword $(1)))
+in_link_order = $(if $(filter reverse,$(LINK_ORDER)),$(call reverse,$(1)),$(1))
+objects = $(call in_link_order,$(patsubst %.c,$(BUILD)/obj/%.o,$(1)))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

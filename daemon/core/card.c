@@ -92,7 +92,7 @@ void card_refresh(struct core *core, struct card *card)
 /* A hushed incident has no number yet, and the one that an earlier daemon told stands for it. */
 static void point_at(struct card *card, const struct docket *docket)
 {
-	if (!docket || !docket->quiet)
+	if (docket ? !docket->quiet : !card_state(card)->failure)
 		card->incident = docket ? docket->incident->id : 0;
 	card_touch(card);
 }
@@ -445,6 +445,12 @@ void card_save(const struct card *card, struct carried *ret)
 	ret->operator_alerted = state->operator_alerted;
 }
 
+/* A daemon that died at once may have numbered an incident, and not stored it. */
+static uint64_t if_stored(const struct core *core, uint64_t incident)
+{
+	return incident < core->next_id ? incident : 0;
+}
+
 void card_restore(struct core *core, struct card *card, const struct carried *carried)
 {
 	struct card_state *state = edit(card);
@@ -453,21 +459,21 @@ void card_restore(struct core *core, struct card *card, const struct carried *ca
 		card->chips[i].lost = carried->lost_chips >> i & 1;
 	*state = (struct card_state){ .latch = carried->latch,
 				      .dropout_only = carried->dropout_only,
-				      .alerted = carried->alerted,
 				      .contained = carried->contained,
 				      .acted = carried->acted,
 				      .withheld = carried->withheld,
 				      .spared = carried->spared,
 				      .fence_wanted = carried->fence_wanted,
 				      .fence_stands = carried->fence >= FENCE_MADE,
-				      .operator_alerted = carried->operator_alerted,
 				      .changed = true };
-	state->observed = carried->withheld && carried->alerted ? card_down_chips(card) : 0;
 	STR_SET(card->reason, carried->reason);
-	/* A daemon that died at once may have numbered the incident, and not stored it. */
-	card->incident = carried->incident < core->next_id ? carried->incident : 0;
+	card->incident = if_stored(core, carried->incident);
+	state->alerted = carried->alerted && card->incident;
+	state->observed = carried->withheld && state->alerted ? card_down_chips(card) : 0;
 	card->fence = carried->fence;
 	card->fenced = carried->fence >= FENCE_AWAITS_CARD;
 	card->operator_fence = carried->operator_fence;
+	card->operator_fence.incident = if_stored(core, carried->operator_fence.incident);
+	state->operator_alerted = carried->operator_alerted && card->operator_fence.incident;
 	card_refresh(core, card);
 }

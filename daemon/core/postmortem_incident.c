@@ -315,7 +315,7 @@ static void attach_card(struct incident *incident, const struct card *card)
 	incident_add_card(incident, card->place.device);
 	incident->card = malloc(sizeof(*card));
 	if (incident->card)
-		*incident->card = *card;
+		memcpy(incident->card, card, sizeof(*card));
 }
 
 struct incident *postmortem_incident(const struct flight *flight,

@@ -21,6 +21,7 @@ void reset_begin(struct core *core, struct card *card)
 	ladder->failure = card_is_down(card) ? card->incident : 0;
 	ladder->attempt = core->now_ms;
 	ladder->surveyed = false;
+	card_begin_check(card);
 	ladder_enter(core, card, STEP_SURVEY, short_step_ms(core));
 	ops_of(core)->list_holders(card);
 }
@@ -115,6 +116,9 @@ static bool is_called_off(struct core *core, struct card *card)
 	    (core->maintenance || (!core_acts(core) && !ladder_of(card)->asked))) {
 		need = NEED_IDLE;
 		STR_SET(why, "action was suspended meanwhile");
+	} else if (need == NEED_RESET && card->operator_fence.on && card_state(card)->struck) {
+		need = NEED_IDLE;
+		STR_SET(why, "it has failed again, or was fenced, meanwhile");
 	}
 	if (need == NEED_RESET)
 		return false;

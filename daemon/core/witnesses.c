@@ -73,7 +73,7 @@ static void copy_card(const struct core *core, struct incident *incident)
 	incident->card = malloc(sizeof(*card));
 	if (!incident->card)
 		return;
-	*incident->card = *card;
+	memcpy(incident->card, card, sizeof(*card));
 	incident->state = card->state;
 	incident->hot_from = card_hot_from(core, card);
 }

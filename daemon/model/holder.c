@@ -4,7 +4,7 @@
 /* The kernel cuts a name to this. */
 #define COMM_LENGTH 15
 
-struct holding *process_holding(const struct process *process, bdf_t device, int chip)
+CORE_OWNED struct holding *process_holding(const struct process *process, bdf_t device, int chip)
 {
 	for (int i = 0; i < process->holding_count; i++)
 		if (process->holdings[i].device == device && process->holdings[i].chip == chip)

@@ -60,7 +60,7 @@ struct process {
 	struct process *CORE_OWNED next;
 };
 
-struct holding *process_holding(const struct process *process, bdf_t device, int chip);
+CORE_OWNED struct holding *process_holding(const struct process *process, bdf_t device, int chip);
 
 struct job_id {
 	char text[176];

@@ -69,7 +69,7 @@ static void infer_containment(bool fenced, struct carried *carried)
 	carried->fence = fenced ? FENCE_MADE : FENCE_NONE;
 	carried->fence_wanted = fenced || (latched && resetting);
 	carried->operator_fence.on = fenced && !latched;
-	carried->alerted = carried->incident > 0 && carried->incident < service_core()->next_id;
+	carried->alerted = true;
 	carried->acted = latched ? carried->fence_wanted : carried->lost_chips && !carried->spared;
 	carried->withheld = !carried->acted && (latched || carried->lost_chips);
 	carried->dropout_only = carried->latch == AW_STATE_LOST && !carried->lost_chips;

@@ -189,23 +189,27 @@ static void check_reconciling_again(void)
 	}
 }
 
+static uint64_t incident_of(const struct card *card)
+{
+	return card->operator_fence.on ? card->operator_fence.incident : card->incident;
+}
+
 /* An alert waits for 2 s at most. */
 static void check_fences_are_told(void)
 {
+	uint64_t incident[TROUBLED];
 	bool fenced[TROUBLED];
 
-	for (int i = 0; i < TROUBLED; i++)
+	for (int i = 0; i < TROUBLED; i++) {
 		fenced[i] = world.patients[i].fenced;
+		incident[i] = incident_of(world.core->cards[i]);
+	}
 	world_run(2.2);
 	for (int i = 0; i < TROUBLED; i++) {
-		const struct card *card = world.core->cards[i];
-		uint64_t incident =
-			card->operator_fence.on ? card->operator_fence.incident : card->incident;
-
-		if (!fenced[i] || !card->fenced || !books[i].fenced)
+		if (!fenced[i] || !world.core->cards[i]->fenced || !books[i].fenced)
 			continue;
 		MUST(books[i].alerted);
-		MUST(incident > 0 && incident <= (uint64_t)world.incident_count);
+		MUST(incident[i] > 0 && incident[i] <= (uint64_t)world.incident_count);
 	}
 }
 
