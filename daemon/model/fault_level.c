@@ -4,79 +4,26 @@
 #include <errno.h>
 #include <strings.h>
 
-enum level {
-	NOT_HANDLE,
-	SUB_HEALTH,
-	RESTART_REQUEST,
-	RESTART_BUSINESS,
-	FREE_RESTART_NPU,
-	RESTART_NPU,
-	SEPARATE_NPU,
-};
+#include "model/fault_table.h"
 
 static const struct {
 	const char *name;
 	enum effect effect;
 } levels[] = {
-	[NOT_HANDLE] = { "NotHandle", EFFECT_NONE },
-	[SUB_HEALTH] = { "SubHealth", EFFECT_DEGRADED },
-	[RESTART_REQUEST] = { "RestartRequest", EFFECT_NONE },
-	[RESTART_BUSINESS] = { "RestartBusiness", EFFECT_DEGRADED },
-	[FREE_RESTART_NPU] = { "FreeRestartNPU", EFFECT_DEGRADED },
-	[RESTART_NPU] = { "RestartNPU", EFFECT_FAILED },
-	[SEPARATE_NPU] = { "SeparateNPU", EFFECT_FAILED },
+	[LEVEL_NOT_HANDLE] = { "NotHandle", EFFECT_NONE },
+	[LEVEL_SUB_HEALTH] = { "SubHealth", EFFECT_DEGRADED },
+	[LEVEL_RESTART_REQUEST] = { "RestartRequest", EFFECT_NONE },
+	[LEVEL_RESTART_BUSINESS] = { "RestartBusiness", EFFECT_DEGRADED },
+	[LEVEL_FREE_RESTART_NPU] = { "FreeRestartNPU", EFFECT_DEGRADED },
+	[LEVEL_RESTART_NPU] = { "RestartNPU", EFFECT_FAILED },
+	[LEVEL_PRE_SEPARATE_NPU] = { "PreSeparateNPU", EFFECT_DEGRADED },
+	[LEVEL_SEPARATE_NPU] = { "SeparateNPU", EFFECT_FAILED },
 };
-
-static const struct fault_code {
-	uint32_t code;
-	enum level level;
-	enum event_kind kind;
-	enum blame points_at;
-	const char *meaning;
-} codes[] = {
-	{ FAULT_HEARTBEAT_LOST, RESTART_NPU, EVENT_CARD_LOST, BLAME_CARD,
-	  "the chip's heartbeat was lost" },
-	{ 0x80FA4E00, RESTART_NPU, EVENT_DEVICE_HANG, BLAME_CARD,
-	  "the task scheduler stopped responding" },
-	{ 0x80E24E00, RESTART_NPU, EVENT_DEVICE_HANG, BLAME_CARD,
-	  "the power manager stopped responding" },
-	{ 0x80B98000, RESTART_NPU, EVENT_DEVICE_ERROR, BLAME_LINK,
-	  "the chip's PCIe block has link errors" },
-	{ 0x80B98008, RESTART_NPU, EVENT_DEVICE_ERROR, BLAME_CARD,
-	  "multi-bit ECC error in the PCIe block" },
-	{ 0x80F78C04, RESTART_NPU, EVENT_DEVICE_HANG, BLAME_CARD, "a DMA channel hung" },
-	{ 0x80DE1801, RESTART_NPU, EVENT_ECC, BLAME_CARD, "multi-bit ECC error in device memory" },
-	{ 0x80DF8008, RESTART_NPU, EVENT_ECC, BLAME_CARD, "multi-bit ECC error in device memory" },
-	{ 0x80F18008, RESTART_NPU, EVENT_ECC, BLAME_CARD, "multi-bit ECC error in device memory" },
-	{ 0x80DF8402, SEPARATE_NPU, EVENT_ECC, BLAME_CARD,
-	  "64 device memory addresses have been retired" },
-	{ 0x80E3A201, SEPARATE_NPU, EVENT_DEVICE_ERROR, BLAME_CARD, "voltage regulation failed" },
-	{ 0x80E21008, RESTART_NPU, EVENT_DEVICE_ERROR, BLAME_POWER, "over-current control failed" },
-	{ 0x80E21007, NOT_HANDLE, EVENT_DEVICE_ERROR, BLAME_POWER, "over-current warning" },
-	{ 0x80E20207, SUB_HEALTH, EVENT_OVERHEAT, BLAME_THERMAL, "the chip is too hot" },
-	{ 0x80DE0207, SUB_HEALTH, EVENT_OVERHEAT, BLAME_THERMAL, "device memory is too hot" },
-	{ 0x80C98002, RESTART_REQUEST, EVENT_DEVICE_ERROR, BLAME_JOB,
-	  "an AI core was given bad input" },
-	{ 0x80C98009, RESTART_REQUEST, EVENT_VM_FAULT, BLAME_JOB,
-	  "an AI core used a bad bus address" },
-	{ 0x80C9800A, RESTART_REQUEST, EVENT_DEVICE_HANG, BLAME_JOB, "an AI core task timed out" },
-	{ 0x80C98008, RESTART_REQUEST, EVENT_ECC, BLAME_CARD, "multi-bit ECC error in an AI core" },
-	{ 0x8C204E00, RESTART_BUSINESS, EVENT_DEVICE_HANG, BLAME_CARD,
-	  "the on-card job daemon stopped responding" },
-	{ 0x8C0A4E00, FREE_RESTART_NPU, EVENT_DEVICE_HANG, BLAME_CARD,
-	  "the on-card management daemon stopped responding" },
-	{ 0x8C2FA001, SUB_HEALTH, EVENT_DEVICE_OOM, BLAME_MEMORY,
-	  "the card's own OS has under 64 MB free" },
-	{ 0x8C2FA009, NOT_HANDLE, EVENT_DEVICE_RESET, BLAME_UNKNOWN, "the chip finished booting" },
-};
-
-static const struct fault_code unknown_code = { 0, SUB_HEALTH, EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
-						"the chip reports a fault" };
 
 struct override {
 	char text[64];
 	uint32_t code;
-	enum level level;
+	enum fault_level level;
 };
 
 /* NULL, or what is wrong with the entry. */
@@ -97,12 +44,12 @@ static const char *parse_override(struct override *entry)
 	entry->code = (uint32_t)value;
 	name = str_trim(code + cut + 1);
 	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
-		entry->level = (enum level)i;
+		entry->level = (enum fault_level)i;
 		if (strcasecmp(name, levels[i].name) == 0)
 			return NULL;
 	}
 	return "has a level that is not one of NotHandle, SubHealth, RestartRequest, "
-	       "RestartBusiness, FreeRestartNPU, RestartNPU, SeparateNPU";
+	       "RestartBusiness, FreeRestartNPU, RestartNPU, PreSeparateNPU, SeparateNPU";
 }
 
 /* Takes the next entry's text off the list. */
@@ -117,7 +64,7 @@ static bool next_entry(const char **list, struct override *ret)
 	return length > 0;
 }
 
-static bool find_override(const char *list, uint32_t code, enum level *ret)
+static bool find_override(const char *list, uint32_t code, enum fault_level *ret)
 {
 	struct override entry;
 
@@ -133,7 +80,7 @@ static bool find_override(const char *list, uint32_t code, enum level *ret)
 int fault_levels_check(const char *text, char *reason, size_t size)
 {
 	struct override entry;
-	enum level other;
+	enum fault_level other;
 
 	reason[0] = '\0';
 	while (next_entry(&text, &entry)) {
@@ -150,37 +97,70 @@ int fault_levels_check(const char *text, char *reason, size_t size)
 	return 0;
 }
 
-static const struct fault_code *find_code(uint32_t code)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
-		if (codes[i].code == code)
-			return &codes[i];
-	return &unknown_code;
-}
-
 bool fault_code_is_known(uint32_t code)
 {
-	return find_code(code) != &unknown_code;
+	enum fault_level level;
+
+	return fault_table_find(code, &level);
+}
+
+bool fault_code_has_level(uint32_t code, const char *overrides)
+{
+	enum fault_level level;
+
+	return fault_table_find(code, &level) || find_override(overrides, code, &level);
+}
+
+/* An operator's level changes what we do, and not how the chip rates the fault. */
+bool fault_code_explains_health(uint32_t code, const char *overrides)
+{
+	enum fault_level level;
+
+	if (fault_table_find(code, &level))
+		return levels[level].effect == EFFECT_FAILED;
+	return find_override(overrides, code, &level);
+}
+
+static enum fault_level level_by_health(enum chip_health health)
+{
+	if (health == HEALTH_CRITICAL)
+		return LEVEL_RESTART_NPU;
+	return health == HEALTH_MAJOR ? LEVEL_SUB_HEALTH : LEVEL_NOT_HANDLE;
+}
+
+void fault_code_judge(uint32_t code, enum chip_health health, const char *overrides,
+		      struct event *event)
+{
+	enum fault_level level = level_by_health(health);
+	bool listed = fault_table_find(code, &level);
+	bool overridden = find_override(overrides, code, &level);
+	bool critical = !listed && !overridden && health == HEALTH_CRITICAL;
+
+	if (listed) {
+		fault_meaning_set(code, event);
+	} else {
+		event->kind = EVENT_DEVICE_ERROR;
+		event->points_at = critical ? BLAME_CARD : BLAME_UNKNOWN;
+		STR_SET(event->meaning, critical ? "the chip reports a critical fault"
+						 : "the chip reports a fault");
+	}
+	if (level == LEVEL_NOT_HANDLE)
+		event->kind = EVENT_NOTE;
+	event->effect = levels[level].effect;
+	if (event->effect == EFFECT_FAILED && event->kind == EVENT_CARD_LOST)
+		event->effect = EFFECT_CHIP_LOST;
+	event->beyond_reset = level == LEVEL_SEPARATE_NPU;
+	event->vendor = AW_VENDOR_ASCEND;
+	event->signature[0] = '\0';
+	STR_ADD(event->signature, "ascend-%08X", code);
+	STR_ADD(event->meaning, " (code %08X", code);
+	if (overridden || listed)
+		STR_ADD(event->meaning, ", level %s%s", levels[level].name,
+			overridden ? " by fault_levels" : "");
+	STR_ADD(event->meaning, ")");
 }
 
 void fault_code_describe(uint32_t code, const char *overrides, struct event *event)
 {
-	const struct fault_code *row = find_code(code);
-	enum level level = row->level;
-	bool overridden = find_override(overrides, code, &level);
-
-	event->kind = level == NOT_HANDLE ? EVENT_NOTE : row->kind;
-	event->effect = levels[level].effect;
-	if (event->effect == EFFECT_FAILED && row->kind == EVENT_CARD_LOST)
-		event->effect = EFFECT_CHIP_LOST;
-	event->beyond_reset = level == SEPARATE_NPU;
-	event->points_at = row->points_at;
-	event->vendor = AW_VENDOR_ASCEND;
-	event->signature[0] = event->meaning[0] = '\0';
-	STR_ADD(event->signature, "ascend-%08X", code);
-	STR_ADD(event->meaning, "%s (code %08X", row->meaning, code);
-	if (overridden || row != &unknown_code)
-		STR_ADD(event->meaning, ", level %s%s", levels[level].name,
-			overridden ? " by fault_levels" : "");
-	STR_ADD(event->meaning, ")");
+	fault_code_judge(code, HEALTH_MAJOR, overrides, event);
 }
