@@ -168,3 +168,18 @@ void fault_meaning_set(uint32_t code, struct event *event)
 	if (part)
 		STR_ADD(event->meaning, " %s", part);
 }
+
+bool fault_meaning_is_uncorrected(uint32_t code)
+{
+	switch (IS_SENSORS(code) ? FAULT_OF(code) : 0) {
+	case FAULT(SENSOR_MEMORY, 1):
+	case FAULT(SENSOR_MEMORY, 3):
+	case FAULT(SENSOR_MEMORY, 9):
+	case FAULT(SENSOR_RAS, 7):
+	case FAULT(SENSOR_RAS, 8):
+	case FAULT(SENSOR_MEMORY_RECORD, 0):
+		return true;
+	default:
+		return false;
+	}
+}

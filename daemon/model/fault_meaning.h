@@ -8,3 +8,6 @@
 
 /* Sets the event's kind, points_at and meaning, for a code that Huawei lists. */
 void fault_meaning_set(uint32_t code, struct event *event);
+
+/* Whether such a code is an ECC error that was not corrected. */
+bool fault_meaning_is_uncorrected(uint32_t code);

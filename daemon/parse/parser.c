@@ -416,7 +416,8 @@ void parser_feed(struct parser *parser, const void *bytes, size_t size)
 
 bool parser_is_waiting(const struct parser *parser)
 {
-	return parser->reports.count || (parser->dump && dump_is_open(parser->dump));
+	return reports_are_waiting(&parser->reports) ||
+	       (parser->dump && dump_is_open(parser->dump));
 }
 
 void parser_flush(struct parser *parser)

@@ -45,7 +45,10 @@ void parser_set_locale(struct parser *parser, const struct parser_locale *locale
 void parser_feed(struct parser *parser, const void *bytes, size_t size);
 /* Whether an event of several lines is half read. */
 bool parser_is_waiting(const struct parser *parser);
-/* Ends an unfinished line, and emits what is half read. Feeding may go on afterwards. */
+/*
+ * Ends an unfinished line, and emits what is half read. Feeding may go on afterwards. In the live
+ * log, the late lines of a firmware record then give a second event only if they make it graver.
+ */
 void parser_flush(struct parser *parser);
 
 struct parser_totals parser_totals(const struct parser *parser);

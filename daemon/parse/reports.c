@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "parse/reports.h"
 
-static void send_finding(struct reports *reports, struct finding *finding)
+/* What was sent is sent again only if its later lines made it graver, or placed it. */
+static bool is_news(const struct finding *finding)
+{
+	const struct event *event = &finding->event;
+
+	return !finding->sent.once || event->severity > finding->sent.severity ||
+	       event->device != finding->sent.device;
+}
+
+static void send_event(struct reports *reports, struct finding *finding)
 {
 	struct event *event = &finding->event;
 
-	if (event->signature[0]) {
+	if (event->signature[0] && is_news(finding)) {
 		if (finding->row && finding->row->advice)
 			notes_add(&finding->notes, NOTE_ADVICE, "%s", finding->row->advice);
 		if (event->origin == ORIGIN_JOB)
@@ -15,6 +24,13 @@ static void send_finding(struct reports *reports, struct finding *finding)
 		reports->sink(reports->data, event);
 	}
 	notes_clear(&finding->notes);
+}
+
+static void send_finding(struct reports *reports, struct finding *finding)
+{
+	do
+		send_event(reports, finding);
+	while (finding->row && finding->row->advance && finding->row->advance(finding));
 }
 
 static struct finding *take_out(struct reports *reports, int index)
@@ -65,26 +81,41 @@ void reports_expire(struct reports *reports, const struct line *line)
 	}
 }
 
+static enum sequel offer_to(struct reports *reports, int index, const struct line *line,
+			    const struct finding *found)
+{
+	struct finding *report = reports->open[index];
+	enum sequel sequel = report->follower->read(report, line, found);
+
+	if (sequel == SEQUEL_MORE) {
+		report->idle_lines = 0;
+		take_out(reports, index);
+		reports->open[reports->count++] = report;
+	} else if (sequel != SEQUEL_UNRELATED) {
+		close_report(reports, index);
+	}
+	return sequel;
+}
+
+static bool takes_line(enum sequel sequel)
+{
+	return sequel == SEQUEL_MORE || sequel == SEQUEL_LAST;
+}
+
 static bool offer(struct reports *reports, const struct line *line, const struct finding *found)
 {
-	for (int i = reports->count - 1; i >= 0; i--) {
-		struct finding *report = reports->open[i];
+	for (int i = reports->count - 1; i >= 0; i--)
+		if (!reports->open[i]->follower->in_order &&
+		    takes_line(offer_to(reports, i, line, found)))
+			return true;
+	for (int i = 0; i < reports->count;) {
+		enum sequel sequel = reports->open[i]->follower->in_order
+					     ? offer_to(reports, i, line, found)
+					     : SEQUEL_UNRELATED;
 
-		switch (report->follower->read(report, line, found)) {
-		case SEQUEL_MORE:
-			report->idle_lines = 0;
-			take_out(reports, i);
-			reports->open[reports->count++] = report;
+		if (takes_line(sequel))
 			return true;
-		case SEQUEL_LAST:
-			close_report(reports, i);
-			return true;
-		case SEQUEL_NEXT:
-			close_report(reports, i);
-			break;
-		case SEQUEL_UNRELATED:
-			break;
-		}
+		i += sequel == SEQUEL_UNRELATED;
 	}
 	return false;
 }
@@ -112,18 +143,36 @@ void reports_read(struct reports *reports, const struct line *line, struct findi
 	reports->open[reports->count++] = report;
 }
 
+bool reports_are_waiting(const struct reports *reports)
+{
+	for (int i = 0; i < reports->count; i++)
+		if (is_news(reports->open[i]))
+			return true;
+	return false;
+}
+
 void reports_flush(struct reports *reports)
 {
-	for (int i = 0; i < reports->count; i++) {
-		send_finding(reports, reports->open[i]);
-		free(reports->open[i]);
+	for (int i = 0; i < reports->count;) {
+		struct finding *report = reports->open[i];
+
+		if (!report->outlasts_flush || report->event.origin != ORIGIN_KERNEL_LOG) {
+			close_report(reports, i);
+			continue;
+		}
+		send_finding(reports, report);
+		report->sent.once = true;
+		report->sent.severity = MAX(report->sent.severity, report->event.severity);
+		report->sent.device = report->event.device;
+		i++;
 	}
-	reports->count = 0;
 }
 
 void reports_clear(struct reports *reports)
 {
-	for (int i = 0; i < reports->count; i++)
-		reports->open[i]->event.signature[0] = '\0';
-	reports_flush(reports);
+	for (int i = 0; i < reports->count; i++) {
+		notes_clear(&reports->open[i]->notes);
+		free(reports->open[i]);
+	}
+	reports->count = 0;
 }

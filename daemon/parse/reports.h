@@ -22,6 +22,8 @@ void reports_expire(struct reports *reports, const struct line *line);
  */
 void reports_read(struct reports *reports, const struct line *line, struct finding *found);
 
+/* Whether a flush has anything to do. */
+bool reports_are_waiting(const struct reports *reports);
 void reports_flush(struct reports *reports);
 /* Sends nothing. */
 void reports_clear(struct reports *reports);

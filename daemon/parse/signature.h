@@ -22,6 +22,7 @@ struct follower {
 			    const struct finding *found);
 	unsigned int lines;
 	int64_t ms;
+	bool in_order; /* its reports are answered oldest first, and so are offered a line last */
 };
 
 struct signature {
@@ -40,6 +41,8 @@ struct signature {
 	/* Reads more from the line. False: it does not fit after all. */
 	bool (*refine)(struct finding *finding, const struct line *line, const struct match *match);
 	const struct follower *follower;
+	/* For a line of several faults: moves on to the next. False after the last. */
+	bool (*advance)(struct finding *finding);
 };
 
 /* The first row that fits wins. */
@@ -61,6 +64,15 @@ struct finding {
 	unsigned int stage; /* likewise */
 	char stream[64];
 	unsigned int idle_lines;
+	const char *rest; /* where advance goes on; valid only while its line is being read */
+	/* A flush of the live log sends it and keeps it open, so that a late part is no new event.
+	 */
+	bool outlasts_flush;
+	struct {
+		bool once;
+		enum severity severity;
+		bdf_t device;
+	} sent;
 };
 
 /* Ends with NULL. */

@@ -86,6 +86,10 @@ static void read_dcu(struct line *line)
 		line->body = skip_blanks(skip_digits(line->body + 1) + 1);
 	if (!take(line, "(serial:)", &match))
 		take(line, "(serial:{word})", &match);
+	take(line, "ERROR:", &match);
+	/* A card of several dies says which one counted the errors. */
+	if (!take(line, "socket: {n}, die: {n},", &match))
+		take(line, "socket: {n}, die: {n}", &match);
 }
 
 /* "[ascend] [module] [ERROR] [function line] <comm:tgid:tid> " */

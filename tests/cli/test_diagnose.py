@@ -29,6 +29,11 @@ def kinds(incident):
     return [event['kind'] for event in incident['events']]
 
 
+def health(status, codes):
+    fields = {'Health Status': status, 'Error Code': codes}
+    return ''.join(f'\t{name:30} : {value}\n' for name, value in fields.items() if value)
+
+
 def tar():
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode='w:gz') as archive:
@@ -186,3 +191,32 @@ def test_progress_shows_only_on_a_terminal(ctl, log):
         shown = os.read(ours, 4096)
     os.close(ours)
     assert b'Reading' in shown and b'%' in shown
+
+
+@pytest.mark.parametrize('status', ['', 'OK', 'Warning', 'Alarm', 'Critical'])
+@pytest.mark.parametrize('codes', ['80A18008', '80DF8006', '80FFFF01',
+                                   'A4025021 8C03A000 00000017 80FFFF01 8C084E00 80DF8006'])
+def test_no_fault_code_is_dropped(ctl, log, status, codes):
+    faults = '80A18008' in codes or '8C03A000' in codes or (
+        codes == '80FFFF01' and status not in ('OK', 'Warning'))
+    shown = ctl('diagnose', log('health', health(status, codes)), status=int(faults)).stdout
+    assert [code for code in codes.split() if f'(code {code}' not in shown] == []
+
+
+def test_an_unlisted_code_is_judged_by_its_own_chips_health(ctl, log):
+    text = (health('Critical', '80FFFF01') + health('Warning', '80FFFF02')
+            + health('Critical', 'NA') + health('', '80FFFF03'))
+    result = ctl.json('diagnose', log('health', text), status=1)
+    assert [(event['signature'], 'critical' in event['meaning']) for event in result['events']] == [
+        ('ascend-80FFFF01', True), ('ascend-80FFFF03', False)]
+    assert result['incidents'][0]['priority'] == 'critical'
+
+
+def test_another_programs_error_code_is_no_fault(ctl, log):
+    text = 'Error code: 80070005\nError Code : 5017\nhealth: ok\nError Code : 0\n'
+    assert ctl.json('diagnose', log('other', text), status=0)['notes'] == []
+
+
+def test_an_uncorrected_ecc_error_is_a_fault_at_any_level(ctl, log):
+    result = ctl.json('diagnose', log('health', health('Warning', '80E01809')), status=1)
+    assert [event['kind'] for event in result['events']] == ['ecc']

@@ -9,8 +9,7 @@
 enum stage {
 	STAGE_RELAYED,
 	STAGE_REPORTED,
-	STAGE_HANDED_OVER, /* by firmware, with no word for the severity */
-	STAGE_STATUS,	   /* its bits mean nothing without the severity, so the key holds them */
+	STAGE_STATUS, /* its bits mean nothing without the severity, so the key holds them */
 };
 
 void aer_take_ids(struct event *event, uint64_t vendor_id, uint64_t device_id)
@@ -29,6 +28,20 @@ void aer_set_severity(struct event *event, enum severity severity)
 
 	event->severity = severity;
 	STR_SET(event->meaning, meanings[severity]);
+}
+
+void aer_take_status(struct event *event, uint64_t status, uint64_t mask)
+{
+	event->aer_status = status == UINT32_MAX ? 0 : (uint32_t)(status & ~mask);
+	event->answered = event->aer_status && !event->past;
+}
+
+void aer_take_severity_register(struct event *event, uint64_t severity)
+{
+	if (event->severity == SEVERITY_FATAL)
+		return;
+	event->aer_fatal_bits = severity == UINT32_MAX ? 0 : event->aer_status & (uint32_t)severity;
+	aer_set_severity(event, event->aer_fatal_bits ? SEVERITY_FATAL : SEVERITY_NONFATAL);
 }
 
 static bool read_severity(struct finding *finding, const char *text)
@@ -65,11 +78,12 @@ static bool refine_reported(struct finding *finding, const struct line *line,
 	return read_severity(finding, line->body);
 }
 
+/* No word gives the severity. Only an uncorrectable error has a line for its Severity register. */
 static bool refine_handed_over(struct finding *finding, UNUSED const struct line *line,
 			       const struct match *match)
 {
-	finding->stage = STAGE_HANDED_OVER;
-	finding->event.aer_status = (uint32_t)(match->values[0] & ~match->values[1]);
+	finding->outlasts_flush = true;
+	aer_take_status(&finding->event, match->values[0], match->values[1]);
 	aer_set_severity(&finding->event, SEVERITY_CORRECTABLE);
 	return true;
 }
@@ -113,6 +127,33 @@ static enum sequel follow_relayed(struct finding *report, const struct line *lin
 	return is_unreadable(line) ? SEQUEL_LAST : SEQUEL_MORE;
 }
 
+/* Old kernels print the further lines with no prefix. */
+static bool may_go_on(const struct event *event, const struct line *line)
+{
+	return line->body && line->speaker != SPEAKER_FIRMWARE &&
+	       (line->device == event->device || line->device == BDF_NONE);
+}
+
+static enum sequel follow_hand_over(struct finding *report, const struct line *line,
+				    const struct finding *found)
+{
+	struct match match;
+
+	if (!may_go_on(&report->event, line))
+		return SEQUEL_UNRELATED;
+	if (found)
+		return line->device == report->event.device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
+	if (pattern_match("aer_uncor_severity: {hex}", line->body, &match)) {
+		aer_take_severity_register(&report->event, match.values[0]);
+		finding_quote(report, line);
+		return SEQUEL_LAST;
+	}
+	return pattern_match("[ {n}] {word}", line->body, NULL) ? SEQUEL_MORE : SEQUEL_UNRELATED;
+}
+
+/* The time counts from firmware's record, where there is one. */
+const struct follower aer_hand_over = { follow_hand_over, 32, AER_HAND_OVER_MS + 2 * SECOND_MS };
+
 static enum sequel follow(struct finding *report, const struct line *line,
 			  const struct finding *found)
 {
@@ -125,26 +166,19 @@ static enum sequel follow(struct finding *report, const struct line *line,
 		return SEQUEL_NEXT;
 	if (report->stage == STAGE_RELAYED && !is_status)
 		return follow_relayed(report, line, found);
-	/* Old kernels print the further lines with no prefix. */
-	if (!line->body || (line->device != event->device && line->device != BDF_NONE))
+	if (!may_go_on(event, line))
 		return SEQUEL_UNRELATED;
 	if (is_status) {
 		event->vendor = found->event.vendor ? found->event.vendor : event->vendor;
-		event->aer_status = (uint32_t)found->key;
+		aer_take_status(event, found->key, 0);
 		finding_quote(report, line);
 		return SEQUEL_LAST;
 	}
 	if (found)
 		return line->device == event->device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
-	if (report->stage == STAGE_HANDED_OVER &&
-	    pattern_match("aer_uncor_severity: {hex}", line->body, &match)) {
-		aer_set_severity(event, event->aer_status & match.values[0] ? SEVERITY_FATAL
-									    : SEVERITY_NONFATAL);
-		return SEQUEL_LAST;
-	}
 	if (!pattern_match("[ {value}] {word}", line->body, &match) || match.values[0] > 31)
 		return SEQUEL_UNRELATED;
-	event->aer_status |= 1U << match.values[0];
+	aer_take_status(event, event->aer_status | 1U << match.values[0], 0);
 	return SEQUEL_MORE;
 }
 
@@ -164,7 +198,7 @@ static const struct signature rows[] = {
 	{ "aer-status", "device [{hex}:{hex}] error status/mask={hex}/{hex}", EVENT_AER,
 	  .refine = refine_status },
 	{ "aer-from-firmware", "aer_status: {hex}, aer_mask: {hex}", EVENT_AER,
-	  .refine = refine_handed_over },
+	  .refine = refine_handed_over, .follower = &aer_hand_over },
 };
 
 const struct signature_table aer_signatures = { SPEAKER_PCI, ROWS(rows), .follower = &follower };

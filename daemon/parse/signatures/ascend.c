@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kernel driver of Ascend cards, on the host and on the chip. Its ids are physical ones. */
-#include "model/fault_level.h"
 #include "parse/signatures/tables.h"
 
 static bool refine_heartbeat(struct finding *finding, UNUSED const struct line *line,
@@ -8,17 +7,69 @@ static bool refine_heartbeat(struct finding *finding, UNUSED const struct line *
 {
 	struct match count;
 
+	if (!pattern_search("current_count={value}", match->end, &count) &&
+	    !pattern_search("new_count={value}", match->end, &count))
+		return true;
 	/* The counter is read across the link, so all ones means that the link is gone. */
-	if ((pattern_search("current_count={value}", match->end, &count) ||
-	     pattern_search("new_count={value}", match->end, &count)) &&
-	    count.values[0] == UINT64_MAX) {
+	if (count.values[0] == UINT64_MAX) {
 		finding->event.points_at = BLAME_LINK;
 		finding->event.effect = EFFECT_LOST;
 		STR_SET(finding->event.meaning,
 			"the heartbeat is lost and reads as all ones, so the PCIe link is gone");
+		return true;
 	}
+	/* A count that could not be read is printed as 0, and one that was cut short proves
+	 * nothing. */
+	finding->event.answered =
+		*count.end && !pattern_search("hb_read_fail_count={count}", count.end, NULL);
 	return true;
 }
+
+/*
+ * These lines repeat the driver's opinion to whoever asks, and it can be a passing one. In a saved
+ * log they may be all that is left of a loss. Live, the card can be asked.
+ */
+static bool refine_dead(struct finding *finding, const struct line *line,
+			UNUSED const struct match *match)
+{
+	if (line->origin == ORIGIN_KERNEL_LOG) {
+		finding->event.kind = EVENT_DEVICE_HANG;
+		finding->event.effect = EFFECT_DEGRADED;
+	}
+	if (line->origin == ORIGIN_KERNEL_LOG || line->time_ms == TIME_UNKNOWN)
+		finding->follower = NULL;
+	return true;
+}
+
+static bool refine_started(struct finding *finding, const struct line *line,
+			   UNUSED const struct match *match)
+{
+	finding->outlasts_flush = true;
+	if (line->time_ms == TIME_UNKNOWN)
+		finding->follower = NULL;
+	return true;
+}
+
+/* The driver lists a starting chip a moment before it marks it as working. */
+static enum sequel follow_start(struct finding *report, UNUSED const struct line *line,
+				const struct finding *found)
+{
+	bool started = report->event.kind == EVENT_NOTE;
+
+	if (!found || found->event.chip != report->event.chip || !found->row ||
+	    found->row->follower != report->follower)
+		return SEQUEL_UNRELATED;
+	if (found->event.kind != EVENT_NOTE) {
+		report->event.count += !started;
+		return SEQUEL_MORE;
+	}
+	if (started)
+		return SEQUEL_NEXT;
+	report->event = found->event;
+	return SEQUEL_MORE;
+}
+
+static const struct follower start = { follow_start, 32, 2 * SECOND_MS };
 
 /* The driver hears of errors at the ports above the card too, so these convict no card. */
 static bool refine_aer(struct finding *finding, UNUSED const struct line *line,
@@ -58,37 +109,15 @@ static enum sequel follow_fault(struct finding *report, UNUSED const struct line
 
 static const struct follower fault = { follow_fault, 6, SECOND_MS };
 
-bool ascend_code_refine(struct finding *finding, UNUSED const struct line *line,
-			const struct match *match)
-{
-	struct event *event = &finding->event;
-	uint32_t code = (uint32_t)match->values[0];
-
-	fault_code_describe(code, "", event);
-	/* A line knows neither the operator's own levels, nor whether the card has a second chip.
-	 */
-	if (event->effect == EFFECT_FAILED)
-		event->effect = EFFECT_DEGRADED;
-	return code == match->values[0] && fault_code_is_known(code);
-}
-
-static bool refine_event(struct finding *finding, const struct line *line,
-			 const struct match *match)
-{
-	ascend_code_refine(finding, line, match);
-	if (pattern_search("assertion=0", match->end, NULL)) {
-		if (line->origin == ORIGIN_SAVED_LOG)
-			finding->event.kind = EVENT_NOTE;
-		finding->event.effect = EFFECT_ALL_CLEAR;
-		STR_ADD(finding->event.meaning, ", now cleared");
-	}
-	return true;
-}
-
 #define HEARTBEAT(name, pattern)                                                   \
 	{                                                                          \
 		name, pattern, EVENT_CARD_LOST, BLAME_CARD, EFFECT_CHIP_LOST,      \
 			"the chip's heartbeat stopped", .refine = refine_heartbeat \
+	}
+#define DEAD(name, pattern, meaning, next)                                             \
+	{                                                                              \
+		name, pattern, EVENT_CARD_LOST, BLAME_CARD, EFFECT_CHIP_LOST, meaning, \
+			.refine = refine_dead, .follower = (next)                      \
 	}
 #define FAULT(name, pattern, meaning)                                           \
 	{                                                                       \
@@ -107,10 +136,19 @@ static const struct signature rows[] = {
 	HEARTBEAT("ascend-heartbeat", "Heartbeat lost! (device_id={chip}"),
 	HEARTBEAT("ascend-heartbeat-old", "Heartbeat lost! (device={chip}"),
 	HEARTBEAT("ascend-heartbeat-urgent", "The device urgent heartbeat is lost! (device={chip}"),
-	{ "ascend-heartbeat-gone", "{word}={chip} heart beat is lost", EVENT_CARD_LOST, BLAME_CARD,
-	  EFFECT_NONE, "the driver sends the chip no more messages, since its heartbeat is lost" },
+	DEAD("ascend-heartbeat-gone", "{word}={chip} heart beat is lost",
+	     "the driver sends the chip no more messages, since its heartbeat is lost", NULL),
+	DEAD("ascend-scheduler-down", "ts is down, devid({chip})",
+	     "the driver says that the chip's task scheduler is down", NULL),
+	DEAD("ascend-not-working", "device({chip}) is not working",
+	     "the driver says that the chip is not working", &start),
 	{ "ascend-heartbeat-back", "Heartbeat already initialized, just start it. (dev_id={chip}",
-	  EVENT_NOTE, .meaning = "the chip's heartbeat started again" },
+	  EVENT_NOTE, .meaning = "the chip's heartbeat started again", .refine = refine_started,
+	  .follower = &start },
+	/* A job's bad address gives this too, on a chip that lives on. */
+	{ "ascend-scheduler-exception", "receive ts exception msg,*excep_code={x},*devid={chip}",
+	  EVENT_DEVICE_ERROR, BLAME_UNKNOWN, EFFECT_DEGRADED,
+	  "the chip's task scheduler reported an exception, from a job's error or a dying chip" },
 	{ "ascend-aer-nonfatal", "Channel is in normal state. (dev_id={chip}", EVENT_AER,
 	  .meaning = "the driver was told of a non-fatal PCIe error", .severity = SEVERITY_NONFATAL,
 	  .refine = refine_aer },
@@ -119,7 +157,7 @@ static const struct signature rows[] = {
 	  .refine = refine_aer },
 	{ "ascend-slot-reset-failed", "Slot_reset failed. got another pci error", EVENT_CARD_LOST,
 	  BLAME_CARD, EFFECT_NONE, "a card did not come back after its slot was reset" },
-	{ "ascend-false-recovery", "{word} of top business", EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
+	{ "ascend-false-recovery", " *resume of top business", EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
 	  EFFECT_NONE, "the link was reset, but the driver did not start the chip again",
 	  "The kernel calls this recovery successful, yet the chip stays dead until it is reset or "
 	  "the host reboots." },
@@ -129,6 +167,9 @@ static const struct signature rows[] = {
 	      EFFECT_DEGRADED, "the chip did not answer a message"),
 	STALL("ascend-dma-timeout", "Time out. (dev_id={chip}; chan_id=", EFFECT_NONE, DMA_STALLED),
 	STALL("ascend-dma-wait", "Wait timeout. (dev_id={chip}; chan_id=", EFFECT_NONE,
+	      DMA_STALLED),
+	STALL("ascend-dma-timeout-old", "DMA timeout. (dev_id={chip};", EFFECT_NONE, DMA_STALLED),
+	STALL("ascend-dma-wait-old", "DMA channel wait timeout. (dev_id={chip};", EFFECT_NONE,
 	      DMA_STALLED),
 	{ "ascend-dma-failed", "Dma copy failed. (dev_id={chip}", EVENT_DEVICE_ERROR, BLAME_UNKNOWN,
 	  EFFECT_NONE, "a DMA copy failed, from a bad address or a bad link" },
@@ -154,7 +195,7 @@ static const struct signature rows[] = {
 	  "two containers want the same chip, which is no fault of the card",
 	  "Give each chip to one container, or switch on device sharing with npu-smi." },
 	{ "ascend-event", "event_id={hex}; device_id={chip};", EVENT_DEVICE_ERROR,
-	  .refine = refine_event },
+	  .refine = ascend_event_refine },
 	/* The rest reach only the driver's own ring buffer, which msnpureport exports. */
 	{ "ascend-error-detected", "Error detected. (dev_id={chip};", EVENT_NOTE,
 	  .meaning = "the driver was told of a PCIe error" },

@@ -53,6 +53,16 @@ static const struct follower timeout = { follow_timeout, 4, SECOND_MS };
 			"Remove pci=realloc and mem_encrypt=on from the kernel's command line if " \
 			"they are there, then power cycle the host."                               \
 	}
+#define HEAT(name, pattern, meaning)                                                   \
+	{                                                                              \
+		name, pattern, EVENT_OVERHEAT, BLAME_THERMAL, EFFECT_DEGRADED, meaning \
+	}
+#define BAD_PAGES(name, pattern)                                                              \
+	{                                                                                     \
+		name, pattern, EVENT_DEVICE_ERROR, BLAME_CARD, EFFECT_DEGRADED,               \
+			"the count of bad memory pages reached its limit, so the card needs " \
+			"service"                                                             \
+	}
 
 #define QUEUES_STUCK "the card did not give up its compute queues in time"
 #define RAS_UNCORRECTED "the card had an uncorrectable hardware error"
@@ -96,6 +106,16 @@ static const struct signature rows[] = {
 	  "the card no longer answers on the bus", .needs_prefix = true },
 	{ "dcu-critical-heat", "{gpu} FW Trigger Critical Temperature Fault", EVENT_CARD_LOST,
 	  BLAME_THERMAL, EFFECT_LOST, "the card's firmware shut it down for heat" },
+	HEAT("dcu-heat-software", "{gpu} over temperature range(SW CTF)",
+	     "the card passed the driver's limit for heat"),
+	HEAT("dcu-heat-hardware", "{gpu} HW Critical Temperature Fault",
+	     "the card passed its hardware's limit for heat"),
+	HEAT("dcu-heat-shutdown", "System is going to shutdown due to {gpu} {word} CTF",
+	     "the driver powers the host off, since the card is too hot"),
+	HANG("dcu-smu-busy", "SMU: I'm not done with your previous command", EFFECT_DEGRADED,
+	     "the card's power controller (SMU) did not finish a command"),
+	BAD_PAGES("dcu-bad-pages", "Saved bad pages {n} reaches threshold"),
+	BAD_PAGES("dcu-bad-pages-old", "Saved bad pages({n}) reaches threshold"),
 	{ "dcu-atomic", "Found atomic err({x}) in pcie", EVENT_DEVICE_ERROR, BLAME_JOB, EFFECT_NONE,
 	  "a job made an atomic operation on host memory, which this PCIe path does not support",
 	  "Keep the operands of atomics in device memory, not in mapped host memory. The driver "

@@ -5,6 +5,7 @@
 enum stage {
 	STAGE_HEADING,
 	STAGE_SECTION,
+	STAGE_WHOLE, /* a PCIe section that only waits for its hand-over */
 };
 
 static enum severity severity_named(const char *text)
@@ -20,6 +21,7 @@ static bool refine_heading(struct finding *finding, const struct line *line,
 			   UNUSED const struct match *match)
 {
 	finding->key = line->record;
+	finding->outlasts_flush = true;
 	finding->event.past = line->record == RECORD_OF_LAST_BOOT;
 	finding->event.severity = severity_named(line->body);
 	return true;
@@ -48,6 +50,7 @@ static void start_section(struct finding *report, const struct finding *found)
 	*report = *found;
 	if (event->kind == EVENT_AER) {
 		aer_set_severity(event, severity);
+		event->untraced = !event->past;
 	} else if (severity == SEVERITY_FATAL && !event->past) {
 		event->kind = EVENT_HOST_PANIC;
 		report->row = NULL;
@@ -65,42 +68,80 @@ static void read_pcie_field(struct finding *report, const struct line *line)
 				     : "aer_uncor_status: {hex}, aer_uncor_mask: {hex}";
 	struct match match;
 
-	if (pattern_match("device_id: {device}", line->body, &match))
+	if (pattern_match("device_id: {device}", line->body, &match)) {
 		event->device = match.device;
-	else if (pattern_match("vendor_id: {hex}, device_id: {hex}", line->body, &match))
+	} else if (pattern_match("vendor_id: {hex}, device_id: {hex}", line->body, &match)) {
 		aer_take_ids(event, match.values[0], match.values[1]);
-	else if (pattern_match(status, line->body, &match))
-		event->aer_status = (uint32_t)(match.values[0] & ~match.values[1]);
-	else
+	} else if (pattern_match(status, line->body, &match)) {
+		aer_take_status(event, match.values[0], match.values[1]);
+		/* The kernel hands over each record that has both a device and its registers. */
+		event->untraced = event->untraced && event->device == BDF_NONE;
+	} else if (event->severity == SEVERITY_NONFATAL &&
+		   pattern_match("aer_uncor_severity: {hex}", line->body, &match)) {
+		aer_take_severity_register(event, match.values[0]);
+	} else {
 		return;
+	}
 	finding_quote(report, line);
+}
+
+static bool awaits_hand_over(const struct event *event)
+{
+	return event->kind == EVENT_AER && event->device != BDF_NONE && !event->past;
+}
+
+/* The kernel prints at most two records in five seconds, and hands over all of them. */
+static bool is_hand_over_of(const struct event *event, const struct finding *found)
+{
+	return found && found->follower == &aer_hand_over && awaits_hand_over(event) &&
+	       found->event.device == event->device &&
+	       (!event->aer_status || event->aer_status == found->event.aer_status);
+}
+
+static void take_hand_over(struct finding *report, const struct line *line,
+			   const struct finding *found)
+{
+	struct event *event = &report->event;
+
+	if (!event->aer_status)
+		finding_quote(report, line);
+	event->aer_status = found->event.aer_status;
+	event->answered = found->event.answered;
+	event->untraced = false;
+	if (found->event.vendor)
+		event->vendor = found->event.vendor;
+	if (!event->severity)
+		aer_set_severity(event, found->event.severity);
+	report->follower = found->follower;
 }
 
 static enum sequel follow(struct finding *report, const struct line *line,
 			  const struct finding *found)
 {
-	/* The kernel hands the same error to AER, which prints its status once more. */
-	if (found && str_equal(found->event.signature, "aer-from-firmware") &&
-	    report->event.kind == EVENT_AER && found->event.device == report->event.device) {
-		report->event.aer_status = found->event.aer_status;
-		if (found->event.vendor)
-			report->event.vendor = found->event.vendor;
-		return SEQUEL_LAST;
+	if (is_hand_over_of(&report->event, found)) {
+		take_hand_over(report, line, found);
+		return SEQUEL_MORE;
 	}
-	if (line->speaker != SPEAKER_FIRMWARE || line->record != report->key)
+	if (line->speaker != SPEAKER_FIRMWARE || line->record != report->key ||
+	    report->stage == STAGE_WHOLE)
 		return SEQUEL_UNRELATED;
 	if (!found) {
 		if (report->event.kind == EVENT_AER)
 			read_pcie_field(report, line);
 		return SEQUEL_MORE;
 	}
-	if (report->stage != STAGE_HEADING || found->stage != STAGE_SECTION)
+	if (report->stage == STAGE_HEADING && found->stage == STAGE_SECTION) {
+		start_section(report, found);
+		return SEQUEL_MORE;
+	}
+	if (!awaits_hand_over(&report->event))
 		return SEQUEL_NEXT;
-	start_section(report, found);
-	return SEQUEL_MORE;
+	report->stage = STAGE_WHOLE;
+	return SEQUEL_UNRELATED;
 }
 
-static const struct follower follower = { follow, 16, 2 * SECOND_MS };
+/* Other sections and records can come before the hand-over, some with pages of raw data. */
+static const struct follower follower = { follow, 256, AER_HAND_OVER_MS, .in_order = true };
 
 static const struct signature rows[] = {
 	{ "bert-fatal", "event severity: fatal", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,

@@ -63,6 +63,34 @@ static bool refine_rcu(struct finding *finding, UNUSED const struct line *line,
 	return true;
 }
 
+/* "for 23s!" from the kernel, and "for 4 s" from our module. A task's name comes later. */
+static bool refine_duration(struct finding *finding, UNUSED const struct line *line,
+			    const struct match *match)
+{
+	struct match seconds;
+
+	if (pattern_search("for {value}", match->start, &seconds) &&
+	    *skip_blanks(seconds.end) == 's' && seconds.values[0] <= UINT32_MAX)
+		finding->event.stuck_ms = (int64_t)seconds.values[0] * SECOND_MS;
+	return true;
+}
+
+static bool refine_lockup(struct finding *finding, const struct line *line,
+			  const struct match *match)
+{
+	if (finding->event.lockup == LOCKUP_RCU)
+		return refine_rcu(finding, line, match);
+	return finding->event.lockup == LOCKUP_HUNG_TASK || refine_duration(finding, line, match);
+}
+
+/* The driver prints this just before it removes the port. */
+static bool refine_port_reset(struct finding *finding, UNUSED const struct line *line,
+			      UNUSED const struct match *match)
+{
+	finding->event.resets_port = true;
+	return true;
+}
+
 static bool refine_panic(struct finding *finding, UNUSED const struct line *line,
 			 const struct match *match)
 {
@@ -107,11 +135,10 @@ static enum sequel follow_oom(struct finding *report, const struct line *line,
 
 static const struct follower oom = { follow_oom, 3, SECOND_MS };
 
-#define LOCKUP(name, pattern, type, meaning)                                                  \
-	{                                                                                     \
-		name, pattern, EVENT_HOST_LOCKUP, BLAME_HOST, EFFECT_NONE, meaning,           \
-			.lockup = (type), .refine = (type) == LOCKUP_RCU ? refine_rcu : NULL, \
-			.follower = &trace                                                    \
+#define LOCKUP(name, pattern, type, meaning)                                          \
+	{                                                                             \
+		name, pattern, EVENT_HOST_LOCKUP, BLAME_HOST, EFFECT_NONE, meaning,   \
+			.lockup = (type), .refine = refine_lockup, .follower = &trace \
 	}
 #define OOM(name, pattern, meaning, next)                                        \
 	{                                                                        \
@@ -192,6 +219,12 @@ static const struct signature rows[] = {
 	  "a Kunpeng PCIe controller reported an error, for which the kernel may remove and reset "
 	  "the root port",
 	  "Check that each card is still listed, and read the BMC's log for the port." },
+	{ "hisi-port-reset", "{word} HISI0361:{x}: Error severity = recoverable", EVENT_NOTE,
+	  BLAME_LINK, EFFECT_NONE,
+	  "the kernel removes and resets a Kunpeng root port, for an error in its controller",
+	  "Jobs on a card below that port have lost it, even if the card is listed again. Restart "
+	  "them.",
+	  .refine = refine_port_reset },
 	{ "amd-vi-timeout", "AMD-Vi: Completion-Wait loop timed out", EVENT_NOTE, BLAME_UNKNOWN,
 	  EFFECT_NONE, "the IOMMU timed out waiting for a device, which it does not name",
 	  "Look for an IOTLB_INV_TIMEOUT line, which names the device, and for 'rev ff' in "

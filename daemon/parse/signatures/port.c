@@ -15,6 +15,14 @@ static bool refine_dpc(struct finding *finding, UNUSED const struct line *line,
 	return true;
 }
 
+/* The kernel and the drivers have just read the devices below the port. */
+static bool refine_recovered(struct finding *finding, UNUSED const struct line *line,
+			     UNUSED const struct match *match)
+{
+	finding->event.answered = true;
+	return true;
+}
+
 static const struct signature rows[] = {
 	{ "pciehp-link-ignored", "Slot(*): Link Down/Up ignored", EVENT_NOTE,
 	  .meaning = "the link went down and up during a reset or a recovery" },
@@ -41,9 +49,11 @@ static const struct signature rows[] = {
 	/* A driver with no error handler makes any recovery "fail", so these have no effect. */
 	{ "aer-recovered", "device recovery successful", EVENT_NOTE,
 	  .meaning = "the kernel called its recovery successful, which does not prove that the "
-		     "card works" },
+		     "card works",
+	  .refine = refine_recovered },
 	{ "aer-recovered-fatal", "Device recovery from fatal error successful", EVENT_NOTE,
-	  .meaning = "the kernel removed the devices below the port, reset it and scanned again" },
+	  .meaning = "the kernel removed the devices below the port, reset it and scanned again",
+	  .refine = refine_recovered },
 	{ "aer-not-recovered", "device recovery failed", EVENT_NOTE,
 	  .meaning = "the kernel's recovery failed" },
 	{ "aer-not-recovered-fatal", "Device recovery from fatal error failed", EVENT_NOTE,
