@@ -25,7 +25,7 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 		.name = "hygon",
 		.title = "Hygon DCU",
 		.recovers = true,
-		.daemons = "hymgr, hfm, hdms, hyckptd",
+		.daemons = "hymgr, hymon, hfm, hdms, hyckptd",
 		.advice_lost = "Power cycle the host: a warm reboot does not bring a lost DCU back. If it recurs, check the card's airflow, power and seating.",
 		.advice_failed = "With its jobs gone, try the vendor's reset (accelwardctl reset CARD runs hy-smi --hcureset), else power cycle the host. Do not unbind, remove or bus-reset a DCU.",
 		.advice_job = "Run the job with HIP_LAUNCH_BLOCKING=1 to find the kernel that faults, and on another card: a fault that follows the job is the job's.",

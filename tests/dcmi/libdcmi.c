@@ -11,8 +11,13 @@
  *   codes 6.0 0x80E20207 ...
  *   processes 6.0 PID BYTES ...
  *   alive 6 FILE                not ready unless the file starts with 1
+ *   heartbeat 6.0 stopped       a dying chip: each call that needs the chip times out
+ *   heartbeat 6.0 lost          24 to 30 s later: the host answers health 3 and code 40F84E00
  *   reset 6.0 PROGRAM           what an in-band reset runs; without this line it is not supported
  *   keep * FILE                 dcmi_init() keeps it open
+ *   trace * FILE                each call adds its name to it
+ *
+ * The list of chips is cached, so a chip that dies stays in it, and never has health 0xFFFFFFFF.
  *
  * With a function's name, or "any", as the key, the value makes that call misbehave:
  *
@@ -33,10 +38,13 @@
 #define NONE (-1)
 #define BAD_PARAMETER (-8001)
 #define INTERNAL (-8005)
+#define TIMEOUT (-8006)
 #define BAD_DEVICE (-8007)
 #define NOT_READY (-8012)
 #define RESET_FAILED (-8015)
 #define NOT_SUPPORTED (-8255)
+#define HEALTH_CRITICAL 3
+#define HEARTBEAT_LOST "0x40F84E00"
 
 /* Unless it misbehaves, a call goes on to answer. out is what garbage is written over. */
 #define ENTER(card, device, out, size)                                      \
@@ -128,6 +136,35 @@ static void block(const char *path)
 	close(fd);
 }
 
+static void trace(const char *function, int card, int device)
+{
+	const char *path = setting("trace", card, device, NULL);
+	FILE *file = path ? fopen(path, "ae") : NULL;
+
+	if (!file)
+		return;
+	(void)fprintf(file, "%s\n", function);
+	(void)fclose(file);
+}
+
+static bool heartbeat_is(const char *state, int card, int device)
+{
+	return strcmp(setting("heartbeat", card, device, ""), state) == 0;
+}
+
+/* The host knows a chip's ids and address, and resets it. It also knows of a lost heartbeat. */
+static bool times_out(const char *function, int card, int device)
+{
+	if (card == NONE || strstr(function, "_num_in_card") || strstr(function, "_logic_id") ||
+	    strstr(function, "_pcie_info") || strstr(function, "_reset"))
+		return false;
+	/* The card's MCU is reached through its first chip. */
+	device = device == NONE ? 0 : device;
+	if (heartbeat_is("lost", card, device))
+		return !strstr(function, "_health") && !strstr(function, "_errorcode");
+	return heartbeat_is("stopped", card, device);
+}
+
 static bool misbehaves(const char *function, int card, int device, void *out, size_t size,
 		       int *result)
 {
@@ -137,6 +174,7 @@ static bool misbehaves(const char *function, int card, int device, void *out, si
 	how = how ? how : setting("any", card, device, "ok");
 	argument = strchr(how, ' ') ? strchr(how, ' ') + 1 : "";
 	*result = 0;
+	trace(function, card, device);
 	/* Whatever handler the process inherited, a fault ends it. */
 	(void)signal(SIGSEGV, SIG_DFL);
 	if (strncmp(how, "crash", 5) == 0)
@@ -151,6 +189,8 @@ static bool misbehaves(const char *function, int card, int device, void *out, si
 		*result = INTERNAL;
 	else if (card != NONE && !find_chip(card, device))
 		*result = find_chip(card, NONE) ? BAD_DEVICE : BAD_PARAMETER;
+	else if (times_out(function, card, device))
+		*result = TIMEOUT;
 	return *result || (out && (strncmp(how, "garbage", 7) == 0 || strcmp(how, "silent") == 0));
 }
 
@@ -256,6 +296,8 @@ int dcmi_get_device_health(int card, int device, unsigned int *health)
 	if (!is_alive(card, device))
 		return NOT_READY;
 	*health = (unsigned int)number_at(setting("health", card, device, "0"), 0);
+	if (heartbeat_is("lost", card, device))
+		*health = HEALTH_CRITICAL;
 	return 0;
 }
 
@@ -266,7 +308,8 @@ int dcmi_get_device_errorcode_v2(int card, int device, int *count, unsigned int 
 	long long code;
 
 	ENTER(card, device, count, sizeof(*count));
-	text = setting("codes", card, device, "");
+	text = heartbeat_is("lost", card, device) ? HEARTBEAT_LOST
+						  : setting("codes", card, device, "");
 	for (*count = 0; (unsigned int)*count < length && next_number(&text, &code);)
 		codes[(*count)++] = (unsigned int)code;
 	return 0;

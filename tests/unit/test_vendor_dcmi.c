@@ -241,6 +241,19 @@ static void critical_health_is_lost_only_with_the_heartbeat_code(void **state UN
 	assert_has(reported, "event card_lost chip-lost card ascend-40F84E00 chip=2");
 }
 
+static void a_dying_chip_times_out_before_it_is_lost(void **state UNUSED)
+{
+	add_cards();
+	run_with("");
+	host_dcmi("heartbeat 6.0 stopped");
+	assert_no_event_in_runs(5);
+	assert_has(reported, "gap health unknown: DCMI: timeout");
+	run_with("heartbeat 6.0 lost");
+	assert_has(reported, "health=3");
+	assert_has(reported, "event card_lost chip-lost card ascend-40F84E00 chip=2");
+}
+
+/* Only a process that started after the chip had left gets this answer. */
 static void a_chip_that_left_the_list_is_lost(void **state UNUSED)
 {
 	add_cards();
@@ -320,6 +333,7 @@ int main(void)
 		TREE_TEST(levels_decide_the_effect),
 		TREE_TEST(a_fatal_code_on_a_duo_costs_one_chip),
 		TREE_TEST(critical_health_is_lost_only_with_the_heartbeat_code),
+		TREE_TEST(a_dying_chip_times_out_before_it_is_lost),
 		TREE_TEST(a_chip_that_left_the_list_is_lost),
 		TREE_TEST(not_ready_is_lost_only_if_it_was_up),
 		TREE_TEST(a_reset_or_an_unbind_is_no_dropout),

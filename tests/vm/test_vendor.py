@@ -217,7 +217,10 @@ def test_dcmi_says_that_one_chip_of_a_duo_is_lost(vm):
     spared, doomed = (vm.job(chip, 20 * GiB) for chip in duo.chips)
     duo.wait_holder(spared)
     duo.wait_holder(doomed)
-    dcmi.set("health 224.1 0xFFFFFFFF")
+    dcmi.set("heartbeat 224.1 stopped")
+    vm.wait(lambda: "health unknown: DCMI: timeout" in gaps(vm), "the calls to time out")
+    assert doomed.alive and duo.status()["state"] == "ok"
+    dcmi.set("heartbeat 224.1 lost")
     doomed.wait()
     dcmi.set("any 224.1 block", "temperature 224.0 66")
     vm.wait(lambda: duo.status()["chips"][0]["temperature"] == 66, "the live chip's readings")
