@@ -148,46 +148,127 @@ static bool is_recent(const struct runner *runner)
 			       core->config.helper_deadline_ms;
 }
 
-static bool has_live_holders(const struct card *card)
+static bool lists(const struct findings *findings, pid_t pid, bdf_t device, int chip)
 {
+	for (size_t i = 0; i < findings->listing_count; i++) {
+		const struct listing *listing = &findings->listings[i];
+
+		if (listing->pid == pid && listing->device == device && listing->chip == chip)
+			return true;
+	}
+	return false;
+}
+
+static bool holds(const struct process *process, bdf_t device, int chip)
+{
+	const struct holding *holding = process ? process_holding(process, device, chip) : NULL;
+
+	return holding && holding->bytes > 0;
+}
+
+static bool is_fallback(const struct runner *runner, enum aw_vendor vendor)
+{
+	return runner->vendor == vendor && runner->probe->flags & PROBE_FALLBACK && runner->card;
+}
+
+/* A chip's list fails once the chip stops answering, up to 30 s before it is declared lost. */
+static bool has_list(const struct runner *runner, int chip)
+{
+	return runner_is_wanted(runner) && is_recent(runner) &&
+	       lists(&runner->last, USAGE_END_OF_LIST, runner->card->place.device, chip);
+}
+
+/* Of a chip that gave no list. One that is in service may have holders that we have never seen. */
+static bool may_have_holders(const struct runner *runner, int chip)
+{
+	const struct card *card = runner->card;
+
 	for (const struct process *each = service_core()->processes; each; each = each->next)
-		for (int i = 0; i < each->holding_count && !each->exited; i++)
-			if (each->holdings[i].device == card->place.device &&
-			    each->holdings[i].bytes > 0)
+		if (!each->exited && holds(each, card->place.device, chip))
+			return true;
+	return runner_is_wanted(runner) && card->state < AW_STATE_FAILED && !card->chips[chip].lost;
+}
+
+static bool holds_a_chip_with_no_list(enum aw_vendor vendor, pid_t pid)
+{
+	const struct process *process = core_process(service_core(), pid);
+
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		for (int chip = 0;
+		     is_fallback(runner, vendor) && chip < runner->card->place.chip_count; chip++)
+			if (holds(process, runner->card->place.device, chip) &&
+			    !has_list(runner, chip))
 				return true;
 	return false;
 }
 
-/* With alone, the fallback's word is all there is. It is complete if each of its runs is recent. */
+/*
+ * The core releases nothing of an unattributed process, or in a scan that is incomplete. So those
+ * that have left a chip with a list are named, with 0 bytes. Any listing confirms a pin, so with
+ * alone a live process must be confirmed already.
+ */
+static void add_leavers(struct findings *merged, size_t own, const struct runner *runner, int chip,
+			bool alone)
+{
+	bdf_t device = runner->card->place.device;
+
+	for (const struct process *each = service_core()->processes; each; each = each->next) {
+		if (!holds(each, device, chip) || each != core_process(service_core(), each->pid) ||
+		    process_holding(each, device, chip)->time_ms > runner->last.started_ms ||
+		    lists(merged, each->pid, device, chip))
+			continue;
+		if (alone ? each->confirmed || each->exited
+			  : !!unattributed(merged, own, each->pid))
+			add_listing(merged, &(struct listing){ each->pid, device, chip, 0 });
+	}
+}
+
+/* With alone, the fallback's word is all there is. */
+static void add_list(struct findings *merged, size_t own, const struct runner *runner, int chip,
+		     bool alone)
+{
+	for (size_t i = 0; i < runner->last.listing_count; i++) {
+		const struct listing *listing = &runner->last.listings[i];
+
+		if (listing->chip == chip && listing->pid != USAGE_END_OF_LIST &&
+		    (alone || unattributed(merged, own, listing->pid)))
+			add_listing(merged, listing);
+	}
+	add_leavers(merged, own, runner, chip, alone);
+}
+
 static void add_fallbacks(struct findings *merged, struct scan *scan, bool alone)
 {
 	size_t own = merged->listing_count;
 
 	for (const struct runner *runner = runners; runner; runner = runner->next) {
-		if (runner->vendor != scan->vendor || !(runner->probe->flags & PROBE_FALLBACK))
-			continue;
-		/* A lost card is not asked, which does not mean that its holders have let go. */
-		if (!runner_is_wanted(runner)) {
-			if (alone && runner->card && has_live_holders(runner->card))
-				scan->complete = false;
-			continue;
+		for (int chip = 0;
+		     is_fallback(runner, scan->vendor) && chip < runner->card->place.chip_count;
+		     chip++) {
+			if (!has_list(runner, chip)) {
+				if (alone && may_have_holders(runner, chip))
+					scan->complete = false;
+				continue;
+			}
+			if (alone)
+				scan->started_ms = MIN(scan->started_ms, runner->last.started_ms);
+			add_list(merged, own, runner, chip, alone);
 		}
-		if (!is_recent(runner)) {
-			scan->complete = scan->complete && !alone;
-			continue;
-		}
-		if (alone)
-			scan->started_ms = MIN(scan->started_ms, runner->last.started_ms);
-		for (size_t i = 0; i < runner->last.listing_count; i++)
-			if (alone || unattributed(merged, own, runner->last.listings[i].pid))
-				add_listing(merged, &runner->last.listings[i]);
 	}
 	for (size_t i = own; i < merged->listing_count; i++) {
 		struct listing *entry = unattributed(merged, own, merged->listings[i].pid);
 
-		if (entry && !merged->listings[i].unattributed)
+		if (entry && merged->listings[i].bytes > 0 && !merged->listings[i].unattributed &&
+		    !holds_a_chip_with_no_list(scan->vendor, entry->pid))
 			entry->unattributed = false;
 	}
+}
+
+/* That a process has nothing on a chip is news only if it had. */
+static bool is_news(const struct listing *listing)
+{
+	return listing->bytes > 0 || listing->device == BDF_NONE ||
+	       holds(core_process(service_core(), listing->pid), listing->device, listing->chip);
 }
 
 void samples_conclude(const struct runner *runner)
@@ -196,13 +277,15 @@ void samples_conclude(const struct runner *runner)
 	const struct runner *holders = holders_runner(runner->vendor);
 	bool alone = runner->probe->flags & PROBE_FALLBACK && holders && holders->has_run &&
 		     holders->last.result < 0;
-	struct scan scan = { runner->vendor, runner->last.started_ms, runner->last.result == 0 };
+	struct scan scan = { runner->vendor, runner->last.started_ms,
+			     alone || runner->last.result == 0 };
 
 	if (runner != holders && !alone)
 		return;
 	merged.listing_count = 0;
 	for (size_t i = 0; !alone && i < runner->last.listing_count; i++)
-		add_listing(&merged, &runner->last.listings[i]);
+		if (is_news(&runner->last.listings[i]))
+			add_listing(&merged, &runner->last.listings[i]);
 	add_fallbacks(&merged, &scan, alone);
 	/* A failed card's holder may be among those that will soon have a chip. */
 	for (size_t i = 0; runner->last.early && i < merged.listing_count; i++)

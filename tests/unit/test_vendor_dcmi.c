@@ -39,13 +39,13 @@ static void a_pro_gives_every_reading(void **state UNUSED)
 	host_add_npu_job(50, 1, 0, 0);
 	run_with("temperature 6 61\nbusy 6 41\necc 6 1 12 1\nserial 6 2106030728ZEN9\nprocesses 6 "
 		 "50 5000000000 77 1");
-	assert_string_equal(reported,
-			    CARD_A "/0 ids 2 -1 npu6\n" CARD_A "/0 health=0\n" CARD_A
-				   "/0 total=22572695552\n" CARD_A "/0 used=1572864000\n" CARD_A
-				   "/0 temperature=61000\n" CARD_A "/0 busy=41\n" CARD_A
-				   "/0 corrected=12\n" CARD_A "/0 uncorrected=1\n" CARD_A
-				   "/0 pid 50 holds 5000000000\n" CARD_A "/0 power=42500\n" CARD_A
-				   "/0 versions 2106030728ZEN9|25.2.0||\n");
+	assert_string_equal(reported, CARD_A
+			    "/0 ids 2 -1 npu6\n" CARD_A "/0 health=0\n" CARD_A
+			    "/0 total=22572695552\n" CARD_A "/0 used=1572864000\n" CARD_A
+			    "/0 temperature=61000\n" CARD_A "/0 busy=41\n" CARD_A
+			    "/0 corrected=12\n" CARD_A "/0 uncorrected=1\n" CARD_A
+			    "/0 pid 50 holds 5000000000\n" CARD_A "/0 end of list\n" CARD_A
+			    "/0 power=42500\n" CARD_A "/0 versions 2106030728ZEN9|25.2.0||\n");
 }
 
 static void a_duo_is_two_chips_and_one_power(void **state UNUSED)
@@ -178,9 +178,10 @@ static void a_list_that_overruns(void **state UNUSED)
 	add_cards();
 	host_add_npu_job(50, 1, 0, 0);
 	run_with("processes 6 50 1000\ndcmi_get_device_resource_info 6 overrun 1024");
-	assert_has(reported, "pid 50 holds 1000\n" CARD_A "/0 power=");
+	assert_has(reported, "pid 50 holds 1000\n" CARD_A "/0 end of list\n");
 	run_with("dcmi_get_device_resource_info 6 overrun 2000");
 	assert_has(reported, "gap DCMI's list of processes unknown");
+	assert_lacks(reported, "end of list");
 	assert_lacks(reported, "holds");
 	run_with("dcmi_get_device_resource_info 6 ok\nprocesses 6 50 1000 -1 1000");
 	assert_lacks(reported, "holds");

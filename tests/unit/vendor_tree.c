@@ -209,6 +209,8 @@ void report_sample(const struct sample *sample)
 			(long long)sample->reading.value);
 	else if (sample->type == SAMPLE_USAGE && sample->usage.unattributed)
 		STR_ADD(reported, "pid %d unattributed\n", sample->usage.pid);
+	else if (sample->type == SAMPLE_USAGE && sample->usage.pid == USAGE_END_OF_LIST)
+		STR_ADD(reported, "end of list\n");
 	else if (sample->type == SAMPLE_USAGE)
 		STR_ADD(reported, "pid %d holds %llu\n", sample->usage.pid,
 			(unsigned long long)sample->usage.bytes);
