@@ -4,6 +4,7 @@
 #include <dirent.h>
 
 #include "base/file.h"
+#include "parse/fields.h"
 
 static uint64_t field(const char *status, const char *key)
 {
@@ -12,9 +13,108 @@ static uint64_t field(const char *status, const char *key)
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
+/*
+ * "32 22 0:27 / /sys/fs/cgroup/freezer rw shared:10 - cgroup cgroup rw,freezer". Returns the
+ * length of the mount point, with which the folder starts, or 0.
+ */
+static size_t folder_in_mount(const char *line, bool v2, const char *cgroup, struct path *ret)
+{
+	struct fields row;
+	const char *rest;
+	int dash = fields_next(&line, "", &row) ? fields_find(&row, "-") : -1;
+
+	if (dash < 6 || dash + 3 >= row.count ||
+	    !str_equal(row.at[dash + 1], v2 ? "cgroup2" : "cgroup") ||
+	    (!v2 && !str_list_has(row.at[dash + 3], "freezer")))
+		return 0;
+	rest = str_equal(row.at[3], "/") ? cgroup : str_after(cgroup, row.at[3]);
+	if (!rest || (*rest && *rest != '/'))
+		return 0;
+	*ret = path_of("%s%s", row.at[4], rest);
+	return ret->text[0] ? strlen(PATH("%s", row.at[4])) : 0;
+}
+
+static size_t find_folder(bool v2, const char *cgroup, struct path *ret)
+{
+	FILE *mounts = fopen(PATH("/proc/self/mountinfo"), "re");
+	AUTO_FREE char *line = NULL;
+	size_t room = 0, top = 0;
+
+	while (mounts && !top && getline(&line, &room, mounts) > 0)
+		top = folder_in_mount(line, v2, cgroup, ret);
+	if (mounts)
+		(void)fclose(mounts);
+	return top;
+}
+
+/* What was asked for, not what has been reached: a pause that is under way counts. */
+static bool folder_is_frozen(const char *folder, bool v2)
+{
+	struct path file = { "" };
+	char state[16];
+
+	STR_ADD(file.text, "%s/%s", folder, v2 ? "cgroup.freeze" : "freezer.state");
+	return file_read_line(file.text, state, sizeof(state)) == 0 &&
+	       (v2 ? str_equal(state, "1")
+		   : str_equal(state, "FROZEN") || str_equal(state, "FREEZING"));
+}
+
+static bool cgroup_is_frozen(bool v2, const char *cgroup)
+{
+	struct path folder = { "" };
+	size_t top = find_folder(v2, cgroup, &folder);
+
+	while (top && strlen(folder.text) >= top) {
+		char *last = strrchr(folder.text, '/');
+
+		if (folder_is_frozen(folder.text, v2))
+			return true;
+		if (!last)
+			break;
+		*last = '\0';
+	}
+	return false;
+}
+
+/* Cuts up lines such as "6:freezer:/docker/ID" and "0::/system.slice/docker-ID.scope". */
+static bool cgroups_are_frozen(char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *controllers;
+
+		(void)strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (line && (!*controllers || str_list_has(controllers, "freezer")) &&
+		    cgroup_is_frozen(!*controllers, line))
+			return true;
+	}
+	return false;
+}
+
+/* A process's threads are mostly in the same cgroups, so the last answer is kept. */
+struct freezer {
+	char cgroups[8 * KIB];
+	bool frozen;
+};
+
+/* From Linux 6.1 a frozen thread keeps its own stack, so only its cgroup tells. */
+static bool thread_is_frozen(pid_t pid, pid_t tid, struct freezer *last)
+{
+	char text[sizeof(last->cgroups)];
+
+	if (file_read(PATH("/proc/%d/task/%d/cgroup", pid, tid), text, sizeof(text)) <= 0)
+		return false;
+	if (!str_equal(text, last->cgroups)) {
+		STR_SET(last->cgroups, text);
+		last->frozen = cgroups_are_frozen(text);
+	}
+	return last->frozen;
+}
+
 int blocked_threads(pid_t pid, struct sleeper *ret, int most)
 {
 	DIR *folder = opendir(PATH("/proc/%d/task", pid));
+	struct freezer freezer = { "" };
 	const struct dirent *entry;
 	int count = 0;
 
@@ -25,7 +125,7 @@ int blocked_threads(pid_t pid, struct sleeper *ret, int most)
 		if (tid > 0 &&
 		    file_read(PATH("/proc/%d/task/%d/status", pid, tid), status, sizeof(status)) >
 			    0 &&
-		    strstr(status, "\nState:\tD"))
+		    strstr(status, "\nState:\tD") && !thread_is_frozen(pid, tid, &freezer))
 			ret[count++] =
 				(struct sleeper){ pid, tid,
 						  field(status, "\nvoluntary_ctxt_switches:") +

@@ -17,7 +17,10 @@ struct sleeper {
 	uint64_t switches; /* the same in two looks: it has not run between them */
 };
 
-/* Lists a process's threads that are in D state. Returns how many. */
+/*
+ * Lists a process's threads that are in D state. Returns how many. One that a cgroup freezer has
+ * paused is left out, so the time that it sleeps counts only from the thaw.
+ */
 int blocked_threads(pid_t pid, struct sleeper *ret, int most);
 
 /*

@@ -176,6 +176,61 @@ static void only_a_plain_wait_in_the_driver_counts_against_a_card(UNUSED void **
 	}
 }
 
+#define THREAD "/proc/50/task/51"
+
+static int threads_blocked(void)
+{
+	struct sleeper found[4];
+
+	return blocked_threads(50, found, ARRAY_SIZE(found));
+}
+
+/* From Linux 6.1, a frozen sleeper keeps its own stack. */
+static void add_sleeper(const char *cgroups, const char *mounts)
+{
+	host_put(THREAD "/status", "Name:\tvllm\nState:\tD (disk sleep)\n");
+	host_put(THREAD "/stack", "[<0>] hrtimer_nanosleep+0x1/0x4\n");
+	host_put(THREAD "/cgroup", "%s", cgroups);
+	host_put("/proc/self/mountinfo", "22 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n%s",
+		 mounts);
+	assert_int_equal(threads_blocked(), 1);
+}
+
+static void a_thread_under_the_v1_freezer_is_not_blocked(UNUSED void **state)
+{
+	add_sleeper("7:memory:/other\n6:cpu,freezer:/pod/a:b\n0::/\n",
+		    "30 22 0:26 / /run/memory rw shared:9 - cgroup cgroup rw,memory\n"
+		    "31 22 0:27 /elsewhere /run/part rw - cgroup none rw,cpu,freezer\n"
+		    "32 22 0:27 / /run/fz rw shared:10 - cgroup none rw,cpu,freezer\n");
+	host_put("/run/fz/other/freezer.state", "FROZEN\n");
+	host_put("/run/fz/pod/a:b/freezer.state", "THAWED\n");
+	assert_int_equal(threads_blocked(), 1);
+	host_put("/run/fz/pod/a:b/freezer.state", "FROZEN\n");
+	assert_int_equal(threads_blocked(), 0);
+	host_put("/run/fz/pod/a:b/freezer.state", "FREEZING\n");
+	assert_int_equal(threads_blocked(), 0);
+	host_put("/run/fz/pod/a:b/freezer.state", "THAWED\n");
+	assert_int_equal(threads_blocked(), 1);
+	host_put("/run/fz/pod/freezer.state", "FROZEN\n");
+	assert_int_equal(threads_blocked(), 0);
+
+	/* Under v1 each thread has a cgroup of its own. */
+	host_put("/proc/50/task/52/status", "Name:\tvllm\nState:\tD (disk sleep)\n");
+	host_put("/proc/50/task/52/cgroup", "6:cpu,freezer:/\n");
+	assert_int_equal(threads_blocked(), 1);
+}
+
+static void a_thread_under_the_v2_freezer_is_not_blocked(UNUSED void **state)
+{
+	add_sleeper("0::/pod/a\n", "30 22 0:26 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n");
+	host_put("/sys/fs/cgroup/unified/pod/a/cgroup.freeze", "1\n");
+	assert_int_equal(threads_blocked(), 0);
+	host_put("/sys/fs/cgroup/unified/pod/a/cgroup.freeze", "0\n");
+	assert_int_equal(threads_blocked(), 1);
+	host_put("/sys/fs/cgroup/unified/pod/cgroup.freeze", "1\n");
+	assert_int_equal(threads_blocked(), 0);
+}
+
 static enum finding finding_of(uint8_t sensor, uint8_t type, uint8_t offset)
 {
 	const uint8_t entry[SEL_ENTRY_SIZE] = {
@@ -219,6 +274,8 @@ int main(void)
 		cmocka_unit_test(the_sbsa_register_is_never_left_to_wrap_to_a_short_time),
 		HOST_TEST(nothing_is_armed_over_a_copied_tree),
 		cmocka_unit_test(only_a_plain_wait_in_the_driver_counts_against_a_card),
+		HOST_TEST(a_thread_under_the_v1_freezer_is_not_blocked),
+		HOST_TEST(a_thread_under_the_v2_freezer_is_not_blocked),
 		cmocka_unit_test(the_bmcs_entries_are_read_by_sensor_and_offset),
 		cmocka_unit_test(a_plug_pulled_hours_after_a_hang_is_not_its_cause),
 	};
