@@ -189,6 +189,49 @@ static void a_list_that_overruns(void **state UNUSED)
 	assert_int_equal(probe_run("npu-dcmi"), -ECHILD);
 }
 
+static int calls_in_runs(const char *function, int runs)
+{
+	static char trace[64 * KIB];
+	int count = 0;
+
+	host_remove("/trace");
+	while (runs-- > 0)
+		assert_int_equal(probe_run("npu-dcmi"), 0);
+	assert_true(file_read(PATH("/trace"), trace, sizeof(trace)) > 0);
+	for (const char *at = trace; (at = strstr(at, function)); at++)
+		count++;
+	return count;
+}
+
+static void add_traced_cards(void)
+{
+	char line[128] = "";
+
+	add_cards();
+	STR_ADD(line, "trace * %s", PATH("/trace"));
+	host_dcmi(line);
+}
+
+static void ecc_is_read_once_a_minute(void **state UNUSED)
+{
+	add_traced_cards();
+	asked.config.sample_ms = SECOND_MS;
+	assert_int_equal(calls_in_runs("ecc_info", 30), 1);
+	host_dcmi("ecc 6 0 0 0");
+	assert_int_equal(calls_in_runs("ecc_info", 2), 1);
+	assert_has(reported, "gap ECC unknown");
+}
+
+static void the_list_is_not_asked_for_while_the_files_place_every_holder(void **state UNUSED)
+{
+	add_traced_cards();
+	asked.cards[PRO].holders_are_placed = true;
+	assert_int_equal(calls_in_runs("resource_info", 2), 0);
+	assert_lacks(reported, "end of list");
+	asked.cards[PRO].holders_are_placed = false;
+	assert_int_equal(calls_in_runs("resource_info", 2), 2);
+}
+
 static void a_code_is_raised_once_and_cleared_once(void **state UNUSED)
 {
 	add_cards();
@@ -330,6 +373,8 @@ int main(void)
 		TREE_TEST(garbage_gives_no_reading_and_no_event),
 		TREE_TEST(values_that_mean_failure_are_gaps),
 		TREE_TEST(a_list_that_overruns),
+		TREE_TEST(ecc_is_read_once_a_minute),
+		TREE_TEST(the_list_is_not_asked_for_while_the_files_place_every_holder),
 		TREE_TEST(a_code_is_raised_once_and_cleared_once),
 		TREE_TEST(levels_decide_the_effect),
 		TREE_TEST(a_fatal_code_on_a_duo_costs_one_chip),
