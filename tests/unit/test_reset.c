@@ -7,9 +7,11 @@
 
 #include "act/bus_reset.h"
 #include "act/pause.h"
+#include "base/helper.h"
 #include "host/pin.h"
 #include "store/ledger.h"
 #include "store/maintenance.h"
+#include "vendor/rival.h"
 #include "vendor/support.h"
 #include "vendor/survey.h"
 #include "vendor_tree.h"
@@ -32,10 +34,18 @@ static void a_second_function_under_the_port_is_a_neighbour(UNUSED void **state)
 	assert_true(bus_neighbour(&place) == BDF(0, 1, 0, 1));
 }
 
+/* It knows one of the two flags, and answers that one with result. */
+static void put_hy_smi(const char *path, const char *buses, const char *flag, const char *result)
+{
+	host_put(path,
+		 "#!/bin/sh\ncase $1 in\n--showbus) printf '%s';;\n--help) echo '  %s  Reset';;\n"
+		 "%s) echo %s;;\n*) echo unrecognized arguments; exit 2;;\nesac\n",
+		 buses, flag, flag, result);
+}
+
 static bool dcu_can_reset(const char *buses, mode_t mode)
 {
-	host_put(HY_SMI, "#!/bin/sh\n[ $1 = --showbus ] && printf '%s' || echo NOT_SUPPORTED\n",
-		 buses);
+	put_hy_smi(HY_SMI, buses, "--hcureset", "NOT_SUPPORTED");
 	assert_int_equal(chmod(PATH(HY_SMI), mode), 0);
 	return hygon_support.can_reset(&asked, text, sizeof(text)) == 0;
 }
@@ -56,6 +66,99 @@ static void a_dcu_is_reset_only_by_an_index_that_its_tool_confirms(UNUSED void *
 	assert_has(text, "others than root can change");
 	assert_int_equal(chmod(PATH("/opt/hyhal/bin"), 0777), 0);
 	assert_false(dcu_can_reset("DCU[0] : PCI Bus: 0000:4c:00.0\\n", 0755));
+}
+
+static void the_reset_flag_is_the_one_that_the_tool_offers(UNUSED void **state)
+{
+	static const char *const places[] = { "/opt/rocm/bin/hy-smi",
+					      "/opt/dtk/.hyhal/bin/hy-smi" };
+
+	host_add_card(AW_VENDOR_HYGON, CARD_A, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		put_hy_smi(places[i], "DCU[2] : PCI Bus: " CARD_A, "--dcureset", "done");
+		assert_int_equal(hygon_support.can_reset(&asked, text, sizeof(text)), 0);
+		assert_string_equal(text, "hy-smi --dcureset -d 2");
+		assert_int_equal(hygon_support.reset(&asked, text, sizeof(text)), 0);
+		host_remove(places[i]);
+	}
+	put_hy_smi(HY_SMI, "DCU[2] : PCI Bus: " CARD_A, "--resetclocks", "done");
+	assert_int_equal(hygon_support.can_reset(&asked, text, sizeof(text)), -EOPNOTSUPP);
+	assert_has(text, "offers neither");
+}
+
+/* For a process of its own, which reads the topology once. */
+static int reset_dcu(UNUSED const void *context)
+{
+	int error = hygon_support.can_reset(&asked, text, sizeof(text));
+
+	helper_send(text, strlen(text));
+	return hygon_support.reset(&asked, text, sizeof(text)) == error ? error : -EPROTO;
+}
+
+static void take_text(UNUSED void *data, const void *message, UNUSED size_t size)
+{
+	STR_SET(text, message);
+}
+
+static void put_node(int node, int location, const char *hive)
+{
+	char path[128] = "";
+
+	STR_ADD(path, KFD "/topology/nodes/%d/properties", node);
+	host_put(path, "hive_id %s\nlocation_id %d\ndomain 0\n", hive, location);
+}
+
+static void a_dcu_is_not_reset_with_the_cards_that_are_linked_to_it(UNUSED void **state)
+{
+	const struct errand errand = { reset_dcu, NULL, take_text };
+	const char *hive = "17293822569102704641";
+
+	host_add_dcus();
+	put_hy_smi(HY_SMI, "HCU[0] : PCI Bus: " CARD_A, "--hcureset", "done");
+	put_node(9, 0x100, "0");
+	put_node(10, 0x200, "0");
+	assert_int_equal(errand_run(&errand, MINUTE_MS), 0);
+	put_node(9, 0x100, hive);
+	put_node(10, 0x200, hive);
+	assert_int_equal(errand_run(&errand, MINUTE_MS), -EBUSY);
+	assert_has(text, "it is linked to " CARD_B);
+
+	/* Another hive, and a partition of its own. */
+	put_node(10, 0x200, "17293822569102704642");
+	host_put(KFD "/topology/nodes/11/gpu_id", "3333\n");
+	put_node(11, 0x101, hive);
+	assert_int_equal(errand_run(&errand, MINUTE_MS), 0);
+
+	/* A card that KFD has dropped is linked as it was before. */
+	host_remove(KFD "/topology/nodes/9");
+	host_remove(KFD "/topology/nodes/11");
+	assert_int_equal(errand_run(&errand, MINUTE_MS), -EBUSY);
+	assert_has(text, "it may be linked to " CARD_B);
+	put_node(10, 0x200, "0");
+	assert_int_equal(errand_run(&errand, MINUTE_MS), 0);
+}
+
+static void either_flag_of_either_tool_is_someone_elses_reset(UNUSED void **state)
+{
+	static const struct {
+		bool resets;
+		const char *tool, *flag;
+	} cases[] = {
+		{ true, "hy-smi", "--hcureset" },   { true, "hy-smi", "--dcureset" },
+		{ true, "rocm-smi", "--hcureset" }, { true, "rocm-smi", "--dcureset" },
+		{ true, "rocm-smi", "--gpureset" }, { false, "hy-smi", "--resetclocks" },
+		{ false, "rocm-smi", "--showbus" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char line[64];
+		int length =
+			snprintf(line, sizeof(line), "%s%c%s", cases[i].tool, 0, cases[i].flag);
+
+		host_put("/proc/70/comm", "%s\n", cases[i].tool);
+		host_put_bytes("/proc/70/cmdline", line, (size_t)length + 1);
+		assert_int_equal(rival_find(AW_VENDOR_HYGON, text, sizeof(text)), cases[i].resets);
+	}
 }
 
 /* For a process of its own, since loading the library takes standard output away. */
@@ -218,6 +321,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TREE_TEST(a_second_function_under_the_port_is_a_neighbour),
 		TREE_TEST(a_dcu_is_reset_only_by_an_index_that_its_tool_confirms),
+		TREE_TEST(the_reset_flag_is_the_one_that_the_tool_offers),
+		TREE_TEST(a_dcu_is_not_reset_with_the_cards_that_are_linked_to_it),
+		TREE_TEST(either_flag_of_either_tool_is_someone_elses_reset),
 		TREE_TEST(a_card_that_is_getting_firmware_is_not_for_the_bus_to_reset),
 		TREE_TEST(an_ascend_card_that_is_silent_is_not_known_to_be_bad),
 		TREE_TEST(a_dcu_that_is_silent_is_not_known_to_be_bad),

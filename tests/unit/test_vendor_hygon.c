@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "vendor/support.h"
 #include "vendor_tree.h"
 
 #define STAT_TAIL " 50 0 -1 4194560 0 0 0 0 0 0 0 0 20 0 1 0 77\n"
@@ -159,6 +160,58 @@ static void readings_have_the_models_units(void **state UNUSED)
 	assert_probe("dcu-sensors", "");
 }
 
+static void note_sensor(const char *path)
+{
+	if (strstr(path, "hwmon") || strstr(path, "busy"))
+		STR_ADD(reported, "%s\n", path);
+}
+
+static void a_suspended_card_is_left_asleep(void **state UNUSED)
+{
+	host_add_dcus();
+	host_put(PCI_A "/power/runtime_status", "suspended\n");
+	assert_probe("dcu-sensors",
+		     CARD_A "/0 versions TS001||5.314.002400Q|\n" CARD_A "/0 busy=0\n");
+	hygon_support.list_files(&asked, note_sensor);
+	assert_has(reported, PCI_B "/gpu_busy_percent");
+	assert_lacks(reported, PCI_A);
+	host_put(PCI_A "/power/runtime_status", "active\n");
+	probe_run("dcu-sensors");
+	assert_has(reported, "power-limit=400000");
+	assert_has(reported, "temperature=71000");
+}
+
+static bool sensors_are_read(void)
+{
+	assert_int_equal(probe_run("dcu-sensors"), 0);
+	return strstr(reported, "temperature=");
+}
+
+static void an_idle_card_is_given_the_time_to_fall_asleep(void **state UNUSED)
+{
+	host_add_dcus();
+	asked.config.sample_ms = SECOND_MS;
+	host_put(PCI_A "/power/runtime_status", "active\n");
+	host_put(PCI_A "/power/autosuspend_delay_ms", "5000\n");
+	host_put(PCI_A "/power/control", "auto\n");
+	assert_true(sensors_are_read());
+	assert_true(sensors_are_read());
+	host_put(PCI_A "/gpu_busy_percent", "0\n");
+	assert_true(sensors_are_read());
+	for (int seconds = 2; seconds <= 6; seconds += 2)
+		assert_false(sensors_are_read());
+	assert_true(sensors_are_read());
+
+	/* Asleep, it would keep its warning of heat for ever. */
+	asked.cards[0].state = AW_STATE_DEGRADED;
+	assert_true(sensors_are_read());
+	assert_true(sensors_are_read());
+	asked.cards[0].state = AW_STATE_OK;
+	host_put(PCI_A "/power/control", "on\n");
+	assert_true(sensors_are_read());
+	assert_true(sensors_are_read());
+}
+
 static void a_sensor_near_its_limit_comes_before_a_hotter_one(void **state UNUSED)
 {
 	host_add_dcus();
@@ -260,6 +313,8 @@ int main(void)
 		TREE_TEST(two_hangs_single_out_a_card_or_a_process),
 		TREE_TEST(the_smi_probe_is_no_holder),
 		TREE_TEST(readings_have_the_models_units),
+		TREE_TEST(a_suspended_card_is_left_asleep),
+		TREE_TEST(an_idle_card_is_given_the_time_to_fall_asleep),
 		TREE_TEST(a_sensor_near_its_limit_comes_before_a_hotter_one),
 		TREE_TEST(strange_readings_are_gaps),
 		TREE_TEST(a_blank_serial_number_is_none),

@@ -53,7 +53,8 @@ def hy_smi(vm, *cards) -> None:
                      f"; echo {card.bdf} >>/run/resets; sleep 1;;\n"
                      for i, card in enumerate(cards))
     script(vm, "/opt/hyhal/bin/hy-smi",
-           f"case \"$*\" in\n--showbus) printf '{buses}';;\n{resets}*) exit 1;;\nesac")
+           f"case \"$*\" in\n--showbus) printf '{buses}';;\n"
+           f"--help) echo '  --hcureset  Reset the HCU that -d names';;\n{resets}*) exit 1;;\nesac")
 
 
 def resets(vm) -> list[str]:
