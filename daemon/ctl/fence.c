@@ -180,7 +180,7 @@ static int run(int argc, char **argv)
 	if (!argv[first])
 		return command_fail("name the card to %s; accelwardctl status lists them", argv[0]);
 	status = view_status();
-	card = card_pick(json_object_get(status, "cards"), argv[first]);
+	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
 	if (!card)
 		return EXIT_ERROR;
 	change.device = bdf_word(bdf_parse(json_text(card, "device")));
@@ -189,6 +189,7 @@ static int run(int argc, char **argv)
 
 #define CARD_HELP                                                                         \
 	"CARD is an address (0000:01:00.0 or 01:00.0) or a vendor's name (npu6, dcu0).\n" \
+	"Among several DCUs, a name is taken only if hy-smi --showbus confirms it.\n"     \
 	"Needs root. With the daemon stopped, the request goes to the module.\n\n"        \
 	"Options:\n"                                                                      \
 	"  --json         print JSON\n"

@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
 	if (!argv[first])
 		return command_fail("name the card to reset; accelwardctl status lists them");
 	status = view_status();
-	card = card_pick(json_object_get(status, "cards"), argv[first]);
+	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
 	if (!card)
 		return EXIT_ERROR;
 	device = bdf_word(bdf_parse(json_text(card, "device")));
@@ -65,7 +65,8 @@ const struct command reset_command = {
 		"the reason while a process has memory on either chip, if the reset would hit "
 		"another\n"
 		"device, if the vendor's agent manages resets, or if only a power cycle can help.\n"
-		"Needs root and the daemon. It acts in observe mode too.\n\n"
+		"Needs root and the daemon. It acts in observe mode too.\n"
+		"Among several DCUs, a name is taken only if hy-smi --showbus confirms it.\n\n"
 		"Options:\n"
 		"  --force  also past the card's budget, or when its holders cannot be listed\n"
 		"  --json   print JSON\n\n"

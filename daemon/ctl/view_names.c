@@ -2,9 +2,12 @@
 /* The names by which an operator may mean a card. */
 #include <ctype.h>
 
+#include "base/loop.h"
 #include "ctl/command.h"
 #include "ctl/view.h"
+#include "model/vendor.h"
 #include "report/text_field.h"
+#include "vendor/inspect.h"
 
 json_t *card_at(const json_t *cards, const char *device)
 {
@@ -90,5 +93,54 @@ json_t *card_pick(const json_t *cards, const char *name)
 		command_fail("no card is called \"%s\"; the cards are %s", name, all.text);
 	else
 		command_fail("no card is called \"%s\": this host has no Ascend or DCU card", name);
+	return NULL;
+}
+
+static bool is_dcu(const json_t *card)
+{
+	return field_is(card, "vendor", vendor_traits(AW_VENDOR_HYGON)->name);
+}
+
+/* Our number follows KFD's order, and an operator may have taken theirs from hy-smi. */
+static bool number_is_confirmed(const json_t *card, struct phrase *why)
+{
+	const char *name = json_string_value(json_array_get(json_object_get(card, "names"), 0));
+	struct numbered_card theirs = { BDF_NONE, "hy-smi could not be run" };
+	struct config_error error;
+	struct config config;
+	uint64_t number;
+
+	(void)view_config(&config, &error);
+	name = name ?: "";
+	if (str_to_u64(str_after(name, "dcu") ?: "", 10, &number) == 0 && number <= INT32_MAX &&
+	    loop_init() == 0)
+		theirs = vendor_card_numbered(AW_VENDOR_HYGON, (int)number,
+					      config.helper_deadline_ms);
+	if (theirs.device == BDF_NONE) {
+		phrase_add(why, "cannot tell which card hy-smi calls %s: %s", name, theirs.why);
+		return false;
+	}
+	phrase_add(why, "%s is %s here, and %s in hy-smi", name, json_text(card, "device"),
+		   bdf_word(theirs.device).text);
+	return theirs.device == bdf_parse(json_text(card, "device"));
+}
+
+json_t *card_pick_to_act(const json_t *cards, const char *name)
+{
+	struct phrase dcus = { "" }, why = { "" };
+	json_t *each, *card = card_pick(cards, name);
+	size_t i, count = 0;
+
+	if (!card || !is_dcu(card) || bdf_parse(name) != BDF_NONE)
+		return card;
+	json_array_foreach(cards, i, each) {
+		if (!is_dcu(each))
+			continue;
+		add_card(&dcus, each);
+		count++;
+	}
+	if (count == 1 || number_is_confirmed(card, &why))
+		return card;
+	command_fail("%s; give the card's address: the DCUs are %s", why.text, dcus.text);
 	return NULL;
 }
