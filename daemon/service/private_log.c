@@ -37,7 +37,9 @@ static void saved(UNUSED void *data, int result)
 	STR_SET(event.signature, "private_log");
 	if (result == 0)
 		STR_ADD(event.meaning,
-			"the driver's private log is saved in " PRIVATE_LOG_FOLDER "/%s", name);
+			"the driver's private log is saved in " PRIVATE_LOG_FOLDER
+			"/%s (the card's own logs need DMA: if fenced, they may be incomplete)",
+			name);
 	else
 		STR_ADD(event.meaning, "the driver's private log was not saved: %s",
 			result == -ENOENT  ? "there is no " PRIVATE_LOG_TOOL
