@@ -58,6 +58,11 @@ def start(host, daemon, ctl, monkeypatch, files):
     return npus, process.log
 
 
+def wait_ended(log):
+    wait_for(lambda: f'Step sigterm, pid {JOB}: observed' in log.read_text(), 'the signal')
+    assert log.read_text().count('Step sigterm') == 1
+
+
 def has_no_list(ctl):
     return any(probe['name'] == 'npu-dcmi' and probe['device'] == SICK and
                (probe['state'] != 'ok' or any('DCMI' in gap for gap in probe['gaps']))
@@ -69,7 +74,7 @@ def test_a_chip_that_is_no_longer_booted_has_its_holder_ended(host, daemon, ctl,
                                                               files):
     npus, log = start(host, daemon, ctl, monkeypatch, files)
     npus.set('dcmi_get_device_health 1 error -8012')
-    wait_for(lambda: 'ould have ended 1 process' in log.read_text(), 'the alert')
+    wait_ended(log)
 
 
 @SOURCES
@@ -87,7 +92,7 @@ def test_a_chip_with_no_list_keeps_its_holders_and_freezes_no_others(host, daemo
     wait_holders(ctl, {(SICK, JOB): 18 * GIB, (WELL, NEWCOMER): GIB})
 
     npus.set('heartbeat 1 lost', 'any 1 ok')
-    wait_for(lambda: 'ould have ended 1 process' in log.read_text(), 'the alert')
+    wait_ended(log)
 
 
 def test_a_list_that_is_empty_releases_the_holder(host, daemon, ctl, monkeypatch):
