@@ -13,5 +13,5 @@ $(DCMI_FOLDER)/dependent.so: $(DCMI_FOLDER)/libdcmi.so
 $(DCMI_FOLDER)/empty.so: | $(DCMI_FOLDER)/libdcmi.so
 	@$(DCMI_LINK) -x c /dev/null
 
-$(addprefix $(BUILD)/tests/test_,reset vendor_dcmi vendor_inspect): | \
+$(addprefix $(BUILD)/tests/test_,fault_codes reset vendor_dcmi vendor_inspect): | \
 	$(DCMI_FOLDER)/dependent.so $(DCMI_FOLDER)/empty.so

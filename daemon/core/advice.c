@@ -1,8 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "core/advice.h"
 
+#include <accelward/proof.h>
+
 #include "core/gravity.h"
 #include "model/vendor.h"
+
+static bool is_amdgpus(const struct event *event)
+{
+	return event->vendor == AW_VENDOR_UNKNOWN && str_after(event->signature, "dcu-");
+}
+
+static bool is_of_amdgpu(const struct incident *incident)
+{
+	return incident_vendor(incident) == AW_VENDOR_UNKNOWN &&
+	       incident_first(incident, is_amdgpus);
+}
+
+static bool driver_recovers(const struct incident *incident)
+{
+	return aw_driver_recovers(incident_vendor(incident)) || is_of_amdgpu(incident);
+}
 
 static const char *const by_blame[] = {
 	[BLAME_UNKNOWN] =
@@ -92,7 +110,7 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 	else if (lost)
 		advise(incident, traits->advice_lost);
 	else if (incident->card ? incident->state == AW_STATE_FAILED
-				: incident_first(incident, is_fatal) && !traits->recovers)
+				: incident_first(incident, is_fatal) && !driver_recovers(incident))
 		advise(incident, traits->advice_failed);
 	if (incident->card && (incident->state >= AW_STATE_FAILED || incident->lost_chips))
 		notes_add(&incident->verdict, NOTE_ADVICE,
@@ -101,19 +119,13 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 			  bdf_word(incident->device).text);
 }
 
-static bool is_amdgpus(const struct event *event)
-{
-	return event->vendor == AW_VENDOR_UNKNOWN && str_after(event->signature, "dcu-");
-}
-
 /* A saved log of amdgpu does not say whose card it is, but it does name the driver. */
 static struct vendor_traits traits_for(const struct incident *incident)
 {
 	struct vendor_traits traits = *vendor_traits(incident_vendor(incident));
 
-	if (incident_vendor(incident) != AW_VENDOR_UNKNOWN || !incident_first(incident, is_amdgpus))
+	if (!is_of_amdgpu(incident))
 		return traits;
-	traits.recovers = true;
 	traits.advice_lost =
 		"The amdgpu driver, which serves AMD GPUs and older Hygon DCUs, has lost the card. "
 		"Power cycle the host, and check the card's airflow, power and seating.";

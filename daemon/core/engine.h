@@ -348,7 +348,7 @@ void newcomers_tick(struct core *core, struct card *card);
 
 /* floods.c */
 /* Counts one more within the quiet period, and returns how many that makes. */
-int tally_add(const struct core *core, struct tally *tally);
+int tally_note(const struct core *core, struct tally *tally);
 void flood_note_opening(struct core *core, struct incident *incident);
 /* Whether the incident is to stay open for more. Makes it news when a summary is due. */
 bool flood_goes_on(const struct core *core, struct docket *docket);

@@ -2,7 +2,7 @@
 /* When incidents of one kind keep coming, one of them gathers the rest, and alerts now and then. */
 #include "core/engine.h"
 
-int tally_add(const struct core *core, struct tally *tally)
+int tally_note(const struct core *core, struct tally *tally)
 {
 	if (tally->count == 0 || core->now_ms - tally->since_ms >= core->config.quiet_ms)
 		*tally = (struct tally){ core->now_ms };
@@ -26,7 +26,7 @@ void flood_note_opening(struct core *core, struct incident *incident)
 
 	incident->gathers =
 		first->kind == EVENT_EVIDENCE_LOST ||
-		(may_gather(first) && tally_add(core, tally) >= core->config.alert_limit);
+		(may_gather(first) && tally_note(core, tally) >= core->config.alert_limit);
 }
 
 bool flood_goes_on(const struct core *core, struct docket *docket)

@@ -92,7 +92,7 @@ static void check(struct core *core, struct card *card, enum warning warning)
 	if (core->now_ms - patience_ms(&core->config, warning, state) >= state->changing_since_ms) {
 		*state = (struct warning_state){ !state->raised, NEVER_MS, state->raisings };
 		if (state->raised)
-			tally_add(core, &state->raisings);
+			tally_note(core, &state->raisings);
 		event.effect = state->raised ? warnings[warning].effect : EFFECT_ALL_CLEAR;
 		event.notes = &notes;
 		raise_event(core, &event);

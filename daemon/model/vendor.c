@@ -24,7 +24,6 @@ static const struct vendor_traits traits[VENDOR_COUNT] = {
 	[AW_VENDOR_HYGON] = {
 		.name = "hygon",
 		.title = "Hygon DCU",
-		.recovers = true,
 		.daemons = "hymgr, hymon, hfm, hdms, hyckptd",
 		.advice_lost = "Power cycle the host: a warm reboot does not bring a lost DCU back. If it recurs, check the card's airflow, power and seating.",
 		.advice_failed = "With its jobs gone, try the vendor's reset (accelwardctl reset CARD runs hy-smi's --hcureset or --dcureset), else power cycle the host. Linked DCUs are reset together. Do not unbind, remove or bus-reset a DCU.",

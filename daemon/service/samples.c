@@ -6,6 +6,8 @@
 
 static struct chip_faults faults[CARDS_MAX][CHIPS_MAX];
 
+static bool holders_are_placed(enum aw_vendor vendor);
+
 struct probe_card samples_card(const struct card *card)
 {
 	struct probe_card view = { card->place, card->present, card->state };
@@ -15,6 +17,7 @@ struct probe_card samples_card(const struct card *card)
 		view.chip_lost[i] = card->chips[i].lost;
 		view.faults[i] = faults[core_card_index(service_core(), card)][i];
 	}
+	view.holders_are_placed = holders_are_placed(card->place.vendor);
 	return view;
 }
 
@@ -127,6 +130,18 @@ bool samples_are_repeated(enum aw_vendor vendor)
 	const struct runner *runner = holders_runner(vendor);
 
 	return runner && runner->last.repeated;
+}
+
+static bool holders_are_placed(enum aw_vendor vendor)
+{
+	const struct runner *runner = holders_runner(vendor);
+
+	if (!runner || !runner->has_run || runner->last.result < 0)
+		return false;
+	for (size_t i = 0; i < runner->last.listing_count; i++)
+		if (runner->last.listings[i].unattributed)
+			return false;
+	return true;
 }
 
 /* The holders probe's entry for a process that it could not attribute, or NULL. */

@@ -104,6 +104,23 @@ def test_a_list_that_is_empty_releases_the_holder(host, daemon, ctl, monkeypatch
     wait_holders(ctl, {})
 
 
+def test_dcmi_is_asked_for_its_list_only_while_a_job_is_unattributed(host, daemon, ctl,
+                                                                     monkeypatch):
+    def next_calls():
+        trace = host.write('/trace')
+        wait_for(lambda: trace.read_text().count('mcu_get_power') >= 4, 'more runs')
+        return trace.read_text()
+
+    npus = Npus(host, monkeypatch, files=False)
+    npus.set(f'trace 1 {host.path("/trace")}', f'processes 1 {JOB} {GIB}')
+    host.path('/proc/svm/task').mkdir(parents=True)
+    daemon()
+    next_calls()
+    assert 'resource_info' not in next_calls()
+    host.write(f'/proc/svm/task/{JOB}/summary', 'Svm page cnt stats:\n')
+    wait_holders(ctl, {(SICK, JOB): GIB})
+
+
 def test_a_dcu_whose_file_fails_keeps_its_holders_and_freezes_no_others(host, daemon, ctl):
     def hold(pid, *memory):
         for gpu, each in enumerate(memory, 1):

@@ -117,20 +117,21 @@ def test_a_dcu_gets_only_the_vendors_reset_by_its_own_index(vm, module):
     card, other = mortal(vm.plug("hygon")), vm.plug("hygon")
     vm.start(QUICK, module)
     job = holder(card)
-    assert f"pid {job.pid}) has memory on it" in refusal(vm, "reset dcu0")
+    assert f"pid {job.pid}) has memory on it" in refusal(vm, f"reset {card.bdf}")
     vm.standin("kill", card.bdf, 0)
     card.log("amdgpu: GPU reset begin!\namdgpu: GPU reset(1) failed")
     job.wait()
-    assert "hy-smi was not found" in refusal(vm, "reset dcu0")
+    assert "hy-smi was not found" in refusal(vm, f"reset {card.bdf}")
     assert card.status()["fenced"] and "resets" not in card.status()
     hy_smi(vm, card, other)
-    assert json.loads(vm.ctl("reset --json dcu0"))["state"] == "degraded"
+    assert f"and {other.bdf} in hy-smi" in refusal(vm, "reset dcu0")
+    assert json.loads(vm.ctl(f"reset --json {card.bdf}"))["state"] == "degraded"
     wait_back(card, 1)
     holder(card)
     assert resets(vm) == [card.bdf] and card.can_dma()
     card.drop(slot_control=True)
     card.wait_state("lost")
-    assert "Only a power cycle can help" in refusal(vm, "reset --force dcu0")
+    assert "Only a power cycle can help" in refusal(vm, f"reset --force {card.bdf}")
 
 
 @pytest.mark.slow
