@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The core's finer points: the alert's words, whom it signals, and all-clears. */
-#include <setjmp.h>
-#include <stdarg.h>
-
+#include "asserts.h"
 #include "world.h"
-
-#include <cmocka.h>
 
 static struct card *card;
 static struct job *job;
@@ -23,12 +19,6 @@ static int tear_down(UNUSED void **state)
 {
 	world_end();
 	return 0;
-}
-
-static void assert_has(const char *text, const char *part)
-{
-	if (!strstr(text, part))
-		fail_msg("\"%s\" is not in: %s", part, text);
 }
 
 static void clear(void)

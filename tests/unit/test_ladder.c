@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Stories of a card's way back, through the pure core: resets, budgets, reboots and relief. */
-#include <setjmp.h>
-#include <stdarg.h>
-
+#include "asserts.h"
 #include "world.h"
-
-#include <cmocka.h>
 
 #define MALFORMED 18
 #define RESETS "[recovery]\nreset = on\n"
@@ -35,12 +31,6 @@ static int tear_down(UNUSED void **state)
 {
 	world_end();
 	return 0;
-}
-
-static void assert_has(const char *text, const char *part)
-{
-	if (!strstr(text, part))
-		fail_msg("\"%s\" is not in: %s", part, text);
 }
 
 static void fail_and_wait(double seconds)
