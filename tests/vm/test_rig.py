@@ -28,6 +28,35 @@ def test_aer_errors_reach_the_kernels_own_counters(vm):
     vm.wait_dmesg("link has been reset")
 
 
+def test_firmware_calls_a_fatal_error_recoverable(vm):
+    card = vm.plug("ascend")
+    card.aer("fatal", firmware_first=True, sticks=True)
+    vm.wait_dmesg(r"(?s)\{1\}\[Hardware Error\]: event severity: recoverable.*"
+                  r"aer_status: 0x00040000.*aer_uncor_severity: 0x\w{3}[4-7].*recovery successful")
+    card.aer("nonfatal", registers=False)
+    assert "{2}[Hardware Error]:   device_id: 0000:01:00.0" in vm.dmesg()
+    assert "link has been reset" not in vm.dmesg()
+    card.aer("nonfatal", "UnsupReq", reset_flag=True)
+    vm.wait_dmesg("(?s)aer_status: 0x00140000.*link has been reset")
+    assert vm.dmesg().count("aer_status") == 2
+
+
+def test_only_the_products_accesses_to_a_dead_card_are_aborts(vm):
+    card, other = vm.plug("ascend"), vm.plug("hygon", slot=2)
+    vm.put("/tmp/aw-test", '#!/bin/sh\nread -r -n 1 byte <"$1"\ntrue\n')
+    vm.sh(f"chmod 755 /tmp/aw-test && /tmp/aw-test {card.path}/config")
+    card.die()
+    other.port.disable_link()
+    assert other.port.link_disabled and card.config(0) == other.config(0) == 0xffff
+    assert not card.can_dma() and not other.can_dma() and not vm.aborts()
+    vm.sh(f"/tmp/aw-test {card.path}/config; /tmp/aw-test {other.path}/current_link_width")
+    assert [(abort.device, abort.task, abort.in_module) for abort in vm.aborts()] == [
+        (card.bdf, "aw-test", False), (other.bdf, "aw-test", False)]
+    card.revive()
+    other.port.disable_link(False)
+    assert card.can_dma() and other.can_dma()
+
+
 def test_dma_is_real_and_stops_with_bus_master(vm):
     card = vm.plug("hygon")
     assert card.can_dma()

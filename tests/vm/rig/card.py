@@ -17,10 +17,11 @@ _UNCORRECTABLE = {"DLP": 4, "SDES": 5, "TLP": 12, "FCP": 13, "CmpltTO": 14, "Cmp
                   "ACSViol": 21}
 # The kernel's number for each, and the error that is raised unless another is named.
 _SEVERITIES = {"nonfatal": (0, "CmpltTO"), "fatal": (1, "MalfTLP"), "correctable": (2, "BadTLP")}
+_STICKS, _RESET_FLAG, _NO_REGISTERS = 0x1, 0x2, 0x4
 
 _COMMAND, _BUS_MASTER = 0x04, 0x4
 _LINK_CAPABILITIES, _LINK_CONTROL, _SLOT_CONTROL = 0x0c, 0x10, 0x18
-_POWER_OFF, _INDICATOR_OFF = 0x400, 0x300
+_LINK_DISABLE, _POWER_OFF, _INDICATOR_OFF = 0x10, 0x400, 0x300
 
 
 @dataclass(frozen=True)
@@ -103,12 +104,25 @@ class Device:
     def bus_master(self) -> bool:
         return bool(self.config(_COMMAND) & _BUS_MASTER)
 
+    @property
+    def link_disabled(self) -> bool:
+        """Of a port."""
+        return bool(self.config(self.express + _LINK_CONTROL) & _LINK_DISABLE)
+
+    def disable_link(self, disabled: bool = True) -> None:
+        offset = self.express + _LINK_CONTROL
+        self.write_config(offset, self.config(offset) & ~_LINK_DISABLE | disabled * _LINK_DISABLE)
+
     def aer(self, severity: str, *errors: str, count: int = 1,
-            firmware_first: bool = False) -> None:
+            firmware_first: bool = False, reset_flag: bool = False, registers: bool = True,
+            sticks: bool = False) -> None:
+        """reset_flag and registers=False describe firmware's record, and imply firmware_first."""
         number, default = _SEVERITIES[severity]
         names = _CORRECTABLE if severity == "correctable" else _UNCORRECTABLE
         bits = sum(1 << names[name] for name in errors or [default])
-        self._standin("ghes" if firmware_first else "aer", number, bits, count)
+        options = sticks * _STICKS | reset_flag * _RESET_FLAG | (not registers) * _NO_REGISTERS
+        command = "ghes" if firmware_first or reset_flag or not registers else "aer"
+        self._standin(command, number, bits, count, options)
 
     def all_ones(self, seconds: float = 0) -> None:
         """Config space reads as all-ones, for this long or until revive(). The port looks fine."""
@@ -158,7 +172,39 @@ class Card(Device):
                       f"{model.subsystem_id:x} {model.pci_class:x}", self.serial, model.memory,
                       len(self.chips), *(chip.id for chip in self.chips))
 
+    # Its shares and its peers
+
+    def add_function(self, slot: int | None = None) -> "Card":
+        """A virtual function, played by the device of another slot: the last that is free."""
+        slot = max(self.vm.free_slots()) if slot is None else slot
+        function = Card(self.vm, slot, self.model, vendor="", driver="standin", chips=0, ids=(),
+                        memory=0)
+        self._standin("function", function)
+        function.plug()
+        self.vm.functions.append(function)
+        return function
+
+    def set_mediated(self, present: bool = True) -> None:
+        """Give it a mediated device, or take that away."""
+        self._standin("mediated", int(present))
+
+    def link_to(self, *peers: "Card") -> None:
+        """From now on a driver_reset() of one of these DCUs resets them all."""
+        for peer in peers:
+            self._standin("link", peer)
+
     # Faults
+
+    def die(self, link_alive: bool = False) -> None:
+        """Silently, until revive(); raise the fault that tells of it next. See vm.aborts().
+
+        With link_alive only its chips die, and config space still answers.
+        """
+        self._standin("die", int(link_alive))
+
+    def platform_reset(self) -> None:
+        """Kunpeng's recovery: the root port is removed, and found again a second later."""
+        self._standin("platform_reset")
 
     def iommu_fault(self, count: int = 1) -> None:
         """Real DMA to an unmapped address."""
@@ -222,6 +268,22 @@ class Card(Device):
 
     def bind(self) -> None:
         self.vm.write(f"/sys/bus/pci/drivers/{self.model.driver}/bind", self.bdf)
+
+    def give_to_vm(self) -> None:
+        """Bind it to vfio-pci."""
+        self.vm.modprobe("vfio-pci", "disable_idle_d3=1")
+        self.unbind()
+        self.vm.write(f"{self.path}/driver_override", "vfio-pci")
+        self.vm.write("/sys/bus/pci/drivers/vfio-pci/bind", self.bdf)
+
+    def take_from_vm(self) -> None:
+        self.unbind()
+        self.vm.write(f"{self.path}/driver_override", "\n")
+        self.bind()
+
+    def probe_takes(self, seconds: float) -> None:
+        """In each probe from now on, it reads all-ones for this long."""
+        self._standin("probe", int(seconds * 1000))
 
     def driver_restores(self) -> None:
         """The driver restores config space and sets Bus Master, as after its own reset."""

@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from . import build, image
 from .card import MODELS, Card, Chip
@@ -20,10 +21,19 @@ _WARNING = re.compile(r"WARNING:|\bBUG\b|Oops|Kernel panic|UBSAN|KASAN|Call [Tt]
 _PROGRAMS = {"accelwardd": "/usr/sbin/accelwardd", "accelwardctl": "/usr/bin/accelwardctl"}
 
 
+class Abort(NamedTuple):
+    """Config accesses to a dead card, by the module's code or else by the task itself."""
+    device: str
+    count: int
+    in_module: bool
+    task: str
+
+
 class Guest(Shell):
     def __init__(self, kernel: Kernel, machine: Machine):
         self.kernel, self.machine, self.arch = kernel, machine, kernel.arch
         self.cards: list[Card] = []
+        self.functions: list[Card] = []
         self.daemon = Service(self) if machine.systemd else Daemon(self)
         self._installed: set[str] = set()
         self._allowed: list[str] = []
@@ -48,10 +58,13 @@ class Guest(Shell):
         """A command of standin/control.c."""
         self.write("/sys/kernel/standin/control", " ".join(map(str, words)) + "\n")
 
+    def free_slots(self) -> set[int]:
+        return set(range(len(SLOTS))) - {card.slot for card in self.cards + self.functions}
+
     def plug(self, model: str, slot: int | None = None, **changes) -> Card:
         """Make the device in a slot, by default the first free one, a card of this model."""
         if slot is None:
-            slot = min(set(range(len(SLOTS))) - {card.slot for card in self.cards})
+            slot = min(self.free_slots())
         card = Card(self, slot, MODELS[model], **changes)
         self.cards = [other for other in self.cards if other.slot != slot] + [card]
         card.plug()
@@ -168,6 +181,7 @@ class Guest(Shell):
         """Wait for a reset and the next boot, and plug the cards that are still there."""
         self._follow_reset(timeout)
         self._hung = False
+        self.functions.clear()
         self.daemon.forget()
         if not self.machine.systemd:
             self._installed.clear()
@@ -192,6 +206,11 @@ class Guest(Shell):
     def forbidden_reads(self) -> str:
         """What was opened since the last call, of the files that hang or reset a real card."""
         return self.read("/sys/kernel/standin/forbidden", missing="")
+
+    def aborts(self) -> list[Abort]:
+        """The product's accesses to dead cards in this boot, each of which could end a host."""
+        rows = (row.split(" ", 3) for row in self.read("/sys/kernel/standin/aborts").splitlines())
+        return [Abort(device, int(count), where == "1", task) for device, count, where, task in rows]
 
     def _keep_logs(self) -> None:
         self._earlier_log += self.dmesg() + "\n-- reboot --\n"

@@ -9,11 +9,11 @@
 #include <linux/interrupt.h>
 #include <linux/irq.h>
 #include <linux/irqdesc.h>
-#include <linux/kprobes.h>
 
 #include "standin.h"
 
 #define HANDLED_WAIT_MS 2000
+#define STUCK_WAIT_MS 50
 
 static u32 aer_read(struct pci_dev *pdev, int reg)
 {
@@ -74,18 +74,26 @@ static bool send_message(struct pci_dev *pdev, int severity)
 	return true;
 }
 
-/* The kernel clears only those status bits whose severity is the one it was told. */
-static void set_severity(struct pci_dev *pdev, u32 bits, bool fatal)
+/*
+ * Makes the bits of an uncorrectable error as severe as it is meant to be, and returns the Severity
+ * register. The kernel clears only those status bits whose severity is the one it was told.
+ */
+u32 aer_prepare(struct pci_dev *pdev, int severity, u32 bits, unsigned int options)
 {
 	int aer = pci_find_ext_capability(pdev, PCI_EXT_CAP_ID_ERR);
-	u32 severe = aer_read(pdev, PCI_ERR_UNCOR_SEVER);
+	u32 severe = aer ? aer_read(pdev, PCI_ERR_UNCOR_SEVER) : 0;
 
+	severe = severity == AER_FATAL ? severe | bits : severe & ~bits;
+	if (!aer)
+		return severe;
 	config_unpatch(pdev, aer + PCI_ERR_UNCOR_STATUS);
-	pci_write_config_dword(pdev, aer + PCI_ERR_UNCOR_SEVER,
-			       fatal ? severe | bits : severe & ~bits);
+	pci_write_config_dword(pdev, aer + PCI_ERR_UNCOR_SEVER, severe);
+	if (options & AER_STICKS)
+		config_stick_bits(pdev, aer + PCI_ERR_UNCOR_STATUS, bits);
+	return severe;
 }
 
-int aer_raise(struct pci_dev *pdev, int severity, u32 bits)
+int aer_raise(struct pci_dev *pdev, int severity, u32 bits, unsigned int options)
 {
 	bool correctable = severity == AER_CORRECTABLE;
 	int status = correctable ? PCI_ERR_COR_STATUS : PCI_ERR_UNCOR_STATUS;
@@ -93,12 +101,18 @@ int aer_raise(struct pci_dev *pdev, int severity, u32 bits)
 			      : severity == AER_FATAL ? PCI_EXP_DEVCTL_FERE
 						      : PCI_EXP_DEVCTL_NFERE;
 	unsigned long deadline;
+	bool stuck;
 	int err;
 
+	/* The message was the last thing that it sent. */
+	if (severity == AER_FATAL && config_is_dead(pdev)) {
+		send_message(pdev, severity);
+		return 0;
+	}
 	if (!pci_find_ext_capability(pdev, PCI_EXT_CAP_ID_ERR))
 		return -ENXIO;
 	if (!correctable)
-		set_severity(pdev, bits, severity == AER_FATAL);
+		aer_prepare(pdev, severity, bits, options);
 	err = set_status(pdev, status, bits);
 	if (err)
 		return err;
@@ -109,57 +123,9 @@ int aer_raise(struct pci_dev *pdev, int severity, u32 bits)
 		return 0;
 
 	/* Two errors that share one status bit would otherwise count as one. */
-	deadline = jiffies + msecs_to_jiffies(HANDLED_WAIT_MS);
+	stuck = !correctable && (bits & config_stuck_bits(pdev));
+	deadline = jiffies + msecs_to_jiffies(stuck ? STUCK_WAIT_MS : HANDLED_WAIT_MS);
 	while (aer_read(pdev, status) & bits && time_before(jiffies, deadline))
 		usleep_range(200, 400);
 	return 0;
-}
-
-static void free_nothing(void)
-{
-}
-
-static int skip_free(struct kprobe *probe, struct pt_regs *regs)
-{
-	instruction_pointer_set(regs, (unsigned long)free_nothing);
-	return 1;
-}
-
-/* A probe that has one of these may change the path. */
-static void after_skip(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
-{
-}
-
-/* Newer kernels give each record back to the pool of GHES, which a guest does not have. */
-static struct kprobe pool_probe = {
-	.symbol_name = "ghes_estatus_pool_region_free",
-	.pre_handler = skip_free,
-	.post_handler = after_skip,
-};
-static bool pool_probed;
-
-void aer_exit(void)
-{
-	if (pool_probed)
-		unregister_kprobe(&pool_probe);
-}
-
-int aer_raise_firmware_first(struct pci_dev *pdev, int severity, u32 bits)
-{
-#ifdef CONFIG_ACPI_APEI_PCIEAER
-	/* The kernel keeps the pointer until its work item has run. */
-	static struct aer_capability_regs records[64];
-	static unsigned int next, pool_sought;
-	struct aer_capability_regs *regs = &records[next++ % ARRAY_SIZE(records)];
-
-	if (!xchg(&pool_sought, 1))
-		pool_probed = register_kprobe(&pool_probe) == 0;
-	regs->cor_status = severity == AER_CORRECTABLE ? bits : 0;
-	regs->uncor_status = severity == AER_CORRECTABLE ? 0 : bits;
-	aer_recover_queue(pci_domain_nr(pdev->bus), pdev->bus->number, pdev->devfn, severity, regs);
-	usleep_range(2000, 3000);
-	return 0;
-#else
-	return -EOPNOTSUPP;
-#endif
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /sys/kernel/standin/control takes one command a write, as "NAME [ADDRESS] [ARGUMENTS]", and
- * /sys/kernel/standin/forbidden tells of uses of forbidden files since it was last read.
+ * /sys/kernel/standin/control takes one command a write, as "NAME [ADDRESS] [ARGUMENTS]",
+ * /sys/kernel/standin/forbidden tells of uses of forbidden files since it was last read, and
+ * /sys/kernel/standin/aborts of accelward's accesses to dead cards since the boot.
  */
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -12,8 +13,17 @@ struct call {
 	struct pci_dev *pdev;
 	struct card *card;
 	const char *text;
-	unsigned long long number[3]; /* the leading numbers of text */
+	unsigned long long number[4]; /* the leading numbers of text */
 };
+
+static struct pci_dev *get_device_at(const char *address)
+{
+	unsigned int domain, bus, slot, function;
+
+	if (sscanf(address, "%x:%x:%x.%x", &domain, &bus, &slot, &function) != 4)
+		return NULL;
+	return pci_get_domain_bus_and_slot(domain, bus, PCI_DEVFN(slot, function));
+}
 
 static int do_plug(const struct call *call)
 {
@@ -32,13 +42,14 @@ static int do_plug(const struct call *call)
 	return err;
 }
 
-static int repeat_aer(const struct call *call, int (*raise)(struct pci_dev *, int, u32))
+static int repeat_aer(const struct call *call,
+		      int (*raise)(struct pci_dev *, int, u32, unsigned int))
 {
 	unsigned long long count = call->number[2];
 	int err = 0;
 
 	while (!err && count--)
-		err = raise(call->pdev, call->number[0], call->number[1]);
+		err = raise(call->pdev, call->number[0], call->number[1], call->number[3]);
 	return err;
 }
 
@@ -49,7 +60,7 @@ static int do_aer(const struct call *call)
 
 static int do_ghes(const struct call *call)
 {
-	return repeat_aer(call, aer_raise_firmware_first);
+	return repeat_aer(call, firmware_raise);
 }
 
 static int do_patch(const struct call *call)
@@ -65,6 +76,64 @@ static int do_silence(const struct call *call)
 static int do_revive(const struct call *call)
 {
 	config_revive(call->pdev);
+	if (call->card && call->card->dead_until_revived) {
+		call->card->dead_until_revived = false;
+		call->card->dead = false;
+	}
+	return 0;
+}
+
+/* With 1, only its chips die, and config space still answers. */
+static int do_die(const struct call *call)
+{
+	if (!call->card)
+		return -ENODEV;
+	call->card->dead_until_revived = true;
+	call->card->dead = true;
+	return call->number[0] ? 0 : config_kill(call->pdev);
+}
+
+static int do_platform_reset(const struct call *call)
+{
+	firmware_reset_port(call->pdev);
+	return 0;
+}
+
+static int do_function(const struct call *call)
+{
+	struct pci_dev *function = get_device_at(call->text);
+	int err = -ENODEV;
+
+	if (call->card && function)
+		err = share_add_function(call->card, call->pdev, function);
+	pci_dev_put(function);
+	return err;
+}
+
+static int do_mediated(const struct call *call)
+{
+	return share_set_mediated(call->card, call->number[0]);
+}
+
+static int do_probe(const struct call *call)
+{
+	if (!call->card)
+		return -ENODEV;
+	call->card->probe_ms = call->number[0];
+	return 0;
+}
+
+/* Joins the hives of two DCUs. */
+static int do_link(const struct call *call)
+{
+	const struct card *peer = card_find(call->text);
+	unsigned long hive;
+	unsigned int i;
+
+	if (!peer || peer->vendor != &hygon_vendor || call->card->vendor != &hygon_vendor)
+		return -EINVAL;
+	hive = call->card->hive | peer->hive | BIT(call->card->index) | BIT(peer->index);
+	for_each_set_bit(i, &hive, MAX_CARDS) cards[i].hive = hive;
 	return 0;
 }
 
@@ -217,6 +286,10 @@ static const struct command {
 	{ "patch", ANY_DEVICE, do_patch },
 	{ "silence", ANY_DEVICE, do_silence },
 	{ "revive", ANY_DEVICE, do_revive },
+	{ "die", ANY_DEVICE, do_die },
+	{ "platform_reset", ANY_DEVICE, do_platform_reset },
+	{ "function", ANY_DEVICE, do_function },
+	{ "probe", ANY_DEVICE, do_probe },
 	{ "device_log", ANY_DEVICE, do_device_log },
 	{ "restore", BOUND_CARD, do_restore },
 	{ "dma_fault", BOUND_CARD, do_dma_fault },
@@ -228,6 +301,8 @@ static const struct command {
 	{ "mortal", BOUND_CARD, do_mortal },
 	{ "kill", BOUND_CARD, do_kill },
 	{ "reset", BOUND_CARD, do_reset },
+	{ "link", BOUND_CARD, do_link },
+	{ "mediated", BOUND_CARD, do_mediated },
 	{ "block", BOUND_CARD, do_block },
 	{ "block_job", NOTHING, do_block_job },
 	{ "release", NOTHING, do_release },
@@ -236,15 +311,6 @@ static const struct command {
 	{ "call", NOTHING, do_call },
 	{ "hang", NOTHING, do_hang },
 };
-
-static struct pci_dev *get_device_at(const char *address)
-{
-	unsigned int domain, bus, slot, function;
-
-	if (sscanf(address, "%x:%x:%x.%x", &domain, &bus, &slot, &function) != 4)
-		return NULL;
-	return pci_get_domain_bus_and_slot(domain, bus, PCI_DEVFN(slot, function));
-}
 
 static int run(const struct command *command, char *arguments)
 {
@@ -258,7 +324,8 @@ static int run(const struct command *command, char *arguments)
 		call.card = card_find(pci_name(call.pdev));
 	}
 	call.text = arguments ?: "";
-	sscanf(call.text, "%llu %llu %llu", &call.number[0], &call.number[1], &call.number[2]);
+	sscanf(call.text, "%llu %llu %llu %llu", &call.number[0], &call.number[1], &call.number[2],
+	       &call.number[3]);
 
 	if (command->needs == BOUND_CARD) {
 		err = card_lock_bound(call.card);
@@ -297,9 +364,20 @@ static ssize_t forbidden_show(struct kobject *kobj, struct kobj_attribute *attr,
 	return forbidden_report(page);
 }
 
+static ssize_t aborts_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	return aborts_report(page);
+}
+
 static struct kobj_attribute control_attr = __ATTR_WO(control);
 static struct kobj_attribute forbidden_attr = __ATTR_RO(forbidden);
-static struct attribute *attrs[] = { &control_attr.attr, &forbidden_attr.attr, NULL };
+static struct kobj_attribute aborts_attr = __ATTR_RO(aborts);
+static struct attribute *attrs[] = {
+	&control_attr.attr,
+	&forbidden_attr.attr,
+	&aborts_attr.attr,
+	NULL,
+};
 static const struct attribute_group group = { .name = "standin", .attrs = attrs };
 
 int control_init(void)

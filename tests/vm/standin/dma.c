@@ -40,7 +40,7 @@ static void kick_queue(void __iomem *bar, u32 address)
 
 void dma_fault(struct card *card, unsigned int count)
 {
-	while (count--) {
+	while (count-- && !config_is_dead(card->pdev)) {
 		kick_queue(card->bar, UNMAPPED_IOVA);
 		stop_queue(card->bar);
 		usleep_range(1000, 2000);
@@ -57,6 +57,8 @@ int dma_probe(struct card *card, unsigned int wait_ms)
 	bool written;
 	void *page;
 
+	if (config_is_dead(card->pdev))
+		return -ETIME;
 	page = dma_alloc_coherent(&card->pdev->dev, PAGE_SIZE, &address, GFP_KERNEL | __GFP_ZERO);
 	if (!page)
 		return -ENOMEM;

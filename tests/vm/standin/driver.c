@@ -85,6 +85,8 @@ static int on_bus_event(struct notifier_block *nb, unsigned long action, void *d
 {
 	if (action == BUS_NOTIFY_ADD_DEVICE)
 		disguise(to_pci_dev(dev));
+	else if (action == BUS_NOTIFY_DEL_DEVICE)
+		shares_remove(to_pci_dev(dev));
 	return NOTIFY_DONE;
 }
 
@@ -175,6 +177,12 @@ static int standin_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	if (!card || !card->vendor || strcmp(card->vendor->driver, pdev->dev.driver->name))
 		return -ENODEV;
+	if (config_is_dead(pdev))
+		return -EIO;
+	/* As a driver that starts by resetting its card. */
+	if (card->probe_ms && !config_silence(pdev, card->probe_ms))
+		while (config_is_silent(pdev) && !config_is_dead(pdev))
+			msleep(20);
 	err = pcim_enable_device(pdev);
 	if (err)
 		return err;
@@ -228,6 +236,8 @@ static pci_ers_result_t slot_reset(struct pci_dev *pdev)
 
 	if (card->vendor->slot_reset)
 		card->vendor->slot_reset(card);
+	if (config_is_dead(pdev))
+		return PCI_ERS_RESULT_DISCONNECT;
 	card_restore(card);
 	return PCI_ERS_RESULT_RECOVERED;
 }

@@ -1,12 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What CentOS 7's 3.10 lacks. */
+/* What CentOS 7's 3.10 lacks, and in part 4.19. */
 #ifndef STANDIN_EL7_H
 #define STANDIN_EL7_H
 
 #include <linux/interrupt.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
+#include <linux/stacktrace.h>
 #include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 2, 0)
+static inline unsigned int stack_trace_save(unsigned long *addresses, unsigned int max, int skip)
+{
+	struct stack_trace trace = { .entries = addresses, .max_entries = max, .skip = skip };
+
+	save_stack_trace(&trace);
+	return trace.nr_entries;
+}
+#endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(3, 11, 0)
 

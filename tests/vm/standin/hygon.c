@@ -66,19 +66,27 @@ static int recover_open(struct inode *inode, struct file *file)
 
 static const struct file_operations recover_fops = { .owner = THIS_MODULE, .open = recover_open };
 
-static void begin_reset(struct card *card, unsigned int ms)
+static void silence(struct card *card, unsigned int ms)
 {
-	dev_info(&card->pdev->dev, "hycu: HCU reset begin!\n");
 	card->resetting = true;
 	if (ms)
 		config_silence(card->pdev, ms);
 }
 
+static void begin_reset(struct card *card, unsigned int ms)
+{
+	dev_info(&card->pdev->dev, "hycu: HCU reset begin!\n");
+	silence(card, ms);
+}
+
 static void end_reset(struct card *card)
 {
-	while (config_is_silent(card->pdev) && card->resetting)
+	while (config_is_silent(card->pdev) && !config_is_dead(card->pdev) && card->resetting)
 		msleep(20);
-	if (card->resetting)
+	card_restore(card);
+	if (card->resetting && config_is_dead(card->pdev))
+		dev_info(&card->pdev->dev, "hycu: HCU reset(1) failed\n");
+	else if (card->resetting)
 		dev_info(&card->pdev->dev, "hycu: HCU reset(1) succeeded!\n");
 	card->resetting = false;
 }
@@ -88,14 +96,23 @@ static void end_own_reset(struct work_struct *work)
 	struct card *card = container_of(work, struct card, reset_end);
 
 	end_reset(card);
-	card_restore(card);
 	card_boot(card);
 }
 
+/* Only the card that asked announces the reset of a hive. */
 void hygon_reset(struct card *card, unsigned int ms)
 {
+	unsigned int i;
+
 	begin_reset(card, ms);
 	queue_work(system_long_wq, &card->reset_end);
+	for_each_set_bit(i, &card->hive, MAX_CARDS)
+	{
+		if (&cards[i] == card || !cards[i].pdev || cards[i].vendor != &hygon_vendor)
+			continue;
+		silence(&cards[i], ms);
+		queue_work(system_long_wq, &cards[i].reset_end);
+	}
 }
 
 static void hygon_error_detected(struct card *card, pci_channel_state_t state)

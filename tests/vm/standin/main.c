@@ -7,6 +7,7 @@ static int __init standin_init(void)
 {
 	int err;
 
+	aborts_init();
 	forbidden_init();
 	config_init();
 	err = driver_init_all();
@@ -19,6 +20,7 @@ static int __init standin_init(void)
 undo_config:
 	config_exit();
 	forbidden_exit();
+	aborts_exit();
 	return err;
 }
 module_init(standin_init);
@@ -28,10 +30,12 @@ static void __exit standin_exit(void)
 	control_exit();
 	blocks_release();
 	cpu_exit();
-	aer_exit();
+	firmware_exit();
+	shares_exit();
 	driver_exit_all();
 	config_exit();
 	forbidden_exit();
+	aborts_exit();
 }
 module_exit(standin_exit);
 

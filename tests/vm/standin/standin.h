@@ -46,7 +46,8 @@ struct card {
 	u64 serial;
 	u64 chip_memory;
 	u64 unowned;
-	unsigned int recovery_ms;
+	unsigned int recovery_ms, probe_ms;
+	unsigned long hive; /* the indexes of the DCUs that are reset with it */
 	unsigned int chip_count;
 	struct chip chips[CARD_CHIPS];
 	struct pci_dev *pdev; /* while bound */
@@ -58,6 +59,7 @@ struct card {
 	/* Its probe and its reset need DMA, and only they revive it after a fatal error. */
 	bool mortal;
 	bool dead, beyond_repair;
+	bool dead_until_revived;
 	char blocked[40]; /* the name of the file whose readers wait */
 };
 
@@ -101,9 +103,18 @@ static inline unsigned int chip_index(const struct chip *chip)
 	return chip->card->index * CARD_CHIPS + (chip - chip->card->chips);
 }
 
-int aer_raise(struct pci_dev *pdev, int severity, u32 bits);
-int aer_raise_firmware_first(struct pci_dev *pdev, int severity, u32 bits);
-void aer_exit(void);
+void aborts_init(void);
+void aborts_exit(void);
+void aborts_note(const struct pci_bus *bus, unsigned int devfn);
+ssize_t aborts_report(char *page);
+
+/* The options of an error. The last two are for firmware's records. */
+#define AER_STICKS 0x1
+#define AER_RESET_FLAG 0x2
+#define AER_NO_REGISTERS 0x4
+
+u32 aer_prepare(struct pci_dev *pdev, int severity, u32 bits, unsigned int options);
+int aer_raise(struct pci_dev *pdev, int severity, u32 bits, unsigned int options);
 
 void config_init(void);
 void config_exit(void);
@@ -112,6 +123,10 @@ void config_unpatch(struct pci_dev *pdev, int offset);
 int config_silence(struct pci_dev *pdev, unsigned int ms);
 void config_revive(struct pci_dev *pdev);
 bool config_is_silent(struct pci_dev *pdev);
+int config_kill(struct pci_dev *pdev);
+bool config_is_dead(struct pci_dev *pdev);
+void config_stick_bits(struct pci_dev *pdev, int offset, u32 bits);
+u32 config_stuck_bits(struct pci_dev *pdev);
 
 int control_init(void);
 void control_exit(void);
@@ -143,6 +158,10 @@ void block_while(const bool *blocked);
 void driver_sleep(unsigned int ms);
 void blocks_release(void);
 
+int firmware_raise(struct pci_dev *pdev, int severity, u32 bits, unsigned int options);
+void firmware_reset_port(struct pci_dev *pdev);
+void firmware_exit(void);
+
 void forbidden_init(void);
 void forbidden_exit(void);
 void forbidden_watch(struct vendor_file *file, bool watch);
@@ -164,5 +183,10 @@ long job_ioctl(struct file *file, unsigned int command, unsigned long argument);
 int job_release(struct inode *inode, struct file *file);
 int job_block(pid_t tgid);
 void jobs_unblock(void);
+
+int share_add_function(struct card *card, struct pci_dev *pdev, struct pci_dev *function);
+int share_set_mediated(struct card *card, bool wanted);
+void shares_remove(const struct pci_dev *pdev);
+void shares_exit(void);
 
 #endif
