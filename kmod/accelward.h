@@ -17,16 +17,11 @@
 #include <linux/spinlock.h>
 
 #include <accelward/cards.h>
+#include <accelward/proof.h>
 
 #include "compat/compat.h"
 
 #define AW_CARDS_MAX 128
-
-/* The times at which the latest bursts of one kind of fault began. */
-struct aw_bursts {
-	u64 count;
-	u64 start_ns[AW_BURST_LIMIT_MAX];
-};
 
 /* Why a card may be silent for now. A later one takes over from an earlier one. */
 enum aw_excuse {
@@ -39,9 +34,52 @@ enum aw_excuse {
 struct aw_recovery {
 	enum aw_excuse excuse;
 	bool under_way; /* the excuse may outlast it */
+	bool calm;	/* at the last poll */
+	bool is_strike; /* it follows a fatal error that counts against the card */
 	u64 deadline_ns;
 	u64 calm_since_ns;
-	u64 survived_ns; /* when it last got over a fatal error, or 0 */
+	s64 survived_ms; /* when it last got over a fatal error, or 0 */
+};
+
+/* Until when silence is expected of a card that shows no sign of a recovery. */
+struct aw_expected {
+	u64 unbound_ns; /* its driver left in good order, and none is bound since */
+	u64 probe_ns;	/* a driver is probing it */
+	u64 peer_ns;	/* another DCU, which may be linked to it, has announced a reset */
+};
+
+struct aw_doubt {
+	u64 answered_ns; /* when someone else reached the card, or 0 if that is not news */
+	u64 fatal_ns;	 /* of a fatal error whose link reset has not been seen to end, or 0 */
+	bool unheard;	 /* nobody has reached it since a fatal error or a reset */
+	bool frozen;	 /* by the kernel's recovery, at the last look */
+	bool given_up;	 /* that recovery has failed */
+};
+
+struct aw_fence {
+	/* Under aw_lock. */
+	bool wanted;
+	bool due;    /* a verdict waits for its FENCE record */
+	bool undone; /* the card has been reset or out of reach since it was last looked at */
+
+	/* Written under both locks: the last that was reported, or observed if none is wanted. */
+	enum aw_fence_result result;
+
+	/* Under aw_hardware. */
+	bool written, took_intx; /* in the Command register, and so to be lifted */
+	bool inherited;		 /* an earlier load may have left one there */
+	bool link_held, link_refused;
+	u64 looked_ns; /* the answer after which it was last looked at */
+	u64 next_ns, watchful_until_ns;
+};
+
+/* A virtual function of a card. The list of them is written under both locks. */
+struct aw_function {
+	struct list_head link;
+	u64 device;
+	struct pci_dev *pdev;
+	struct aw_streams streams;
+	bool on_vfio;
 };
 
 /* One for each address that ever held a card. It lasts until unload. */
@@ -49,13 +87,15 @@ struct aw_card {
 	u64 device;
 	char name[20];
 	struct kobject *folder;
+	struct aw_fence fence;
 
 	/* Written under both locks. */
 	struct pci_dev *pdev; /* NULL while the kernel has no device here */
+	struct list_head functions;
 	struct aw_identity identity;
 	u64 path[AW_PATH_MAX];
 	const struct module *driver;
-	bool assigned, aer_native;
+	bool on_vfio, assigned, aer_native;
 	bool changing_driver;
 	bool silent;
 	u64 removed_ns;
@@ -64,21 +104,21 @@ struct aw_card {
 	u64 aer[3]; /* by severity */
 	u64 iommu_faults;
 	struct aw_bursts nonfatal_bursts, iommu_bursts;
+	s64 erred_ms; /* of its own last uncorrectable error that was not harmless, or 0 */
 	struct aw_recovery recovery;
+	struct aw_expected expected;
+	struct aw_doubt doubt;
 	enum aw_state latch, published;
 	enum aw_cause cause;
 	u64 latch_ns, published_ns;
-	bool fenced;		    /* wanted */
-	bool fence_due;		    /* a verdict waits for its FENCE record */
-	enum aw_operation lift_due; /* AW_OP_UNFENCE or AW_OP_RELEASE, for the thread; or 0 */
 
 	/* Under aw_hardware. */
 	u16 pci_vendor, pci_device;
 	struct aw_streams streams;
-	bool fence_applied, took_intx;
 	unsigned int bad_polls;
-	u64 next_poll_ns, next_hold_ns, watchful_until_ns;
+	u64 next_poll_ns;
 	enum aw_state announced_state;
+	enum aw_fence_result announced_result;
 	bool announced_fenced;
 };
 
@@ -100,6 +140,16 @@ static inline u64 aw_ms_to_ns(u32 ms)
 	return (u64)ms * NSEC_PER_MSEC;
 }
 
+static inline s64 aw_ns_to_ms(u64 ns)
+{
+	return div_u64(ns, NSEC_PER_MSEC);
+}
+
+static inline s64 aw_now_ms(void)
+{
+	return aw_ns_to_ms(aw_now_ns());
+}
+
 /* About a period from now, on a grid, so that everything of one period shares a wake-up. */
 static inline u64 aw_next_turn_ns(u32 period_ms)
 {
@@ -108,7 +158,8 @@ static inline u64 aw_next_turn_ns(u32 period_ms)
 	return (div64_u64(aw_now_ns() + period / 2, period) + 1) * period;
 }
 
-/* ring.c. Put needs aw_lock; it fills in the version, sequence number, time and a count of 0. */
+/* ring.c. Put needs aw_lock; it fills in the version, the sequence number, and a time or count of
+ * 0. */
 void aw_ring_init(void);
 void aw_ring_exit(void);
 void aw_ring_put(struct aw_record *record);
@@ -123,12 +174,21 @@ extern unsigned int aw_card_count;
 #define aw_for_each_card(card, i) \
 	for ((i) = 0; (i) < aw_card_count && ((card) = aw_cards[i]); (i)++)
 u64 aw_device_of(const struct pci_dev *pdev);
+struct pci_dev *aw_device_get(u64 device);
 struct aw_card *aw_card_find(u64 device);
 bool aw_card_is_at_or_below(const struct aw_card *card, u64 device);
-struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound);
+struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound, bool reached);
 void aw_card_detach(struct aw_card *card);
 void aw_card_catch_up(struct aw_card *card);
 void aw_cards_free(void);
+
+/* function.c. Finding needs either lock, and the rest aw_hardware. */
+struct aw_function *aw_function_find(const struct aw_card *card, u64 device);
+struct aw_card *aw_function_owner(u64 device);
+struct aw_card *aw_function_attach(struct pci_dev *pdev, bool bound, bool reached);
+void aw_function_detach(struct aw_card *card, u64 device);
+void aw_functions_prune(struct aw_card *card);
+void aw_card_find_owner(struct aw_card *card);
 
 /* verdict.c, under aw_lock. */
 enum aw_state aw_card_state(const struct aw_card *card);
@@ -137,16 +197,32 @@ bool aw_may_fence(const struct aw_card *card, u32 flags);
 bool aw_latch(struct aw_card *card, enum aw_state state, enum aw_cause cause);
 void aw_condemn(struct aw_card *card, enum aw_state state, enum aw_cause cause);
 void aw_acquit(struct aw_card *card);
-void aw_judge_fatal(struct aw_card *card);
-void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause);
+void aw_judge_fatal(struct aw_card *card, enum aw_cause cause);
+void aw_judge_stall(struct aw_card *card, s64 stuck_since_ms);
+void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause,
+		    s64 time_ms);
 
 /* recovery.c, under aw_lock. */
 void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse);
+void aw_recovery_join_peer(struct aw_card *card);
 void aw_recovery_step(struct aw_card *card, bool calm);
 void aw_recovery_end(struct aw_card *card);
+u64 aw_recovery_deadline_ns(void);
 void aw_publish(struct aw_card *card, enum aw_state state);
 enum aw_state aw_published(const struct aw_card *card);
 bool aw_is_excused(const struct aw_card *card);
+bool aw_is_recovering(const struct aw_card *card);
+
+/* doubt.c, under aw_lock. Whether a card has answered can be asked without it. */
+bool aw_is_in_doubt(const struct aw_card *card);
+bool aw_has_answered(const struct aw_card *card);
+void aw_doubt_reached(struct aw_card *card);
+void aw_doubt_heard(struct aw_card *card);
+void aw_doubt_raise(struct aw_card *card);
+void aw_doubt_reset(struct aw_card *card);
+void aw_doubt_link_reset(struct aw_card *card);
+u64 aw_doubt_follow(struct aw_card *card);
+void aw_doubt_expire(struct aw_card *card, u64 round_ns);
 
 /* check.c, under aw_hardware. A finding is AW_CAUSE_NONE, the cause of a dropout, or one of: */
 #define AW_ASLEEP (-1)
@@ -154,6 +230,8 @@ bool aw_is_excused(const struct aw_card *card);
 #define AW_ABSENT (-3)
 int aw_check(const struct aw_card *card, bool read_card);
 int aw_check_device(struct pci_dev *pdev, bool read_device);
+enum aw_cause aw_check_link(struct pci_dev *port);
+bool aw_leads_to_a_link(struct pci_dev *port);
 bool aw_read_command(struct pci_dev *pdev, u16 *ret);
 
 static inline bool aw_is_dead(int finding)
@@ -161,14 +239,58 @@ static inline bool aw_is_dead(int finding)
 	return finding > AW_CAUSE_NONE;
 }
 
-/* fence.c, under aw_hardware. flags are those of the record. */
+/* command.c, under aw_hardware. */
+enum aw_outcome {
+	AW_OUT_OF_REACH,
+	AW_WAS_OFF,
+	AW_TURNED_OFF
+};
+
+enum aw_outcome aw_command_fence(struct aw_card *card);
+bool aw_command_lift(struct aw_card *card);
+
+/* link.c, under aw_hardware. */
+enum aw_link {
+	AW_LINK_UNKNOWN, /* its port cannot be reached */
+	AW_LINK_UP,
+	AW_LINK_DEAD,
+	AW_LINK_DISABLED
+};
+
+enum aw_link aw_link_state(const struct aw_card *card);
+bool aw_link_disable(const struct aw_card *card);
+bool aw_link_enable(const struct aw_card *card);
+
+/* fence.c and clear.c, under aw_hardware; the first needs aw_lock instead. flags are a request's.
+ */
+bool aw_is_fenced(const struct aw_card *card);
+bool aw_fence_is_in_card(const struct aw_card *card);
 void aw_fence(struct aw_card *card, u32 flags);
 void aw_fence_hold(struct aw_card *card);
 void aw_fence_expect_driver(struct aw_card *card);
+void aw_fences_run(const struct aw_card *except);
+void aw_lift(struct aw_card *card);
+void aw_unfence(struct aw_card *card, enum aw_operation how, u32 flags);
 void aw_clear(struct aw_card *card, u32 flags);
 
+/* reporter.c. The table is under aw_lock; attaching and refreshing need aw_hardware instead. */
+struct aw_reporter {
+	u64 device;
+	struct aw_aer_memory memory;
+	u32 severity;	   /* the register, or 0 until it is known */
+	u64 refreshed_ns;  /* when the thread last set out to read that */
+	bool fatal_unread; /* its last record was fatal, and came without status bits */
+};
+
+struct aw_reporter *aw_reporter_find(u64 device);
+struct aw_reporter *aw_reporter_of(u64 device);
+void aw_reporter_attach(struct pci_dev *pdev);
+void aw_reporters_attach(const struct aw_card *card);
+void aw_reporter_refresh(u64 device, const struct aw_card *card);
+
 /* storm.c. Counting needs aw_lock, and the rest aw_hardware. Running returns when to run again. */
-void aw_storm_count(u64 reporter);
+void aw_storms_count(u64 reporter);
+void aw_storms_wait_for(const struct aw_card *card);
 u64 aw_storms_run(void);
 void aw_storms_end(const struct aw_card *card);
 void aw_storms_exit(void);
@@ -187,11 +309,14 @@ void aw_watch_kick(void);
 int aw_aer_init(void);
 void aw_aer_exit(void);
 bool aw_aer_is_hooked(void);
-void aw_aer_take(struct aw_record *error);
+void aw_aer_take(const struct aw_record *record);
+bool aw_aer_run(void);
+bool aw_aer_is_own(const struct aw_card *card, u64 reporter);
 int aw_bus_init(void);
 void aw_bus_exit(void);
 void aw_log_init(void);
 bool aw_log_read(void);
+bool aw_log_has_port_reset(void);
 void aw_iommu_line(struct aw_scan text);
 void aw_dropout_poll(struct aw_card *card);
 int aw_heartbeat_init(void);

@@ -5,83 +5,109 @@
  */
 #include "accelward.h"
 
-static void set_changing_driver(struct aw_card *card, bool changing)
-{
-	raw_spin_lock_irq(&aw_lock);
-	card->changing_driver = changing;
-	raw_spin_unlock_irq(&aw_lock);
-}
-
-/* The DPC line that explains a removal may be only microseconds old. */
-static int check_now(struct aw_card *card)
+/* The line or the error that explains a removal may be only microseconds old. */
+static void catch_up(void)
 {
 	aw_log_read();
+	aw_aer_run();
+}
+
+/* Kunpeng's kernel removes a root port to reset it, which looks orderly and raises no AER event. */
+static int check_departure(struct aw_card *card)
+{
+	if (aw_log_has_port_reset()) {
+		raw_spin_lock_irq(&aw_lock);
+		aw_doubt_link_reset(card);
+		aw_judge_fatal(card, AW_CAUSE_PORT_RESET);
+		raw_spin_unlock_irq(&aw_lock);
+	}
+	aw_storms_end(card);
 	return aw_check(card, aw_polls_cards());
 }
 
 static void on_unbind(struct aw_card *card)
 {
-	bool orderly = !aw_is_dead(check_now(card));
+	bool orderly = !aw_is_dead(check_departure(card));
 
 	raw_spin_lock_irq(&aw_lock);
 	card->changing_driver = true;
-	if (orderly)
+	if (orderly) {
+		card->expected.unbound_ns = aw_recovery_deadline_ns();
 		aw_recovery_begin(card, AW_EXCUSE_UNBOUND);
-	raw_spin_unlock_irq(&aw_lock);
-}
-
-static void on_bound(struct aw_card *card)
-{
-	raw_spin_lock_irq(&aw_lock);
-	if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
-		aw_recovery_end(card);
+	}
 	raw_spin_unlock_irq(&aw_lock);
 }
 
 static void on_delete(struct aw_card *card)
 {
-	bool dead = aw_is_dead(check_now(card));
+	bool dead = aw_is_dead(check_departure(card));
 
 	raw_spin_lock_irq(&aw_lock);
 	if (!dead)
 		aw_recovery_begin(card, AW_EXCUSE_UNBOUND);
-	else if (!aw_is_excused(card) && card->latch != AW_STATE_LOST)
+	else if (aw_is_excused(card))
+		aw_recovery_join_peer(card);
+	else if (card->latch != AW_STATE_LOST)
 		aw_condemn(card, AW_STATE_LOST, AW_CAUSE_SURPRISE_REMOVAL);
 	raw_spin_unlock_irq(&aw_lock);
-	if (READ_ONCE(card->fence_due))
+	if (READ_ONCE(card->fence.due))
 		aw_fence(card, 0);
 	aw_card_detach(card);
 }
 
+/* What happened until now is judged first, while the card still belongs to whom it did. */
 static void on_departure(struct pci_dev *pdev, unsigned long action)
 {
-	struct aw_card *card = aw_card_find(aw_device_of(pdev));
+	u64 device = aw_device_of(pdev);
+	struct aw_card *owner = aw_function_owner(device), *card = aw_card_find(device);
 
-	if (!card || card->pdev != pdev)
+	if (!owner && (!card || card->pdev != pdev))
 		return;
-	aw_storms_end(card);
-	if (action == BUS_NOTIFY_UNBIND_DRIVER)
+	catch_up();
+	if (owner && action == BUS_NOTIFY_DEL_DEVICE)
+		aw_function_detach(owner, device);
+	else if (!owner && action == BUS_NOTIFY_UNBIND_DRIVER)
 		on_unbind(card);
-	else
+	else if (!owner)
 		on_delete(card);
+}
+
+static void follow_driver(struct aw_card *card, unsigned long action)
+{
+	bool probing = action == BUS_NOTIFY_BIND_DRIVER;
+
+	raw_spin_lock_irq(&aw_lock);
+	card->changing_driver = probing;
+	card->expected.probe_ns = probing ? aw_recovery_deadline_ns() : 0;
+	if (action == BUS_NOTIFY_BOUND_DRIVER) {
+		card->expected.unbound_ns = 0;
+		if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
+			aw_recovery_end(card);
+	}
+	raw_spin_unlock_irq(&aw_lock);
+	if (probing)
+		aw_storms_end(card);
 }
 
 /* A fence is put back before the driver's probe starts, and again as soon as it ends. */
 static void on_change(struct pci_dev *pdev, unsigned long action)
 {
+	bool bound = action == BUS_NOTIFY_BOUND_DRIVER;
+	bool reached = bound || action == BUS_NOTIFY_ADD_DEVICE;
 	struct aw_card *card;
 
 	/* A deleted device has more notifications to come. */
 	if (!device_is_registered(&pdev->dev))
 		return;
-	card = aw_card_attach(pdev, action == BUS_NOTIFY_BOUND_DRIVER);
+	card = aw_card_attach(pdev, bound, reached);
+	if (card)
+		follow_driver(card, action);
+	else if (pdev->is_virtfn)
+		card = aw_function_attach(pdev, bound, reached);
 	if (!card)
 		return;
-	set_changing_driver(card, action == BUS_NOTIFY_BIND_DRIVER);
-	if (action == BUS_NOTIFY_BIND_DRIVER)
-		aw_storms_end(card);
-	if (action == BUS_NOTIFY_BOUND_DRIVER)
-		on_bound(card);
+	/* The daemon may have released the fence for this very probe. */
+	aw_requests_run();
 	aw_fence_expect_driver(card);
 	aw_fence_hold(card);
 	aw_watch_kick();
@@ -105,13 +131,22 @@ static struct notifier_block notifier = { .notifier_call = on_bus_event, .priori
 int aw_bus_init(void)
 {
 	struct pci_dev *pdev = NULL;
+	struct aw_card *card;
 	int err = bus_register_notifier(&pci_bus_type, &notifier);
 
 	if (err)
 		return err;
 	for_each_pci_dev(pdev) {
 		mutex_lock(&aw_hardware);
-		aw_card_attach(pdev, true);
+		card = aw_card_attach(pdev, true, false);
+		if (card)
+			card->fence.inherited = true;
+		mutex_unlock(&aw_hardware);
+	}
+	for_each_pci_dev(pdev) {
+		mutex_lock(&aw_hardware);
+		if (pdev->is_virtfn)
+			aw_function_attach(pdev, true, false);
 		mutex_unlock(&aw_hardware);
 	}
 	aw_watch_kick();

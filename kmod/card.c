@@ -12,6 +12,12 @@ u64 aw_device_of(const struct pci_dev *pdev)
 	return (u64)(u32)pci_domain_nr(pdev->bus) << 16 | pdev->bus->number << 8 | pdev->devfn;
 }
 
+/* The caller puts it. */
+struct pci_dev *aw_device_get(u64 device)
+{
+	return pci_get_domain_bus_and_slot(device >> 16, device >> 8 & 0xff, device & 0xff);
+}
+
 struct aw_card *aw_card_find(u64 device)
 {
 	struct aw_card *card;
@@ -60,6 +66,9 @@ static struct aw_card *create(const struct pci_dev *pdev)
 
 	if (card) {
 		card->device = aw_device_of(pdev);
+		card->fence.result = AW_FENCE_OBSERVED;
+		card->announced_result = AW_FENCE_OBSERVED;
+		INIT_LIST_HEAD(&card->functions);
 		snprintf(card->name, sizeof(card->name), "%s", pci_name(pdev));
 		if (!aw_sysfs_add(card))
 			return card;
@@ -91,10 +100,11 @@ static int is_aer_service(struct device *dev, void *unused)
 }
 
 static void take_over(struct aw_card *card, struct pci_dev *pdev,
-		      const struct aw_identity *identity, bool bound)
+		      const struct aw_identity *identity, bool bound, bool reached)
 {
 	const struct device_driver *driver = bound ? READ_ONCE(pdev->dev.driver) : NULL;
 	struct aw_record record = { .type = AW_RECORD_ADD };
+	bool is_new = !card->pdev;
 	u64 path[AW_PATH_MAX];
 	bool aer_native = device_for_each_child(&trace_path(pdev, path)->dev, NULL, is_aer_service);
 
@@ -107,23 +117,28 @@ static void take_over(struct aw_card *card, struct pci_dev *pdev,
 	memcpy(card->path, path, sizeof(path));
 	card->aer_native = aer_native;
 	card->driver = driver ? driver->owner : NULL;
-	card->assigned = driver && strstr(driver->name, "vfio");
+	card->on_vfio = driver && strstr(driver->name, "vfio");
 	if (!aw_card_find(card->device))
 		aw_cards[aw_card_count++] = card;
-	if (!card->pdev) {
+	if (reached)
+		aw_doubt_reached(card);
+	if (is_new) {
 		card->pdev = pci_dev_get(pdev);
 		if (card->published == AW_STATE_GONE)
 			card->published = AW_STATE_OK;
 		aw_card_record(card, &record);
 	}
 	raw_spin_unlock_irq(&aw_lock);
+	aw_card_find_owner(card);
+	if (is_new)
+		aw_reporters_attach(card);
 }
 
 /*
  * Looks at a device afresh, and returns its card or NULL. A driver counts only once it is bound:
- * any driver may try a device.
+ * any driver may try a device. reached: its enumeration or a probe has just completed.
  */
-struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound)
+struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound, bool reached)
 {
 	struct aw_card *card = aw_card_find(aw_device_of(pdev));
 	struct aw_identity identity;
@@ -136,15 +151,18 @@ struct aw_card *aw_card_attach(struct pci_dev *pdev, bool bound)
 		return NULL;
 	card = card ?: create(pdev);
 	if (card)
-		take_over(card, pdev, &identity, bound);
+		take_over(card, pdev, &identity, bound, reached);
 	return card;
 }
 
 static void forget_driver(struct aw_card *card)
 {
 	card->driver = NULL;
-	card->assigned = false;
+	card->on_vfio = false;
 	card->changing_driver = false;
+	/* A probe that failed may have turned Bus Master on first. */
+	card->fence.undone |= card->expected.probe_ns != 0;
+	card->expected.probe_ns = 0;
 }
 
 void aw_card_detach(struct aw_card *card)
@@ -156,11 +174,14 @@ void aw_card_detach(struct aw_card *card)
 	card->pdev = NULL;
 	forget_driver(card);
 	card->silent = false;
+	card->doubt.frozen = false;
+	card->doubt.given_up = false;
 	card->removed_ns = aw_now_ns();
 	if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
 		aw_recovery_end(card);
 	aw_card_record(card, &record);
 	raw_spin_unlock_irq(&aw_lock);
+	aw_functions_prune(card);
 	card->bad_polls = 0;
 	pci_dev_put(pdev);
 }
@@ -172,11 +193,14 @@ void aw_card_catch_up(struct aw_card *card)
 		return;
 	if (!device_is_registered(&card->pdev->dev)) {
 		aw_card_detach(card);
-	} else if (!READ_ONCE(card->pdev->dev.driver)) {
+		return;
+	}
+	if (!READ_ONCE(card->pdev->dev.driver)) {
 		raw_spin_lock_irq(&aw_lock);
 		forget_driver(card);
 		raw_spin_unlock_irq(&aw_lock);
 	}
+	aw_functions_prune(card);
 }
 
 /* A fence stays in the hardware: unloading does not make a failed card safe. */
@@ -187,6 +211,8 @@ void aw_cards_free(void)
 
 	aw_for_each_card(card, i) {
 		pci_dev_put(card->pdev);
+		card->pdev = NULL;
+		aw_functions_prune(card);
 		kfree(card);
 	}
 }

@@ -69,7 +69,7 @@ static int get_info(struct aw_info *info)
 {
 	info->version = AW_ABI_VERSION;
 	info->mode = READ_ONCE(aw_settings.mode);
-	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL;
+	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL | AW_HOOK_REQUEST_FLAGS;
 	if (aw_aer_is_hooked())
 		info->hooks |= AW_HOOK_AER | AW_HOOK_STORM;
 	if (aw_polls_cards())
@@ -83,11 +83,12 @@ static int get_info(struct aw_info *info)
 
 static void describe(const struct aw_card *card, struct aw_card_info *info)
 {
-	info->flags = (card->pdev ? AW_CARD_PRESENT : 0) | (card->fenced ? AW_CARD_FENCED : 0) |
-		      (card->assigned ? AW_CARD_ASSIGNED : 0) |
-		      (card->recovery.under_way ? AW_CARD_RECOVERING : 0) |
-		      (card->silent ? AW_CARD_SILENT : 0) |
-		      (card->aer_native ? AW_CARD_AER_NATIVE : 0);
+	info->flags =
+		(card->pdev ? AW_CARD_PRESENT : 0) | (aw_is_fenced(card) ? AW_CARD_FENCED : 0) |
+		(card->fence.result == AW_FENCE_LINK_HELD ? AW_CARD_LINK_HELD : 0) |
+		(card->assigned ? AW_CARD_ASSIGNED : 0) |
+		(aw_is_recovering(card) ? AW_CARD_RECOVERING : 0) |
+		(card->silent ? AW_CARD_SILENT : 0) | (card->aer_native ? AW_CARD_AER_NATIVE : 0);
 	info->device = card->device;
 	memcpy(info->path, card->path, sizeof(info->path));
 	info->aer_correctable = card->aer[AW_AER_CORRECTABLE];

@@ -17,47 +17,29 @@ bool aw_read_command(struct pci_dev *pdev, u16 *ret)
 }
 
 /* A failed read stores 0, which would look like a link that is down. */
-static u16 read_status(struct pci_dev *port, int offset)
+static s64 read_express(void *port, int offset, int size)
 {
-	u16 value;
+	u32 dword;
+	u16 word;
 
-	return pcie_capability_read_word(port, offset, &value) ? ALL_ONES : value;
+	if (size == 4)
+		return pcie_capability_read_dword(port, offset, &dword) ? -1 : (s64)dword;
+	return pcie_capability_read_word(port, offset, &word) ? -1 : word;
 }
 
-static bool has_capabilities(struct pci_dev *port, int offset, u32 bits)
-{
-	u32 value;
-
-	return !pcie_capability_read_dword(port, offset, &value) && (value & bits) == bits;
-}
-
-/* Boards without hot-plug leave these registers unwired. */
-static bool slot_is_off(struct pci_dev *port, bool link_active)
-{
-	if (aw_check_slot && (read_status(port, PCI_EXP_SLTCTL) & PCI_EXP_SLTCTL_PCC) &&
-	    has_capabilities(port, PCI_EXP_SLTCAP, PCI_EXP_SLTCAP_HPC | PCI_EXP_SLTCAP_PCP))
-		return true;
-	return !link_active && !(read_status(port, PCI_EXP_SLTSTA) & PCI_EXP_SLTSTA_PDS) &&
-	       has_capabilities(port, PCI_EXP_SLTCAP, PCI_EXP_SLTCAP_HPC);
-}
-
-static bool leads_to_a_link(struct pci_dev *port)
+bool aw_leads_to_a_link(struct pci_dev *port)
 {
 	return pci_is_pcie(port) && (pci_pcie_type(port) == PCI_EXP_TYPE_ROOT_PORT ||
 				     pci_pcie_type(port) == PCI_EXP_TYPE_DOWNSTREAM);
 }
 
-static int check_link(struct pci_dev *port)
+enum aw_cause aw_check_link(struct pci_dev *port)
 {
-	u16 status = read_status(port, PCI_EXP_LNKSTA), control;
-	bool active = status & PCI_EXP_LNKSTA_DLLLA;
+	u16 control;
 
-	if (status == ALL_ONES || pci_read_config_word(port, PCI_BRIDGE_CONTROL, &control))
+	if (pci_read_config_word(port, PCI_BRIDGE_CONTROL, &control))
 		return AW_CAUSE_ALL_ONES;
-	if ((control & PCI_BRIDGE_CTL_BUS_RESET) ||
-	    (!active && has_capabilities(port, PCI_EXP_LNKCAP, PCI_EXP_LNKCAP_DLLLARC)))
-		return AW_CAUSE_LINK_DOWN;
-	return slot_is_off(port, active) ? AW_CAUSE_SLOT_OFF : AW_CAUSE_NONE;
+	return aw_link_check(read_express, port, control, aw_check_slot);
 }
 
 /*
@@ -106,8 +88,8 @@ static int check_ports(struct pci_dev *pdev)
 		struct pci_dev *port = ancestor(pdev, height);
 
 		finding = check_kernel_view(port);
-		if (!finding && leads_to_a_link(port))
-			finding = check_link(port);
+		if (!finding && aw_leads_to_a_link(port))
+			finding = aw_check_link(port);
 		if (!finding)
 			finding = check_route(port, ancestor(pdev, height - 1)->bus);
 	}
@@ -123,7 +105,7 @@ static int check_answer(struct pci_dev *pdev)
 	return vendor == RETRY_LATER ? AW_IN_RESET : AW_CAUSE_NONE;
 }
 
-static int check_once(struct pci_dev *pdev, bool read_device, bool even_frozen)
+static int check_once(struct pci_dev *pdev, bool read_device)
 {
 	/* A card that sleeps or is being reset may take its link down with it. */
 	int finding = check_kernel_view(pdev);
@@ -131,32 +113,18 @@ static int check_once(struct pci_dev *pdev, bool read_device, bool even_frozen)
 	if (finding && !aw_is_dead(finding))
 		return finding;
 	finding = check_ports(pdev) ?: finding;
-	if (finding || !read_device)
-		return finding;
-	/* Where a failed read is feared, none is risked while the kernel resets the link. */
-	if (!aw_polls_cards() && pci_channel_offline(pdev) && !even_frozen)
-		return AW_IN_RESET;
-	return check_answer(pdev);
+	return finding || !read_device ? finding : check_answer(pdev);
 }
 
 /* A reset or a rescan that began after the ports were read shows the second time. */
-static int check(struct pci_dev *pdev, bool read_device, bool even_frozen)
-{
-	int finding = pdev ? check_once(pdev, read_device, even_frozen) : AW_ABSENT;
-
-	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device, even_frozen) : finding;
-}
-
 int aw_check_device(struct pci_dev *pdev, bool read_device)
 {
-	return check(pdev, read_device, false);
+	int finding = pdev ? check_once(pdev, read_device) : AW_ABSENT;
+
+	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device) : finding;
 }
 
-/* A recovery that fails for a neighbour leaves the card frozen for good, perhaps with DMA on. */
 int aw_check(const struct aw_card *card, bool read_card)
 {
-	u64 due_ns = READ_ONCE(card->latch_ns) + aw_ms_to_ns(READ_ONCE(aw_settings.recovery_ms));
-
-	return check(card->pdev, read_card,
-		     READ_ONCE(card->latch) != AW_STATE_OK && aw_now_ns() >= due_ns);
+	return aw_check_device(card->pdev, read_card);
 }

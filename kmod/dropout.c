@@ -32,8 +32,13 @@ void aw_dropout_poll(struct aw_card *card)
 
 	raw_spin_lock_irq(&aw_lock);
 	card->silent = aw_is_dead(finding);
+	if (card->silent)
+		aw_recovery_join_peer(card);
 	aw_recovery_step(card, is_calm(card, finding));
-	card->bad_polls = card->silent && !aw_is_excused(card) ? card->bad_polls + 1 : 0;
+	if (card->silent && !card->assigned && !aw_is_excused(card))
+		card->bad_polls++;
+	else
+		card->bad_polls = 0;
 	if (has_dropped_out(card))
 		aw_condemn(card, AW_STATE_LOST, finding);
 	raw_spin_unlock_irq(&aw_lock);

@@ -30,6 +30,7 @@ struct heart {
 	unsigned long switches;
 	u64 unscheduled_ns;
 	bool stalled, irqs_off, logged;
+	bool stuck; /* it has been reported to last AW_STUCK_MS */
 	u64 stall_start_ns;
 };
 
@@ -43,6 +44,13 @@ static bool is_stall(u64 duration_ns)
 
 	return limit_ms && duration_ns >= aw_ms_to_ns(limit_ms) && !READ_ONCE(suspending) &&
 	       system_state <= SYSTEM_RUNNING;
+}
+
+/* Whether a stall that has lasted this long is due for a report: its first, or its second. */
+static bool is_due(const struct heart *heart, bool reported, u64 duration_ns)
+{
+	return is_stall(duration_ns) &&
+	       (!reported || (!heart->stuck && duration_ns >= aw_ms_to_ns(AW_STUCK_MS)));
 }
 
 static bool runs_in(const struct module *module, const unsigned long *stack, unsigned int depth)
@@ -65,6 +73,16 @@ static void name_card(struct aw_record *record, const unsigned long *stack, unsi
 			record->status = card->identity.vendor;
 		}
 	}
+}
+
+static void judge(const struct heart *heart, const unsigned long *stack, unsigned int depth)
+{
+	struct aw_card *card;
+	unsigned int i;
+
+	aw_for_each_card(card, i)
+		if (runs_in(card->driver, stack, depth))
+			aw_judge_stall(card, aw_ns_to_ms(heart->stall_start_ns));
 }
 
 /* regs are those of the stuck task, where the beat has interrupted it; otherwise NULL. */
@@ -90,6 +108,8 @@ static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *
 	raw_spin_lock(&aw_lock);
 	name_card(&record, stack, depth);
 	aw_ring_put(&record);
+	if (heart->stuck)
+		judge(heart, stack, depth);
 	raw_spin_unlock(&aw_lock);
 }
 
@@ -104,11 +124,13 @@ static void log_stall(unsigned int cpu, bool irqs_off, u64 duration_ns)
 			   div_u64(duration_ns, NSEC_PER_SEC));
 }
 
-static void begin_stall(struct heart *heart, unsigned int cpu, u64 start_ns, struct pt_regs *regs)
+static void report_stall(struct heart *heart, unsigned int cpu, u64 duration_ns,
+			 struct pt_regs *regs)
 {
 	if (!heart->stalled)
-		heart->stall_start_ns = start_ns;
+		heart->stall_start_ns = aw_now_ns() - duration_ns;
 	heart->stalled = true;
+	heart->stuck = duration_ns >= aw_ms_to_ns(AW_STUCK_MS);
 	heart->irqs_off = !regs;
 	report(heart, cpu, regs);
 }
@@ -118,6 +140,7 @@ static void end_stall(struct heart *heart, unsigned int cpu, struct pt_regs *reg
 	if (!heart->stalled)
 		return;
 	heart->stalled = false;
+	heart->stuck = false;
 	heart->logged = false;
 	report(heart, cpu, regs);
 	heart->irqs_off = false;
@@ -152,8 +175,8 @@ static void beat(struct heart *heart, unsigned int cpu, u64 now)
 	watch_scheduling(heart, regs, now);
 	if (!heart->unscheduled_ns)
 		end_stall(heart, cpu, NULL);
-	else if (!heart->stalled && is_stall(heart->unscheduled_ns + BEAT_NS))
-		begin_stall(heart, cpu, now - heart->unscheduled_ns - BEAT_NS, regs);
+	else if (is_due(heart, heart->stalled, heart->unscheduled_ns + BEAT_NS))
+		report_stall(heart, cpu, heart->unscheduled_ns + BEAT_NS, regs);
 	heart->beat_ns = now;
 	heart->looked_ns = now;
 	heart->missed_ns = 0;
@@ -173,12 +196,12 @@ static bool look_at(unsigned int cpu)
 	on_time = now - heart->beat_ns <= LATE_NS;
 	heart->missed_ns += min_t(u64, now - heart->looked_ns, LATE_NS);
 	heart->looked_ns = now;
-	if (!heart->irqs_off && cpumask_test_cpu(cpu, &beating) && is_stall(heart->missed_ns))
-		begin_stall(heart, cpu, now - heart->missed_ns, NULL);
+	if (cpumask_test_cpu(cpu, &beating) && is_due(heart, heart->irqs_off, heart->missed_ns))
+		report_stall(heart, cpu, heart->missed_ns, NULL);
 	is_news = heart->stalled && !heart->logged;
 	heart->logged = heart->stalled;
 	irqs_off = heart->irqs_off;
-	duration_ns = now - heart->stall_start_ns;
+	duration_ns = aw_now_ns() - heart->stall_start_ns;
 	raw_spin_unlock(&heart->lock);
 	if (is_news)
 		log_stall(cpu, irqs_off, duration_ns);

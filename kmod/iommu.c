@@ -19,28 +19,41 @@ static bool has_stream(const struct aw_streams *streams, const struct aw_iommu_f
 	return false;
 }
 
-static bool fits(const struct aw_card *card, const struct aw_iommu_fault *fault)
+static bool fits(u64 device, const struct aw_streams *streams, const struct aw_iommu_fault *fault)
 {
 	if (fault->device == AW_NO_DEVICE)
-		return has_stream(&card->streams, fault);
-	return fault->device == (fault->has_segment ? card->device : card->device & WITHIN_SEGMENT);
+		return has_stream(streams, fault);
+	return fault->device == (fault->has_segment ? device : device & WITHIN_SEGMENT);
 }
 
-/* Whether another segment has a device at the card's bus, slot and function. */
-static bool has_namesake(const struct aw_card *card)
+/* The function of the card that the fault fits, or AW_NO_DEVICE. */
+static u64 requester(const struct aw_card *card, const struct aw_iommu_fault *fault)
+{
+	const struct aw_function *function;
+
+	if (card->pdev && fits(card->device, &card->streams, fault))
+		return card->device;
+	list_for_each_entry(function, &card->functions, link)
+		if (fits(function->device, &function->streams, fault))
+			return function->device;
+	return AW_NO_DEVICE;
+}
+
+/* Whether another segment has a device at the same bus, slot and function. */
+static bool has_namesake(u64 device)
 {
 	struct pci_dev *pdev = NULL;
 	bool found = false;
 
 	for_each_pci_dev(pdev) {
-		u64 difference = aw_device_of(pdev) ^ card->device;
+		u64 difference = aw_device_of(pdev) ^ device;
 
 		found |= difference && !(difference & WITHIN_SEGMENT);
 	}
 	return found;
 }
 
-static void report(struct aw_card *card, const struct aw_iommu_fault *fault)
+static void report(struct aw_card *card, u64 device, const struct aw_iommu_fault *fault)
 {
 	struct aw_record record = {
 		.type = AW_RECORD_IOMMU,
@@ -49,13 +62,14 @@ static void report(struct aw_card *card, const struct aw_iommu_fault *fault)
 		.status = fault->reason,
 	};
 
-	if (fault->device != AW_NO_DEVICE && !fault->has_segment && has_namesake(card))
+	if (fault->device != AW_NO_DEVICE && !fault->has_segment && has_namesake(device))
 		record.flags |= AW_FLAG_GUESS;
 	raw_spin_lock_irq(&aw_lock);
 	aw_card_record(card, &record);
 	if (!(record.flags & AW_FLAG_GUESS)) {
 		card->iommu_faults++;
-		aw_judge_burst(card, &card->iommu_bursts, AW_CAUSE_IOMMU_BURSTS);
+		aw_doubt_heard(card);
+		aw_judge_burst(card, &card->iommu_bursts, AW_CAUSE_IOMMU_BURSTS, aw_now_ms());
 	}
 	raw_spin_unlock_irq(&aw_lock);
 }
@@ -68,7 +82,10 @@ void aw_iommu_line(struct aw_scan text)
 
 	if (aw_iommu_parse(&parser, text.at, text.end - text.at, &fault) != AW_IOMMU_FAULT)
 		return;
-	aw_for_each_card(card, i)
-		if (card->pdev && fits(card, &fault))
-			report(card, &fault);
+	aw_for_each_card(card, i) {
+		u64 device = requester(card, &fault);
+
+		if (device != AW_NO_DEVICE)
+			report(card, device, &fault);
+	}
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Follows the kernel log, the only witness of IOMMU faults, of most DPC events and of a DCU's
- * reset. Only the kernel's own records count, and only from their start: user space can write to
- * the log, and can choose the names that other lines quote.
+ * Follows the kernel log, the only witness of IOMMU faults, of most DPC events, and of the resets
+ * of a DCU and of a Kunpeng's port. Only the kernel's own records count, and only from their start:
+ * user space can write to the log, and can choose the names that other lines quote.
  */
 #include "accelward.h"
 
@@ -12,6 +12,7 @@
 /* Under aw_hardware. */
 static struct aw_log_cursor cursor;
 static char buffer[2048];
+static s64 port_error_ms;
 
 static bool next_record(struct aw_scan *ret)
 {
@@ -66,13 +67,19 @@ static bool is_dpc_event(struct aw_scan text, u64 *ret_port)
 	       aw_scan_text(&text, " DPC containment event");
 }
 
-static bool is_dcu_reset(struct aw_scan text, u64 *ret_device)
+/* Kunpeng's driver for errors of the PCIe controller resets a root port after this line. */
+static bool is_port_error(struct aw_scan text)
 {
-	if (!aw_scan_device_prefix(&text, ret_device))
-		return false;
-	if (!aw_scan_text(&text, "hycu: ") && !aw_scan_text(&text, "hydcu: "))
-		aw_scan_text(&text, "amdgpu: ");
-	return aw_scan_text(&text, "HCU reset begin") || aw_scan_text(&text, "GPU reset begin");
+	struct aw_scan device;
+
+	return aw_scan_text(&text, "hisi-pcie-error-handler ") && aw_scan_word(&text, &device) &&
+	       aw_scan_text(&text, " Error severity = recoverable");
+}
+
+/* Whether the platform is likely to be taking a port's devices away to reset it. */
+bool aw_log_has_port_reset(void)
+{
+	return aw_is_within(port_error_ms, aw_now_ms(), AW_PORT_RESET_MS);
 }
 
 static void on_dpc_event(u64 port)
@@ -81,21 +88,79 @@ static void on_dpc_event(u64 port)
 	unsigned int i;
 
 	raw_spin_lock_irq(&aw_lock);
-	aw_for_each_card(card, i)
-		if (aw_card_is_at_or_below(card, port))
-			aw_judge_fatal(card);
+	aw_for_each_card(card, i) {
+		if (!aw_card_is_at_or_below(card, port))
+			continue;
+		if (aw_aer_is_own(card, port) && !card->assigned)
+			card->erred_ms = aw_now_ms();
+		aw_doubt_link_reset(card);
+		aw_judge_fatal(card, AW_CAUSE_FATAL);
+	}
 	raw_spin_unlock_irq(&aw_lock);
 }
 
-/* Whether resets come too often is for the daemon to say: a job can cause one. */
-static void on_dcu_reset(u64 device)
+/* The driver resets linked DCUs together, names only the one that asked, and shows no links. */
+static void on_dcu_reset(struct aw_card *card)
 {
-	struct aw_card *card = aw_card_find(device);
+	struct aw_card *peer;
+	unsigned int i;
 
-	if (!card || card->identity.vendor != AW_VENDOR_HYGON)
+	aw_doubt_reset(card);
+	aw_recovery_begin(card, AW_EXCUSE_RESET);
+	aw_for_each_card(peer, i)
+		if (peer != card && peer->identity.vendor == AW_VENDOR_HYGON)
+			peer->expected.peer_ns = aw_recovery_deadline_ns();
+}
+
+/* "HCU reset begin!" or "HCU reset(2) succeeded!", after the driver's name. */
+static void on_dcu_line(struct aw_card *card, struct aw_scan text)
+{
+	u64 number;
+
+	if (!aw_scan_text(&text, "hycu: ") && !aw_scan_text(&text, "hydcu: "))
+		aw_scan_text(&text, "amdgpu: ");
+	if (!aw_scan_text(&text, "HCU reset") && !aw_scan_text(&text, "DCU reset") &&
+	    !aw_scan_text(&text, "GPU reset"))
+		return;
+	if (aw_scan_text(&text, " begin"))
+		on_dcu_reset(card);
+	else if (aw_scan_text(&text, "(") && aw_scan_digits(&text, 10, 1, 10, &number) &&
+		 aw_scan_text(&text, ") succeeded"))
+		aw_doubt_heard(card);
+}
+
+static void on_aer_line(u64 device, struct aw_scan text)
+{
+	struct aw_reporter *reporter;
+	struct aw_card *card;
+	unsigned int i;
+	u64 severity;
+
+	aw_scan_text(&text, "AER: ");
+	if (aw_scan_text(&text, "aer_uncor_severity: ") && aw_scan_hex(&text, &severity)) {
+		reporter = aw_reporter_find(device);
+		if (reporter && severity != U32_MAX)
+			reporter->severity = severity;
+	} else if (aw_scan_text(&text, "device recovery failed") ||
+		   aw_scan_text(&text, "Device recovery failed")) {
+		aw_for_each_card(card, i)
+			if (aw_card_is_at_or_below(card, device) && card->doubt.unheard)
+				card->doubt.given_up = true;
+	}
+}
+
+static void on_device_line(struct aw_scan text)
+{
+	struct aw_card *card;
+	u64 device;
+
+	if (!aw_scan_device_prefix(&text, &device))
 		return;
 	raw_spin_lock_irq(&aw_lock);
-	aw_recovery_begin(card, AW_EXCUSE_RESET);
+	card = aw_card_find(device);
+	if (card && card->identity.vendor == AW_VENDOR_HYGON)
+		on_dcu_line(card, text);
+	on_aer_line(device, text);
 	raw_spin_unlock_irq(&aw_lock);
 }
 
@@ -130,10 +195,10 @@ bool aw_log_read(void)
 			continue;
 		if (is_dpc_event(text, &device))
 			on_dpc_event(device);
-		else if (is_dcu_reset(text, &device))
-			on_dcu_reset(device);
-		else
-			aw_iommu_line(text);
+		if (is_port_error(text))
+			port_error_ms = aw_now_ms();
+		on_device_line(text);
+		aw_iommu_line(text);
 	}
 	return false;
 }

@@ -2,28 +2,53 @@
 /* The times when a dead link or a silent card is expected, and so is no dropout. */
 #include "accelward.h"
 
-/* A card that has answered for this long is back. The kernel waits 1 s after a bus reset. */
-#define SETTLE_MS 2000
-
-/* More evidence of a recovery that is under way does not move its deadline. */
-void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse)
+/* A DCU's driver may reset it some time after the link is back, so its excuse lasts. */
+static bool is_left_to_its_driver(const struct aw_card *card)
 {
-	struct aw_recovery *recovery = &card->recovery;
-	u64 now = aw_now_ns();
+	return aw_driver_recovers(card->identity.vendor) &&
+	       card->recovery.excuse >= AW_EXCUSE_RESET;
+}
 
-	if (!recovery->under_way || excuse > recovery->excuse) {
+u64 aw_recovery_deadline_ns(void)
+{
+	return aw_now_ns() + aw_ms_to_ns(aw_settings.recovery_ms);
+}
+
+static void begin(struct aw_recovery *recovery, enum aw_excuse excuse, u64 deadline_ns)
+{
+	/* A card that answers has got over its last reset, however soon the next one comes. */
+	bool is_next = excuse == AW_EXCUSE_RESET && recovery->excuse == excuse && recovery->calm;
+
+	/* More evidence of a recovery that is under way does not move its deadline. */
+	if (!recovery->under_way || excuse > recovery->excuse || is_next) {
 		recovery->excuse = excuse;
-		recovery->deadline_ns = now + aw_ms_to_ns(aw_settings.recovery_ms);
+		recovery->deadline_ns = deadline_ns;
 	}
 	recovery->under_way = true;
-	recovery->calm_since_ns = now;
+	recovery->calm = false;
+	recovery->calm_since_ns = aw_now_ns();
+}
+
+void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse)
+{
+	begin(&card->recovery, excuse, aw_recovery_deadline_ns());
 	aw_watch_kick();
+}
+
+/* A DCU that goes silent during the reset of another is taken to be reset with it. */
+void aw_recovery_join_peer(struct aw_card *card)
+{
+	u64 own_ns = is_left_to_its_driver(card) ? card->recovery.deadline_ns : 0;
+
+	if (card->expected.peer_ns > max(own_ns, aw_now_ns()))
+		begin(&card->recovery, AW_EXCUSE_RESET, card->expected.peer_ns);
 }
 
 static void settle(struct aw_recovery *recovery)
 {
-	if (recovery->under_way && recovery->excuse == AW_EXCUSE_FATAL)
-		recovery->survived_ns = aw_now_ns();
+	if (recovery->is_strike)
+		recovery->survived_ms = aw_now_ms();
+	recovery->is_strike = false;
 	recovery->under_way = false;
 }
 
@@ -31,12 +56,6 @@ void aw_recovery_end(struct aw_card *card)
 {
 	settle(&card->recovery);
 	card->recovery.excuse = AW_EXCUSE_NONE;
-}
-
-/* A DCU's driver may reset it some time after the link is back, so its excuse lasts. */
-static bool is_left_to_its_driver(const struct aw_card *card)
-{
-	return card->identity.vendor == AW_VENDOR_HYGON && card->recovery.excuse >= AW_EXCUSE_RESET;
 }
 
 /* The daemon may have latched the card for the same reason. Its silence is then no new dropout. */
@@ -51,9 +70,11 @@ static void give_up(struct aw_card *card)
 void aw_recovery_step(struct aw_card *card, bool calm)
 {
 	struct aw_recovery *recovery = &card->recovery;
-	u32 settle_ms = recovery->excuse == AW_EXCUSE_UNBOUND ? aw_settings.removal_ms : SETTLE_MS;
+	u32 settle_ms =
+		recovery->excuse == AW_EXCUSE_UNBOUND ? aw_settings.removal_ms : AW_SETTLE_MS;
 	u64 now = aw_now_ns();
 
+	recovery->calm = calm;
 	if (recovery->excuse == AW_EXCUSE_NONE)
 		return;
 	if (now >= recovery->deadline_ns) {
@@ -97,7 +118,20 @@ enum aw_state aw_published(const struct aw_card *card)
 	return card->published;
 }
 
+static bool is_silence_expected(const struct aw_card *card)
+{
+	const struct aw_expected *expected = &card->expected;
+
+	return aw_now_ns() < max3(expected->unbound_ns, expected->probe_ns, expected->peer_ns);
+}
+
 bool aw_is_excused(const struct aw_card *card)
 {
-	return card->recovery.excuse != AW_EXCUSE_NONE || aw_published(card) == AW_STATE_RECOVERING;
+	return card->recovery.excuse != AW_EXCUSE_NONE || is_silence_expected(card) ||
+	       aw_published(card) == AW_STATE_RECOVERING;
+}
+
+bool aw_is_recovering(const struct aw_card *card)
+{
+	return card->recovery.under_way || (card->silent && is_silence_expected(card));
 }

@@ -4,12 +4,14 @@
 
 #include "accelward.h"
 
+#define REQUEST_FLAGS (AW_FLAG_OPERATOR | AW_FLAG_ANSWERED | AW_FLAG_STANDS | AW_FLAG_FORCE)
+
 /* Under aw_lock. */
 static DEFINE_KFIFO(requests, struct aw_request, 2 * AW_CARDS_MAX);
 
 static bool is_valid(const struct aw_request *request)
 {
-	if ((request->flags & ~AW_FLAG_OPERATOR) ||
+	if ((request->flags & ~REQUEST_FLAGS) ||
 	    memchr_inv(request->reserved, 0, sizeof(request->reserved)))
 		return false;
 	switch (request->operation) {
@@ -20,13 +22,6 @@ static bool is_valid(const struct aw_request *request)
 	default:
 		return request->operation >= AW_OP_FENCE && request->operation <= AW_OP_RELEASE;
 	}
-}
-
-static void unfence(struct aw_card *card, enum aw_operation how)
-{
-	card->fenced = false;
-	card->fence_due = false;
-	card->lift_due = how;
 }
 
 int aw_request_submit(const struct aw_request *request)
@@ -42,13 +37,20 @@ int aw_request_submit(const struct aw_request *request)
 		err = -ENODEV;
 	else if (request->operation == AW_OP_PUBLISH)
 		aw_publish(card, request->state);
-	else if (request->operation == AW_OP_UNFENCE || request->operation == AW_OP_RELEASE)
-		unfence(card, request->operation);
 	else if (!kfifo_in(&requests, request, 1))
 		err = -EAGAIN;
 	raw_spin_unlock_irq(&aw_lock);
 	aw_watch_kick();
 	return err;
+}
+
+/* An operator's latch says nothing against the card, so it may still be fenced at once. */
+static void latch(struct aw_card *card, const struct aw_request *request)
+{
+	if ((request->flags & (AW_FLAG_OPERATOR | AW_FLAG_STANDS)) == AW_FLAG_OPERATOR &&
+	    !aw_is_in_doubt(card))
+		aw_doubt_reached(card);
+	aw_latch(card, request->state, AW_CAUSE_DAEMON);
 }
 
 static struct aw_card *take(struct aw_request *ret)
@@ -58,8 +60,10 @@ static struct aw_card *take(struct aw_request *ret)
 	raw_spin_lock_irq(&aw_lock);
 	if (kfifo_out(&requests, ret, 1))
 		card = aw_card_find(ret->device);
+	if (card && (ret->flags & AW_FLAG_ANSWERED))
+		aw_doubt_heard(card);
 	if (card && ret->operation == AW_OP_LATCH)
-		aw_latch(card, ret->state, AW_CAUSE_DAEMON);
+		latch(card, ret);
 	raw_spin_unlock_irq(&aw_lock);
 	return card;
 }
@@ -73,8 +77,10 @@ void aw_requests_run(void)
 	while (budget-- && (card = take(&request))) {
 		if (request.operation == AW_OP_CLEAR)
 			aw_clear(card, request.flags);
-		else
+		else if (request.operation == AW_OP_LATCH || request.operation == AW_OP_FENCE)
 			aw_fence(card, request.flags);
+		else
+			aw_unfence(card, request.operation, request.flags);
 	}
 }
 
@@ -88,21 +94,14 @@ static bool are_valid(const struct aw_settings *settings)
 	       !memchr_inv(settings->reserved, 0, sizeof(settings->reserved));
 }
 
-/* Leaving observe fences the cards that failed meanwhile. Entering it lifts no fence. */
+/* A change of mode makes no fence and lifts none: what a latch still means is the daemon's to say.
+ */
 int aw_settings_apply(const struct aw_settings *settings)
 {
-	struct aw_card *card;
-	bool was_observing;
-	unsigned int i;
-
 	if (!are_valid(settings))
 		return -EINVAL;
 	raw_spin_lock_irq(&aw_lock);
-	was_observing = aw_settings.mode == AW_MODE_OBSERVE;
 	aw_settings = *settings;
-	aw_for_each_card(card, i)
-		if (was_observing && card->latch != AW_STATE_OK)
-			aw_condemn(card, card->latch, card->cause);
 	raw_spin_unlock_irq(&aw_lock);
 	aw_watch_kick();
 	return 0;

@@ -136,7 +136,7 @@ void aw_ring_put(struct aw_record *record)
 	struct slot *slot;
 
 	record->version = AW_ABI_VERSION;
-	record->time_ns = aw_now_ns();
+	record->time_ns = record->time_ns ?: aw_now_ns();
 	record->count = record->count ?: 1;
 	if (merge(record) || (list_empty(&spare) && !make_room(record)))
 		return;

@@ -15,12 +15,12 @@
 struct storm {
 	/* Under aw_lock. */
 	u64 device;
-	u64 window_ns;
-	u32 errors; /* since window_ns */
+	struct aw_storm_count count;
 	bool due, busy;
 
 	/* Under aw_hardware. */
 	bool raging;
+	bool waits; /* its card has been in doubt, and is not touched until it has answered */
 	enum aw_storm_result result;
 	u64 began_ns, next_ns;
 	u32 taken; /* the mask bits that are ours to clear */
@@ -36,47 +36,55 @@ struct registers {
 static struct storm storms[REPORTERS_MAX];
 static unsigned int storm_count;
 
-static struct storm *storm_of(u64 device, u64 now)
+static struct storm *storm_of(u64 device, s64 now_ms)
 {
 	struct storm *storm, *idle = NULL;
 
 	for (storm = storms; storm < storms + storm_count; storm++) {
 		if (storm->device == device)
 			return storm;
-		if (!storm->due && !storm->busy && now - storm->window_ns >= NSEC_PER_SEC)
+		if (!storm->due && !storm->busy && now_ms - storm->count.since_ms >= MSEC_PER_SEC)
 			idle = storm;
 	}
 	if (!idle && storm_count < REPORTERS_MAX)
 		idle = &storms[storm_count++];
-	if (idle)
+	if (idle) {
 		idle->device = device;
+		idle->waits = false;
+	}
 	return idle;
 }
 
-void aw_storm_count(u64 reporter)
+void aw_storms_count(u64 reporter)
 {
-	u64 now = aw_now_ns();
-	struct storm *storm = aw_settings.storm_rate ? storm_of(reporter, now) : NULL;
+	s64 now_ms = aw_now_ms();
+	struct storm *storm = aw_settings.storm_rate ? storm_of(reporter, now_ms) : NULL;
 
-	if (!storm)
+	if (!storm || !aw_storm_add(&storm->count, 1, aw_settings.storm_rate, now_ms))
 		return;
-	if (!storm->errors || now - storm->window_ns >= NSEC_PER_SEC) {
-		storm->window_ns = now;
-		storm->errors = 0;
-	}
-	if (++storm->errors < aw_settings.storm_rate)
-		return;
-	storm->errors = 0;
 	storm->due = true;
 	aw_watch_kick();
 }
 
-/* On success, the caller puts ret->pdev. */
-static bool reach(const struct storm *storm, struct registers *ret)
+static bool may_touch(struct storm *storm)
 {
-	u64 device = storm->device;
+	const struct aw_card *card = aw_card_find(storm->device);
 
-	ret->pdev = pci_get_domain_bus_and_slot(device >> 16, device >> 8 & 0xff, device & 0xff);
+	raw_spin_lock_irq(&aw_lock);
+	if (!card || aw_polls_cards() || aw_has_answered(card))
+		storm->waits = false;
+	else if (aw_is_in_doubt(card))
+		storm->waits = true;
+	raw_spin_unlock_irq(&aw_lock);
+	return !storm->waits;
+}
+
+/* On success, the caller puts ret->pdev. */
+static bool reach(struct storm *storm, struct registers *ret)
+{
+	if (!may_touch(storm))
+		return false;
+	ret->pdev = aw_device_get(storm->device);
 	ret->aer = aw_check_device(ret->pdev, true)
 			   ? 0
 			   : pci_find_ext_capability(ret->pdev, PCI_EXT_CAP_ID_ERR);
@@ -231,7 +239,7 @@ static void step(struct storm *storm)
 	if (storm->raging &&
 	    (!allowed || result != storm->result || aw_now_ns() - storm->began_ns >= hold_ns))
 		end(storm);
-	else if (wants_visits(storm) && aw_now_ns() >= storm->next_ns)
+	else if (wants_visits(storm) && (storm->waits || aw_now_ns() >= storm->next_ns))
 		visit(storm);
 	/* A mask that is still to be taken back must not pass for one that is wanted. */
 	if (due && allowed && (result == AW_STORM_MASKED || !storm->taken))
@@ -249,6 +257,15 @@ u64 aw_storms_run(void)
 			next = min(next, storm->next_ns);
 	}
 	return next;
+}
+
+/* A clear ends the doubt about a card without anyone having reached it. */
+void aw_storms_wait_for(const struct aw_card *card)
+{
+	struct storm *storm;
+
+	for (storm = storms; storm < storms + READ_ONCE(storm_count); storm++)
+		storm->waits |= storm->taken && storm->device == card->device;
 }
 
 /* Of the card and of the ports above it. */

@@ -32,6 +32,8 @@ static const char *const cause_texts[] = {
 	[AW_CAUSE_ALL_ONES] = "it does not answer",
 	[AW_CAUSE_SURPRISE_REMOVAL] = "it was removed without notice",
 	[AW_CAUSE_DAEMON] = "the daemon's verdict",
+	[AW_CAUSE_STUCK_CPU] = "a CPU stays stuck in its driver after its error",
+	[AW_CAUSE_PORT_RESET] = "the platform reset its port after an error",
 };
 
 /* Needs either lock. A card is listed just after its folder appears. */
@@ -69,6 +71,7 @@ static ssize_t store_fenced(struct kobject *folder, struct kobj_attribute *attri
 		return -EINVAL;
 	if (mutex_lock_interruptible(&aw_hardware))
 		return -ERESTARTSYS;
+	aw_requests_run();
 	card = card_of(folder);
 	if (card && fence)
 		aw_fence(card, AW_FLAG_OPERATOR);
@@ -89,7 +92,7 @@ static ssize_t store_fenced(struct kobject *folder, struct kobj_attribute *attri
 	}
 
 FILE_OF_CARD(state, 0444, NULL, "%s", state_names[aw_card_state(card)]);
-FILE_OF_CARD(fenced, 0644, store_fenced, "%d", card->fenced);
+FILE_OF_CARD(fenced, 0644, store_fenced, "%d", aw_is_fenced(card));
 FILE_OF_CARD(vendor, 0444, NULL, "%s", aw_vendor_name(card->identity.vendor));
 FILE_OF_CARD(model, 0444, NULL, "%s", card->identity.model);
 FILE_OF_CARD(aer_correctable, 0444, NULL, "%llu", card->aer[AW_AER_CORRECTABLE]);
@@ -124,18 +127,38 @@ int aw_sysfs_add(struct aw_card *card)
 	return err;
 }
 
+static const char *fence_text(bool wanted, enum aw_fence_result result)
+{
+	if (!wanted)
+		return "is no longer fenced";
+	switch (result) {
+	case AW_FENCE_DONE:
+		return "is fenced";
+	case AW_FENCE_LINK_HELD:
+		return "is fenced: its link is held down";
+	case AW_FENCE_UNREACHABLE:
+		return "will be fenced as soon as it answers";
+	case AW_FENCE_UNTOUCHED:
+		return "is not fenced: it may be dead, and is not touched first";
+	default:
+		return "is not fenced: it belongs to a VM";
+	}
+}
+
 /* Wakes those who poll the card's files, and logs what matters when no daemon runs. */
 void aw_sysfs_announce(struct aw_card *card)
 {
 	enum aw_state state, latch;
 	enum aw_cause cause;
-	bool fenced;
+	enum aw_fence_result result = card->fence.result;
+	bool wanted, fenced;
 
 	raw_spin_lock_irq(&aw_lock);
 	state = aw_card_state(card);
 	latch = card->latch;
 	cause = card->cause;
-	fenced = card->fenced;
+	wanted = card->fence.wanted;
+	fenced = aw_is_fenced(card);
 	raw_spin_unlock_irq(&aw_lock);
 
 	if (state != card->announced_state) {
@@ -144,14 +167,11 @@ void aw_sysfs_announce(struct aw_card *card)
 			pr_warn("card %s is %s: %s\n", card->name, state_names[state],
 				cause_texts[cause]);
 	}
-	if (fenced != card->announced_fenced) {
+	if (fenced != card->announced_fenced)
 		sysfs_notify(card->folder, NULL, "fenced");
-		if (fenced && !card->fence_applied)
-			pr_notice("card %s will be fenced as soon as it answers\n", card->name);
-		else
-			pr_notice("card %s is %s\n", card->name,
-				  fenced ? "fenced" : "no longer fenced");
-	}
+	if (result != card->announced_result && (wanted || card->announced_fenced))
+		pr_notice("card %s %s\n", card->name, fence_text(wanted, result));
+	card->announced_result = result;
 	card->announced_state = state;
 	card->announced_fenced = fenced;
 }

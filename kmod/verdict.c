@@ -4,7 +4,7 @@
 
 static enum aw_state presence(const struct aw_card *card)
 {
-	if (card->recovery.under_way)
+	if (aw_is_recovering(card))
 		return AW_STATE_RECOVERING;
 	if (card->pdev)
 		return AW_STATE_OK;
@@ -23,7 +23,7 @@ void aw_card_record(const struct aw_card *card, struct aw_record *record)
 {
 	record->device = card->device;
 	record->state = record->type == AW_RECORD_LATCH ? card->latch : aw_card_state(card);
-	if (!record->cause)
+	if (record->type != AW_RECORD_CLEAR)
 		record->cause = card->cause;
 	aw_ring_put(record);
 }
@@ -34,12 +34,12 @@ bool aw_may_fence(const struct aw_card *card, u32 flags)
 	       (aw_settings.mode == AW_MODE_CONTAIN || (flags & AW_FLAG_OPERATOR));
 }
 
-/* Returns whether that raised the latch. */
+/* Returns whether that raised the latch. What a VM does to its card proves nothing. */
 bool aw_latch(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 {
 	struct aw_record record = { .type = AW_RECORD_LATCH };
 
-	if (state <= card->latch)
+	if (state <= card->latch || card->assigned)
 		return false;
 	card->latch = state;
 	card->cause = cause;
@@ -51,12 +51,12 @@ bool aw_latch(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 /* Latches the card, and has the thread fence it. */
 void aw_condemn(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 {
-	bool newly_fenced = !card->fenced && aw_may_fence(card, 0);
+	bool newly_fenced = !card->fence.wanted && aw_may_fence(card, 0);
 
 	if (!aw_latch(card, state, cause) && !newly_fenced)
 		return;
-	card->fenced |= newly_fenced;
-	card->fence_due = true;
+	card->fence.wanted |= newly_fenced;
+	card->fence.due = true;
 	aw_watch_kick();
 }
 
@@ -67,6 +67,8 @@ void aw_acquit(struct aw_card *card)
 	card->cause = AW_CAUSE_NONE;
 	card->latch_ns = 0;
 	card->silent = false;
+	card->erred_ms = 0;
+	card->doubt.unheard = false;
 	card->nonfatal_bursts.count = 0;
 	card->iommu_bursts.count = 0;
 	memset(&card->recovery, 0, sizeof(card->recovery));
@@ -75,38 +77,30 @@ void aw_acquit(struct aw_card *card)
 /* While the daemon says that the card is recovering, a further error belongs to the same strike. */
 static bool is_struck_again(const struct aw_card *card)
 {
-	u64 survived_ns = card->recovery.survived_ns;
-
-	return survived_ns && aw_now_ns() - survived_ns < aw_ms_to_ns(aw_settings.restrike_ms) &&
+	return aw_is_struck_again(card->recovery.survived_ms, &aw_settings, aw_now_ms()) &&
 	       aw_published(card) != AW_STATE_RECOVERING;
 }
 
-/* Ascend's driver claims to recover and leaves a dead chip. A DCU's can really bring it back. */
-void aw_judge_fatal(struct aw_card *card)
+void aw_judge_fatal(struct aw_card *card, enum aw_cause cause)
 {
-	if (card->identity.vendor != AW_VENDOR_HYGON)
-		aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_FATAL);
+	if (!aw_driver_recovers(card->identity.vendor))
+		aw_condemn(card, AW_STATE_FAILED, cause);
 	else if (is_struck_again(card))
 		aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_STRUCK_AGAIN);
 	aw_recovery_begin(card, AW_EXCUSE_FATAL);
+	card->recovery.is_strike |= !card->assigned;
 }
 
-static u64 burst_start_ns(const struct aw_bursts *bursts, unsigned int nth_latest)
+/* Of a CPU that is still stuck inside the card's driver. */
+void aw_judge_stall(struct aw_card *card, s64 stuck_since_ms)
 {
-	return bursts->start_ns[(bursts->count - nth_latest) % AW_BURST_LIMIT_MAX];
+	if (aw_stall_is_proof(card->erred_ms, stuck_since_ms, aw_now_ms()))
+		aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_STUCK_CPU);
 }
 
-/* One bad request can cause any number of faults, so what counts is that they keep coming. */
-void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause)
+void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause,
+		    s64 time_ms)
 {
-	u32 limit = aw_settings.burst_limit;
-	u64 now = aw_now_ns();
-
-	if (bursts->count &&
-	    now - burst_start_ns(bursts, 1) < aw_ms_to_ns(aw_settings.burst_gap_ms))
-		return;
-	bursts->start_ns[bursts->count++ % AW_BURST_LIMIT_MAX] = now;
-	if (limit && bursts->count >= limit &&
-	    now - burst_start_ns(bursts, limit) <= aw_ms_to_ns(aw_settings.burst_window_ms))
+	if (!card->assigned && aw_bursts_add(bursts, &aw_settings, time_ms))
 		aw_condemn(card, AW_STATE_FAILED, cause);
 }

@@ -26,37 +26,37 @@ void aw_watch_kick(void)
 		wake_up_process(task);
 }
 
-static u64 hold_fences(void)
+/* An answer that came during the round is still good for the next, which it has asked for. */
+static u64 follow_doubt(struct aw_card *card, u64 round_ns)
 {
-	u64 next = U64_MAX;
-	struct aw_card *card;
-	unsigned int i;
+	u64 next;
 
-	aw_for_each_card(card, i) {
-		if (READ_ONCE(card->fence_due) || READ_ONCE(card->lift_due) ||
-		    aw_now_ns() >= card->next_hold_ns)
-			aw_fence_hold(card);
-		next = min(next, card->next_hold_ns);
-	}
+	raw_spin_lock_irq(&aw_lock);
+	aw_doubt_expire(card, round_ns);
+	next = aw_doubt_follow(card);
+	raw_spin_unlock_irq(&aw_lock);
 	return next;
 }
 
-/* Fences come first, and the log before the polls: a line may excuse a silent card. */
+/* Fences come first, and errors and the log before the polls: they may excuse a silent card. */
 static u64 do_rounds(void)
 {
+	u64 round_ns = aw_now_ns(), next;
 	struct aw_card *card;
 	unsigned int i;
-	u64 next;
 
-	next = hold_fences();
+	aw_fences_run(NULL);
+	if (aw_aer_run())
+		aw_fences_run(NULL);
 	aw_requests_run();
-	next = min(next, aw_storms_run());
+	next = aw_storms_run();
 	next = min(next, aw_next_turn_ns(aw_log_read() ? LOG_PERIOD_MS : LOG_BACKLOG_MS));
 	aw_for_each_card(card, i) {
+		next = min(next, follow_doubt(card, round_ns));
 		if (aw_now_ns() >= card->next_poll_ns)
 			aw_dropout_poll(card);
 		aw_sysfs_announce(card);
-		next = min3(next, card->next_poll_ns, card->next_hold_ns);
+		next = min3(next, card->next_poll_ns, card->fence.next_ns);
 	}
 	return next;
 }

@@ -144,6 +144,7 @@ static inline enum aw_cause aw_link_check(aw_express_reader *read, void *port, _
 	if (status < 0 || status == 0xffff || bridge_control == 0xffff)
 		return AW_CAUSE_ALL_ONES;
 	if ((bridge_control & PCI_BRIDGE_CTL_BUS_RESET) ||
+	    (!active && aw_has_bits(read, port, PCI_EXP_LNKCTL, 2, PCI_EXP_LNKCTL_LD)) ||
 	    (!active && aw_has_bits(read, port, PCI_EXP_LNKCAP, 4, PCI_EXP_LNKCAP_DLLLARC)))
 		return AW_CAUSE_LINK_DOWN;
 	if (check_slot && aw_has_bits(read, port, PCI_EXP_SLTCTL, 2, PCI_EXP_SLTCTL_PCC) &&

@@ -13,7 +13,9 @@ def test_a_slot_without_power_is_a_dropout(vm):
     module = Module(vm)
     card.drop(slot_control=True)
     module.wait("latch", device=card, state="lost", cause="slot_off")
-    module.wait("fence", device=card, status=aw.UNREACHABLE)
+    module.wait("fence", device=card,
+                status=aw.LINK_HELD if vm.arch == "arm64" else aw.UNREACHABLE)
+    assert card.port.link_disabled == (vm.arch == "arm64")
     assert (verdict(card), verdict(bystander)) == (LOST, OK)
     assert len(module.records(type="latch")) == 1
 
@@ -64,7 +66,7 @@ def test_a_card_that_is_deleted_while_silent_was_removed_by_surprise(vm):
     assert [(record.type, record.cause) for record in module.records()][1:] == [
         (name, "surprise_removal") for name in ("latch", "fence", "remove")]
     set_fenced(card, 0)
-    assert (verdict(card), card.sysfs("model")) == (("lost", False), "Ascend 310P")
+    assert (verdict(card), card.sysfs("model")) == (LOST, "Ascend 310P")
 
 
 def test_an_orderly_removal_is_no_dropout(vm):
@@ -113,13 +115,34 @@ def test_a_card_that_pciehp_finds_missing_is_lost(vm):
     module.wait("remove", state="lost", cause="surprise_removal")
 
 
-def test_an_unbound_card_is_watched_again(vm):
+def test_an_unbound_card_is_excused_for_the_recovery_time_and_then_watched_again(vm):
     card = vm.plug("hygon")
     module = Module(vm, "poll_card=on", removal_ms=200)
     card.unbind()
     card.wait_sysfs("state", "ok")
     card.drop()
+    card.wait_sysfs("state", "recovering")
+    vm.stays(lambda: not module.records(type="latch"), 1)
+    card.revive()
+    card.bind()
+    module.configure(removal_ms=200, recovery_ms=1500)
+    card.unbind()
+    card.drop()
     module.wait("latch", state="lost")
+
+
+@pytest.mark.slow("arm64")
+def test_a_probe_may_be_silent_but_not_for_ever(vm):
+    card = vm.plug("hygon")
+    card.unbind()
+    module = Module(vm, "poll_card=on")
+    card.probe_takes(1.5)
+    card.bind()
+    assert verdict(card) == OK and not module.records(type="latch")
+    module.configure(recovery_ms=500)
+    card.unbind()
+    card.bind()
+    module.wait("latch", state="lost", cause="all_ones")
 
 
 def test_the_daemons_recovering_suspends_dropouts_for_a_time(vm):

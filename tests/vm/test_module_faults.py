@@ -7,6 +7,7 @@ import module as aw
 from module import Module, counters, strike, verdict
 
 OK = ("ok", False)
+TIMEOUT, MALFORMED, UNSUPPORTED = 1 << 14, 1 << 18, 1 << 20
 AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
 
 
@@ -122,7 +123,7 @@ def test_faults_of_other_devices_change_no_card(vm):
     "dpc {}:pcie010: DPC containment event, status:0x1f05 source:0x0100"], ids=["5.10", "4.19"])
 def test_dpc_is_fatal(vm, line):
     card, dcu = vm.plug("ascend"), vm.plug("hygon")
-    module = Module(vm)
+    module = Module(vm, "poll_card=on")
     vm.printk(line.format(dcu.port))
     dcu.wait_sysfs("state", "recovering")
     assert verdict(card) == OK
@@ -169,3 +170,89 @@ def test_a_dcu_is_left_to_its_drivers_reset_until_the_deadline(vm):
     card.revive()
     module.wait("fence", status=aw.DONE)
     assert not card.bus_master
+
+
+@pytest.mark.slow("arm64")
+def test_linked_dcus_are_excused_together_and_resets_that_succeed_are_no_strikes(vm):
+    asker, peer, apart, ascend = (vm.plug(model) for model in ["hygon"] * 3 + ["ascend"])
+    asker.link_to(peer)
+    module = Module(vm, "poll_card=on")
+    asker.driver_reset(1.5)
+    peer.wait_sysfs("state", "recovering")
+    assert verdict(apart) == OK
+    ascend.drop()
+    module.wait("latch", device=ascend, state="lost")
+    for card in (asker, peer):
+        card.wait_sysfs("state", "ok")
+    assert (vm.dmesg().count("reset begin"), vm.dmesg().count("succeeded")) == (1, 2)
+    strike(asker)
+    assert len(module.records(type="latch")) == 1
+
+    module.configure(recovery_ms=2000)
+    peer.log("hydcu: DCU reset begin!")
+    apart.drop()
+    module.wait("latch", device=apart, state="failed", cause="not_recovered")
+
+
+@pytest.mark.only("amd64")
+def test_resets_that_follow_each_other_closely_each_get_their_time(vm):
+    card = vm.plug("hygon")
+    module = Module(vm, recovery_ms=3000)
+    for count in (1, 2):
+        card.driver_reset(2)
+        vm.wait(lambda: vm.dmesg().count("succeeded") == count, "the reset")
+        vm.wait(lambda: not module.card(0).flags & aw.SILENT, "a poll")
+    assert not module.records(type="latch")
+
+
+def test_the_reporters_severity_register_and_its_new_bits_decide(vm):
+    card, below_port, dcu = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
+    module = Module(vm, burst_gap_ms=1)
+
+    def raised(device, *arguments, **options):
+        module.forget()
+        device.aer(*arguments, firmware_first=True, **options)
+        record = module.wait("aer", device=device)
+        return record.severity, record.status
+
+    assert raised(card, "nonfatal", "MalfTLP") == ("nonfatal", MALFORMED)
+    assert raised(card, "fatal", "CmpltTO", sticks=True) == ("fatal", TIMEOUT)
+    module.wait_fenced(card, "failed", "fatal")
+    assert not card.can_dma() and len(module.records(type="aer")) == 1
+    assert module.ask(card, "clear").cause == "none"
+    for _ in range(4):
+        assert raised(card, "nonfatal", "UnsupReq") == ("nonfatal", TIMEOUT | UNSUPPORTED)
+    assert verdict(card) == OK and counters(card) == {"aer_nonfatal": 5, "aer_fatal": 1}
+
+    assert raised(below_port.port, "fatal", "DLP")[0] == "fatal"
+    module.wait("latch", device=below_port, cause="fatal")
+    assert raised(dcu, "nonfatal", reset_flag=True)[0] == "fatal"
+    assert verdict(dcu) == ("recovering", False)
+
+
+@pytest.mark.only("amd64")
+def test_bits_that_were_stuck_at_the_load_are_no_error_and_a_flood_is_counted_whole(vm):
+    card = vm.plug("ascend")
+    card.aer("fatal", firmware_first=True, sticks=True)
+    vm.wait_dmesg("recovery successful")
+    module = Module(vm, burst_gap_ms=1)
+    for count in range(10, 310, 10):
+        card.aer("nonfatal", "UnsupReq", firmware_first=True, count=10)
+        card.wait_sysfs("aer_nonfatal", count)
+    assert verdict(card) == OK
+    assert sum(record.count for record in module.records(type="aer")) == 300
+
+
+@pytest.mark.machine(take_turns=True)
+def test_the_platforms_reset_of_a_port_is_a_fatal_error(vm):
+    card, dcu = vm.plug("ascend"), vm.plug("hygon")
+    module = Module(vm)
+    vm.printk("hisi-pcie-error-handler HISI0361:00: Error severity = corrected")
+    card.unbind()
+    card.bind()
+    assert verdict(card) == OK
+    dcu.platform_reset()
+    assert verdict(dcu) == ("recovering", False) and dcu.can_dma()
+    card.platform_reset()
+    module.wait_fenced(card, "failed", "port_reset")
+    assert not card.can_dma() and not module.records(type="latch", device=dcu)

@@ -33,7 +33,7 @@ def test_an_operator_fences_and_clears(vm):
 
 def test_a_fence_holds_against_recovery_the_driver_and_a_rescan(vm):
     card = vm.plug("ascend")
-    module = Module(vm)
+    module = Module(vm, "poll_card=on")
     strike(card)
     module.wait_fenced(card, "failed", "fatal")
     wait_no_dma(card)
@@ -56,27 +56,28 @@ def test_a_fence_holds_against_recovery_the_driver_and_a_rescan(vm):
     assert card.sysfs("aer_fatal") == "1"
 
 
-def test_a_fence_is_held_on_a_card_that_stays_frozen(vm):
-    card = vm.plug("ascend")
-    module = Module(vm, "poll_card=off", recovery_ms=1500)
-    vm.standin("freeze", card)
-    module.request(card, "latch", "failed")
-    module.wait("fence", status=aw.DONE)
-    assert not card.bus_master
-
-
-def test_clear_gives_ok_only_when_the_card_answers(vm):
+def test_a_clear_that_fails_changes_nothing_unless_it_is_forced(vm):
     card = vm.plug("ascend")
     module = Module(vm, "poll_card=on")
     set_fenced(card, 1)
     card.drop()
     card.wait_sysfs("state", "lost")
     set_fenced(card, 0)
-    module.wait("clear", state="lost", cause="all_ones")
-    vm.stays(lambda: verdict(card) == ("lost", False), 0.5)
+    module.wait("clear", state="lost", cause="all_ones", flags=aw.OPERATOR)
     card.revive()
+    vm.stays(lambda: verdict(card) == ("lost", True) and not card.bus_master, 0.5)
     set_fenced(card, 0)
     assert verdict(card) == ("ok", False) and card.can_dma()
+
+    module.configure(dropout_polls=100000)
+    module.ask(card, "latch", "failed")
+    card.drop()
+    record = module.ask(card, "clear")
+    assert (record.cause, record.flags, verdict(card)) == ("all_ones", 0, ("failed", True))
+    record = module.ask(card, "clear", flags=aw.FORCE | aw.OPERATOR)
+    assert (record.cause, record.flags, verdict(card)) == ("none", aw.OPERATOR, ("ok", False))
+    card.revive()
+    vm.wait(lambda: card.bus_master, "the lift")
 
 
 def test_clear_gives_no_dma_to_a_card_without_a_driver(vm):
@@ -93,15 +94,27 @@ def test_a_reset_may_lift_or_release_the_fence_and_keep_the_latch(vm):
     module = Module(vm)
     for operation, master in [("unfence", True), ("release", False)]:
         module.forget()
-        module.request(card, "latch", "failed")
+        module.request(card, "latch", "failed", aw.ANSWERED)
         module.wait("fence", status=aw.DONE)
         module.request(card, operation, flags=aw.OPERATOR)
-        assert verdict(card) == ("failed", False)
+        vm.wait(lambda: verdict(card) == ("failed", False))
         vm.wait(lambda: card.bus_master == master)
         vm.stays(lambda: card.bus_master == master, 0.3)
     card.unbind()
     card.bind()
     assert card.can_dma()
+
+
+@pytest.mark.only("amd64")
+def test_an_unfence_does_not_overtake_a_latch(vm):
+    card, held = vm.plug("ascend"), vm.plug("ascend")
+    module = Module(vm)
+    # The thread waits a second for this link to train, and the next two requests queue up.
+    held.drop(slot_control=True)
+    held.port.disable_link()
+    module.requests((held, "clear"), (card, "latch", "failed"), (card, "unfence"))
+    module.wait("fence", device=card, status=aw.DONE)
+    vm.wait(lambda: verdict(card) == ("failed", False) and card.bus_master)
 
 
 def test_a_fence_outlasts_the_module_and_the_next_can_lift_it(vm):
@@ -138,25 +151,12 @@ def test_observe_writes_nothing_until_an_operator_asks(vm):
     assert card.can_dma() and not module.records(type="fence", status=aw.DONE)
     set_fenced(dcu, 1)
     assert not dcu.can_dma()
+    module.ask(dcu, "clear", flags=aw.OPERATOR)
+    record = module.ask(dcu, "latch", "failed", aw.OPERATOR)
+    assert (record.status, record.flags, dcu.bus_master) == (aw.DONE, aw.OPERATOR, False)
     module.configure(mode=0)
-    module.wait_fenced(card, "failed", "fatal")
-
-
-def test_a_card_that_belongs_to_a_vm_is_only_observed(vm):
-    if not vm.kernel.load_order(["vfio-pci"]):
-        pytest.skip("this kernel has no vfio-pci module")
-    card = vm.plug("ascend")
-    module = Module(vm)
-    vm.modprobe("vfio-pci", "disable_idle_d3=1")
-    card.unbind()
-    vm.write(f"{card.path}/driver_override", "vfio-pci")
-    vm.write("/sys/bus/pci/drivers/vfio-pci/bind", card)
-    card.write_config(COMMAND, card.config(COMMAND) | BUS_MASTER)
-    assert module.card(0).flags & aw.ASSIGNED
-    module.request(card, "latch", "failed")
-    set_fenced(card, 1)
-    vm.wait(lambda: len(module.records(type="fence", status=aw.OBSERVED)) == 2)
-    assert verdict(card) == ("failed", False) and card.bus_master
+    vm.stays(lambda: verdict(card) == ("failed", False) and card.bus_master, 0.5)
+    assert module.ask(card, "latch", "failed").status == aw.DONE and not card.bus_master
 
 
 def windows_ms(trace: str) -> list[float]:

@@ -51,6 +51,37 @@ def test_a_cpu_that_does_not_schedule_is_reported_with_its_task_and_driver(vm):
     assert (stall.device, stall.status) == (None, 2)
 
 
+@pytest.mark.slow("arm64")
+@pytest.mark.machine(cpus=4)
+def test_a_cpu_that_stays_stuck_fails_only_the_card_that_erred(vm):
+    erred, probed, quiet = (vm.plug("hygon") for _ in range(3))
+    module = Module(vm)
+    vm.write("/proc/sys/kernel/watchdog_thresh", 60)
+    vm.write("/sys/module/rcupdate/parameters/rcu_cpu_stall_suppress", 1)
+    erred.aer("nonfatal")
+    probed.aer("nonfatal", "UnsupReq")
+    probed.wait_sysfs("aer_nonfatal", 1)
+    vm.stick_cpu(3, 24, irqs_off=False)
+    module.wait("stall_end", cpu=3)
+    first, second, latch = (r for r in module.records() if r.type in ("stall", "latch"))
+    assert first.duration_ms < 20000 <= second.duration_ms and second.status == 2
+    assert (latch.device, latch.state, latch.cause) == (erred.bdf, "failed", "stuck_cpu")
+    assert quiet.bus_master and probed.bus_master
+
+
+@pytest.mark.slow
+def test_a_cpu_that_stays_stuck_with_interrupts_off_is_reported_again(vm):
+    card = vm.plug("hygon")
+    module = Module(vm)
+    vm.write("/proc/sys/kernel/watchdog_thresh", 60)
+    vm.write("/sys/module/rcupdate/parameters/rcu_cpu_stall_suppress", 1)
+    card.aer("nonfatal")
+    vm.stick_cpu(1, 24)
+    module.wait("stall_end", cpu=1)
+    first, second = module.records(type="stall", flags=aw.IRQS_OFF)
+    assert first.duration_ms < 20000 <= second.duration_ms and not module.records(type="latch")
+
+
 @pytest.mark.machine(cpus=4)
 def test_offline_cpus_are_stepped_over_and_watched_again(vm):
     module = Module(vm, stall_ms=2000)

@@ -61,8 +61,8 @@ def test_a_mask_waits_for_a_silent_card_and_observe_sets_none(vm):
     card.aer("correctable")
     vm.stays(lambda: card.sysfs("aer_correctable") == "2", 0.5, "no poll of the card")
     card.drop()
-    set_fenced(card, 0)
-    assert not module.records(type="storm_end")
+    module.configure(poll_card=2, storm_hold_ms=1, **AT_ONCE)
+    vm.stays(lambda: not module.records(type="storm_end"), 0.3)
     card.revive()
     module.wait("storm_end")
     assert storm_mask(card) == USUAL_MASK

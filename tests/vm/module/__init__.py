@@ -9,16 +9,17 @@ from rig import build
 
 STATES = "ok degraded recovering gone failed lost".split()
 CAUSES = ("none fatal nonfatal_bursts iommu_bursts not_recovered struck_again link_down slot_off "
-          "all_ones surprise_removal daemon").split()
+          "all_ones surprise_removal daemon stuck_cpu port_reset").split()
 TYPES = ("none aer iommu latch fence clear add remove stall stall_end storm storm_end "
          "log_lost").split()
 SEVERITIES = "nonfatal fatal correctable".split()
 OPERATIONS = "none publish latch fence clear unfence release".split()
-DONE, UNREACHABLE, OBSERVED, REAPPLIED = range(4)
+DONE, UNREACHABLE, OBSERVED, REAPPLIED, LINK_HELD, UNTOUCHED = range(6)
 READ, WRITE, ADDRESS, OPERATOR, IRQS_OFF, GUESS, POLLED = (1 << bit for bit in range(7))
+ANSWERED, STANDS, FORCE = 0x80, 0x100, 0x200
 STORM_MASKED, STORM_OBSERVED, STORM_FIRMWARE = range(3)
 HOOK_AER, HOOK_IOMMU, HOOK_PORT_POLL, HOOK_CARD_POLL, HOOK_HEARTBEAT = (1 << n for n in range(5))
-PRESENT, FENCED, ASSIGNED, RECOVERING, SILENT, AER_NATIVE = (1 << bit for bit in range(6))
+PRESENT, FENCED, ASSIGNED, RECOVERING, SILENT, AER_NATIVE, HELD = (1 << bit for bit in range(7))
 
 USUAL_MASK, FULL_MASK = 0xe000, 0xf1c1
 
@@ -41,6 +42,15 @@ def _name(number: int) -> str | None:
 def _number(device) -> int:
     domain, bus, slot, function = (int(n, 16) for n in str(device).replace(".", ":").split(":"))
     return domain << 16 | bus << 8 | slot << 3 | function
+
+
+def _ioctl_words(direction: int, number: int, data: bytes) -> str:
+    return f"ioctl {direction << 30 | len(data) << 16 | 0xac00 | number} {data.hex()}"
+
+
+def _request(device, operation: str, state: str = "ok", flags: int = 0) -> bytes:
+    return struct.pack("<QIII12x", _number(device), OPERATIONS.index(operation),
+                       STATES.index(state), flags)
 
 
 def _decode(fields: tuple) -> Record:
@@ -105,8 +115,7 @@ class Module:
         return bytes.fromhex(done.stdout)
 
     def _ioctl(self, direction: int, number: int, data: bytes) -> bytes:
-        command = direction << 30 | len(data) << 16 | 0xac00 | number
-        return self.poke(f"ioctl {command} {data.hex()}")
+        return self.poke(_ioctl_words(direction, number, data))
 
     def info(self) -> Info:
         return Info(*struct.unpack("<4IQ40x", self._ioctl(2, 0x40, bytes(64))))
@@ -116,9 +125,13 @@ class Module:
         flags, device, *path, vendor, chips = struct.unpack("<4xIQ8Q40xBB70x", answer)
         return CardInfo(flags, _name(device), list(filter(None, map(_name, path))), vendor, chips)
 
-    def request(self, device, operation: str, state: str = "ok", flags: int = 0) -> None:
-        self._ioctl(1, 0x42, struct.pack("<QIII12x", _number(device), OPERATIONS.index(operation),
-                                         STATES.index(state), flags))
+    def request(self, *fields, **named) -> None:
+        self._ioctl(1, 0x42, _request(*fields, **named))
+
+    def requests(self, *requests: tuple) -> None:
+        """With as little time between them as a shell allows."""
+        self.vm.sh(" && ".join(f"poke {_ioctl_words(1, 0x42, _request(*each))}"
+                               for each in requests))
 
     def configure(self, **settings: int) -> None:
         self._ioctl(1, 0x43, struct.pack("<13I44x", *(_DEFAULTS | settings).values()))
@@ -140,6 +153,13 @@ class Module:
             return self.vm.wait(lambda: self.records(type=type, **fields), f"{type} {fields}")[0]
         except AssertionError as error:
             raise AssertionError("\n".join(map(str, [error, *self._seen[-20:]]))) from None
+
+    def ask(self, card, operation: str, state: str = "ok", flags: int = 0) -> Record:
+        """A latch, fence or clear, and the record that answers it. Earlier ones are forgotten."""
+        __tracebackhide__ = True
+        self.forget()
+        self.request(card, operation, state, flags)
+        return self.wait("clear" if operation == "clear" else "fence", device=card)
 
     def forget(self) -> None:
         self.records()
