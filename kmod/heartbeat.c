@@ -124,11 +124,11 @@ static void log_stall(unsigned int cpu, bool irqs_off, u64 duration_ns)
 			   div_u64(duration_ns, NSEC_PER_SEC));
 }
 
-static void report_stall(struct heart *heart, unsigned int cpu, u64 duration_ns,
+static void report_stall(struct heart *heart, unsigned int cpu, u64 now, u64 duration_ns,
 			 struct pt_regs *regs)
 {
 	if (!heart->stalled)
-		heart->stall_start_ns = aw_now_ns() - duration_ns;
+		heart->stall_start_ns = now - duration_ns;
 	heart->stalled = true;
 	heart->stuck = duration_ns >= aw_ms_to_ns(AW_STUCK_MS);
 	heart->irqs_off = !regs;
@@ -176,7 +176,7 @@ static void beat(struct heart *heart, unsigned int cpu, u64 now)
 	if (!heart->unscheduled_ns)
 		end_stall(heart, cpu, NULL);
 	else if (is_due(heart, heart->stalled, heart->unscheduled_ns + BEAT_NS))
-		report_stall(heart, cpu, heart->unscheduled_ns + BEAT_NS, regs);
+		report_stall(heart, cpu, now, heart->unscheduled_ns + BEAT_NS, regs);
 	heart->beat_ns = now;
 	heart->looked_ns = now;
 	heart->missed_ns = 0;
@@ -197,11 +197,11 @@ static bool look_at(unsigned int cpu)
 	heart->missed_ns += min_t(u64, now - heart->looked_ns, LATE_NS);
 	heart->looked_ns = now;
 	if (cpumask_test_cpu(cpu, &beating) && is_due(heart, heart->irqs_off, heart->missed_ns))
-		report_stall(heart, cpu, heart->missed_ns, NULL);
+		report_stall(heart, cpu, now, heart->missed_ns, NULL);
 	is_news = heart->stalled && !heart->logged;
 	heart->logged = heart->stalled;
 	irqs_off = heart->irqs_off;
-	duration_ns = aw_now_ns() - heart->stall_start_ns;
+	duration_ns = now - heart->stall_start_ns;
 	raw_spin_unlock(&heart->lock);
 	if (is_news)
 		log_stall(cpu, irqs_off, duration_ns);

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Link Disable at the port directly above a card. A card whose link is dead does no DMA, and this
- * keeps it so without any access to the card. On a live link it would make the driver's next read
- * the one that aborts, so it is never set there.
+ * keeps it so without any access to the card. Cutting a link that has stayed up would make the
+ * driver's next read the one that aborts, so that is never done.
  */
+#include <linux/delay.h>
 #include <linux/pm_runtime.h>
 
 #include "accelward.h"
+
+#define WAKE_MS 1000
+#define STEP_MS 10
 
 /* The caller puts the port. The kernel may have deleted the card, so it is found by address. */
 static struct pci_dev *get_port(const struct aw_card *card)
@@ -62,6 +66,16 @@ bool aw_link_disable(const struct aw_card *card)
 	return disabled;
 }
 
+/* A resume may take the bus semaphore, so it is left to the kernel's worker. */
+static void wake_port(struct pci_dev *port)
+{
+	u64 deadline = aw_now_ns() + aw_ms_to_ns(WAKE_MS);
+
+	pm_runtime_get(&port->dev);
+	while (aw_check_device(port, false) == AW_ASLEEP && aw_now_ns() < deadline)
+		msleep(STEP_MS);
+}
+
 /* Returns whether it was disabled. A port goes to sleep once the kernel has deleted its card. */
 bool aw_link_enable(const struct aw_card *card)
 {
@@ -69,7 +83,7 @@ bool aw_link_enable(const struct aw_card *card)
 	bool wake = !card->pdev && aw_check_device(port, false) == AW_ASLEEP, disabled;
 
 	if (wake)
-		pm_runtime_get_sync(&port->dev);
+		wake_port(port);
 	disabled = state_of(port) == AW_LINK_DISABLED;
 	if (disabled)
 		pcie_capability_clear_word(port, PCI_EXP_LNKCTL, PCI_EXP_LNKCTL_LD);

@@ -151,13 +151,14 @@ void aw_sysfs_announce(struct aw_card *card)
 	enum aw_state state, latch;
 	enum aw_cause cause;
 	enum aw_fence_result result = card->fence.result;
-	bool wanted, fenced;
+	bool wanted, due, fenced;
 
 	raw_spin_lock_irq(&aw_lock);
 	state = aw_card_state(card);
 	latch = card->latch;
 	cause = card->cause;
 	wanted = card->fence.wanted;
+	due = card->fence.due;
 	fenced = aw_is_fenced(card);
 	raw_spin_unlock_irq(&aw_lock);
 
@@ -167,12 +168,15 @@ void aw_sysfs_announce(struct aw_card *card)
 			pr_warn("card %s is %s: %s\n", card->name, state_names[state],
 				cause_texts[cause]);
 	}
+	card->announced_state = state;
+	/* The next round tells how the fence went. */
+	if (due)
+		return;
 	if (fenced != card->announced_fenced)
 		sysfs_notify(card->folder, NULL, "fenced");
 	if (result != card->announced_result && (wanted || card->announced_fenced))
 		pr_notice("card %s %s\n", card->name, fence_text(wanted, result));
 	card->announced_result = result;
-	card->announced_state = state;
 	card->announced_fenced = fenced;
 }
 

@@ -1,4 +1,4 @@
-"""The module alone, where a read of a dead card can end the host: it is never the first to touch."""
+"""The module alone, where a read of a dead card can end the host: it never touches first."""
 import pytest
 
 import module as aw

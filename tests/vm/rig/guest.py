@@ -210,7 +210,8 @@ class Guest(Shell):
     def aborts(self) -> list[Abort]:
         """The product's accesses to dead cards in this boot, each of which could end a host."""
         rows = (row.split(" ", 3) for row in self.read("/sys/kernel/standin/aborts").splitlines())
-        return [Abort(device, int(count), where == "1", task) for device, count, where, task in rows]
+        return [Abort(device, int(count), where == "1", task)
+                for device, count, where, task in rows]
 
     def _keep_logs(self) -> None:
         self._earlier_log += self.dmesg() + "\n-- reboot --\n"
