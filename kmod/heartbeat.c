@@ -28,7 +28,9 @@ struct heart {
 	u64 missed_ns; /* as far as observers have witnessed */
 	pid_t pid; /* the task that the last beat found in the kernel, and its context switches */
 	unsigned long switches;
-	u64 unscheduled_ns;
+	bool asked;	    /* the last beat asked that task to reschedule */
+	u64 unscheduled_ns; /* for which it has ignored that */
+	u64 lead_ns;	    /* for which it had been seen before it was asked */
 	bool stalled, irqs_off, logged;
 	bool stuck; /* it has been reported to last AW_STUCK_MS */
 	u64 stall_start_ns;
@@ -146,16 +148,21 @@ static void end_stall(struct heart *heart, unsigned int cpu, struct pt_regs *reg
 	heart->irqs_off = false;
 }
 
+/* A stall is timed from the first beat that found it, so it never seems older than its cause. */
 static void watch_scheduling(struct heart *heart, struct pt_regs *regs, u64 now)
 {
 	unsigned long switches = current->nvcsw + current->nivcsw;
 	bool busy = regs && !user_mode(regs) && (!is_idle_task(current) || in_serving_softirq());
 	bool same = busy && heart->pid == current->pid && heart->switches == switches;
+	u64 gap_ns = min_t(u64, now - heart->beat_ns, LATE_NS);
 
-	if (same && test_tsk_need_resched(current))
-		heart->unscheduled_ns += min_t(u64, now - heart->beat_ns, LATE_NS);
-	else
+	if (same && heart->asked && test_tsk_need_resched(current)) {
+		heart->unscheduled_ns += gap_ns;
+	} else {
 		heart->unscheduled_ns = 0;
+		heart->lead_ns = gap_ns;
+	}
+	heart->asked = same;
 	if (same)
 		aw_ask_to_reschedule();
 	heart->pid = busy ? current->pid : -1;
@@ -175,8 +182,8 @@ static void beat(struct heart *heart, unsigned int cpu, u64 now)
 	watch_scheduling(heart, regs, now);
 	if (!heart->unscheduled_ns)
 		end_stall(heart, cpu, NULL);
-	else if (is_due(heart, heart->stalled, heart->unscheduled_ns + BEAT_NS))
-		report_stall(heart, cpu, now, heart->unscheduled_ns + BEAT_NS, regs);
+	else if (is_due(heart, heart->stalled, heart->unscheduled_ns + heart->lead_ns))
+		report_stall(heart, cpu, now, heart->unscheduled_ns + heart->lead_ns, regs);
 	heart->beat_ns = now;
 	heart->looked_ns = now;
 	heart->missed_ns = 0;

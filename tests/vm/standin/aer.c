@@ -51,8 +51,9 @@ static bool send_message(struct pci_dev *pdev, int severity)
 	unsigned long flags;
 	int source_at;
 
-	while (pci_upstream_bridge(root))
-		root = pci_upstream_bridge(root);
+	/* For what plays a virtual function, pci_upstream_bridge() gives another slot's port. */
+	while (root->bus->self)
+		root = root->bus->self;
 	action = aer_action(root);
 	if (!action)
 		return false;

@@ -132,7 +132,7 @@ static void set_config_bits(struct pci_dev *pdev, int offset, u16 bits)
 /* Firmware does this on a server; without it an error message is dropped on its way up. */
 static void enable_error_reporting(struct pci_dev *pdev)
 {
-	for (; pdev; pdev = pci_upstream_bridge(pdev)) {
+	for (; pdev; pdev = pdev->bus->self) {
 		pcie_capability_set_word(pdev, PCI_EXP_DEVCTL, 0xf);
 		set_config_bits(pdev, PCI_COMMAND, PCI_COMMAND_SERR);
 		if (pdev->subordinate)

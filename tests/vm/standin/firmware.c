@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Errors that firmware handles first: its records as GHES passes them on, and HiSilicon's own. */
+#include <linux/acpi.h>
 #include <linux/aer.h>
 #include <linux/delay.h>
 #include <linux/kprobes.h>
@@ -125,11 +126,17 @@ int firmware_raise(struct pci_dev *pdev, int severity, u32 bits, unsigned int op
 /* What Kunpeng's kernel does on a recoverable error of the controller. It raises no AER event. */
 void firmware_reset_port(struct pci_dev *pdev)
 {
+	struct pci_dev *top = pdev;
 	struct pci_bus *bus;
 
-	while (pci_upstream_bridge(pdev))
-		pdev = pci_upstream_bridge(pdev);
-	bus = pdev->bus;
+	while (pdev->bus->self) {
+		top = pdev;
+		pdev = pdev->bus->self;
+	}
+	/* Without ACPI the kernel would give the port new bus numbers, so there the port stays. */
+	if (!acpi_disabled)
+		top = pdev;
+	bus = top->bus;
 	pr_info(HISI_PREFIX "\nHISI : HIP : PCIe controller error\n");
 	pr_info(HISI_PREFIX "Table version = 1\n");
 	pr_info(HISI_PREFIX "Socket ID = 0\n");
@@ -140,7 +147,7 @@ void firmware_reset_port(struct pci_dev *pdev)
 	pr_info(HISI_PREFIX "Error severity = recoverable\n");
 	pr_info(HISI_PREFIX "Error type = 0x2\n");
 	pr_info(HISI_PREFIX "Reg Dump:\n");
-	pci_stop_and_remove_bus_device_locked(pdev);
+	pci_stop_and_remove_bus_device_locked(top);
 	ssleep(1);
 	pci_lock_rescan_remove();
 	pci_rescan_bus(bus);
