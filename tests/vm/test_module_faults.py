@@ -232,13 +232,16 @@ def test_the_reporters_severity_register_and_its_new_bits_decide(vm):
 
 @pytest.mark.only("amd64")
 def test_bits_that_were_stuck_at_the_load_are_no_error_and_a_flood_is_counted_whole(vm):
-    card = vm.plug("ascend")
+    card, held = vm.plug("ascend"), vm.plug("ascend")
     card.aer("fatal", firmware_first=True, sticks=True)
     vm.wait_dmesg("recovery successful")
     module = Module(vm, burst_gap_ms=1)
-    for count in range(10, 310, 10):
-        card.aer("nonfatal", "UnsupReq", firmware_first=True, count=10)
-        card.wait_sysfs("aer_nonfatal", count)
+    # Each clear keeps the thread waiting for this link, so the errors overflow its queue.
+    held.drop(slot_control=True)
+    held.port.disable_link()
+    module.requests(*[(held, "clear")] * 2)
+    card.aer("nonfatal", "UnsupReq", count=300)
+    card.wait_sysfs("aer_nonfatal", 300)
     assert verdict(card) == OK
     assert sum(record.count for record in module.records(type="aer")) == 300
 

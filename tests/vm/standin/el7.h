@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What CentOS 7's 3.10 lacks, and in part 4.19. */
+/* What CentOS 7's 3.10 lacks, and in part 4.19 or a small config. */
 #ifndef STANDIN_EL7_H
 #define STANDIN_EL7_H
 
@@ -9,7 +9,9 @@
 #include <linux/stacktrace.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 2, 0)
+#if !defined(CONFIG_STACKTRACE)
+#define stack_trace_save(addresses, max, skip) 0
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(5, 2, 0)
 static inline unsigned int stack_trace_save(unsigned long *addresses, unsigned int max, int skip)
 {
 	struct stack_trace trace = { .entries = addresses, .max_entries = max, .skip = skip };
