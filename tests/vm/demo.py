@@ -88,14 +88,14 @@ def play(vm: Guest) -> None:
     jobs[dcu].abort(DUMP)
     show.next_alert(dcu)
 
-    say("The first Ascend card drops off the bus. The kernel logs nothing this time either.")
+    say("A suspicion: the second Ascend card has one non-fatal PCIe error while embedder runs.")
+    second.aer("nonfatal")
+    show.next_alert(second)
+
+    say("Proof: the first Ascend card drops off the bus. The kernel logs nothing this time either.")
     first.drop()
     lost = show.next_alert(first)
     jobs[first].wait()
-
-    say("The second Ascend card's link reports a non-fatal PCIe error, which ends no job.")
-    second.aer("nonfatal")
-    show.next_alert(second)
 
     say("What the operator sees now.")
     for command in (f"explain {lost['ACCELWARD_INCIDENT']}", "incidents", "status"):
@@ -104,9 +104,13 @@ def play(vm: Guest) -> None:
     for entry in show.alerts:
         print(paint(YELLOW, wrap(entry["MESSAGE"], "   ")), end="\n\n")
     vm.check_health()
-    if not (vm.daemon.alive and jobs[second].alive):
-        raise AssertionError("the service or the healthy card's job has ended")
-    say("The guest, the service and embedder are still running. On a real host: sudo make install")
+    if not (vm.daemon.alive and jobs[second].alive and second.can_dma()):
+        raise AssertionError("the service has ended, or a suspicion was acted on")
+    if not first.status()["fenced"]:
+        raise AssertionError("the card that dropped out is not fenced")
+    say("The suspicion was alerted and left alone: embedder still runs on its card. The failure "
+        "was contained: its card is fenced, and mindie was ended. The guest and the service are "
+        "still running. On a real host: sudo make install")
 
 
 def main() -> None:

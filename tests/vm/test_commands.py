@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 
+from recovery_support import holder, library, mortal, refusal
 from rig import GiB
 
 SECRET = "hunter2-do-not-ship"
@@ -92,3 +93,37 @@ def test_a_driver_in_d_state_hangs_no_command(vm):
     assert "did not answer" in vm.ctl("doctor | cat")
     assert "the read hung" in vm.ctl("bundle -o /tmp/ticket.tar | cat")
     vm.unblock()
+
+
+@pytest.mark.parametrize("daemon", ["running", "stopped"])
+def test_a_dead_chip_is_cleared_only_by_force(vm, daemon):
+    card = mortal(vm.plug("ascend"))
+    library(vm, card)
+    vm.start()
+    card.aer("fatal")
+    vm.wait_incident(device=card.bdf)
+    if daemon == "stopped":
+        vm.daemon.stop()
+    assert "--force" in refusal(vm, f"clear {card}")
+    assert card.sysfs("state") in ("failed", "lost") and not card.can_dma()
+    assert "not checked" in " ".join(vm.ctl(f"clear --force {card}").split())
+    assert card.sysfs("fenced") == "0"
+
+
+@pytest.mark.machine(disk=True)
+def test_an_operators_fence_is_an_incident_and_outlives_a_reboot(vm):
+    card, other = vm.plug("hygon"), vm.plug("hygon")
+    vm.start()
+    job = holder(card)
+    vm.ctl(f"fence {card} --reason '送修 \"RMA 4711\"'")
+    assert '送修 "RMA 4711"' in vm.wait_incident(kind="operator", device=card.bdf)["summary"]
+    assert job.alive
+    vm.daemon.stop()
+    vm.reboot()
+    assert card.can_dma()
+    vm.start()
+    vm.wait_incident(id=2, kind="operator")
+    assert card.status()["operator_fence"] == {"reason": '送修 "RMA 4711"', "incident": 2}
+    assert not card.can_dma() and other.can_dma()
+    vm.ctl(f"clear {card}")
+    assert card.can_dma()

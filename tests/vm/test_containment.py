@@ -192,8 +192,7 @@ def test_clear_gives_ok_only_to_a_card_that_answers(vm, module):
     assert card.status()["state"] == "lost"
     card.revive()
     card.driver_restores()
-    vm.ctl(f"fence {card.bdf}")
-    assert not card.can_dma()
+    vm.wait(lambda: not card.can_dma(), "the fence that the clear has left")
     vm.ctl(f"clear {card.bdf}")
     assert (card.status()["state"], card.status()["fenced"]) == ("ok", False)
     assert card.can_dma()

@@ -188,3 +188,50 @@ def test_status_says_what_the_host_lacks(vm):
     coverage = vm.status()["coverage"]
     assert coverage["aer"]["state"] == coverage["iommu"]["state"] == "none"
     assert "noaer" in coverage["aer"]["reason"]
+
+
+@pytest.mark.slow("arm64")
+@both_ways
+def test_an_error_that_firmware_calls_recoverable_is_judged_by_the_severity_register(vm, module):
+    card = vm.plug("ascend")
+    vm.start(module=module)
+    card.aer("fatal", "MalfTLP", firmware_first=True)
+    incident = settled(vm, card, "failed", aer_fatal=1)
+    assert incident["events"][0]["errors"] == ["MalfTLP"]
+    vm.wait(lambda: card.status()["fenced"], "the fence")
+    assert not card.can_dma()
+
+
+@pytest.mark.slow("arm64")
+@both_ways
+def test_firmwares_record_without_registers_is_heard(vm, module):
+    card = vm.plug("ascend")
+    vm.start(module=module)
+    card.aer("nonfatal", registers=False)
+    assert vm.wait_incident(device=card.bdf)["kind"] == "aer"
+    card.wait_state("degraded")
+
+
+@pytest.mark.slow("arm64")
+@pytest.mark.machine(take_turns=True)
+@both_ways
+def test_the_platforms_reset_of_its_port_fails_an_ascend_card(vm, module):
+    card = vm.plug("ascend")
+    vm.start(module=module)
+    job = vm.job(card, GiB)
+    card.wait_holder(job)
+    card.platform_reset()
+    assert job.wait() == -15
+    vm.wait(lambda: card.present and not card.can_dma(), "the fence")
+    assert "reset" in vm.wait_incident(device=card.bdf, state="failed")["summary"]
+
+
+@pytest.mark.slow("arm64")
+@both_ways
+def test_a_virtual_functions_faults_are_its_cards(vm, module):
+    card = vm.plug("ascend")
+    function = card.add_function()
+    vm.start("[faults]\nburst_limit = 2\nburst_gap = 1s", module)
+    vm.wait(lambda: fault(vm, function) and card.status()["state"] == "failed", "the bursts")
+    vm.wait(lambda: not card.bus_master and not function.bus_master, "both fences")
+    assert [each["device"] for each in vm.status()["cards"]] == [card.bdf]

@@ -52,32 +52,38 @@ def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, second
     assert "heartbeat-hard" not in vm.read("/var/lib/accelward/incidents.jsonl")
 
 
-def test_a_holder_stuck_inside_the_driver_has_its_card_contained(vm):
-    card, other = vm.plug("ascend"), vm.plug("ascend")
+def test_a_holder_asleep_inside_the_driver_is_only_reported(vm):
+    card, _ = vm.plug("ascend"), vm.plug("ascend")
     vm.start("[hang]\nblocked = 2s\n")
-    job, bystander = vm.job(card, GiB, name="mindie"), vm.job(other, GiB)
+    job = vm.job(card, GiB, name="mindie")
     card.wait_holder(job)
     job.sleep_in_driver(card, 80)
-    vm.wait(lambda: card.status()["fenced"], "the fence")
     [incident] = vm.wait(lambda: hangs(vm), "the alert")
     event = incident["events"][0]
     assert (event["lockup"], event["pid"], event["device"]) == ("hung_task", job.pid, card.bdf)
     assert "[standin]" in event["text"]
+    card.aer("nonfatal")
+    card.wait_state("degraded")
+    vm.stays(lambda: card.bus_master and not hangs(vm)[0]["actions"], 3, "no action")
+    vm.unblock()
+
+
+@pytest.mark.slow
+@pytest.mark.machine(cpus=4)
+def test_a_cpu_that_stays_in_the_driver_after_an_error_fails_that_card(vm):
+    card, other = vm.plug("hygon"), vm.plug("hygon")
+    vm.start()
+    vm.write("/proc/sys/kernel/watchdog_thresh", 60)
+    vm.write("/sys/module/rcupdate/parameters/rcu_cpu_stall_suppress", 1)
+    job, bystander = vm.job(card, GiB), vm.job(other, GiB)
+    other.wait_holder(bystander)
+    card.aer("nonfatal")
+    card.wait_state("degraded")
+    vm.stick_cpu(3, 26, irqs_off=False)
+    vm.stays(lambda: job.alive and card.bus_master, 15, "no action")
+    assert job.wait() == -15 and not card.can_dma()
+    assert "stuck" in vm.wait_incident(state="failed")["summary"]
     assert other.bus_master and bystander.alive
-    vm.unblock()
-
-
-def test_a_stuck_holder_of_two_cards_is_only_reported(vm):
-    cards = [vm.plug("ascend"), vm.plug("ascend")]
-    vm.start("[hang]\nblocked = 2s\n")
-    job = vm.job(cards[0], GiB)
-    job.hold(cards[1], GiB)
-    for card in cards:
-        card.wait_holder(job)
-    job.sleep_in_driver(cards[0], 80)
-    vm.wait(lambda: hangs(vm), "the alert")
-    vm.stays(lambda: all(card.bus_master for card in cards), 2)
-    vm.unblock()
 
 
 def test_the_private_log_is_saved_when_an_ascend_card_is_lost(vm):

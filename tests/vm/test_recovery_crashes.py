@@ -19,10 +19,10 @@ MOMENTS = ["", "Step fence", "Step sigterm", "Step drain", "Resetting", "Step re
 LOG = "/rig/accelwardd.log"
 
 
-@pytest.mark.slow
 @pytest.mark.only("amd64")
 @pytest.mark.machine(timeout=4 * 3600)
-def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
+@pytest.mark.parametrize("rounds", [len(MOMENTS), pytest.param(ROUNDS, marks=pytest.mark.slow)])
+def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
     dice = random.Random(int(os.environ.get("SEED", 6)))
     card = mortal(vm.plug("ascend"))
     library(vm, card)
@@ -36,12 +36,12 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
             return "back"
         return "cut short" in recovery.get("why", "") and status["fenced"] and "cut short"
 
-    for number in range(ROUNDS):
+    for number in range(rounds):
         job, before = holder(card), len(resets(vm))
         earlier_log = vm.read(LOG)
         reported |= alerts(earlier_log)
         vm.put(LOG, "")
-        moment = dice.choice(MOMENTS)
+        moment = MOMENTS[number % len(MOMENTS)]
         delay = dice.uniform(0, 3.5 if moment == "Step drain" else dice.choice([0.02, 1]))
         card.aer("fatal")
         vm.sh(f"until grep -q '{moment}' {LOG}; do sleep 0.02; done; sleep {delay:.3f}")
@@ -71,11 +71,11 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm):
     lost = [f"{line}\nbut stored: {by_id.get(key[0])}" for key, line in reported.items()
             if key not in stored]
     assert not lost, "\n".join(lost)
-    assert len(reported) >= ROUNDS
+    assert len(reported) >= rounds
     # It is lost, if DCMI has found its chip dead before the reset.
     failures = [each for each in incidents if each.get("state") in ("failed", "lost")
                 and each["kind"] != "recovery"]
-    assert len(failures) >= ROUNDS
+    assert len(failures) >= rounds
     print(f"{len(reported)} reported, {len(failures)} failures, {endings.count('back')} back")
 
 
@@ -85,7 +85,6 @@ def alerts(log: str) -> dict[tuple[int, bool], str]:
             for found in re.finditer(r"^.* Next: accelwardctl explain (\d+)$", log, re.MULTILINE)}
 
 
-@pytest.mark.slow
 @pytest.mark.only("amd64")
 @pytest.mark.parametrize("stage", ["before_sigterm", "before_sigkill"])
 def test_a_newcomer_with_a_holders_pid_is_unharmed(vm, stage):

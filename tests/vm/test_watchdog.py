@@ -7,6 +7,7 @@ from hang_support import (DOG, TIMEOUT_S, arm, coverage, hangs, outlives_three_t
                           running, settings, wait_armed)
 
 pytestmark = pytest.mark.only("amd64")
+FREEZER = "/sys/fs/cgroup/system.slice/accelward.service/cgroup.freeze"
 
 
 def test_it_is_armed_by_default_and_a_stop_disarms_it(vm):
@@ -105,16 +106,34 @@ def test_with_no_hardware_softdog_is_offered_and_nothing_is_left_behind(vm):
     assert "CPUs have all stopped" in coverage(vm)["reason"]
 
 
+@pytest.mark.machine(systemd=True)
+def test_under_systemd_a_frozen_killed_or_stopped_service_resets_nothing(vm):
+    def outlives_the_timeout(armed=True):
+        vm.stays(lambda: running(vm) == armed, 10, f"armed={armed}")
+
+    vm.modprobe("i6300esb")
+    vm.daemon.start(settings(timeout=8))
+    wait_armed(vm)
+    vm.write(FREEZER, 1)
+    outlives_the_timeout()
+    vm.write(FREEZER, 0)
+    vm.sh("systemctl kill -s KILL accelward")
+    outlives_the_timeout()
+    vm.wait_incident(kind="daemon_crash")
+    wait_armed(vm)
+    vm.daemon.stop()
+    outlives_the_timeout(armed=False)
+
+
 @pytest.mark.slow
 @pytest.mark.machine(systemd=True)
 def test_under_systemd_no_mishap_of_the_service_resets_the_host(vm):
     vm.modprobe("i6300esb")
     vm.daemon.start(settings(timeout=8))
     wait_armed(vm)
-    freezer = "/sys/fs/cgroup/system.slice/accelward.service/cgroup.freeze"
-    vm.write(freezer, 1)
+    vm.write(FREEZER, 1)
     outlives_three_timeouts(vm, timeout=8)
-    vm.write(freezer, 0)
+    vm.write(FREEZER, 0)
     vm.daemon.install_staged()
     wait_armed(vm)
 
