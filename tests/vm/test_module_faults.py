@@ -7,6 +7,7 @@ import module as aw
 from module import Module, counters, strike, verdict
 
 OK = ("ok", False)
+TRACING = "/sys/kernel/debug/tracing"
 TIMEOUT, MALFORMED, UNSUPPORTED = 1 << 14, 1 << 18, 1 << 20
 AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
 
@@ -236,14 +237,20 @@ def test_bits_that_were_stuck_at_the_load_are_no_error_and_a_flood_is_counted_wh
     card.aer("fatal", firmware_first=True, sticks=True)
     vm.wait_dmesg("recovery successful")
     module = Module(vm, burst_gap_ms=1)
+    vm.write(f"{TRACING}/events/ras/aer_event/enable", 1)
+
+    def traced() -> int:
+        return int(vm.sh(f"grep -c aer_event: {TRACING}/trace"))
+
     # Each clear keeps the thread waiting for this link, so the errors overflow its queue.
     held.drop(slot_control=True)
     held.port.disable_link()
     module.requests(*[(held, "clear")] * 2)
-    card.aer("nonfatal", "UnsupReq", count=300)
-    card.wait_sysfs("aer_nonfatal", 300)
+    card.aer("nonfatal", "UnsupReq", firmware_first=True, count=300)
+    # The kernel's own queue may overflow too, so its tracer says how many there were.
+    vm.wait(lambda: counters(card).get("aer_nonfatal") == traced() > 128, "every error to count")
     assert verdict(card) == OK
-    assert sum(record.count for record in module.records(type="aer")) == 300
+    assert sum(record.count for record in module.records(type="aer")) == traced()
 
 
 @pytest.mark.machine(take_turns=True)
