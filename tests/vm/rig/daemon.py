@@ -11,7 +11,7 @@ from .shell import PATIENCE_S, Process
 
 CONFIG = "/etc/accelward.conf"
 _LOG = "/rig/accelwardd.log"
-_CHECKOUT = "Kbuild LICENSE Makefile docs include kmod mk packaging scripts".split()
+_CHECKOUT = "CHANGELOG.md Kbuild LICENSE Makefile docs include kmod mk packaging scripts".split()
 
 
 class Daemon:
