@@ -100,6 +100,9 @@ def test_a_bad_library_does_not_delay_the_other_card(vm, trouble):
         card.wait_holder(holder)
         card.wait_reading("temperature", 55)
 
+    if trouble == "overrun":
+        # The list is asked for only while the files cannot attribute a job.
+        vm.sh(f"mount -t tmpfs none /proc/svm/task/{bystander.pid}")
     sick.block("dev_id")
     dcmi.set({"d-state": f"any 224 block {sick.path}/dev_id",
               "overrun": "dcmi_get_device_resource_info 224 overrun 100000",
@@ -253,6 +256,9 @@ def test_a_holder_that_only_dcmi_knew_is_not_taken_to_have_left_a_lost_card(vm):
     dcmi.set(f"processes 115 {job.pid} {17 * GiB}")
     vm.start(QUICK + "[policy]\nkill_grace = 4s\n")
     second.wait_holder(job)
+    # Only a holder that has been listed twice is signalled.
+    dcmi.set(f"processes 115 {job.pid} {18 * GiB}")
+    vm.wait(lambda: second.wait_holder(job)["memory"] == 18 * GiB, "a second listing")
     second.drop()
     assert job.wait() == -9
 
