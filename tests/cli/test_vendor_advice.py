@@ -9,8 +9,3 @@ def test_a_fenced_cards_own_logs_may_be_incomplete(ctl):
     assert 'from a fenced card they may be incomplete' in advice(
         ctl, '[ 100.000000] [ascend] [drv_soft_fault] [ERROR] [hb 1] <kworker:9,9> Heartbeat lost! '
              '(device_id=0; old_count=7; current_count=18446744073709551615; lost_count=4).')
-
-
-def test_a_dcus_reset_has_either_flag(ctl):
-    assert '--hcureset or --dcureset' in advice(
-        ctl, '[ 100.000000] hycu 0000:03:00.0: hycu: GPU reset(1) failed')

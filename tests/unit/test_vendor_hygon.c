@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "model/vendor.h"
 #include "vendor/support.h"
 #include "vendor_tree.h"
 
@@ -261,6 +262,14 @@ static void a_blank_serial_number_is_none(void **state UNUSED)
 	assert_has(reported, "versions ||");
 }
 
+static void the_traits_fit_old_and_new_releases(void **state UNUSED)
+{
+	const struct vendor_traits *traits = vendor_traits(AW_VENDOR_HYGON);
+
+	assert_has(traits->advice_failed, "--hcureset or --dcureset");
+	assert_true(str_list_has(traits->daemons, "hymon"));
+}
+
 static void feed_smi(const struct probe *probe, const char *text)
 {
 	assert_int_equal(fd_write_all(smi_ends[1], text, strlen(text)), 0);
@@ -318,6 +327,7 @@ int main(void)
 		TREE_TEST(a_sensor_near_its_limit_comes_before_a_hotter_one),
 		TREE_TEST(strange_readings_are_gaps),
 		TREE_TEST(a_blank_serial_number_is_none),
+		cmocka_unit_test(the_traits_fit_old_and_new_releases),
 		TREE_TEST(smi_events_are_opt_in_and_come_in_pieces),
 	};
 
