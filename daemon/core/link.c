@@ -1,31 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a card's link is measured against: what both its ends can do, or the best that it has been.
- */
+/* What a link is measured against: what both its ends can do, or the best that it has been. */
 #include "core/ladder.h"
 
-static int record_index(const struct core *core, const struct card *card)
+static int record_index(const struct core *core, bdf_t port)
 {
 	for (int i = 0; i < core->ledger.link_count; i++)
-		if (core->ledger.links[i].device == card->place.device)
+		if (core->ledger.links[i].port == port)
 			return i;
 	return -1;
 }
 
-/* A record of an address that has no card now gives way, if there is no room. */
+static bool is_in_use(const struct core *core, bdf_t port)
+{
+	for (int i = 0; i < core->card_count; i++)
+		if (core->cards[i]->link.port == port)
+			return true;
+	return false;
+}
+
+/* Of the card's worst hop. If there is no room, a record that no card goes by gives way. */
 static struct link_record *record_of(struct core *core, const struct card *card)
 {
+	const char *model = card->link.port == card->place.path[0] ? card->place.model : "";
 	struct ledger *ledger = &core->ledger;
-	int at = record_index(core, card);
+	int at = record_index(core, card->link.port);
 
-	if (at >= 0 && str_equal(ledger->links[at].model, card->place.model))
+	if (at >= 0 && str_equal(ledger->links[at].model, model))
 		return &ledger->links[at];
-	if (at < 0 && ledger->link_count < CARDS_MAX)
+	if (at < 0 && ledger->link_count < LINKS_MAX)
 		at = ledger->link_count++;
 	else if (at < 0)
-		for (at = 0; core_card(core, ledger->links[at].device);)
+		for (at = 0; is_in_use(core, ledger->links[at].port);)
 			at++;
-	ledger->links[at] = (struct link_record){ .device = card->place.device };
-	STR_SET(ledger->links[at].model, card->place.model);
+	ledger->links[at] = (struct link_record){ .port = card->link.port };
+	STR_SET(ledger->links[at].model, model);
 	return &ledger->links[at];
 }
 
@@ -39,20 +47,23 @@ static void measure(struct link *link, const struct link_record *record)
 
 void core_card_link(struct core *core, struct card *card, struct link link)
 {
-	struct link_record *record = record_of(core, card);
+	struct link_record *record;
 
+	card->link = link;
+	if (link.width == 0)
+		return;
+	record = record_of(core, card);
 	if (link.width > record->width || link.speed > record->speed) {
 		record->width = MAX(record->width, link.width);
 		record->speed = MAX(record->speed, link.speed);
 		ledger_changed(core);
 	}
-	measure(&link, record);
-	card->link = link;
+	measure(&card->link, record);
 }
 
 bool link_is_below_its_best(const struct core *core, const struct card *card)
 {
-	int at = record_index(core, card);
+	int at = record_index(core, card->link.port);
 
 	return at >= 0 && card->link.width > 0 && card->link.width < core->ledger.links[at].width;
 }

@@ -111,6 +111,8 @@ static int ask_module(const struct change *change, json_t **ret)
 		STR_ADD(remark.text, " It does not check out: reset it with the vendor's tool, or "
 				     "power cycle the host.");
 	ok = ok && has_settled(card, fence);
+	if (ok && change->force)
+		STR_ADD(remark.text, " Its health was not checked: try a job on it.");
 	phrase_add(&message, "%s is %s, and its state is %s.%s The daemon is not running", device,
 		   field_is_true(card, "fenced") ? "fenced" : "not fenced",
 		   json_text(card, "state"), remark.text);

@@ -8,6 +8,7 @@
 #include "model/quarantine.h"
 
 #define BUDGET_MAX 16
+#define LINKS_MAX (2 * CARDS_MAX)
 
 struct attempts {
 	int count;
@@ -26,8 +27,8 @@ struct account {
 };
 
 struct link_record {
-	bdf_t device;
-	char model[36];
+	bdf_t port;
+	char model[36]; /* of the card directly below it, or empty */
 	int width, speed;
 	bool accepted; /* by an operator, though both its ends can do better */
 };
@@ -38,5 +39,5 @@ struct ledger {
 	int count;
 	struct account accounts[CARDS_MAX];
 	int link_count;
-	struct link_record links[CARDS_MAX];
+	struct link_record links[LINKS_MAX];
 };

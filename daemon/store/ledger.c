@@ -47,16 +47,16 @@ static bool read_account(json_t *object, bool this_boot, struct account *ret)
 
 static bool read_links(json_t *list, struct ledger *ret)
 {
-	for (; ret->link_count < (int)MIN(json_array_size(list), CARDS_MAX); ret->link_count++) {
+	for (; ret->link_count < (int)MIN(json_array_size(list), LINKS_MAX); ret->link_count++) {
 		struct link_record *link = &ret->links[ret->link_count];
-		const char *device, *model;
+		const char *port, *model;
 		int accepted;
 
 		if (json_unpack(json_array_get(list, (size_t)ret->link_count), "{sssssisisb}",
-				"device", &device, "model", &model, "width", &link->width, "speed",
+				"port", &port, "model", &model, "width", &link->width, "speed",
 				&link->speed, "accepted", &accepted) < 0)
 			return false;
-		link->device = bdf_parse(device);
+		link->port = bdf_parse(port);
 		link->accepted = accepted;
 		STR_SET(link->model, model);
 	}
@@ -128,9 +128,8 @@ static json_t *account_json(const struct account *account)
 
 static json_t *link_json(const struct link_record *link)
 {
-	return json_pack("{sssssisisb}", "device", bdf_word(link->device).text, "model",
-			 link->model, "width", link->width, "speed", link->speed, "accepted",
-			 link->accepted);
+	return json_pack("{sssssisisb}", "port", bdf_word(link->port).text, "model", link->model,
+			 "width", link->width, "speed", link->speed, "accepted", link->accepted);
 }
 
 int ledger_save(const struct ledger *ledger)

@@ -204,6 +204,18 @@ static void one_that_has_lost_lanes_is_accepted_only_by_force(UNUSED void **stat
 	assert_state(CARD, "ok");
 }
 
+static void each_hop_is_measured_against_itself(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	core_card_link(world.core, CARD, (struct link){ CARD->place.path[1], 8, 16, 160, 160 });
+	core_card_link(world.core, CARD, (struct link){ CARD->place.path[0], 4, .speed = 160 });
+	world_run(60);
+	assert_state(CARD, "ok");
+	core_card_link(world.core, CARD, (struct link){ CARD->place.path[0], 2, .speed = 160 });
+	world_run(60);
+	assert_state(CARD, "degraded");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -220,6 +232,7 @@ int main(void)
 		TEST(no_reset_by_policy_undoes_a_fence),
 		TEST(a_link_that_was_always_narrow_is_accepted_for_good),
 		TEST(one_that_has_lost_lanes_is_accepted_only_by_force),
+		TEST(each_hop_is_measured_against_itself),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -193,7 +193,7 @@ def test_leaving_observe_clears_a_dropout_that_passed_and_contains_a_failure(vm,
     assert victim.wait() == -15 and not failed.can_dma()
     vm.wait(lambda: any("Fenced" in each["summary"] for each in hooked(vm, device=failed.bdf)),
             "an alert of the fence")
-    assert "back in service" in wait_hooked(vm, device=well.bdf, kind="recovery")["summary"]
+    assert "back in service" in vm.wait_incident(device=well.bdf, kind="recovery")["summary"]
     assert_unharmed(vm, well, job)
 
 
