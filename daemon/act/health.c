@@ -20,7 +20,7 @@ struct health_report health_check(const struct probe_request *asked)
 					       .why = "it does not answer on the bus" };
 	if (pci_is_assigned(card->place.device))
 		return (struct health_report){
-			HEALTH_GOOD,
+			HEALTH_NOT_ASKED,
 			.why = "its link is up; it belongs to a VM, so its chips were not asked"
 		};
 	card->present = true;

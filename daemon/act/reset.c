@@ -200,7 +200,7 @@ static struct reset_outcome examine(const struct reset_order *order)
 	    vendor_traits(place->vendor)->resets_bus)
 		(void)bus_rescan(place);
 	report = health_check(&order->request);
-	outcome = (struct reset_outcome){ report.health == HEALTH_GOOD, .need = report.need };
+	outcome = (struct reset_outcome){ health_passes(&report), .need = report.need };
 	STR_SET(outcome.detail, report.why);
 	return outcome;
 }

@@ -50,6 +50,11 @@ bool card_is_down(const struct card *card)
 	return card_down_chips(card) != 0;
 }
 
+bool card_has_dead_chip(const struct card *card)
+{
+	return lost_chips(card) && !card_state(card)->probed;
+}
+
 bool card_may_clear_itself(const struct card *card)
 {
 	const struct card_state *state = card_state(card);
@@ -209,7 +214,7 @@ void card_lose_chip(struct core *core, struct card *card, struct docket *docket,
 		return;
 	take_proof(card, false);
 	card->chips[chip].lost = true;
-	card_touch(card);
+	edit(card)->probed = false;
 	if (lost_chips(card) == (1U << card->place.chip_count) - 1) {
 		raise_latch(core, card, docket, event, AW_STATE_LOST);
 		return;
@@ -337,6 +342,12 @@ void card_reached(struct card *card)
 	watched_of(card)->state.answered = true;
 	if (card->fence != FENCE_MADE && card->fence != FENCE_AWAITS_CARD)
 		card_doubt_fence(card);
+}
+
+void card_probed(struct card *card)
+{
+	watched_of(card)->state.probed = true;
+	card_reached(card);
 }
 
 void card_forget_reach(struct card *card)

@@ -17,6 +17,7 @@ struct card_state {
 	enum aw_state latch; /* ok, failed or lost */
 	bool dropout_only;   /* nothing but a dropout speaks against it */
 	bool struck;	     /* proof has come since its reset or its health check began */
+	bool probed;	     /* since a chip was last lost */
 	uint64_t failure;    /* the open incident that its containment is told in */
 	bool alerted;	     /* that incident has been, as it stands */
 
@@ -45,6 +46,8 @@ const struct card_state *card_state(const struct card *card);
 unsigned int card_down_chips(const struct card *card);
 bool card_is_down(const struct card *card);
 bool card_is_latched(const struct card *card);
+/* By its driver's word, and no probe has started it since. */
+bool card_has_dead_chip(const struct card *card);
 /* It has only dropped out, and nothing was done about that. */
 bool card_may_clear_itself(const struct card *card);
 
@@ -91,6 +94,8 @@ struct fence_order card_order_fence(const struct core *core, struct card *card);
 /* Whoever holds the fence is new, or may have let go of it. */
 void card_doubt_fence(struct card *card);
 void card_reached(struct card *card);
+/* The kernel has just enumerated it, or a driver has probed it. */
+void card_probed(struct card *card);
 void card_forget_reach(struct card *card);
 void card_fence_changed(struct card *card, enum fence fence);
 void card_lift_fence(struct card *card, bool restore_dma);

@@ -119,9 +119,8 @@ struct card *core_card_present(struct core *core, const struct card_place *place
 		card_go_away(core, card, "its driver let go of it");
 		ladder_notice_reset(core, card);
 	} else if (!same) {
-		/* The kernel has just enumerated it, or a driver has probed it. */
 		if (known)
-			card_reached(card);
+			card_probed(card);
 		card_come_back(core, card);
 	}
 	settle(core);
@@ -132,7 +131,7 @@ void core_card_probing(struct core *core, struct card *card, bool probing)
 {
 	watched_of(card)->probe_ms = probing ? core->now_ms : 0;
 	if (!probing)
-		card_reached(card);
+		card_probed(card);
 	settle(core);
 }
 

@@ -136,6 +136,13 @@ static void begin_clearing(struct core *core, struct card *card, bool force)
 		fail(core, card, NEED_NOTHING, error);
 }
 
+/* The check would be the first to touch it. Of a dropout, its ports tell enough beforehand. */
+static bool is_untouchable(const struct card *card)
+{
+	return card->fence == FENCE_UNTOUCHED && card_is_latched(card) &&
+	       !card_state(card)->dropout_only;
+}
+
 void core_clear_ask(struct core *core, struct card *card, bool force)
 {
 	struct health_check *check = check_of(card);
@@ -143,6 +150,10 @@ void core_clear_ask(struct core *core, struct card *card, bool force)
 	if (ladder_is_at_work(card)) {
 		ops_of(core)->answer(card, REQUEST_CLEAR, false,
 				     "is being reset, and is cleared if that succeeds.");
+		return;
+	}
+	if (!force && is_untouchable(card)) {
+		refuse(core, card, NEED_NOTHING, NOT_REACHED);
 		return;
 	}
 	if (check->purpose == CHECK_DROPOUT || check->purpose == CHECK_CLEAR)
@@ -199,8 +210,10 @@ void core_health_result(struct core *core, struct card *card, uint64_t serial,
 	if (!health_is_at_work(card) || check->clearing || serial != check->serial)
 		return;
 	STR_SET(check->found, report->why);
-	if (report->health != HEALTH_GOOD)
+	if (!health_passes(report))
 		take_failure(core, card, report);
+	else if (report->health == HEALTH_NOT_ASKED && card_has_dead_chip(card))
+		fail(core, card, NEED_NOTHING, DEAD_CHIP_NOT_ASKED);
 	else if (check->purpose == CHECK_AFTER_VM)
 		*check = (struct health_check){ CHECK_NONE };
 	else

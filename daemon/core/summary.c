@@ -203,7 +203,8 @@ static struct tally tally_actions(const struct incident *incident)
 
 		if (action->kind == ACTION_FENCE) {
 			tally.fenced += action->result == RESULT_DONE;
-			tally.unfenced += action->result == RESULT_FAILED;
+			tally.unfenced +=
+				action->result == RESULT_FAILED || action->result == RESULT_PENDING;
 			tally.would_fence += action->result == RESULT_OBSERVED;
 		} else if (action->kind == ACTION_SIGTERM && action->result == RESULT_DONE) {
 			*(action->ended ? &tally.ended : &tally.ending) += 1;

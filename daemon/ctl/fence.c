@@ -9,6 +9,7 @@
 #include "ctl/capture.h"
 #include "ctl/command.h"
 #include "ctl/view.h"
+#include "host/pci_config.h"
 #include "report/text_field.h"
 #include "store/control.h"
 #include "vendor/survey.h"
@@ -20,6 +21,7 @@
 struct change {
 	const char *verb, *reason;
 	bool force, json;
+	bool dead_chip; /* when the daemon last looked */
 	struct word device;
 };
 
@@ -55,7 +57,7 @@ static struct health_report check_health(bdf_t device)
 	static struct probe_card cards[CARDS_MAX];
 	static struct probe_request request;
 	struct card_place places[CARDS_MAX];
-	struct health_report report = { HEALTH_GOOD };
+	struct health_report report = { HEALTH_NOT_ASKED, .why = "it is not on the bus" };
 	enum aw_vendor vendor = AW_VENDOR_UNKNOWN;
 	int count = view_places(places), error;
 	struct config_error config_error;
@@ -80,16 +82,34 @@ static struct health_report check_health(bdf_t device)
 	return report;
 }
 
-static bool passes_check(const struct change *change, struct phrase *message)
+/* The module shows a failed card as not fenced while it may not touch it. */
+static bool is_untouchable(json_t *card)
 {
-	struct health_report report = check_health(bdf_parse(change->device.text));
+	struct config_error error;
+	struct config config;
 
-	if (report.health != HEALTH_GOOD)
+	(void)view_config(&config, &error);
+	return module_read_card(card) && field_is(card, "state", "failed") &&
+	       !field_is_true(card, "fenced") && config.mode == AW_MODE_CONTAIN &&
+	       !pci_may_ask_card(config.poll_card);
+}
+
+static bool passes_check(const struct change *change, json_t *card, struct phrase *message)
+{
+	struct health_report report = { HEALTH_BAD, .why = NOT_REACHED };
+
+	if (!is_untouchable(card))
+		report = check_health(bdf_parse(change->device.text));
+	if (report.health == HEALTH_NOT_ASKED && change->dead_chip)
+		report = (struct health_report){ HEALTH_BAD, .why = DEAD_CHIP_NOT_ASKED };
+	if (!health_passes(&report))
 		STR_ADD(message->text,
 			" It is unchanged: %s.%s To clear it all the same, add --force.",
 			report.why,
 			report.need == NEED_POWER_CYCLE ? " Only a power cycle can help." : "");
-	return report.health == HEALTH_GOOD;
+	else
+		STR_ADD(message->text, " Its health check found this: %s.", report.why);
+	return health_passes(&report);
 }
 
 static int ask_module(const struct change *change, json_t **ret)
@@ -100,7 +120,7 @@ static int ask_module(const struct change *change, json_t **ret)
 	struct phrase message = { "" }, remark = { "" };
 	int error = access(PATH(MODULE_FOLDER "/cards/%s/fenced", device), W_OK) < 0 ? -errno : 0;
 
-	ok = !error && (fence || change->force || passes_check(change, &remark));
+	ok = !error && (fence || change->force || passes_check(change, card, &remark));
 	error = ok ? write_fenced(device, fence) : error;
 	if (error < 0)
 		return error;
@@ -186,6 +206,9 @@ static int run(int argc, char **argv)
 	if (!card)
 		return EXIT_ERROR;
 	change.device = bdf_word(bdf_parse(json_text(card, "device")));
+	for (size_t i = 0; i < CHIPS_MAX; i++)
+		change.dead_chip |=
+			field_is_true(json_array_get(json_object_get(card, "chips"), i), "lost");
 	return make_change(&change);
 }
 

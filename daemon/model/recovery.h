@@ -32,6 +32,7 @@ enum need {
 /* What a card's driver and its vendor's library say of it. */
 enum card_health {
 	HEALTH_GOOD,
+	HEALTH_NOT_ASKED, /* nothing is wrong, but its chips could not be asked */
 	HEALTH_BAD,
 	/* The call failed. It needs DMA, so on a fenced card the fence alone can cause that. */
 	HEALTH_NO_ANSWER,
@@ -44,6 +45,16 @@ struct health_report {
 	enum need need; /* of a card that is not well, if that is known */
 	char why[WHY_SIZE];
 };
+
+/* Why a card is not cleared, though its check has found nothing. */
+#define DEAD_CHIP_NOT_ASKED "its driver has called a chip dead, and its chips cannot be asked"
+#define NOT_REACHED \
+	"nothing has reached it since it failed, and asking a dead card can take this host down"
+
+static inline bool health_passes(const struct health_report *report)
+{
+	return report->health <= HEALTH_NOT_ASKED;
+}
 
 struct recovery {
 	enum step step;

@@ -71,6 +71,11 @@ static struct coverage dropout_coverage(const struct config *config)
 	return (struct coverage){ COVERAGE_FULL, "the module polls each card and its ports" };
 }
 
+#define ONLY_IF_REACHED                                                                           \
+	"a card in doubt only just after its driver or the kernel has reached it, and the fence " \
+	"is "                                                                                     \
+	"not rechecked in between; the holders of a card that is not fenced are still ended"
+
 static struct coverage fence_coverage(const struct config *config)
 {
 	if (config->mode == AW_MODE_OBSERVE)
@@ -82,14 +87,14 @@ static struct coverage fence_coverage(const struct config *config)
 			       ? (struct coverage){ COVERAGE_FULL,
 						    "the module fences, and holds the fence" }
 			       : (struct coverage){ COVERAGE_PARTIAL,
-						    "the module fences a card, and rechecks that, "
-						    "only just after its driver or the kernel has "
-						    "reached it: a card that may be dead is not "
-						    "fenced, and its holders are still ended" };
+						    "the module fences " ONLY_IF_REACHED };
 	if (fence_is_locked_down())
 		return (struct coverage){ COVERAGE_NONE,
 					  "no module, and kernel lockdown forbids a fence through "
 					  "sysfs; holders are still ended" };
+	if (!pci_may_ask_card(config->poll_card))
+		return (struct coverage){ COVERAGE_PARTIAL,
+					  "no module, so the daemon fences " ONLY_IF_REACHED };
 	return (struct coverage){
 		COVERAGE_PARTIAL,
 		"no module, so the fence goes through sysfs, and is held only while the daemon runs"

@@ -6,6 +6,7 @@
 #include <errno.h>
 
 #include "act/fence.h"
+#include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci_config.h"
@@ -15,6 +16,8 @@
 
 #define LINK_EVERY_MS (3 * SECOND_MS)
 #define ORDERS_MAX 4
+/* That a card has answered says nothing after this long. */
+#define FRESH_MS (3 * SECOND_MS)
 
 /* What the core has asked for. */
 struct order {
@@ -26,6 +29,7 @@ struct order {
 	} kind;
 	struct fence_order fence;
 	bool restore_dma, force;
+	int64_t time_ms;
 };
 
 struct question {
@@ -59,12 +63,14 @@ static void make_fence(const struct question *question, struct answer *answer)
 {
 	const struct fence_order *order = &question->order.fence;
 	bool answers = answer->cause == AW_CAUSE_NONE;
+	bool answered =
+		order->answered && clock_monotonic_ms() - question->order.time_ms < FRESH_MS;
 
-	if (answers && (question->ask_card || order->answered))
+	if (answers && (question->ask_card || answered))
 		answer->error = fence_set(question->place.device, true);
 	if (question->ask_card)
 		answer->fence = answers && answer->error != -ENXIO ? FENCE_MADE : FENCE_AWAITS_CARD;
-	else if (answers && (order->answered ? answer->error != -ENXIO : order->stands))
+	else if (answers && (answered ? answer->error != -ENXIO : order->stands))
 		answer->fence = FENCE_MADE_ONCE;
 	else if (!answers && order->latch == AW_STATE_LOST &&
 		 fence_hold_link(&question->place, question->check_slot))
@@ -281,6 +287,7 @@ static const char *submit(const struct card *card, struct order order)
 	if (!poller || helper_is_stuck(poller->helper) || poller->order_count == ORDERS_MAX)
 		return "its config space cannot be read";
 	note_fence(poller, card->fence);
+	order.time_ms = service_core()->now_ms;
 	poller->orders[poller->order_count++] = order;
 	timer_start(&poller->timer, 0, ask, poller);
 	return NULL;
@@ -288,8 +295,13 @@ static const char *submit(const struct card *card, struct order order)
 
 struct fence_result poller_fence(const struct card *card, const struct fence_order *order)
 {
-	const char *error = submit(card, (struct order){ ORDER_FENCE, *order });
+	const char *error;
 
+	/* There is nothing to try, and the kernel may have the port locked for a minute. */
+	if (!pci_may_ask_card(service_core()->config.poll_card) && !order->answered &&
+	    !order->stands && order->latch != AW_STATE_LOST)
+		return (struct fence_result){ FENCE_UNTOUCHED };
+	error = submit(card, (struct order){ ORDER_FENCE, *order });
 	return (struct fence_result){ error ? FENCE_FAILED : FENCE_NONE, error };
 }
 

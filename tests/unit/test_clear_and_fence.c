@@ -55,6 +55,29 @@ static void one_that_does_not_is_unchanged_unless_forced(UNUSED void **state)
 	assert_state(CARD, "ok");
 }
 
+static void a_dead_chip_that_cannot_be_asked_stays_dead_until_a_probe(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	PATIENT->not_asked = true;
+	world_raise(EVENT_CARD_LOST, EFFECT_CHIP_LOST, CARD);
+	assert_false(clear(CARD, false));
+	assert_has(world.answer, "called a chip dead");
+	assert_contained();
+	world_set_driver(CARD, "");
+	world_set_driver(CARD, "driver");
+	assert_true(clear(CARD, false));
+}
+
+static void the_check_is_not_the_first_to_touch_a_card(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	world.cards_not_polled = true;
+	world_aer(CARD->place.device, SEVERITY_FATAL, MALFORMED);
+	assert_false(clear(CARD, false));
+	assert_int_equal(world.checks, 0);
+	assert_true(clear(CARD, true));
+}
+
 static void a_silent_card_keeps_its_fence_for_when_it_answers(UNUSED void **state)
 {
 	begin_pair(AW_VENDOR_ASCEND, "");
@@ -221,6 +244,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_card_that_passes_its_check_is_cleared),
 		TEST(one_that_does_not_is_unchanged_unless_forced),
+		TEST(a_dead_chip_that_cannot_be_asked_stays_dead_until_a_probe),
+		TEST(the_check_is_not_the_first_to_touch_a_card),
 		TEST(a_silent_card_keeps_its_fence_for_when_it_answers),
 		TEST(a_fence_that_was_lifted_for_the_check_comes_back),
 		TEST(a_failure_during_the_check_calls_the_clear_off),

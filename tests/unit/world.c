@@ -228,6 +228,8 @@ static struct health_report health_of(const struct card *card, const struct pati
 {
 	if (patient->silent || !card->present)
 		return (struct health_report){ HEALTH_BAD, NEED_POWER_CYCLE, "it does not answer" };
+	if (patient->not_asked)
+		return (struct health_report){ HEALTH_NOT_ASKED, .why = "it was not asked" };
 	if (patient->needs_dma && patient->fenced)
 		return (struct health_report){ HEALTH_NO_ANSWER, .why = "the call timed out" };
 	if (patient->incurable || !card->place.driver[0])

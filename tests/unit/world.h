@@ -44,6 +44,7 @@ struct sensors {
 /* How a card takes a reset and a health check, and what the core waits for. */
 struct patient {
 	bool incurable, hangs, refuses;
+	bool not_asked; /* its health check cannot ask its chips */
 	bool needs_dma; /* to answer its health check */
 	int resets;
 	int64_t made; /* the last attempt that was carried through */

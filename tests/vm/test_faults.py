@@ -111,7 +111,8 @@ def test_a_silent_dropout(vm, module, slot_control):
     incident = settled(vm, card, "lost")
     assert incident["kind"] == "card_lost" and "dropped off the bus" in incident["summary"]
     card.revive()
-    vm.wait(lambda: not card.bus_master, "the fence to apply")
+    vm.wait(lambda: card.port.link_disabled or not card.bus_master, "the fence to apply")
+    assert not card.can_dma()
     assert card.status()["state"] == "lost"
 
 
@@ -174,10 +175,12 @@ def test_status_says_what_the_module_adds(vm):
     vm.load_module("")
     vm.wait(lambda: vm.status()["coverage"]["module"]["state"] == "full", "the module")
     coverage = vm.status()["coverage"]
-    assert coverage["aer"]["state"] == coverage["fence"]["state"] == "full"
+    assert coverage["aer"]["state"] == "full"
     if vm.arch == "arm64":
         assert "only the ports are polled" in coverage["dropout"]["reason"]
-    assert coverage["dropout"]["state"] == ("partial" if vm.arch == "arm64" else "full")
+        assert "not rechecked" in coverage["fence"]["reason"]
+    for name in ("dropout", "fence"):
+        assert coverage[name]["state"] == ("partial" if vm.arch == "arm64" else "full")
 
 
 @pytest.mark.only("amd64")
