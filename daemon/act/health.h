@@ -9,7 +9,7 @@
  * It can block for ever, and loads libraries that cache what they find: call it in a helper, and
  * renew that afterwards.
  */
-struct health_report health_check(const struct probe_request *request);
+struct health_report health_check(const struct probe_request *asked);
 
 /* From a helper that has run a vendor's code. False if the message is no report. */
 bool health_report_read(const void *message, size_t size, struct health_report *ret);

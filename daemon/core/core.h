@@ -173,7 +173,7 @@ void core_process_exited(struct core *core, struct process *process);
 void core_fence_result(struct core *core, struct card *card, struct fence_result result);
 /* error is NULL if the card was cleared. Otherwise nothing has changed. */
 void core_clear_result(struct core *core, struct card *card, enum need need, const char *error);
-void core_health_result(struct core *core, struct card *card, uint64_t check,
+void core_health_result(struct core *core, struct card *card, uint64_t serial,
 			const struct health_report *report);
 
 struct step_result {

@@ -166,7 +166,8 @@ static int loss_of(const struct link *link)
 {
 	if (link->width > 0 && link->width < link->width_max)
 		return 200 - 100 * link->width / link->width_max;
-	return link->speed > 0 && link->width_max > 0 && link->speed < link->speed_max
+	return link->width_max > 0 && link->speed > 0 && link->speed_max > 0 &&
+			       link->speed < link->speed_max
 		       ? 100 - 100 * link->speed / link->speed_max
 		       : 0;
 }

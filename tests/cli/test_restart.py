@@ -37,7 +37,8 @@ def test_released_budgets_are_kept_whole_when_the_file_is_written_again(ctl, hos
     daemon()
     ctl('fence', SECOND, status=None)
     wait_for(lambda: host.path(BUDGETS).read_text() != released, 'the file to be written')
-    assert json.loads(host.path(BUDGETS).read_text())['cards'][0] == json.loads(released)['cards'][0]
+    written = json.loads(host.path(BUDGETS).read_text())
+    assert written['cards'][0] == json.loads(released)['cards'][0]
     assert ctl.json('status', status=None)['cards'][0]['resets'] == 1
 
 

@@ -360,6 +360,20 @@ static void a_reboot_waits_for_idle_cards_and_can_be_called_off(UNUSED void **st
 	assert_int_equal(world.reboots, 0);
 }
 
+static void so_can_one_that_waits_for_a_helper(UNUSED void **state)
+{
+	begin("[recovery]\nreboot = on");
+	job->unkillable = true;
+	fail_and_wait(3600);
+	assert_int_equal(world.reboots, 1);
+	assert_true(core_reboot_is_wanted(world.core));
+	world_maintenance(true);
+	assert_false(core_reboot_is_wanted(world.core));
+	world_maintenance(false);
+	world_clear(CARD);
+	assert_false(core_reboot_is_wanted(world.core));
+}
+
 static void a_host_whose_holders_cannot_be_listed_is_not_idle(UNUSED void **state)
 {
 	begin("[recovery]\nreboot = idle");
@@ -642,6 +656,7 @@ int main(void)
 		TEST(a_failure_that_a_crash_kept_untold_is_told),
 		TEST(a_reboot_is_announced_and_budgeted),
 		TEST(a_reboot_waits_for_idle_cards_and_can_be_called_off),
+		TEST(so_can_one_that_waits_for_a_helper),
 		TEST(a_host_whose_holders_cannot_be_listed_is_not_idle),
 		TEST(a_duo_is_not_reset_under_its_other_chip),
 		TEST(a_good_card_whose_reset_is_refused_stays_good),

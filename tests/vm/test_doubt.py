@@ -52,7 +52,7 @@ def test_no_dead_card_is_touched_and_its_holders_are_ended(vm, module):
 
 @both_ways
 def test_a_card_that_still_answers_loses_its_dma(vm, module):
-    faulting, ordered, recovered = cards = [vm.plug(model) for model in ("hygon", "hygon", "ascend")]
+    faulting, ordered, recovered = cards = vm.plug("hygon"), vm.plug("hygon"), vm.plug("ascend")
     start(vm, module)
     vm.ctl(f"fence {ordered}")
     recovered.aer("fatal")

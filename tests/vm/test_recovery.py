@@ -266,3 +266,14 @@ def test_ranks_and_restarts_are_named_and_a_pause_ends_with_the_daemon(vm):
     vm.daemon.kill()
     vm.wait(lambda: not is_paused(rank), "the guard to resume the job")
     assert again.alive
+
+
+@pytest.mark.only("amd64")
+def test_an_added_board_is_not_reset_while_another_could_be_linked_to_it(vm):
+    card, peer = (vm.plug("ascend", device_id=0xd802) for _ in range(2))
+    ids = "19e5:d802=ascend"
+    vm.start(f"[cards]\nids = {ids}\n", f"ids={ids}")
+    assert peer.bdf in refusal(vm, f"reset --force {card}")
+    peer.remove()
+    vm.wait(lambda: not peer.status()["present"], "the removal")
+    assert "was reset" in vm.ctl(f"reset {card}")

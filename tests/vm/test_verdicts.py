@@ -107,3 +107,17 @@ def test_a_link_that_trains_down_above_the_switch_is_warned_of_and_cleared(vm):
     assert f"below {root.bdf} trained down to x4" in incident["summary"]
     root.link_width(16)
     vm.wait_incident(id=incident["id"], over=True, state="ok")
+
+
+def test_a_speed_that_the_firmware_has_capped_is_what_the_link_can_do(vm):
+    capabilities, status, target, speed = 0x0c, 0x12, 0x30, 0xf
+    card = vm.plug("ascend")
+    for each in (card, card.port):
+        each.link_width(16)
+        each.patch_config(each.express + capabilities, speed, 4)
+        each.patch_config(each.express + status, speed, 3)
+    card.port.patch_config(card.port.express + target, speed, 4)
+    vm.start()
+    assert vm.wait(lambda: card.status().get("link"), "its link")["speed_max"] == 16
+    card.port.patch_config(card.port.express + target, speed, 3)
+    vm.wait(lambda: card.status()["link"]["speed_max"] == 8, "the target speed")
