@@ -75,10 +75,15 @@ static void say_subject(struct incident *incident)
 	}
 }
 
+static bool is_end_of_the_card(const struct event *event)
+{
+	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_CARD_FAILED;
+}
+
 static bool is_outcome(const struct event *event)
 {
-	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_CARD_FAILED ||
-	       event->kind == EVENT_HOST_PANIC || event->kind == EVENT_HOST_LOCKUP;
+	return is_end_of_the_card(event) || event->kind == EVENT_HOST_PANIC ||
+	       event->kind == EVENT_HOST_LOCKUP;
 }
 
 /* The first cause, in its fullest telling: a job's own dump knows more than the kernel's line. */
@@ -96,6 +101,7 @@ static void say_what(struct incident *incident)
 	const struct event *outcome =
 		incident_first(incident, is_outcome) ?: incident_first(incident, event_is_grave);
 	const struct event *of_host = incident_first(incident, event_is_of_the_host);
+	const struct event *of_card = incident_first(incident, is_end_of_the_card);
 	char phrase[384];
 
 	event_phrase(first, phrase, sizeof(phrase));
@@ -105,12 +111,12 @@ static void say_what(struct incident *incident)
 		SAY(" on port %s", bdf_word(first->device).text);
 	if (first->count > 1 && first->origin != ORIGIN_DAEMON)
 		SAY(", %llu times", (unsigned long long)first->count);
-	if (outcome && outcome > first) {
-		event_phrase(outcome, phrase, sizeof(phrase));
-		SAY("; then %s", phrase);
-	}
-	if (of_host && outcome && of_host > outcome) {
-		event_phrase(of_host, phrase, sizeof(phrase));
+	for (const struct event *each = first + 1; each < incident->events + incident->event_count;
+	     each++) {
+		if (each != outcome && each != of_card &&
+		    !(each == of_host && outcome && each > outcome))
+			continue;
+		event_phrase(each, phrase, sizeof(phrase));
 		SAY("; then %s", phrase);
 	}
 	SAY(".");

@@ -63,6 +63,18 @@ static void a_hung_task_in_the_driver_has_the_card_asked_and_no_more(UNUSED void
 	assert_untouched();
 }
 
+static void the_alert_names_the_proof_and_not_only_the_stall_before_it(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	record(SEVERITY_NONFATAL, BIT(COMPLETION_TIMEOUT), 0);
+	world_run(2);
+	stall(LOCKUP_SOFT, true, NULL, 4 * SECOND_MS);
+	world_run(16);
+	stall(LOCKUP_SOFT, true, NULL, 20 * SECOND_MS);
+	assert_contained();
+	assert_has(world.last_alert, "then it failed, since a CPU has been stuck in its driver");
+}
+
 static void a_dead_card_does_not_take_the_next(UNUSED void **state)
 {
 	begin_pair(AW_VENDOR_ASCEND, "");
@@ -309,6 +321,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_hung_task_in_the_driver_has_the_card_asked_and_no_more),
+		TEST(the_alert_names_the_proof_and_not_only_the_stall_before_it),
 		TEST(a_dead_card_does_not_take_the_next),
 		TEST(an_error_that_sticks_makes_later_ones_no_graver),
 		TEST(nor_does_a_harmless_one_hide_them),
