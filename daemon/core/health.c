@@ -2,7 +2,8 @@
 /* The health check outside a reset, and the clear that follows it if it passes. */
 #include "core/ladder.h"
 
-#define CHECK_DEADLINES 7
+/* One more than the check has, so that its own timeout is heard first. */
+#define ANSWER_DEADLINES (HEALTH_CHECK_DEADLINES + 1)
 #define CLEAR_DEADLINES 3
 /* For a link that was held down to train, and for the driver to be heard again. */
 #define LIFT_MS SECOND_MS
@@ -32,7 +33,7 @@ static void ask(struct core *core, struct card *card)
 
 	check->serial = ++engine_of(core)->serials;
 	check->ask_ms = NEVER_MS;
-	check->due_ms = core->now_ms + CHECK_DEADLINES * core->config.helper_deadline_ms;
+	check->due_ms = core->now_ms + ANSWER_DEADLINES * core->config.helper_deadline_ms;
 	ops_of(core)->check_health(card, check->serial);
 }
 

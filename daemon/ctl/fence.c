@@ -16,7 +16,6 @@
 
 #define MODULE_WAIT_MS 3000
 #define MODULE_POLL_MS 50
-#define CHECK_DEADLINES 6
 
 struct change {
 	const char *verb, *reason;
@@ -75,7 +74,7 @@ static struct health_report check_health(bdf_t device)
 		request.card++;
 	error = loop_init()
 			?: capture(print_health, &request,
-				   CHECK_DEADLINES * config.helper_deadline_ms, &answer);
+				   HEALTH_CHECK_DEADLINES * config.helper_deadline_ms, &answer);
 	if (error || !health_report_read(answer.data, answer.size, &report))
 		report = health_report_of_error(error);
 	free(answer.data);

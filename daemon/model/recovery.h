@@ -40,6 +40,9 @@ enum card_health {
 
 #define WHY_SIZE 200
 
+/* How many times helper_deadline one health check may take. */
+#define HEALTH_CHECK_DEADLINES 6
+
 struct health_report {
 	enum card_health health;
 	enum need need; /* of a card that is not well, if that is known */

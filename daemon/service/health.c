@@ -8,7 +8,6 @@
 #include "service/ops.h"
 #include "service/runner.h"
 
-#define CHECK_DEADLINES 6
 #define POLL_MS 50
 
 static struct checker {
@@ -64,7 +63,8 @@ static void run(void *data)
 	probes_request(checker->card->place.vendor, checker->card, &request);
 	if (checker->helper)
 		error = helper_call(checker->helper, &request, sizeof(request),
-				    CHECK_DEADLINES * service_core()->config.helper_deadline_ms);
+				    HEALTH_CHECK_DEADLINES *
+					    service_core()->config.helper_deadline_ms);
 	if (error)
 		finished(checker, error);
 }

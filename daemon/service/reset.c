@@ -12,7 +12,6 @@
 #define POLL_MS 50
 /* For the fence to be lifted, and for a vendor's library to let go. */
 #define LET_GO_MS 300
-#define CHECK_DEADLINES 6
 
 enum task {
 	TASK_NONE,
@@ -134,9 +133,9 @@ static void begin(struct worker *worker, struct card *card, struct errand errand
 		STR_SET(message->order.record, RUN_FOLDER "/reset");
 		probes_request(card->place.vendor, card, &message->order.request);
 		error = helper_call(worker->helper, message, sizeof(*message),
-				    worker == &resetter
-					    ? core->config.reset_ms
-					    : CHECK_DEADLINES * core->config.helper_deadline_ms);
+				    worker == &resetter ? core->config.reset_ms
+							: HEALTH_CHECK_DEADLINES *
+								  core->config.helper_deadline_ms);
 	}
 	free(message);
 	if (error)

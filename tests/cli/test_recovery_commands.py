@@ -25,7 +25,7 @@ def test_nothing_in_a_copied_tree_is_reset(ctl, host, daemon):
     answer = ctl.json('reset', '--force', NPU, status=2)
     assert (answer['ok'], answer['device']) == (False, NPU)
     assert 'was not reset' in answer['message']
-    assert 'resets' not in ctl.json('status', status=None)['cards'][0]
+    assert not host.path('/var/lib/accelward/budgets.json').exists()
 
 
 def test_maintenance_set_without_the_daemon_holds_from_its_start(ctl, host, daemon):

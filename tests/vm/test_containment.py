@@ -18,10 +18,7 @@ def results(incident, action):
 @pytest.mark.only("amd64")
 def test_a_clear_gives_no_dma_to_a_card_that_belongs_to_a_vm(vm):
     card = vm.plug("ascend")
-    vm.modprobe("vfio-pci", "disable_idle_d3=1")
-    card.unbind()
-    vm.write(f"{card.path}/driver_override", "vfio-pci")
-    vm.write("/sys/bus/pci/drivers/vfio-pci/bind", card)
+    card.give_to_vm()
     vm.start(module=None)
     assert not card.bus_master
     vm.ctl(f"clear {card.bdf}")
