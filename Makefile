@@ -14,9 +14,9 @@ AW_LDFLAGS := -pie -Wl,--gc-sections,--as-needed,-z,relro,-z,now
 AW_LIBS := -ljansson -lsystemd -ludev -ldl -lm
 
 SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
-SERVICE_SOURCES := $(filter daemon/service/%,$(SOURCES))
-CTL_SOURCES := $(filter daemon/ctl/%,$(SOURCES))
-LIB_SOURCES := $(filter-out $(SERVICE_SOURCES) $(CTL_SOURCES),$(SOURCES))
+DAEMON_SOURCES := $(filter daemon/accelwardd/%,$(SOURCES))
+CTL_SOURCES := $(filter daemon/accelwardctl/%,$(SOURCES))
+LIB_SOURCES := $(filter-out $(DAEMON_SOURCES) $(CTL_SOURCES),$(SOURCES))
 # LINK_ORDER=reverse shows that no behaviour depends on a file's name.
 reverse = $(if $(1),$(call reverse,$(wordlist 2,$(words $(1)),$(1))) $(firstword $(1)))
 in_link_order = $(if $(filter reverse,$(LINK_ORDER)),$(call reverse,$(1)),$(1))
@@ -36,11 +36,11 @@ $(BUILD)/version-$(VERSION):
 	@mkdir -p $(@D) && rm -f $(@D)/version-* && touch $@
 $(call objects,$(shell grep -l ACCELWARD_VERSION /dev/null $(SOURCES))): $(BUILD)/version-$(VERSION)
 
-# Quick append, because two layers may have files of one name.
+# Quick append, because two folders may have files of one name.
 $(BUILD)/libaccelward.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/accelwardd: $(call objects,$(SERVICE_SOURCES)) $(BUILD)/libaccelward.a
+$(BUILD)/accelwardd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libaccelward.a
 $(BUILD)/accelwardctl: $(call objects,$(CTL_SOURCES)) $(BUILD)/libaccelward.a
 $(BUILD)/accelwardd $(BUILD)/accelwardctl:
 	@echo "  LD    $@"

@@ -190,7 +190,7 @@ void aw_function_detach(struct aw_card *card, u64 device);
 void aw_functions_prune(struct aw_card *card);
 void aw_card_find_owner(struct aw_card *card);
 
-/* verdict.c, under aw_lock. */
+/* latch.c, under aw_lock. */
 enum aw_state aw_card_state(const struct aw_card *card);
 void aw_card_record(const struct aw_card *card, struct aw_record *record);
 bool aw_may_fence(const struct aw_card *card, u32 flags);
@@ -202,7 +202,7 @@ void aw_judge_stall(struct aw_card *card, s64 stuck_since_ms);
 void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause,
 		    s64 time_ms);
 
-/* recovery.c, under aw_lock. */
+/* silence.c, under aw_lock. */
 void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse);
 void aw_recovery_join_peer(struct aw_card *card);
 void aw_recovery_step(struct aw_card *card, bool calm);
@@ -224,7 +224,7 @@ void aw_doubt_link_reset(struct aw_card *card);
 u64 aw_doubt_follow(struct aw_card *card);
 void aw_doubt_expire(struct aw_card *card, u64 round_ns);
 
-/* check.c, under aw_hardware. A finding is AW_CAUSE_NONE, the cause of a dropout, or one of: */
+/* reach.c, under aw_hardware. A finding is AW_CAUSE_NONE, the cause of a dropout, or one of: */
 #define AW_ASLEEP (-1)
 #define AW_IN_RESET (-2)
 #define AW_ABSENT (-3)

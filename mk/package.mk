@@ -13,7 +13,7 @@ glibc217:
 
 PORTABLE_NEEDS := $(BUILD)/obj/packaging/install/glibc217.o $(BUILD)/libaccelward.a
 
-$(BUILD)/portable/accelwardd: $(call objects,$(SERVICE_SOURCES)) $(PORTABLE_NEEDS)
+$(BUILD)/portable/accelwardd: $(call objects,$(DAEMON_SOURCES)) $(PORTABLE_NEEDS)
 $(BUILD)/portable/accelwardctl: $(call objects,$(CTL_SOURCES)) $(PORTABLE_NEEDS)
 $(BUILD)/portable/accelwardd $(BUILD)/portable/accelwardctl: scripts/link-portable
 	@mkdir -p $(@D)

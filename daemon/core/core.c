@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The core's life cycle, and what ends each input. */
-#include "core/engine.h"
+#include "core/private.h"
 
 struct core *core_new(const struct config *config, const struct core_ops *ops)
 {

@@ -5,11 +5,11 @@
  */
 #pragma once
 
-#include "core/fold.h"
+#include "config/config.h"
+#include "core/incident/correlate.h"
 #include "core/ops.h"
-#include "core/precedents.h"
-#include "model/config.h"
-#include "model/ledger.h"
+#include "core/verdict/recent_faults.h"
+#include "model/budgets.h"
 
 struct core {
 	CORE_OWNED struct config config; /* during maintenance its mode is observe ... */

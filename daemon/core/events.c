@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The way of an event: the cards that it concerns, its incident, and the policy for each card. */
-#include "core/engine.h"
+#include "core/private.h"
 
 /* Cards under one port that drop out this close together are one failure. */
 #define TOGETHER_MS (3 * SECOND_MS)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The processes that the drivers list, and the recent past of their memory. */
-#include "core/engine.h"
+#include "core/private.h"
 
 /* A driver can take a minute to report the fault that ended a process. */
 #define REMEMBER_MS (3 * MINUTE_MS)

@@ -4,7 +4,7 @@
  * restart, a module reload, a change of mode, the end of maintenance and a hand-back from a VM all
  * come through here, and a second call does nothing more.
  */
-#include "core/ladder.h"
+#include "core/repair/repair.h"
 
 const char *hands_off(const struct core *core, const struct card *card)
 {

@@ -4,7 +4,7 @@
 
 #include "model/bdf.h"
 #include "model/owned.h"
-#include "model/recovery.h"
+#include "model/repair.h"
 #include "model/series.h"
 
 #define CARDS_MAX 64

@@ -14,7 +14,7 @@
 #define CORE_OWNED
 #endif
 
-/* Only core/card.c. */
+/* Only core/card/card.c. */
 #ifndef CARD_OWNED
 #define CARD_OWNED
 #endif

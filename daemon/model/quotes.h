@@ -4,7 +4,7 @@
  * or what dmesg_restrict hides, so only root may see it. This is the one list of where it can be.
  */
 #pragma once
-#include "model/record.h"
+#include "recorder/record.h"
 
 /* Whether the text of an event from there is a quoted line. */
 bool origin_quotes(enum origin origin);

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "report/health.h"
-#include "report/json.h"
+#include "output/check.h"
+#include "output/incident_json.h"
 #include "service/service.h"
 #include "store/snapshot.h"
 

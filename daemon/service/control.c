@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "base/control_socket.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "report/json.h"
-#include "store/control.h"
+#include "output/incident_json.h"
 #include "store/snapshot.h"
 
 #define CLIENTS_MAX 16

@@ -3,7 +3,7 @@
  * over. */
 #include "service/gaps.h"
 
-#include "report/json.h"
+#include "output/incident_json.h"
 #include "service/service.h"
 
 #define GAPS_KNOWN_MAX (2 * CARDS_MAX)

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdarg.h>
 
+#include "accelwardd/ops.h"
+#include "accelwardd/state/alerts.h"
 #include "base/file.h"
-#include "base/outbox.h"
-#include "report/json.h"
-#include "service/alerts.h"
-#include "service/ops.h"
+#include "base/write_queue.h"
+#include "output/incident_json.h"
 #include "service/service.h"
 
 #define QUEUE_BYTES MIB

@@ -6,10 +6,10 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "accelwardd/ops.h"
 #include "base/clock.h"
 #include "base/loop.h"
 #include "base/notify.h"
-#include "service/ops.h"
 
 #define BUSY_STEP_MS 50
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/coverage.h"
-#include "report/journal.h"
+#include "output/journal.h"
 #include "service/part.h"
 
 /* service.c */

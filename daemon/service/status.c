@@ -6,13 +6,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "model/vendor.h"
-#include "report/card_json.h"
-#include "report/json.h"
+#include "output/card_json.h"
+#include "output/incident_json.h"
 #include "service/service.h"
 #include "service/status.h"
-#include "store/commands.h"
+#include "store/cmdlines.h"
 #include "store/snapshot.h"
+#include "vendor/traits.h"
 
 /* Changes that come together are written together. */
 #define GATHER_MS 20

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Values as bytes, for the binary files. One description of each value serves both directions. */
 #pragma once
-#include "model/record.h"
+#include "recorder/record.h"
 
 /* Bounds that keep a forged record from overflowing the sums that are made of it. */
 #define TEXT_SIZE_MAX 2048

@@ -4,9 +4,9 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/macro.h"
-#include "model/vendor.h"
-#include "store/json_file.h"
+#include "vendor/traits.h"
 
 #define EXPECTED_FORMAT 1
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "store/commands.h"
-#include "store/json_file.h"
+#include "base/json.h"
+#include "store/cmdlines.h"
 #include "store/snapshot.h"
 
 #define HISTORY_FORMAT 1

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/json_file.h"
+#include "base/json.h"
 
 #define MAINTENANCE_FORMAT 1
 

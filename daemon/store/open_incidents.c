@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "store/carry.h"
+#include "store/boot_state.h"
 #include "store/codec.h"
 
 /* A file is the CRC-32 of the rest, the format, the boot id, and what pass_incident() lists. */

@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/commands.h"
-#include "store/json_file.h"
+#include "base/json.h"
+#include "store/cmdlines.h"
 
 #define SNAPSHOT_FORMAT 1
 #define STALE_MS (10 * SECOND_MS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints what diagnose looks for: each signature's pattern, and then the other parsers' phrases. */
-#include "parse/signatures/iommu.h"
-#include "parse/vmfault/dump.h"
+#include "logs/signatures/iommu.h"
+#include "logs/vmfault/dump.h"
 
 static void print_words(const char *const *words)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
-#include "ctl/diagnose/answer.h"
-#include "ctl/diagnose/encoding.h"
-#include "ctl/diagnose/timeline.h"
+#include "accelwardctl/diagnose/answer.h"
+#include "accelwardctl/diagnose/encoding.h"
+#include "accelwardctl/diagnose/timeline.h"
 #include "fuzz.h"
-#include "report/json.h"
+#include "output/incident_json.h"
 
 #define SOME_DAY_MS 1760000000000LL
 

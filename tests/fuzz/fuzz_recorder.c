@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "core/postmortem.h"
 #include "fuzz.h"
-#include "report/json.h"
-#include "report/postmortem.h"
-#include "store/recorder.h"
+#include "output/incident_json.h"
+#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/report.h"
+#include "recorder/ring.h"
 
 #define PIECES_MAX 200
 

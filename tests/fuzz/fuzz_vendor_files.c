@@ -2,12 +2,12 @@
 /* Every parser of a vendor's file, a vendor's tool or a file of /proc, on the same text. */
 #include <assert.h>
 
-#include "model/fault_level.h"
-#include "parse/ascend_memory.h"
-#include "parse/cgroup.h"
-#include "parse/kfd.h"
-#include "parse/proc_stat.h"
-#include "parse/vendor_tool.h"
+#include "host/proc/cgroup.h"
+#include "host/proc/stat.h"
+#include "model/fault_codes/level.h"
+#include "vendor/ascend/layouts.h"
+#include "vendor/hygon/layouts.h"
+#include "vendor/tool_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 /* The dump decoder on bare lines, and the demangler on each of them. */
 #include "base/str.h"
 #include "fuzz.h"
-#include "parse/vmfault/demangle.h"
-#include "parse/vmfault/dump.h"
+#include "logs/vmfault/demangle.h"
+#include "logs/vmfault/dump.h"
 
 static void check_event(UNUSED void *data, const struct event *event)
 {

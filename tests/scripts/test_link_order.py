@@ -35,7 +35,7 @@ def test_no_object_has_a_constructor_or_a_section_of_its_own(objects):
     assert [name for name in sections if not PLAIN.match(name)] == []
 
 
-@pytest.mark.parametrize("other_program", ["service", "ctl"])
+@pytest.mark.parametrize("other_program", ["accelwardd", "accelwardctl"])
 def test_no_name_is_defined_twice(objects, other_program):
     names = Counter(output("nm", "-g", "--defined-only", "-j",
                            *(path for path in objects if other_program not in path.parts)).split())

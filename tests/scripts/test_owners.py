@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCE = """#include "core/engine.h"
+SOURCE = """#include "core/private.h"
 void poke(struct core *core, const struct core *seen, struct card *card);
 void poke(struct core *core, const struct core *seen, struct card *card)
 {
@@ -42,4 +42,4 @@ def lint(tmp_path, name, statement):
 ])
 def test_only_the_owner_may_write(tmp_path, statement, allowed):
     assert [lint(tmp_path, name, statement) for name in
-            ("daemon/core/card.c", "daemon/core/policy.c", "daemon/service/poller.c")] == allowed
+            ("daemon/core/card/card.c", "daemon/core/policy.c", "daemon/accelwardd/action/pci_poll.c")] == allowed

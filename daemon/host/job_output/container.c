@@ -9,9 +9,9 @@
 
 #include "base/macro.h"
 #include "base/str.h"
-#include "host/identity/identity.h"
-#include "host/identity/runtime.h"
 #include "host/job_output/find.h"
+#include "host/proc/container.h"
+#include "host/proc/identity.h"
 
 #define GENERATIONS_MAX 32
 

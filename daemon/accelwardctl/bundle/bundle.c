@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl bundle */
+#include "accelwardctl/bundle/bundle.h"
+
+#include <errno.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "output/text/field.h"
+
+/* "accelward-incident7-20250301-081542" */
+static struct phrase folder_name(const json_t *incident)
+{
+	AUTO_JSON json_t *now = json_pack("{ss}", "time", rfc3339_word(clock_wall_ms()).text);
+	struct phrase name = { "accelward-" };
+
+	if (incident)
+		STR_ADD(name.text, "incident%lld-", field_integer(incident, "id"));
+	STR_ADD(name.text, "%s", time_word(now, "%Y%m%d-%H%M%S").text);
+	return name;
+}
+
+static bool wants_gzip(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return !dot || !str_equal(dot, ".tar");
+}
+
+static int report(const struct bundle *bundle, const char *path, bool json)
+{
+	AUTO_JSON json_t *answer =
+		json_pack("{sOsO}", "files", bundle->files, "missing", bundle->missing);
+	const json_t *note;
+	size_t i;
+
+	json_put_text(answer, "archive", path);
+	json_object_set(answer, "incident", json_object_get(bundle->incident, "id"));
+	if (json)
+		return command_print_json(answer);
+	paragraph_print(stdout, "", STYLE_BOLD, "Wrote %s", path);
+	paragraph_print(stdout, "", STYLE_PLAIN,
+			"It has %s, on %s%s. Paste its summary.txt (in Chinese: summary.zh_CN.txt) "
+			"into the ticket, and attach the archive. "
+			"It names hosts, users, containers and models, and has no environments, "
+			"command arguments or prompts.",
+			plural_word(json_array_size(bundle->files), "file").text,
+			bundle->incident ? "incident "
+					 : "this host, which has no incident on record",
+			field_word(bundle->incident, "id").text);
+	if (json_array_size(bundle->missing) > 0)
+		heading_print(stdout, geteuid() == 0 ? "Not collected"
+						     : "Not collected (root can read more)");
+	json_array_foreach(bundle->missing, i, note)
+		paragraph_print(stdout, "  - ", STYLE_PLAIN, "%s", json_string_value(note));
+	return EXIT_SUCCESS;
+}
+
+static int write_bundle(struct bundle *bundle, const char *path, bool json)
+{
+	struct phrase folder = folder_name(bundle->incident), own_path = folder;
+	int error;
+
+	STR_ADD(own_path.text, archive_can_compress() ? ".tar.gz" : ".tar");
+	path = path ?: own_path.text;
+	if (wants_gzip(path) && !archive_can_compress())
+		return command_fail(
+			"there is no gzip to compress %s; give a name that ends in .tar", path);
+	if (file_exists(path))
+		return command_fail("%s exists already; name a new file with --output", path);
+	terminal_forget();
+	error = archive_open(&bundle->archive, folder.text) ?: bundle_collect(bundle);
+	terminal_detect();
+	error = error ?: archive_save(&bundle->archive, path, wants_gzip(path));
+	if (error < 0)
+		return command_fail("cannot write %s: %s", path, strerror(-error));
+	return report(bundle, path, json);
+}
+
+static int run(int argc, char **argv)
+{
+	const char *path = NULL;
+	bool json = false;
+	const struct flag flags[] = { { "json", .set = &json },
+				      { "output", 'o', .value = &path },
+				      { NULL } };
+	int first = command_parse(argc, argv, flags, 1);
+	AUTO_JSON json_t *incidents = first < 0 ? NULL : view_incidents();
+	AUTO_JSON json_t *files = json_array(), *missing = json_array();
+	struct bundle bundle = { .incidents = incidents, .files = files, .missing = missing };
+
+	if (!incidents)
+		return EXIT_ERROR;
+	if (argv[first] || json_array_size(incidents) > 0) {
+		bundle.incident = incident_pick(incidents, argv[first]);
+		if (!bundle.incident)
+			return EXIT_ERROR;
+	}
+	return write_bundle(&bundle, path, json);
+}
+
+const struct command bundle_command = {
+	.name = "bundle",
+	.arguments = "[--output FILE] [--json] [ID]",
+	.summary = "Write one archive for a ticket to the card's vendor",
+	.help = "Holds a summary to paste, in English and in Chinese, the incident with the\n"
+		"versions of its time, kernel logs, and the vendor's files that accelward reads.\n"
+		"By default the incident is the newest failure. It has no environments, command\n"
+		"arguments, or output of jobs or hooks. Run it as root to get everything.\n\n"
+		"Options:\n"
+		"  -o, --output FILE  a new file, compressed unless it ends in .tar\n"
+		"                     (accelward-incidentID-TIME.tar.gz in this folder)\n"
+		"  --json             print the archive's name and contents as JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl bundle\n"
+		"  sudo accelwardctl bundle 7 -o ticket.tar.gz\n",
+	.run = run,
+};

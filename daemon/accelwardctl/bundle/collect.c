@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+
+#include "accelwardctl/bundle/bundle.h"
+#include "accelwardctl/bundle/logs.h"
+#include "accelwardctl/capture.h"
+#include "accelwardctl/command.h"
+#include "accelwardctl/doctor/checkup.h"
+#include "accelwardctl/view/overview.h"
+#include "accelwardctl/view/view.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "host/pci/pci.h"
+#include "output/text/field.h"
+#include "output/text/text.h"
+#include "vendor/ascend/private_log.h"
+
+#define NEIGHBOURS 50 /* incidents on each side of the one that the bundle is for */
+#define LOG_DEADLINE_MS (30 * SECOND_MS)
+#define SMALL_FILE_MAX (16 * KIB)
+
+static const char *why(int error)
+{
+	if (error == -ETIMEDOUT)
+		return "the read hung";
+	if (error == -ENODATA || error == -ENOENT)
+		return "there is none, or this user may not see it";
+	return error == -EFBIG ? "cut short, being too large" : strerror(-error);
+}
+
+/* What was read before an error is kept. */
+static void add(struct bundle *bundle, const char *name, const char *data, size_t size, int error)
+{
+	struct phrase note = { "" };
+	int refused = error < 0 && size == 0
+			      ? error
+			      : archive_add(&bundle->archive, name, data ?: "", size);
+
+	if (!refused)
+		json_array_append_new(bundle->files, json_string(name));
+	if (!error && !refused)
+		return;
+	phrase_add(&note, "%s: %s", name, why(refused ?: error));
+	json_array_append_new(bundle->missing, json_string(str_clean(note.text)));
+}
+
+static void add_printed(struct bundle *bundle, const char *name, printer *work, const void *data)
+{
+	struct bytes output;
+	int error = capture(work, data, LOG_DEADLINE_MS, &output);
+
+	add(bundle, name, output.data, output.size, error);
+	free(output.data);
+}
+
+static void add_json(struct bundle *bundle, const char *name, const json_t *value)
+{
+	AUTO_FREE char *text = json_dumps(value, JSON_FOR_PEOPLE);
+
+	add(bundle, name, text, text ? strlen(text) : 0, text ? 0 : -ENOMEM);
+}
+
+static void add_vendor_file(void *bundle, const char *path, const char *text, size_t size,
+			    int error)
+{
+	struct phrase name = { "" };
+
+	phrase_add(&name, "vendor%s", path);
+	add(bundle, name.text, text, text ? size : 0, error);
+}
+
+/* Files that the kernel answers from memory, as "name:line". One that is not there is left out. */
+static void write_files(FILE *out, const char *folder, const char *const *names)
+{
+	for (; *names; names++) {
+		char text[SMALL_FILE_MAX], *rest = text;
+
+		if (file_read(PATH("%s/%s", folder, *names), text, sizeof(text)) < 0)
+			continue;
+		for (char *line; (line = strsep(&rest, "\n")) && (*line || rest);)
+			(void)fprintf(out, "%s/%s: %s\n", folder, *names, str_clean(line));
+	}
+}
+
+static int write_host(FILE *out, UNUSED const void *unused)
+{
+	static const char *const dmi[] = { "sys_vendor",     "product_name",
+					   "product_serial", "board_name",
+					   "bios_vendor",    "bios_version",
+					   "bios_date",	     NULL };
+	static const char *const proc[] = { "version", "uptime",  "sys/kernel/tainted",
+					    "meminfo", "modules", NULL };
+	static const char *const etc[] = { "os-release", "accelward.conf", NULL };
+
+	write_files(out, "/sys/class/dmi/id", dmi);
+	write_files(out, "/etc", etc);
+	write_files(out, "/proc", proc);
+	return 0;
+}
+
+static void write_function(FILE *out, const char *device)
+{
+	static const char *const names[] = { "vendor",
+					     "device",
+					     "subsystem_vendor",
+					     "subsystem_device",
+					     "revision",
+					     "numa_node",
+					     "iommu_group/type",
+					     "aer_dev_correctable",
+					     "aer_dev_nonfatal",
+					     "aer_dev_fatal",
+					     NULL };
+	struct phrase folder = { "" };
+
+	phrase_add(&folder, PCI_DEVICES "/%s", bdf_word(bdf_parse(device)).text);
+	write_files(out, folder.text, names);
+}
+
+static int write_pci(FILE *out, const void *status)
+{
+	const json_t *card;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "cards"), i, card) {
+		const json_t *path = json_object_get(card, "path");
+
+		write_function(out, json_text(card, "device"));
+		for (size_t j = 0; j < json_array_size(path); j++)
+			write_function(out, json_string_value(json_array_get(path, j)) ?: "");
+	}
+	return 0;
+}
+
+static void write_summary(FILE *out, const struct bundle *bundle, const struct checkup *checkup)
+{
+	const json_t *status = checkup->status, *card;
+	size_t i;
+
+	if (bundle->incident)
+		incident_print(out, bundle->incident);
+	else
+		(void)fputs("No incident is on record.\n", out);
+	(void)fprintf(out, "\n== The host when this bundle was made, %s, by accelward %s\n\n",
+		      rfc3339_word(clock_wall_ms()).text, ACCELWARD_VERSION);
+	headline_print(out, status);
+	cards_print(out, status, false);
+	attention_print(out, status);
+	json_array_foreach(json_object_get(status, "cards"), i, card) {
+		(void)fputc('\n', out);
+		card_facts_print(out, card, NULL);
+	}
+	if (json_array_size(bundle->missing) > 0)
+		heading_print(out, "Not in this bundle");
+	json_array_foreach(bundle->missing, i, card)
+		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(card));
+}
+
+static void write_checkup(FILE *out, UNUSED const struct bundle *bundle,
+			  const struct checkup *checkup)
+{
+	checkup_print(out, checkup);
+}
+
+static void add_report(struct bundle *bundle, const char *name, bundle_report *report,
+		       const struct checkup *checkup)
+{
+	struct bytes text = { 0 };
+	FILE *out = open_memstream(&text.data, &text.size);
+	int error;
+
+	if (out)
+		report(out, bundle, checkup);
+	error = out && fclose(out) == 0 ? 0 : -ENOMEM;
+	add(bundle, name, text.data, text.size, error);
+	free(text.data);
+}
+
+static void add_incidents(struct bundle *bundle)
+{
+	AUTO_JSON json_t *near = json_pack("{s[]}", "incidents");
+	json_t *other;
+	size_t i;
+
+	if (!bundle->incident)
+		return;
+	json_array_foreach(bundle->incidents, i, other)
+		if (llabs(field_integer(other, "id") - field_integer(bundle->incident, "id")) <=
+		    NEIGHBOURS)
+			json_array_append(json_object_get(near, "incidents"), other);
+	add_json(bundle, "incident.json", bundle->incident);
+	add_json(bundle, "history.json", near);
+}
+
+static void take_versions(void *status, UNUSED const struct probe *probe,
+			  const struct sample *sample)
+{
+	json_t *card = card_at(json_object_get(status, "cards"), bdf_word(sample->device).text);
+	json_t *versions;
+
+	if (!card || sample->type != SAMPLE_VERSIONS)
+		return;
+	if (!json_object_get(card, "versions"))
+		json_object_set_new(card, "versions", json_object());
+	versions = json_object_get(card, "versions");
+	json_put_text(versions, "serial", sample->versions.serial);
+	json_put_text(versions, "driver", sample->versions.driver);
+	json_put_text(versions, "firmware", sample->versions.firmware);
+	json_put_text(versions, "toolkit", sample->versions.toolkit);
+}
+
+int bundle_collect(struct bundle *bundle)
+{
+	struct checkup *checkup = checkup_run(false);
+	int64_t wall_ms = clock_wall_ms();
+
+	if (!checkup)
+		return -errno;
+	if (!field_is_true(checkup->status, "running"))
+		vendor_survey(&checkup->inspection, take_versions, checkup->status);
+	bundle_drop_secrets(bundle->incidents, checkup->status);
+	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
+	add_incidents(bundle);
+	add_json(bundle, "status.json", checkup->status);
+	add_report(bundle, "doctor.txt", write_checkup, checkup);
+	add_printed(bundle, "host.txt", write_host, NULL);
+	add_printed(bundle, "pci.txt", write_pci, checkup->status);
+	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
+	add_printed(bundle, "logs/dmesg.log", write_kernel_ring, NULL);
+	add_printed(bundle, "logs/journal.log", write_journal, &wall_ms);
+	if (file_exists(PATH(PRIVATE_LOG_FOLDER)))
+		add_printed(bundle, "logs/ascend-driver.log", write_driver_log, &wall_ms);
+	vendor_read_files(&checkup->inspection, add_vendor_file, bundle);
+	add_report(bundle, "summary.txt", write_summary, checkup);
+	add_report(bundle, "summary.zh_CN.txt", bundle_write_chinese, checkup);
+	checkup_free(checkup);
+	return 0;
+}

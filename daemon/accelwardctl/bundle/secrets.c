@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What must not leave the host in a bundle. */
+#include "accelwardctl/bundle/bundle.h"
+#include "output/quotes.h"
+#include "output/text/field.h"
+
+static void drop_commands(const json_t *object, const char *key)
+{
+	json_t *process;
+	size_t i;
+
+	json_array_foreach(json_object_get(object, key), i, process)
+		json_object_del(process, "command");
+}
+
+void bundle_drop_secrets(const json_t *incidents, const json_t *status)
+{
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(incidents, i, item) {
+		drop_commands(item, "holders");
+
+		incident_drop_job_quotes(item);
+	}
+	json_array_foreach(json_object_get(status, "cards"), i, item)
+		drop_commands(item, "holders");
+	drop_commands(status, "processes");
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "accelwardctl/command.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+
+#include "base/str.h"
+#include "output/text/field.h"
+
+#define FLAGS_MAX 16
+#define FIRST_FLAG 256 /* above every letter */
+
+int command_fail(const char *format, ...)
+{
+	char message[1024];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	(void)fflush(stdout);
+	(void)fprintf(stderr, "accelwardctl: %s\n", str_clean(message));
+	return EXIT_ERROR;
+}
+
+int command_print_json(const json_t *answer)
+{
+	if (json_dumpf(answer, stdout, JSON_FOR_PEOPLE) < 0 && !ferror(stdout))
+		return command_fail("out of memory");
+	putchar('\n');
+	return EXIT_SUCCESS;
+}
+
+static int misuse(const char *command, const char *problem, const char *word)
+{
+	command_fail("%s \"%s\"; see accelwardctl %s --help", problem, word, command);
+	return -1;
+}
+
+static const struct flag *flag_of(const struct flag *flags, int code)
+{
+	if (code >= FIRST_FLAG)
+		return &flags[code - FIRST_FLAG];
+	while (flags->name && flags->letter != code)
+		flags++;
+	return flags->name ? flags : NULL;
+}
+
+int command_parse(int argc, char **argv, const struct flag *flags, int most_operands)
+{
+	struct option options[FLAGS_MAX + 1] = { { 0 } };
+	char letters[2 * FLAGS_MAX + 2] = ":";
+	int code;
+
+	for (int i = 0; i < FLAGS_MAX && flags[i].name; i++) {
+		options[i] = (struct option){ flags[i].name,
+					      flags[i].value ? required_argument : no_argument,
+					      NULL, FIRST_FLAG + i };
+		if (flags[i].letter)
+			STR_ADD(letters, "%c%s", flags[i].letter, flags[i].value ? ":" : "");
+	}
+	while ((code = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+		const struct flag *flag = flag_of(flags, code);
+		const char letter[] = { '-', (char)optopt, '\0' };
+
+		if (code == ':')
+			return misuse(argv[0], "a value must follow", argv[optind - 1]);
+		if (!flag)
+			return misuse(argv[0], "unknown option",
+				      optopt && optopt < FIRST_FLAG ? letter : argv[optind - 1]);
+		if (flag->value)
+			*flag->value = optarg;
+		else
+			*flag->set = true;
+	}
+	if (argc - optind > most_operands)
+		return misuse(argv[0], "unexpected argument", argv[optind + most_operands]);
+	return optind;
+}
+
+int command_print_answer(const json_t *answer, bool json)
+{
+	if (json && command_print_json(answer) != EXIT_SUCCESS)
+		return EXIT_ERROR;
+	if (!field_is_true(answer, "ok"))
+		return command_fail("%s", json_text(answer, "message"));
+	if (!json)
+		paragraph_print(stdout, "", STYLE_PLAIN, "%s", json_text(answer, "message"));
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl check */
+#include "output/check.h"
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "output/text/field.h"
+
+/* Unknown, in both formats. */
+#define EXIT_UNKNOWN 3
+
+struct format {
+	const char *name;
+	int statuses[3]; /* for each enum health */
+	size_t most_bytes;
+	bool nagios;
+};
+
+static const struct format formats[] = {
+	{ "nagios", { 0, 1, 2 }, 200, true },
+	{ "npd", NPD_STATUSES, NPD_LINE_MAX, false },
+};
+
+/* A monitor shows only standard output. */
+static int unknown(void)
+{
+	puts("ACCELWARD UNKNOWN: bad arguments; see accelwardctl check --help");
+	return EXIT_UNKNOWN;
+}
+
+static int bad_value(const char *rule, const char *value)
+{
+	command_fail("%s, not \"%s\"", rule, value);
+	return unknown();
+}
+
+static size_t cards_at_level(const json_t *status, const json_t *problems, enum health level)
+{
+	const json_t *card, *problem;
+	size_t count = 0, i, j;
+
+	json_array_foreach(json_object_get(status, "cards"), i, card) {
+		json_array_foreach(problems, j, problem) {
+			if (field_is(problem, "device", json_text(card, "device"))) {
+				count += field_is(problem, "level", health_name(level));
+				break;
+			}
+		}
+	}
+	return count;
+}
+
+static void print_nagios(const json_t *status, const json_t *problems, enum health health,
+			 char *line)
+{
+	static const char *const words[] = { "OK", "WARNING", "CRITICAL" };
+
+	/* A bar would start the performance data. */
+	for (char *bar; (bar = strchr(line, '|'));)
+		*bar = '/';
+	printf("ACCELWARD %s: %s | cards=%zu;;;0 critical=%zu;;0;0 warning=%zu;0;;0\n",
+	       words[health], line, json_array_size(json_object_get(status, "cards")),
+	       cards_at_level(status, problems, HEALTH_CRITICAL),
+	       cards_at_level(status, problems, HEALTH_WARNING));
+}
+
+static int answer(const struct format *format, size_t cards_wanted, bool json)
+{
+	AUTO_JSON json_t *status = view_status();
+	AUTO_JSON json_t *problems = json_array();
+	AUTO_JSON json_t *all = NULL;
+	enum health health;
+	struct phrase line;
+
+	if (!status || !problems) {
+		command_fail("out of memory");
+		return EXIT_UNKNOWN;
+	}
+	health = health_judge(status, cards_wanted, problems);
+	line = health_line(status, problems, format->most_bytes);
+	if (json) {
+		all = json_pack("{sssssO}", "result", health_name(health), "summary", line.text,
+				"problems", problems);
+		if (command_print_json(all))
+			return EXIT_UNKNOWN;
+	} else if (format->nagios) {
+		print_nagios(status, problems, health, line.text);
+	} else {
+		puts(line.text);
+	}
+	return format->statuses[health];
+}
+
+static int run(int argc, char **argv)
+{
+	const char *name = formats[0].name, *cards = NULL;
+	bool json = false;
+	const struct flag flags[] = { { "format", .value = &name },
+				      { "cards", .value = &cards },
+				      { "json", .set = &json },
+				      { NULL } };
+	uint64_t wanted = 0;
+
+	if (command_parse(argc, argv, flags, 0) < 0)
+		return unknown();
+	if (cards && (str_to_u64(cards, 10, &wanted) < 0 || wanted < 1 || wanted > CARDS_MAX))
+		return bad_value("--cards takes a number from 1 to 64", cards);
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (strcasecmp(name, formats[i].name) == 0)
+			return answer(&formats[i], (size_t)wanted, json);
+	return bad_value("--format is nagios or npd", name);
+}
+
+const struct command check_command = {
+	.name = "check",
+	.arguments = "[--format nagios|npd] [--cards N] [--json]",
+	.summary = "Give a monitor or a scheduler one line and an exit status",
+	.help = "Critical is a card that is failed, lost, fenced or missing, or has lost a chip.\n"
+		"Anything else that is wrong is a warning: lost coverage, a stuck CPU or a "
+		"stopped\n"
+		"daemon too. Bad arguments exit 3.\n\n"
+		"Options:\n"
+		"  --format nagios  exit 0 for ok, 1 for a warning, 2 for critical (the default)\n"
+		"  --format npd     for node-problem-detector: 0 for ok, 1 for critical, and 2,\n"
+		"                   which it calls unknown, for a warning\n"
+		"  --cards N        fewer cards than this is critical\n"
+		"  --json           print every problem as JSON\n\n"
+		"Examples:\n"
+		"  accelwardctl check\n"
+		"  accelwardctl check --format npd --cards 8\n",
+	.run = run,
+	.error_status = EXIT_UNKNOWN,
+};

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl drill: has the daemon rehearse an alert, and shows what each hook made of it. */
+#include <errno.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "base/control_socket.h"
+#include "output/text/field.h"
+
+static int add_severity(json_t *request, const char *name)
+{
+	for (enum priority priority = PRIORITY_CRITICAL; priority <= PRIORITY_INFO; priority++)
+		if (str_equal(name, priority_name(priority)))
+			return json_object_set_new(request, "severity",
+						   json_integer(priority - PRIORITY_CRITICAL));
+	return command_fail("\"%s\" is not one of critical, error, warning, notice, info", name);
+}
+
+static int fail(int error)
+{
+	if (error == -EACCES)
+		return command_fail("only root may run a drill: sudo accelwardctl drill");
+	if (error == -ENOENT || error == -ECONNREFUSED)
+		return command_fail("a drill needs the daemon; start it with: " START_DAEMON);
+	return command_fail("the daemon did not answer: %s", strerror(-error));
+}
+
+static void print_hooks(const json_t *answer)
+{
+	const json_t *hook;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "hooks"), i, hook)
+		printf("Hook %s: %s%s%s\n", json_text(hook, "name"), json_text(hook, "result"),
+		       json_text(hook, "detail")[0] ? ", " : "", json_text(hook, "detail"));
+	(void)fflush(stdout);
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = false;
+	const char *severity = NULL;
+	const struct flag flags[] = { { "json", .set = &json },
+				      { "severity", .value = &severity },
+				      { NULL } };
+	int first = command_parse(argc, argv, flags, 1), error;
+	AUTO_JSON json_t *request = json_pack("{ss}", "command", "drill");
+	AUTO_JSON json_t *status = NULL;
+	AUTO_JSON json_t *answer = NULL;
+	const json_t *cards, *card;
+
+	if (first < 0 || (severity && add_severity(request, severity) != 0))
+		return EXIT_ERROR;
+	status = view_status();
+	cards = json_object_get(status, "cards");
+	card = argv[first] ? card_pick(cards, argv[first]) : json_array_get(cards, 0);
+	if (argv[first] && !card)
+		return EXIT_ERROR;
+	json_put_text(request, "device", json_text(card, "device"));
+	/* A daemon that is frozen gets the usual patience. */
+	error = field_is_true(status, "running")
+			? control_call_within(request, DRILL_SECONDS_MAX, &answer)
+			: control_call(request, &answer);
+	if (error < 0)
+		return fail(error);
+	if (!json)
+		print_hooks(answer);
+	return command_print_answer(answer, json);
+}
+
+const struct command drill_command = {
+	.name = "drill",
+	.arguments = "[--json] [--severity LEVEL] [CARD]",
+	.summary = "Send a rehearsal through the journal and the hooks",
+	.help = "Raises an alert that is marked as a drill, waits for each hook's first run, and\n"
+		"exits 2 if one fails. It touches no card or process. The alert names CARD, or\n"
+		"the first card. Needs root.\n\n"
+		"Options:\n"
+		"  --severity LEVEL  critical, error, warning, notice or info. The default is\n"
+		"                    severity under [hooks]. The hooks run at every level.\n"
+		"  --json            print JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl drill\n"
+		"  sudo accelwardctl drill --severity critical npu6\n",
+	.run = run,
+};

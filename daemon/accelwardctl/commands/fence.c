@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl fence and clear: through the daemon, or through the module when it is alone. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "accelwardctl/capture.h"
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "base/control_socket.h"
+#include "base/file.h"
+#include "base/loop.h"
+#include "host/pci/config_space.h"
+#include "output/text/field.h"
+#include "vendor/health_check.h"
+#include "vendor/inspect/survey.h"
+
+#define MODULE_WAIT_MS 3000
+#define MODULE_POLL_MS 50
+
+struct change {
+	const char *verb, *reason;
+	bool force, json;
+	bool dead_chip; /* when the daemon last looked */
+	struct word device;
+};
+
+static int write_fenced(const char *device, bool fence)
+{
+	AUTO_CLOSE int fd = open(PATH(MODULE_FOLDER "/cards/%s/fenced", device),
+				 O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+
+	return fd < 0 ? -errno : fd_write_all(fd, fence ? "1\n" : "0\n", 2);
+}
+
+static bool is_latched(const json_t *card)
+{
+	return field_is(card, "state", "failed") || field_is(card, "state", "lost");
+}
+
+static bool has_settled(json_t *answer, bool fence)
+{
+	return module_read_card(answer) && field_is_true(answer, "fenced") == fence &&
+	       (fence || !is_latched(answer));
+}
+
+static int print_health(FILE *out, const void *request)
+{
+	struct health_report report = health_check(request);
+
+	return fwrite(&report, sizeof(report), 1, out) == 1 ? 0 : -EIO;
+}
+
+/* A card that is not on the bus is left for the module to refuse. */
+static struct health_report check_health(bdf_t device)
+{
+	static struct probe_card cards[CARDS_MAX];
+	static struct probe_request request;
+	struct card_place places[CARDS_MAX];
+	struct health_report report = { HEALTH_NOT_ASKED, .why = "it is not on the bus" };
+	enum aw_vendor vendor = AW_VENDOR_UNKNOWN;
+	int count = view_places(places), error;
+	struct bytes answer = { 0 };
+	struct config config = view_config();
+
+	for (int i = 0; i < count; i++) {
+		cards[i] = (struct probe_card){ places[i], true };
+		vendor = places[i].device == device ? places[i].vendor : vendor;
+	}
+	if (!survey_request(&(struct inspection){ &config, cards, count }, vendor, &request))
+		return report;
+	while (request.cards[request.card].place.device != device)
+		request.card++;
+	error = loop_init()
+			?: capture(print_health, &request,
+				   HEALTH_CHECK_DEADLINES * config.helper_deadline_ms, &answer);
+	if (error || !health_report_read(answer.data, answer.size, &report))
+		report = health_report_of_error(error);
+	free(answer.data);
+	return report;
+}
+
+/* The module shows a failed card as not fenced while it may not touch it. */
+static bool is_untouchable(json_t *card)
+{
+	struct config config = view_config();
+
+	return module_read_card(card) && field_is(card, "state", "failed") &&
+	       !field_is_true(card, "fenced") && config.mode == AW_MODE_CONTAIN &&
+	       !pci_may_ask_card(config.poll_card);
+}
+
+static bool passes_check(const struct change *change, json_t *card, struct phrase *message)
+{
+	struct health_report report = { HEALTH_BAD, .why = NOT_REACHED };
+
+	if (!is_untouchable(card))
+		report = check_health(bdf_parse(change->device.text));
+	if (report.health == HEALTH_NOT_ASKED && change->dead_chip)
+		report = (struct health_report){ HEALTH_BAD, .why = DEAD_CHIP_NOT_ASKED };
+	if (!health_passes(&report))
+		STR_ADD(message->text,
+			" It is unchanged: %s.%s To clear it all the same, add --force.",
+			report.why,
+			report.need == NEED_POWER_CYCLE ? " Only a power cycle can help." : "");
+	else
+		STR_ADD(message->text, " Its health check found this: %s.", report.why);
+	return health_passes(&report);
+}
+
+static int ask_module(const struct change *change, json_t **ret)
+{
+	const char *device = change->device.text;
+	bool fence = str_equal(change->verb, "fence"), ok;
+	AUTO_JSON json_t *card = json_pack("{ss}", "device", device);
+	struct phrase message = { "" }, remark = { "" };
+	int error = access(PATH(MODULE_FOLDER "/cards/%s/fenced", device), W_OK) < 0 ? -errno : 0;
+
+	ok = !error && (fence || change->force || passes_check(change, card, &remark));
+	error = ok ? write_fenced(device, fence) : error;
+	if (error < 0)
+		return error;
+	for (int waited = 0; !has_settled(card, fence) && ok && waited < MODULE_WAIT_MS;
+	     waited += MODULE_POLL_MS)
+		usleep(MODULE_POLL_MS * 1000);
+	if (ok && !fence && is_latched(card))
+		STR_ADD(remark.text, " It does not check out: reset it with the vendor's tool, or "
+				     "power cycle the host.");
+	ok = ok && has_settled(card, fence);
+	if (ok && change->force)
+		STR_ADD(remark.text, " Its health was not checked: try a job on it.");
+	phrase_add(&message, "%s is %s, and its state is %s.%s The daemon is not running", device,
+		   field_is_true(card, "fenced") ? "fenced" : "not fenced",
+		   json_text(card, "state"), remark.text);
+	STR_ADD(message.text, "%s%s.",
+		ok ? ": this outlives a reboot only once it has started" : "",
+		ok && change->reason ? ", and the reason is not kept" : "");
+	*ret = json_pack("{sbsssssssb}", "ok", ok, "message", message.text, "device", device,
+			 "state", json_text(card, "state"), "fenced",
+			 field_is_true(card, "fenced"));
+	return *ret ? 0 : -ENOMEM;
+}
+
+static int fail(const char *verb, const char *device, int error)
+{
+	if (error == -EACCES || (error == -EPERM && geteuid() != 0))
+		return command_fail("only root may %s a card: sudo accelwardctl %s %s", verb, verb,
+				    device);
+	if (error == -ENOENT)
+		return command_fail("cannot %s %s: the daemon is not running, and the module %s; "
+				    "start them with: " START_DAEMON,
+				    verb, device,
+				    module_is_loaded() ? "does not know this card"
+						       : "is not loaded");
+	if (error == -ETIMEDOUT || error == -ECONNRESET)
+		return command_fail(
+			"the daemon did not answer, and may yet %s %s; see accelwardctl status",
+			verb, device);
+	return command_fail("cannot %s %s: %s", verb, device, strerror(-error));
+}
+
+static int make_change(const struct change *change)
+{
+	AUTO_JSON json_t *request =
+		json_pack("{ssss}", "command", change->verb, "device", change->device.text);
+	AUTO_JSON json_t *answer = NULL;
+	int error;
+
+	json_put_text(request, "reason", change->reason);
+	if (change->force)
+		json_object_set_new(request, "force", json_true());
+	error = str_equal(change->verb, "clear")
+			? control_call_within(request, CLEAR_SECONDS_MAX + 5, &answer)
+			: control_call(request, &answer);
+	if (error == -ENOENT || error == -ECONNREFUSED)
+		error = ask_module(change, &answer);
+	if (error < 0)
+		return fail(change->verb, change->device.text, error);
+	return command_print_answer(answer, change->json);
+}
+
+static int run(int argc, char **argv)
+{
+	struct change change = { argv[0] };
+	const struct flag own = str_equal(argv[0], "fence")
+					? (struct flag){ "reason", .value = &change.reason }
+					: (struct flag){ "force", .set = &change.force };
+	const struct flag flags[] = { { "json", .set = &change.json }, own, { NULL } };
+	int first = command_parse(argc, argv, flags, 1);
+	AUTO_JSON json_t *status = NULL;
+	const json_t *card;
+
+	if (first < 0)
+		return EXIT_ERROR;
+	if (change.reason && strlen(change.reason) > FENCE_REASON_MAX)
+		return command_fail("the reason is too long: it may have %d bytes",
+				    FENCE_REASON_MAX);
+	if (!argv[first])
+		return command_fail("name the card to %s; accelwardctl status lists them", argv[0]);
+	status = view_status();
+	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
+	if (!card)
+		return EXIT_ERROR;
+	change.device = bdf_word(bdf_parse(json_text(card, "device")));
+	for (size_t i = 0; i < CHIPS_MAX; i++)
+		change.dead_chip |=
+			field_is_true(json_array_get(json_object_get(card, "chips"), i), "lost");
+	return make_change(&change);
+}
+
+#define CARD_HELP                                                                         \
+	"CARD is an address (0000:01:00.0 or 01:00.0) or a vendor's name (npu6, dcu0).\n" \
+	"Among several DCUs, a name is taken only if hy-smi --showbus confirms it.\n"     \
+	"Needs root. With the daemon stopped, the request goes to the module.\n\n"        \
+	"Options:\n"                                                                      \
+	"  --json         print JSON\n"
+
+const struct command fence_command = {
+	.name = "fence",
+	.arguments = "[--reason TEXT] [--json] CARD",
+	.summary = "Cut a card off from the host's memory and interrupts",
+	.help = "Turns off the card's DMA and interrupts, and keeps them off until clear, after a\n"
+		"reboot too. It is an incident, and is alerted. Jobs on the card, on both chips of "
+		"a\n"
+		"Duo, stop making progress. It acts in observe mode too.\n\n" CARD_HELP
+		"  --reason TEXT  why, for the incident and the status\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl fence 01:00.0\n"
+		"  sudo accelwardctl fence --reason \"wrong results\" npu6\n",
+	.run = run,
+};
+
+const struct command clear_command = {
+	.name = "clear",
+	.arguments = "[--force] [--json] CARD",
+	.summary = "Lift a card's fence, and return it to ok if it checks out",
+	.help = "Runs the health check. If the card fails that, it stays as it was, and the "
+		"command\n"
+		"exits 2 and says why. On a card in service, it accepts a link that has always "
+		"been\n"
+		"narrow or slow.\n\n" CARD_HELP
+		"  --force        leave out the health check, and accept any link\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl clear 01:00.0\n"
+		"  sudo accelwardctl clear --force npu6\n",
+	.run = run,
+};

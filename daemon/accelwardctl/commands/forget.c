@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl forget */
+#include <errno.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "base/control_socket.h"
+#include "output/incident_json.h"
+#include "output/text/field.h"
+#include "store/expected.h"
+
+static int forget_without_daemon(const char *name, json_t **ret)
+{
+	struct phrase message = { "" };
+	struct expected expected;
+	int error = expected_load(&expected);
+	bool found = !error && expected_forget(&expected, name);
+
+	if (found) {
+		error = expected_save(&expected);
+		STR_ADD(message.text, "The host is no longer expected to have: %s.", name);
+	} else {
+		STR_SET(message.text,
+			str_equal(name, "history")
+				? "That needs the daemon; start it with: " START_DAEMON
+				: "That is not missing, so there is nothing to forget.");
+	}
+	*ret = json_pack("{sbss}", "ok", found, "message", message.text);
+	return error;
+}
+
+static int forget(const char *name, bool json)
+{
+	AUTO_JSON json_t *request = json_pack("{ssss}", "command", "forget", "name", name);
+	AUTO_JSON json_t *answer = NULL;
+	int error = control_call(request, &answer);
+
+	if (error == -ENOENT || error == -ECONNREFUSED)
+		error = forget_without_daemon(name, &answer);
+	if (error == -EACCES)
+		return command_fail("only root may do that: sudo accelwardctl forget %s", name);
+	if (error < 0)
+		return command_fail("cannot forget %s: %s", name, strerror(-error));
+	return command_print_answer(answer, json);
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = false;
+	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
+	int first = command_parse(argc, argv, flags, 1);
+	AUTO_JSON json_t *status = NULL;
+	const json_t *missing, *card;
+
+	if (first < 0)
+		return EXIT_ERROR;
+	if (!argv[first])
+		return command_fail(
+			"name what to forget; accelwardctl status lists what is missing");
+	if (str_list_has("module, watchdog, history", argv[first]))
+		return forget(argv[first], json);
+	status = view_status();
+	missing = json_object_get(status, "missing_cards");
+	if (json_array_size(missing) == 0)
+		return command_fail("no card is missing, so there is none to forget");
+	card = card_pick_missing(missing, argv[first]);
+	return card ? forget(json_text(card, "device"), json) : EXIT_ERROR;
+}
+
+const struct command forget_command = {
+	.name = "forget",
+	.arguments = "[--json] CARD|module|watchdog|history",
+	.summary = "Stop expecting a card, the module or a watchdog that is gone",
+	.help = "A card that the host had is critical while it is missing, and so long as the\n"
+		"module or a watchdog is gone there is a warning. This ends that, until the thing\n"
+		"has been there again. With history, it ends the warning of lines in the history\n"
+		"that cannot be read. It deletes no incident. Needs root.\n\n"
+		"Options:\n"
+		"  --json  print JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl forget 01:00.0\n"
+		"  sudo accelwardctl forget module\n",
+	.run = run,
+};

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl maintenance: stores the window, so that it outlasts a reboot, and tells the daemon.
+ */
+#include "store/maintenance.h"
+
+#include <errno.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/overview.h"
+#include "accelwardctl/view/view.h"
+#include "base/clock.h"
+#include "base/control_socket.h"
+#include "config/values.h"
+#include "output/text/field.h"
+
+#define DEFAULT_LENGTH "1h"
+#define SHORTEST "1s"
+#define LONGEST "7d"
+
+/* The daemon's word, or while it is down the file's. NULL when maintenance is off. */
+static json_t *current_window(void)
+{
+	AUTO_JSON json_t *status = view_status();
+	struct maintenance stored;
+
+	if (field_is_true(status, "running"))
+		return json_incref(json_object_get(status, "maintenance"));
+	return maintenance_load(&stored) == 0 && maintenance_left_ms(&stored, clock_wall_ms()) > 0
+		       ? maintenance_json(&stored)
+		       : NULL;
+}
+
+static void add_window(json_t *answer, json_t *window)
+{
+	json_object_set_new(answer, "on", json_boolean(window));
+	if (window)
+		json_object_update(answer, window);
+}
+
+static int show(bool json)
+{
+	AUTO_JSON json_t *window = current_window();
+	AUTO_JSON json_t *answer = json_object();
+
+	add_window(answer, window);
+	if (json)
+		return command_print_json(answer);
+	if (window)
+		maintenance_print(stdout, window);
+	else
+		printf("Maintenance is off.\n");
+	return EXIT_SUCCESS;
+}
+
+static json_t *answer_without_daemon(bool on)
+{
+	struct phrase message = { "" };
+
+	STR_ADD(message.text, "Maintenance is %s from the daemon's next start; it is not running.",
+		on ? "on" : "off");
+	if (module_is_loaded())
+		STR_ADD(message.text, " Until then the module keeps the mode that it has.");
+	return json_pack("{sbss}", "ok", true, "message", message.text);
+}
+
+/* A NULL window ends it. A disk that fails must not keep the daemon from hearing of it. */
+static int change(const struct maintenance *window, bool json)
+{
+	AUTO_JSON json_t *object = window ? maintenance_json(window) : NULL;
+	AUTO_JSON json_t *request = json_pack("{ss}", "command", "maintenance");
+	AUTO_JSON json_t *answer = NULL;
+	int error, stored = window ? maintenance_save(window) : maintenance_remove();
+
+	if (object)
+		json_object_set(request, "window", object);
+	error = stored == -EACCES ? stored : control_call(request, &answer);
+	if (error == -EACCES)
+		return command_fail("only root may turn maintenance %s: use sudo",
+				    window ? "on" : "off");
+	if (error == -ENOENT || error == -ECONNREFUSED) {
+		if (stored < 0)
+			return command_fail("nothing has changed: " MAINTENANCE_PATH ": %s",
+					    strerror(-stored));
+		answer = answer_without_daemon(window);
+	} else if (error < 0) {
+		return command_fail("the daemon did not answer (%s); see accelwardctl maintenance",
+				    strerror(-error));
+	}
+	add_window(answer, object);
+	error = command_print_answer(answer, json);
+	if (stored < 0)
+		return command_fail("that holds only until the daemon restarts: " MAINTENANCE_PATH
+				    ": %s",
+				    strerror(-stored));
+	return error;
+}
+
+static int run(int argc, char **argv)
+{
+	const char *length = NULL, *reason = NULL, *verb;
+	bool json = false;
+	const struct flag flags[] = { { "json", .set = &json },
+				      { "for", .value = &length },
+				      { "reason", .value = &reason },
+				      { NULL } };
+	int first = command_parse(argc, argv, flags, 1);
+	struct maintenance window = { clock_wall_ms() };
+	char why[160];
+	int64_t length_ms;
+
+	if (first < 0)
+		return EXIT_ERROR;
+	verb = argv[first] ?: "";
+	if (!str_equal(verb, "on")) {
+		if (argv[first] && !str_equal(verb, "off"))
+			return command_fail("maintenance takes on or off, not \"%s\"", verb);
+		if (length || reason)
+			return command_fail("--for and --reason go with maintenance on");
+		return argv[first] ? change(NULL, json) : show(json);
+	}
+	if (duration_read(length ?: DEFAULT_LENGTH, SHORTEST, LONGEST, &length_ms, why,
+			  sizeof(why)) < 0)
+		return command_fail("--for: %s", why);
+	if (reason && strlen(reason) >= sizeof(window.reason))
+		return command_fail("--reason: longer than %zu bytes", sizeof(window.reason) - 1);
+	window.until_ms = window.since_ms + length_ms;
+	STR_SET(window.reason, reason ?: "");
+	str_clean(window.reason);
+	return change(&window, json);
+}
+
+const struct command maintenance_command = {
+	.name = "maintenance",
+	.arguments = "[--for TIME] [--reason TEXT] [--json] [on|off]",
+	.summary = "Suspend all action for a while, as for a driver or firmware update",
+	.help = "While it is on, the daemon holds no vendor's library or device open, and fences,\n"
+		"signals, resets and reboots nothing. Faults are recorded at a low priority. It\n"
+		"outlasts a reboot, and ends by itself. With no argument, shows whether it is "
+		"on.\n\n"
+		"Options:\n"
+		"  --for TIME     how long, from " SHORTEST " to " LONGEST
+		"; the default is " DEFAULT_LENGTH "\n"
+		"  --reason TEXT  shown in the status\n"
+		"  --json         print JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl maintenance on --for 2h --reason 'firmware update'\n"
+		"  sudo accelwardctl maintenance off\n",
+	.run = run,
+};

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl metrics */
+#include "output/metrics.h"
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "output/incident_json.h"
+
+/* A stopped daemon is no error here: a job that saves the output must save accelward_up 0. */
+static int run(int argc, char **argv)
+{
+	bool json = false;
+	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
+	AUTO_JSON json_t *status = NULL;
+	AUTO_JSON json_t *answer = NULL;
+	struct config config = view_config();
+
+	if (command_parse(argc, argv, flags, 0) < 0)
+		return EXIT_ERROR;
+	status = view_status();
+	answer = json_pack("{so}", "metrics",
+			   metrics_of(status, metrics_lifetime_ms(config.metrics_interval_ms)));
+	if (!status || !answer)
+		return command_fail("out of memory");
+	if (!json) {
+		metrics_print(stdout, json_object_get(answer, "metrics"));
+		return EXIT_SUCCESS;
+	}
+	/* Sizes and times need more digits than command_print_json() gives. */
+	(void)json_dumpf(answer, stdout,
+			 JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15));
+	putchar('\n');
+	return EXIT_SUCCESS;
+}
+
+const struct command metrics_command = {
+	.name = "metrics",
+	.arguments = "[--json]",
+	.summary = "Print the status as Prometheus metrics",
+	.help = "The daemon writes the same for node_exporter when folder is set under [metrics].\n"
+		"With the daemon stopped, this prints accelward_up 0 and still exits 0.\n\n"
+		"Options:\n"
+		"  --json  print JSON\n\n"
+		"Examples:\n"
+		"  accelwardctl metrics\n"
+		"  accelwardctl metrics | grep '^accelward_card_state.* 1$'\n",
+	.run = run,
+};

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl postmortem */
+#include "recorder/postmortem/judge.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "accelwardctl/command.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "output/incident_json.h"
+#include "output/text/terminal.h"
+#include "recorder/postmortem/files.h"
+#include "recorder/postmortem/report.h"
+
+struct options {
+	bool json, records, last;
+	const char *path;
+	json_t *earlier; /* the other saved files, newest first */
+};
+
+/* The newest end that a daemon looked into, unless that was clean; else where the file stops. */
+static const struct recorded_run *choose_run(const struct recording *recording, bool last)
+{
+	const struct recorded_run *final = &recording->runs[recording->run_count - 1];
+
+	for (size_t i = recording->run_count; !last && i-- > 0;)
+		if (recording->runs[i].reviewed)
+			return recording->runs[i].stopped ? final : &recording->runs[i];
+	return final;
+}
+
+static void print_footer(const struct options *options, const struct recording *recording,
+			 const struct recorded_run *run)
+{
+	json_t *path;
+	size_t i;
+
+	(void)putchar('\n');
+	paragraph_print(stdout, "", STYLE_DIM, "From %s.%s",
+			str_equal(options->path, "-") ? "standard input" : options->path,
+			run == &recording->runs[recording->run_count - 1]
+				? ""
+				: " The file goes on after this; --last shows where it stops.");
+	if (recording->unreadable)
+		paragraph_print(
+			stdout, "", STYLE_WARNING,
+			"%zu records are of a later version of accelward, and were left out.",
+			recording->unreadable);
+	json_array_foreach(options->earlier, i, path)
+		if (!strstr(json_string_value(path), "-clean."))
+			paragraph_print(stdout, "Earlier: ", STYLE_DIM,
+					"accelwardctl postmortem %s", json_string_value(path));
+}
+
+static int show(const struct options *options, const struct recording *recording,
+		struct flight *flight)
+{
+	const struct recorded_run *run = choose_run(recording, options->last);
+	AUTO_JSON json_t *answer = NULL;
+	struct postmortem postmortem;
+	struct incident *incident;
+
+	recording_replay(recording, run, SERIES_SPAN_MS, flight_add, flight);
+	postmortem_judge(flight, &postmortem);
+	incident = postmortem_incident(flight, &postmortem);
+	if (!incident)
+		return command_fail("out of memory");
+	answer = postmortem_json(flight, &postmortem, incident);
+	incident_free(incident);
+	json_put_text(answer, "file", options->path);
+	json_put_number(answer, "records", (int64_t)recording->count);
+	json_object_set(answer, "earlier", options->earlier);
+	if (options->json)
+		return command_print_json(answer);
+	postmortem_print(stdout, answer);
+	print_footer(options, recording, run);
+	return EXIT_SUCCESS;
+}
+
+static void print_record(UNUSED void *data, const struct record *record)
+{
+	AUTO_JSON json_t *object = record_json(record);
+
+	(void)json_dumpf(object, stdout, JSON_STORED);
+	(void)putchar('\n');
+}
+
+static int answer_from(const struct options *options, const struct recording *recording)
+{
+	struct flight *flight;
+	int status;
+
+	if (options->records && recording->count > 0) {
+		recording_each(recording, print_record, NULL);
+		return EXIT_SUCCESS;
+	}
+	if (recording->run_count == 0)
+		return command_fail("%s: %s", options->path,
+				    recording->unreadable
+					    ? "a later version of accelward wrote it"
+					    : "it holds no record of the flight recorder; for a "
+					      "log, use accelwardctl diagnose");
+	flight = flight_new();
+	status = flight ? show(options, recording, flight) : command_fail("out of memory");
+	flight_free(flight);
+	return status;
+}
+
+static int refuse(const char *path)
+{
+	return command_fail(
+		"%s quotes jobs' output and the kernel's log, so only root may read it: "
+		"use sudo",
+		path);
+}
+
+static int read_file(const struct options *options)
+{
+	AUTO_CLOSE int fd = str_equal(options->path, "-")
+				    ? dup(STDIN_FILENO)
+				    : open(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct recording recording = { .count = 0 };
+	int error = fd < 0 ? -errno : recording_read(fd, &recording);
+	int status = error == -EACCES && str_after(options->path, PATH(STATE_FOLDER))
+			     ? refuse(options->path)
+		     : error ? command_fail("%s: %s", options->path, strerror(-error))
+			     : answer_from(options, &recording);
+
+	recording_free(&recording);
+	return status;
+}
+
+static int say_none(const struct options *options)
+{
+	AUTO_JSON json_t *answer = json_pack("{ss}", "ending", "none");
+
+	if (options->json)
+		return command_print_json(answer);
+	paragraph_print(stdout, "", STYLE_PLAIN, "No reboot or crash is on record.%s",
+			file_exists(PATH(RECORDER_PATH))
+				? " --last shows the recorder's latest minutes."
+				: " The flight recorder has not run on this host.");
+	return EXIT_SUCCESS;
+}
+
+static int read_newest(struct options *options)
+{
+	bool ours = file_is_ours(PATH(POSTMORTEM_FOLDER));
+	glob_t files;
+	int status;
+
+	if (!postmortems_list(ours ? POSTMORTEM_FOLDER : POSTMORTEM_PUBLIC_FOLDER, &files))
+		return !ours && file_exists(PATH(POSTMORTEM_FOLDER))
+			       ? refuse(PATH(POSTMORTEM_FOLDER))
+			       : say_none(options);
+	options->path = files.gl_pathv[files.gl_pathc - 1];
+	for (size_t i = files.gl_pathc - 1; i-- > 0;)
+		json_array_append_new(options->earlier, json_string(files.gl_pathv[i]));
+	status = read_file(options);
+	globfree(&files);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	AUTO_JSON json_t *earlier = json_array();
+	struct options options = { .earlier = earlier };
+	const struct flag flags[] = { { "json", 0, &options.json },
+				      { "last", 0, &options.last },
+				      { "records", 0, &options.records },
+				      { NULL } };
+	struct path ring = path_of(RECORDER_PATH);
+	int first = command_parse(argc, argv, flags, 1);
+
+	if (first < 0)
+		return EXIT_ERROR;
+	if (first == argc && !options.last && !options.records)
+		return read_newest(&options);
+	if (first == argc && file_exists(ring.text) && !file_is_ours(ring.text))
+		return refuse(ring.text);
+	options.path = first < argc ? argv[first] : ring.text;
+	return read_file(&options);
+}
+
+const struct command postmortem_command = {
+	.name = "postmortem",
+	.arguments = "[--json] [--last] [--records] [FILE]",
+	.summary = "Explain how the last boot ended",
+	.help = "Says whether the last end was a shutdown, a crash of the daemon, a watchdog "
+		"reset, a\n"
+		"panic or a power loss, and whether memory, heat, power or the link was involved.\n"
+		"FILE is a recorder or a saved post-mortem, from any host; - is standard input.\n"
+		"Only root sees quoted log lines, and may use --last or --records on this host.\n"
+		"\n"
+		"  --json     for programs\n"
+		"  --last     where the recorder stops, rather than the last end that was "
+		"reported\n"
+		"  --records  every record, one JSON object a line\n"
+		"\n"
+		"  accelwardctl postmortem\n"
+		"  accelwardctl postmortem --last /mnt/var/lib/accelward/recorder\n",
+	.run = run,
+};

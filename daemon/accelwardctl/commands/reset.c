@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl reset */
+#include <errno.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/view.h"
+#include "base/control_socket.h"
+#include "output/text/field.h"
+
+/* Each step has a deadline of its own in the daemon. */
+#define PATIENCE_S (4 * 3600)
+
+static int fail(const char *device, int error)
+{
+	if (error == -EACCES || error == -EPERM)
+		return command_fail("only root may reset a card: sudo accelwardctl reset %s",
+				    device);
+	if (error == -ENOENT || error == -ECONNREFUSED)
+		return command_fail("cannot reset %s: the daemon is not running, and only it knows "
+				    "who uses the card; start it with: " START_DAEMON,
+				    device);
+	if (error == -ETIMEDOUT || error == -ECONNRESET)
+		return command_fail("the daemon did not answer, and a reset of %s may be under "
+				    "way; see accelwardctl status",
+				    device);
+	return command_fail("cannot reset %s: %s", device, strerror(-error));
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = false, force = false;
+	const struct flag flags[] = { { "json", .set = &json },
+				      { "force", .set = &force },
+				      { NULL } };
+	int error, first = command_parse(argc, argv, flags, 1);
+	AUTO_JSON json_t *status = NULL;
+	AUTO_JSON json_t *request = NULL;
+	AUTO_JSON json_t *answer = NULL;
+	const json_t *card;
+	struct word device;
+
+	if (first < 0)
+		return EXIT_ERROR;
+	if (!argv[first])
+		return command_fail("name the card to reset; accelwardctl status lists them");
+	status = view_status();
+	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
+	if (!card)
+		return EXIT_ERROR;
+	device = bdf_word(bdf_parse(json_text(card, "device")));
+	request = json_pack("{sssssb}", "command", "reset", "device", device.text, "force", force);
+	if (isatty(STDERR_FILENO) && geteuid() == 0 && field_is_true(status, "running"))
+		(void)fprintf(stderr, "Waiting for the daemon; a reset can take minutes, and goes "
+				      "on if you leave.\n");
+	error = control_call_within(request, PATIENCE_S, &answer);
+	return error < 0 ? fail(device.text, error) : command_print_answer(answer, json);
+}
+
+const struct command reset_command = {
+	.name = "reset",
+	.arguments = "[--force] [--json] CARD",
+	.summary = "Reset a card, check its health, and put it back in service",
+	.help = "Waits until the card is in service, on probation. It ends no job, and exits 2 "
+		"with\n"
+		"the reason while a process has memory on either chip, if the reset would hit "
+		"another\n"
+		"device, if the vendor's agent manages resets, or if only a power cycle can help.\n"
+		"Needs root and the daemon. It acts in observe mode too.\n"
+		"Among several DCUs, a name is taken only if hy-smi --showbus confirms it.\n\n"
+		"Options:\n"
+		"  --force  also past the card's budget, or when its holders cannot be listed\n"
+		"  --json   print JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl reset 01:00.0\n"
+		"  sudo accelwardctl reset --force npu6\n",
+	.run = run,
+};

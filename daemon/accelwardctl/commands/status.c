@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl status */
+#include "accelwardctl/command.h"
+#include "accelwardctl/view/overview.h"
+#include "accelwardctl/view/view.h"
+#include "output/text/field.h"
+#include "output/text/table.h"
+#include "output/text/text.h"
+
+#define RECENT_SHOWN 3
+
+static void print_coverage(json_t *coverage)
+{
+	static const struct column columns[] = { { NULL }, { NULL }, { NULL, COLUMN_WRAP } };
+	struct table table = TABLE(columns);
+	struct phrase full = { "" };
+	const json_t *item;
+	const char *name;
+	bool gaps;
+
+	json_object_foreach(coverage, name, item) {
+		if (field_is(item, "state", "full")) {
+			phrase_add(&full, "%s", name);
+			continue;
+		}
+		table_add_text(&table, name);
+		table_add(&table, STYLE_WARNING, "%s",
+			  field_is(item, "state", "none") ? "not covered" : "partial");
+		table_add_text(&table, json_text(item, "reason"));
+	}
+	gaps = table.cell_count > 0;
+	heading_print(stdout, "Coverage");
+	table_flush(&table, stdout, 2);
+	if (full.text[0])
+		paragraph_print(stdout, "  ", STYLE_PLAIN, "Full: %s.%s", full.text,
+				gaps ? " For fixes: accelwardctl doctor" : "");
+}
+
+static void print_host(const json_t *status)
+{
+	AUTO_JSON json_t *recent = NULL;
+
+	headline_print(stdout, status);
+	cards_print(stdout, status, false);
+	attention_print(stdout, status);
+	users_print(stdout, status, HOLDERS_COMMAND);
+	if (field_is_true(status, "running"))
+		print_coverage(json_object_get(status, "coverage"));
+	/* The history is on a disk, which may be the thing that hangs. */
+	(void)fflush(stdout);
+	recent = view_recent_incidents(RECENT_SHOWN);
+	recent_print(stdout, recent);
+}
+
+static void print_card(const json_t *status, const json_t *card)
+{
+	headline_print(stdout, status);
+	cards_print(stdout, status, false);
+	attention_print(stdout, status);
+	users_print(stdout, status, HOLDERS_SPARK);
+	jobs_print(stdout, json_object_get(card, "holders"));
+	card_charts_print(stdout, card, "The last minutes",
+			  field_is_true(status, "running") ? "now" : "last reading");
+	heading_print(stdout, "Details");
+	card_facts_print(stdout, card, NULL);
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = false;
+	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
+	int first = command_parse(argc, argv, flags, 1), result = EXIT_SUCCESS;
+	AUTO_JSON json_t *status = first < 0 ? NULL : view_status();
+	json_t *card = NULL;
+
+	if (!status)
+		return EXIT_ERROR;
+	if (argv[first]) {
+		card = card_pick(json_object_get(status, "cards"), argv[first]);
+		if (!card)
+			return EXIT_ERROR;
+		json_object_set_new(status, "cards", json_pack("[O]", card));
+	}
+	if (json)
+		result = command_print_json(status);
+	else if (card)
+		print_card(status, card);
+	else
+		print_host(status);
+	return view_exit_status(status, result);
+}
+
+const struct command status_command = {
+	.name = "status",
+	.arguments = "[--json] [CARD]",
+	.summary = "Show each card's state and readings, and who holds its memory",
+	.help = "With a CARD, also shows its versions, link and last minutes. Only root sees\n"
+		"command lines. Exits 2 when the daemon is not running.\n\n"
+		"Options:\n"
+		"  --json  print JSON\n\n"
+		"Examples:\n"
+		"  accelwardctl status\n"
+		"  accelwardctl status npu6\n"
+		"  accelwardctl status --json | jq '.cards[] | select(.state != \"ok\")'\n",
+	.run = run,
+};

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelwardctl diagnose: says what went wrong, from saved logs alone. */
+#include <stdarg.h>
+
+#include "accelwardctl/command.h"
+#include "accelwardctl/diagnose/answer.h"
+#include "accelwardctl/diagnose/input.h"
+#include "accelwardctl/diagnose/timeline.h"
+#include "config/config.h"
+#include "output/incident_json.h"
+#include "output/text/field.h"
+#include "output/text/terminal.h"
+#include "output/text/text.h"
+
+#define EXIT_FAULTS 1
+
+struct diagnosis {
+	struct tally tally;
+	uint64_t lines;
+	bool year_guessed;
+	json_t *warnings;
+	int file_count;
+	struct log_file files[];
+};
+
+PRINTF(2, 3) static void add_warning(struct diagnosis *diagnosis, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	json_array_append_new(diagnosis->warnings, json_string(str_clean(text)));
+	(void)fprintf(stderr, "accelwardctl: warning: %s\n", text);
+}
+
+static int read_log(struct diagnosis *diagnosis, int index)
+{
+	struct log_file *file = &diagnosis->files[index];
+	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, tally_add, &diagnosis->tally);
+	struct parser_totals totals;
+	int status;
+
+	if (!parser)
+		return command_fail("out of memory");
+	diagnosis->tally.file = index;
+	diagnosis->tally.file_name = diagnosis->file_count > 1 ? input_name(file->path) : NULL;
+	status = input_read(file->path, parser);
+	parser_flush(parser);
+	totals = parser_totals(parser);
+	parser_free(parser);
+	if (!status && !totals.lines)
+		return command_fail("%s is empty", input_name(file->path));
+	diagnosis->lines += totals.lines;
+	file->year_guessed = totals.year_guessed;
+	file->dated_ms = totals.dated_ms;
+	diagnosis->year_guessed |= totals.year_guessed;
+	if (totals.lines_cut)
+		add_warning(diagnosis,
+			    "%s: %s longer than %s, and cut to that; the first is line %llu",
+			    input_name(file->path),
+			    totals.lines_cut == 1 ? "one line is" : "several lines are",
+			    bytes_word(PARSER_LINE_MAX).text,
+			    (unsigned long long)totals.first_line_cut);
+	return status;
+}
+
+static void print_notes(const json_t *notes)
+{
+	for (size_t i = 0; i < json_array_size(notes); i++) {
+		const json_t *note = json_array_get(notes, i),
+			     *advice = json_object_get(note, "advice");
+		const char *file = json_text(note, "file");
+
+		if (i == 0)
+			heading_print(stdout, "Notes, which alone prove no fault of a card");
+		paragraph_print(stdout, "  - ", STYLE_PLAIN, "%s.", json_text(note, "meaning"));
+		paint(stdout, STYLE_DIM, "    > %s%s%lld: %s", file, *file ? ":" : "line ",
+		      field_integer(note, "line"), json_text(note, "text"));
+		(void)putchar('\n');
+		for (size_t j = 0; j < json_array_size(advice); j++)
+			paragraph_print(stdout, "    ", STYLE_PLAIN, "%s",
+					json_string_value(json_array_get(advice, j)));
+	}
+}
+
+static void print_text(const json_t *answer, uint64_t lines)
+{
+	const json_t *incidents = json_object_get(answer, "incidents");
+	size_t count = json_array_size(incidents);
+
+	if (count == 0)
+		paragraph_print(stdout, "", STYLE_PLAIN,
+				"No known fault in %s. That does not prove the cards healthy: a "
+				"VMFault may show only in the job's output, and a PCIe error only "
+				"in the kernel's log or the BMC's.",
+				plural_word(lines, "line").text);
+	if (count > 1) {
+		paragraph_print(stdout, "", STYLE_BOLD, "%zu incidents in %s", count,
+				plural_word(lines, "line").text);
+		incident_list_print(stdout, incidents, 2);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (count > 1)
+			(void)putchar('\n');
+		incident_print(stdout, json_array_get(incidents, i));
+	}
+	print_notes(json_object_get(answer, "notes"));
+	if (count && field_is_true(answer, "year_guessed")) {
+		(void)putchar('\n');
+		paragraph_print(stdout, "", STYLE_DIM,
+				"The log's dates give no year, so the year shown is a guess.");
+	}
+}
+
+static int report(struct diagnosis *diagnosis, bool as_json)
+{
+	AUTO_JSON json_t *answer = json_object();
+
+	timeline_make(&diagnosis->tally, diagnosis->files, diagnosis->file_count);
+	for (int i = 0; i < diagnosis->file_count; i++)
+		if (diagnosis->files[i].place_guessed)
+			add_warning(diagnosis,
+				    "%s has no dates, so its last fault is taken to be as late as "
+				    "that of the other logs",
+				    input_name(diagnosis->files[i].path));
+	if (diagnosis->tally.left_out)
+		add_warning(diagnosis,
+			    "%llu more events, of signatures that are shown, are counted but not "
+			    "listed",
+			    (unsigned long long)diagnosis->tally.left_out);
+	answer_fill(answer, &diagnosis->tally);
+	json_put_number(answer, "lines", (int64_t)diagnosis->lines);
+	if (diagnosis->year_guessed)
+		json_object_set_new(answer, "year_guessed", json_true());
+	json_object_set(answer, "warnings", diagnosis->warnings);
+	if (!as_json)
+		print_text(answer, diagnosis->lines);
+	else if (command_print_json(answer) != 0)
+		return EXIT_ERROR;
+	return json_array_size(json_object_get(answer, "events")) ? EXIT_FAULTS : 0;
+}
+
+static int diagnose(char *const *paths, int count, bool as_json)
+{
+	AUTO_FREE struct diagnosis *diagnosis =
+		calloc(1, sizeof(*diagnosis) + (size_t)count * sizeof(struct log_file));
+	AUTO_JSON json_t *warnings = json_array();
+	struct config defaults;
+	int failure = 0, status = 0;
+
+	if (!diagnosis)
+		return command_fail("out of memory");
+	config_defaults(&defaults);
+	diagnosis->tally.gap_ms = defaults.incident_gap_ms;
+	diagnosis->warnings = warnings;
+	diagnosis->file_count = count;
+	for (int i = 0; i < count; i++) {
+		diagnosis->files[i].path = paths[i];
+		failure |= read_log(diagnosis, i);
+	}
+	/* One bad file does not hide what the others show. */
+	if (diagnosis->lines)
+		status = report(diagnosis, as_json);
+	tally_clear(&diagnosis->tally);
+	return failure ? failure : status;
+}
+
+static int run(int argc, char **argv)
+{
+	static char dash[] = "-";
+	char *const standard_input = dash;
+	bool as_json = false;
+	const struct flag flags[] = { { "json", 0, &as_json }, { NULL } };
+	int first = command_parse(argc, argv, flags, argc);
+
+	if (first < 0)
+		return EXIT_ERROR;
+	if (first < argc)
+		return diagnose(argv + first, argc - first, as_json);
+	if (isatty(STDIN_FILENO))
+		(void)fputs("Paste the log, then press Ctrl-D.\n", stderr);
+	return diagnose(&standard_input, 1, as_json);
+}
+
+const struct command diagnose_command = {
+	.name = "diagnose",
+	.arguments = "[--json] [FILE...]",
+	.summary = "Say what went wrong, from saved logs",
+	.help = "Reads kernel logs, journals, container and job output, CANN plogs and BMC logs, "
+		"plain or\n"
+		"compressed, and puts them on one timeline. With no FILE, or with -, it reads "
+		"standard input.\n"
+		"It needs no root, module or card. Dates with no zone are read in the zone of TZ.\n"
+		"\n"
+		"Exits 0 if it finds no fault, 1 if it does, and 2 if a log cannot be read.\n"
+		"\n"
+		"  dmesg | accelwardctl diagnose\n"
+		"  docker logs vllm 2>&1 | accelwardctl diagnose\n"
+		"  accelwardctl diagnose /var/log/messages* vllm.log\n",
+	.run = run,
+};

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "accelwardctl/doctor/checkup.h"
+
+#include <stdarg.h>
+
+#include "accelwardctl/view/view.h"
+#include "base/loop.h"
+#include "config/file.h"
+#include "output/text/field.h"
+#include "output/text/table.h"
+
+json_t *finding_add(struct checkup *checkup, const char *check, enum vendor_result result,
+		    const char *fix, const char *format, ...)
+{
+	static const char *const results[] = {
+		[VENDOR_OK] = "ok", [VENDOR_UNKNOWN] = "unknown", [VENDOR_GAP] = "gap"
+	};
+	json_t *finding = json_pack("{ssss}", "check", check, "result", results[result]);
+	struct phrase text;
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(text.text, sizeof(text.text), format, args);
+	va_end(args);
+	json_put_text(finding, "text", text.text);
+	json_put_text(finding, "fix", result == VENDOR_OK ? NULL : fix);
+	return json_array_append_new(checkup->findings, finding) == 0 ? finding : NULL;
+}
+
+static void check_daemon(struct checkup *checkup)
+{
+	const json_t *status = checkup->status;
+
+	if (!field_is_true(status, "running"))
+		finding_add(checkup, "daemon", VENDOR_GAP,
+			    START_DAEMON "; if that fails, read journalctl -u accelward", "%s",
+			    json_text(status, "problem"));
+	else if (!field_is(status, "version", ACCELWARD_VERSION))
+		finding_add(checkup, "daemon", VENDOR_GAP, "sudo systemctl restart accelward",
+			    "release %s is running, but %s is installed",
+			    json_text(status, "version"), ACCELWARD_VERSION);
+	else if (field_is(status, "mode", "observe"))
+		finding_add(checkup, "daemon", VENDOR_GAP,
+			    "when you trust its reports, set mode = contain under [policy] "
+			    "in " CONFIG_PATH ", then sudo systemctl reload accelward",
+			    "running in observe mode: it contains no fault");
+	else
+		finding_add(checkup, "daemon", VENDOR_OK, NULL, "running in %s mode",
+			    json_text(status, "mode"));
+}
+
+static void check_config(struct checkup *checkup)
+{
+	struct config_file file;
+
+	if (config_file_load(NULL, &checkup->config, &file) == 0) {
+		finding_add(checkup, "config", VENDOR_OK, NULL, "the settings are valid");
+	} else {
+		config_file_fall_back(&file, &checkup->config);
+		if (file.error.line > 0)
+			finding_add(checkup, "config", VENDOR_GAP,
+				    "correct that line, then sudo systemctl reload accelward",
+				    CONFIG_PATH ":%d: %s", file.error.line, file.error.reason);
+		else
+			finding_add(checkup, "config", VENDOR_UNKNOWN,
+				    "check the file with sudo accelwardd --check-config",
+				    CONFIG_PATH ": %s", file.error.reason);
+	}
+	free(file.text);
+}
+
+/* The other areas have checks of their own. */
+static void check_gaps(struct checkup *checkup)
+{
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(checkup->status, "gaps"), i, item)
+		if (field_is(item, "area", gap_area_name(GAP_STATE)) ||
+		    field_is(item, "area", gap_area_name(GAP_CARDS)))
+			finding_add(checkup, "coverage", VENDOR_GAP, json_text(item, "advice"),
+				    "%s", json_text(item, "text"));
+	json_array_foreach(json_object_get(checkup->status, "missing_cards"), i, item)
+		json_put_text(
+			finding_add(checkup, "card", VENDOR_GAP,
+				    "switch the host off and on; if the card was taken out on "
+				    "purpose, run sudo accelwardctl forget with its address",
+				    "%s is missing", json_text(item, "model")),
+			"device", json_text(item, "device"));
+}
+
+/* A card that is known to be dead is left alone. */
+static void list_cards(struct checkup *checkup)
+{
+	int count = view_places(checkup->places);
+
+	for (int i = 0; i < count; i++) {
+		const json_t *card = card_at(json_object_get(checkup->status, "cards"),
+					     bdf_word(checkup->places[i].device).text);
+
+		checkup->cards[i] =
+			(struct probe_card){ .place = checkup->places[i], .present = true };
+		for (enum aw_state state = AW_STATE_OK; state <= AW_STATE_LOST; state++)
+			if (field_is(card, "state", state_name(state)))
+				checkup->cards[i].state = state;
+		for (size_t chip = 0; chip < CHIPS_MAX; chip++)
+			checkup->cards[i].chip_lost[chip] = field_is_true(
+				json_array_get(json_object_get(card, "chips"), chip), "lost");
+	}
+	checkup->inspection = (struct inspection){ &checkup->config, checkup->cards, count };
+}
+
+struct checkup *checkup_run(bool cross_check)
+{
+	struct checkup *checkup = loop_init() < 0 ? NULL : calloc(1, sizeof(*checkup));
+
+	if (!checkup)
+		return NULL;
+	checkup->status = view_status();
+	checkup->findings = json_array();
+	list_cards(checkup);
+	check_daemon(checkup);
+	check_config(checkup);
+	check_detection(checkup);
+	check_crash_records(checkup);
+	check_gaps(checkup);
+	check_cards(checkup);
+	check_vendors(checkup, cross_check);
+	return checkup;
+}
+
+void checkup_free(struct checkup *checkup)
+{
+	json_decref(checkup->status);
+	json_decref(checkup->findings);
+	free(checkup);
+}
+
+void checkup_print(FILE *out, const struct checkup *checkup)
+{
+	static const struct column columns[] = { { NULL },
+						 { NULL, COLUMN_RIGHT },
+						 { NULL, COLUMN_WRAP } };
+	struct table table = TABLE(columns);
+	size_t i, gaps = 0, unknown = 0;
+	const json_t *finding;
+
+	json_array_foreach(checkup->findings, i, finding) {
+		const char *device = json_text(finding, "device"),
+			   *text = json_text(finding, "text");
+		bool gap = field_is(finding, "result", "gap"),
+		     ok = field_is(finding, "result", "ok");
+		bool named = strstr(text, device);
+
+		gaps += gap;
+		unknown += !gap && !ok;
+		table_add_text(&table, json_text(finding, "check"));
+		table_add(&table,
+			  ok	? STYLE_GOOD
+			  : gap ? STYLE_BAD
+				: STYLE_WARNING,
+			  "%s", json_text(finding, "result"));
+		table_add(&table, STYLE_PLAIN, "%s%s%s", named ? "" : device, named ? "" : ": ",
+			  text);
+		/* A run of findings with one fix has it once, at its end. */
+		if (!*json_text(finding, "fix") ||
+		    field_is(json_array_get(checkup->findings, i + 1), "fix",
+			     json_text(finding, "fix")))
+			continue;
+		table_add_text(&table, " ");
+		table_add(&table, STYLE_DIM, "fix:");
+		table_add(&table, STYLE_BOLD, "%s", json_text(finding, "fix"));
+	}
+	table_flush(&table, out, 0);
+	(void)fputc('\n', out);
+	paragraph_print(out, "", gaps ? STYLE_WARNING : STYLE_PLAIN, "%zu ok, %s, %zu unknown.",
+			i - gaps - unknown, plural_word(gaps, "gap").text, unknown);
+}

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "accelwardctl/view/overview.h"
+
+#include "accelwardctl/view/view.h"
+#include "output/text/field.h"
+#include "output/text/text.h"
+
+#define OTHERS_SHOWN 8
+
+static void print_absence(FILE *out, const json_t *status)
+{
+	paragraph_print(out, "", STYLE_BAD, "Not watching: %s.", json_text(status, "problem"));
+	paragraph_print(out, "", STYLE_PLAIN, "%s Start it with: " START_DAEMON,
+			module_is_loaded()
+				? "The states below are the module's; by itself it raises no alert "
+				  "and ends no job."
+				: "The module is not loaded either, so a fault would go unseen.");
+}
+
+static size_t count_cards(const json_t *cards, const char *state)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(cards); i++)
+		count += state ? field_is(json_array_get(cards, i), "state", state)
+			       : field_is_true(json_array_get(cards, i), "fenced");
+	return count;
+}
+
+void maintenance_print(FILE *out, const json_t *window)
+{
+	const char *reason = json_text(window, "reason");
+
+	paragraph_print(
+		out, "", STYLE_WARNING,
+		"Maintenance is on until %.19sZ%s%s%s: no action is taken, and no readings. "
+		"To end it: accelwardctl maintenance off",
+		json_text(window, "until"), *reason ? " (" : "", reason, *reason ? ")" : "");
+}
+
+static void add_host_troubles(struct phrase *counts, enum style *style, const json_t *status)
+{
+	static const struct {
+		const char *list, *thing, *trouble;
+		enum style style;
+	} troubles[] = { { "missing_cards", "card", " missing", STYLE_BAD },
+			 { "stuck_cpus", "CPU", " stuck", STYLE_BAD },
+			 { "gaps", "gap", " in the watch", STYLE_WARNING } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(troubles); i++) {
+		size_t count = json_array_size(json_object_get(status, troubles[i].list));
+
+		if (count == 0)
+			continue;
+		STR_ADD(counts->text, "%s%s%s", counts->text[0] ? "; " : "",
+			plural_word(count, troubles[i].thing).text, troubles[i].trouble);
+		*style = MAX(*style, troubles[i].style);
+	}
+}
+
+void headline_print(FILE *out, const json_t *status)
+{
+	const json_t *cards = json_object_get(status, "cards");
+	size_t fenced = count_cards(cards, NULL);
+	struct phrase counts = { "" };
+	enum style style = fenced ? STYLE_WARNING : STYLE_GOOD;
+
+	if (!field_is_true(status, "running")) {
+		print_absence(out, status);
+		return;
+	}
+	for (int state = AW_STATE_LOST; state >= AW_STATE_OK; state--) {
+		size_t count = count_cards(cards, state_name(state));
+
+		if (count == 0)
+			continue;
+		phrase_add(&counts, "%zu %s", count, state_name(state));
+		style = MAX(style, state_style(state_name(state)));
+	}
+	if (fenced)
+		STR_ADD(counts.text, "; %zu fenced", fenced);
+	add_host_troubles(&counts, &style, status);
+	if (json_array_size(cards) == 0 && !json_object_get(status, "cards_expected"))
+		paragraph_print(out, "", STYLE_WARNING,
+				"No Ascend 310P or Hygon DCU card was found. If lspci shows one, "
+				"add its id under [cards] in " CONFIG_PATH ".");
+	else
+		paragraph_print(out, "", style, "%s: %s. Mode: %s%s.",
+				plural_word(json_array_size(cards), "card").text, counts.text,
+				json_text(status, "mode"),
+				field_is(status, "mode", "observe")
+					? ", so faults are reported and not contained"
+					: "");
+	if (json_object_get(status, "maintenance"))
+		maintenance_print(out, json_object_get(status, "maintenance"));
+}
+
+static void add_count(struct phrase *list, const json_t *object, const char *key, const char *thing)
+{
+	if (field_integer(object, key) > 0)
+		phrase_add(list, "%s", plural_word((size_t)field_integer(object, key), thing).text);
+}
+
+static struct phrase errors_of(const json_t *card)
+{
+	const json_t *counters = json_object_get(card, "counters");
+	struct phrase errors = { "" };
+
+	add_count(&errors, counters, "aer_fatal", "fatal PCIe error");
+	add_count(&errors, counters, "aer_nonfatal", "non-fatal PCIe error");
+	add_count(&errors, counters, "aer_correctable", "correctable PCIe error");
+	add_count(&errors, counters, "iommu_faults", "IOMMU fault");
+	add_count(&errors, card, "ecc_uncorrected", "uncorrected ECC error");
+	add_count(&errors, card, "ecc_corrected", "corrected ECC error");
+	add_count(&errors, card, "resets", "recent reset");
+	return errors;
+}
+
+struct remarks {
+	FILE *out;
+	bool any;
+};
+
+static void remark(struct remarks *remarks, const char *about, enum style style, const char *text)
+{
+	struct word lead = { "" };
+
+	if (!remarks->any)
+		(void)fputc('\n', remarks->out);
+	remarks->any = true;
+	STR_ADD(lead.text, "%-12s  ", about);
+	paragraph_print(remarks->out, lead.text, style, "%s", text);
+}
+
+static void remark_on_recovery(struct remarks *remarks, const json_t *card)
+{
+	static const char *const phrases[][2] = {
+		{ "survey", "about to be reset" },
+		{ "budget", "about to be reset" },
+		{ "check", "was reset; checking its health" },
+		{ "idle", "can be reset once it is idle" },
+		{ "vendor", "left to the vendor's agent" },
+		{ "operator", "cannot be reset" },
+		{ "reboot", "needs a reboot of the host" },
+		{ "power_cycle", "only a power cycle can help" },
+		{ "repair", "needs repair or replacing" },
+	};
+	const json_t *recovery = json_object_get(card, "recovery");
+	const char *device = json_text(card, "device");
+	struct phrase text = { "" };
+
+	if (field_is(recovery, "step", "reset"))
+		STR_SET(text.text, "being reset");
+	if (field_is(recovery, "needs", "reset"))
+		STR_ADD(text.text, "can be reset with accelwardctl reset %s", device);
+	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
+		if (field_is(recovery, "step", phrases[i][0]) ||
+		    field_is(recovery, "needs", phrases[i][0]))
+			STR_SET(text.text, phrases[i][1]);
+	if (text.text[0] && *json_text(recovery, "why"))
+		STR_ADD(text.text, ": %s", json_text(recovery, "why"));
+	if (text.text[0])
+		remark(remarks, device, STYLE_WARNING, text.text);
+}
+
+static void remark_on_pauses(struct remarks *remarks, const json_t *card)
+{
+	const json_t *holders = json_object_get(card, "holders");
+	struct phrase pids = { "" }, text = { "" };
+
+	for (size_t i = 0; i < json_array_size(holders); i++)
+		if (field_is_true(json_array_get(holders, i), "paused"))
+			phrase_add_field(&pids, "pid ", json_array_get(holders, i), "pid");
+	STR_ADD(text.text, "paused to let a card cool: %s", pids.text);
+	if (pids.text[0])
+		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+}
+
+static void remark_on_fence(struct remarks *remarks, const json_t *card)
+{
+	const json_t *own = json_object_get(card, "operator_fence");
+	struct phrase text = { "" };
+
+	if (own && !field_is(card, "state", "ok"))
+		STR_ADD(text.text, "also fenced by an operator (incident %lld)",
+			field_integer(own, "incident"));
+	if (*json_text(card, "fence_remark"))
+		STR_ADD(text.text, "%s%s: %s", text.text[0] ? "; " : "",
+			field_is_true(card, "fenced") ? "fence" : "not fenced",
+			json_text(card, "fence_remark"));
+	if (text.text[0])
+		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+}
+
+static void remark_on_card(struct remarks *remarks, const json_t *card)
+{
+	const char *device = json_text(card, "device"), *state = json_text(card, "state");
+	struct phrase errors = errors_of(card), text = { "" };
+
+	if (*json_text(card, "reason") && str_equal(state, "ok"))
+		phrase_add(&text, "%s", json_text(card, "reason"));
+	else if (*json_text(card, "reason"))
+		phrase_add(&text, "%s: %s", state, json_text(card, "reason"));
+	if (field_integer(card, "incident") > 0)
+		STR_ADD(text.text, "%s. Next: accelwardctl explain %lld", text.text[0] ? "" : state,
+			field_integer(card, "incident"));
+	if (text.text[0])
+		remark(remarks, device, str_equal(state, "ok") ? STYLE_WARNING : state_style(state),
+		       text.text);
+	else if (field_is_true(card, "fenced"))
+		remark(remarks, device, STYLE_WARNING,
+		       "fenced, so no job can use it; accelwardctl clear lifts that");
+	remark_on_fence(remarks, card);
+	remark_on_recovery(remarks, card);
+	remark_on_pauses(remarks, card);
+	if (field_is_true(card, "assigned") || field_is(card, "driver", "vfio-pci"))
+		remark(remarks, device, STYLE_PLAIN, "assigned to a VM, so it is only observed");
+	else if (field_is_true(card, "present") && !*json_text(card, "driver"))
+		remark(remarks, device, STYLE_WARNING, "no driver is bound");
+	if (errors.text[0])
+		remark(remarks, device, STYLE_PLAIN, errors.text);
+}
+
+static void remark_on_host(struct remarks *remarks, const json_t *status)
+{
+	const json_t *item;
+	char text[1024];
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "missing_cards"), i, item) {
+		(void)snprintf(text, sizeof(text),
+			       "missing: this %s is no longer on the bus. If it was taken out on "
+			       "purpose: accelwardctl forget %s",
+			       json_text(item, "model"), json_text(item, "device"));
+		remark(remarks, json_text(item, "device"), STYLE_BAD, text);
+	}
+	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item) {
+		(void)snprintf(text, sizeof(text), "%s is stuck. Next: accelwardctl explain %lld",
+			       cpu_word(item).text, field_integer(item, "incident"));
+		remark(remarks, "host", STYLE_BAD, text);
+	}
+	json_array_foreach(json_object_get(status, "gaps"), i, item) {
+		(void)snprintf(text, sizeof(text), "%s. %s %s", json_text(item, "text"),
+			       json_text(item, "detail"), json_text(item, "advice"));
+		if (!*json_text(item, "device"))
+			remark(remarks, json_text(item, "area"), STYLE_WARNING, text);
+	}
+}
+
+void attention_print(FILE *out, const json_t *status)
+{
+	struct remarks remarks = { out, false };
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "cards"), i, item)
+		remark_on_card(&remarks, item);
+	remark_on_host(&remarks, status);
+	json_array_foreach(json_object_get(status, "probes"), i, item) {
+		struct phrase text = probe_trouble(item);
+
+		if (text.text[0])
+			remark(&remarks,
+			       json_text(item, *json_text(item, "device") ? "device" : "vendor"),
+			       STYLE_WARNING, text.text);
+	}
+}
+
+/* A process is listed once for each vendor's driver. */
+static bool is_repeat(const json_t *processes, size_t index)
+{
+	const json_t *process = json_array_get(processes, index);
+
+	while (index-- > 0) {
+		const json_t *other = json_array_get(processes, index);
+
+		if (field_integer(other, "pid") == field_integer(process, "pid") &&
+		    field_is_true(other, "unattributed") == field_is_true(process, "unattributed"))
+			return true;
+	}
+	return false;
+}
+
+static void print_others(FILE *out, const json_t *processes, bool unattributed, const char *meaning)
+{
+	struct phrase list = { "" };
+	const json_t *process;
+	size_t i, count = 0;
+
+	json_array_foreach(processes, i, process)
+		if (field_is_true(process, "unattributed") == unattributed &&
+		    !is_repeat(processes, i) && ++count <= OTHERS_SHOWN)
+			phrase_add(&list, "%s (pid %lld)",
+				   *json_text(process, "comm") ? json_text(process, "comm")
+							       : "a process",
+				   field_integer(process, "pid"));
+	if (count > OTHERS_SHOWN)
+		STR_ADD(list.text, " and %zu more", count - OTHERS_SHOWN);
+	if (count > 0)
+		paragraph_print(out, "  ", unattributed ? STYLE_WARNING : STYLE_PLAIN, "%s: %s.",
+				meaning, list.text);
+}
+
+void users_print(FILE *out, const json_t *status, unsigned int view)
+{
+	const json_t *cards = json_object_get(status, "cards");
+	const json_t *memory = json_object_get(json_object_get(status, "coverage"), "memory");
+	AUTO_JSON json_t *holders = json_array();
+
+	if (json_array_size(cards) == 0)
+		return;
+	for (size_t i = 0; i < json_array_size(cards); i++)
+		json_array_extend(holders, json_object_get(json_array_get(cards, i), "holders"));
+	heading_print(out, field_is_true(status, "running") || json_array_size(holders) == 0
+				   ? "Holders"
+				   : "Holders when the daemon last wrote");
+	holders_print(out, holders, view | HOLDERS_CARD, 2);
+	if (json_array_size(holders) == 0 && field_is(memory, "state", "full"))
+		paragraph_print(out, "  ", STYLE_PLAIN, "No process holds device memory.");
+	else if (json_array_size(holders) == 0)
+		paragraph_print(out, "  ", STYLE_PLAIN, "%s: %s.",
+				field_is(memory, "state", "partial") ? "None that can be seen"
+								     : "Unknown",
+				json_text(memory, "reason"));
+	print_others(out, json_object_get(status, "processes"), true, "Memory unknown");
+	print_others(out, json_object_get(status, "processes"), false, "Driver open, no memory");
+}
+
+void recent_print(FILE *out, const json_t *incidents)
+{
+	if (json_array_size(incidents) == 0)
+		return;
+	heading_print(out, "Latest incidents");
+	incident_list_print(out, incidents, 2);
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Carries out the steps of a reset for the core. */
+#include "vendor/reset_steps.h"
+
+#include <errno.h>
+
+#include "accelwardd/input/runner.h"
+#include "accelwardd/ops.h"
+#include "store/snapshot.h"
+#include "vendor/agents.h"
+
+#define POLL_MS 50
+/* For the fence to be lifted, and for a vendor's library to let go. */
+#define LET_GO_MS 300
+
+enum task {
+	TASK_NONE,
+	TASK_STEP,
+	TASK_FIND_AGENT,
+	TASK_REBOOT,
+};
+
+struct errand {
+	enum task task;
+	enum step step;
+	int64_t attempt, not_before_ms;
+};
+
+struct message {
+	struct errand errand;
+	struct reset_order order;
+};
+
+/* A reset that hangs must not keep the checks, or a reboot, from running. */
+static struct worker {
+	struct helper *helper;
+	struct card *card;
+	struct errand errand;
+	struct reset_outcome outcome;
+} resetter, checker, rebooter;
+
+static struct errand waiting[CARDS_MAX];
+static struct timer soon;
+
+static int serve(const void *request, UNUSED size_t size)
+{
+	const struct message *message = request;
+	const struct reset_order *order = &message->order;
+	struct reset_outcome outcome = { 0 };
+
+	if (message->errand.task == TASK_REBOOT)
+		outcome = reboot_host();
+	else if (message->errand.task == TASK_FIND_AGENT)
+		outcome.ok = rival_find(order->request.cards[order->request.card].place.vendor,
+					outcome.detail, sizeof(outcome.detail));
+	else if (message->errand.step == STEP_SURVEY)
+		outcome = reset_survey(order);
+	else
+		outcome =
+			message->errand.step == STEP_RESET ? reset_make(order) : reset_check(order);
+	helper_send(&outcome, sizeof(outcome));
+	return 0;
+}
+
+/* A vendor's code has run in the helper. */
+static void take_outcome(void *data, const void *message, size_t size)
+{
+	struct reset_outcome *outcome = &((struct worker *)data)->outcome;
+
+	if (size != sizeof(*outcome))
+		return;
+	memcpy(outcome, message, size);
+	outcome->detail[sizeof(outcome->detail) - 1] = '\0';
+	str_clean(outcome->detail);
+	if (outcome->need > NEED_REPAIR)
+		outcome->need = NEED_NOTHING;
+}
+
+static void report_step(struct card *card, const struct errand *errand,
+			const struct reset_outcome *outcome)
+{
+	struct step_result result = { errand->step, errand->attempt,
+				      outcome->ok	 ? RESULT_DONE
+				      : outcome->for_now ? RESULT_PENDING
+							 : RESULT_FAILED,
+				      outcome->need };
+
+	STR_SET(result.detail, outcome->detail);
+	/* What the reset made the kernel say must arrive while it is still expected. */
+	kernel_log_drain();
+	inventory_refresh(card->place.device, NULL);
+	core_step_result(service_core(), card, &result);
+}
+
+static void start_waiting(void *data);
+
+static void finished(void *data, int result)
+{
+	struct worker *worker = data;
+	struct reset_outcome *outcome = &worker->outcome;
+	enum step step = worker->errand.step;
+
+	helper_renew(worker->helper);
+	if (result < 0) {
+		*outcome = (struct reset_outcome){ .for_now = step == STEP_CHECK,
+						   .need = step == STEP_SURVEY ? NEED_OPERATOR
+									       : NEED_NOTHING };
+		STR_ADD(outcome->detail, "the %s %s", step_name(step) ?: "reboot command",
+			result == -ETIMEDOUT ? "did not finish in time"
+			: result == -ECHILD  ? "crashed"
+					     : strerror(-result));
+	}
+	if (worker->errand.task == TASK_STEP)
+		report_step(worker->card, &worker->errand, outcome);
+	else if (worker->errand.task == TASK_REBOOT)
+		core_reboot_result(service_core(), outcome->ok ? NULL : outcome->detail);
+	else if (outcome->ok)
+		core_agent_found(service_core(), worker->card, outcome->detail);
+	timer_start(&soon, 0, start_waiting, NULL);
+}
+
+static void begin(struct worker *worker, struct card *card, struct errand errand)
+{
+	const struct core *core = service_core();
+	struct message *message = calloc(1, sizeof(*message));
+	int error = -ENOMEM;
+
+	*worker = (struct worker){ worker->helper, card, errand };
+	if (message) {
+		message->errand = errand;
+		message->order.attempt = errand.attempt;
+		message->order.link_held = card->fence == FENCE_LINK_HELD;
+		STR_SET(message->order.record, RUN_FOLDER "/reset");
+		probes_request(card->place.vendor, card, &message->order.request);
+		error = helper_call(worker->helper, message, sizeof(*message),
+				    worker == &resetter ? core->config.reset_ms
+							: HEALTH_CHECK_DEADLINES *
+								  core->config.helper_deadline_ms);
+	}
+	free(message);
+	if (error)
+		finished(worker, error);
+}
+
+static void start_waiting(UNUSED void *data)
+{
+	const struct core *core = service_core();
+
+	for (int i = 0; i < core->card_count; i++) {
+		struct errand errand = waiting[i];
+		struct card *card = core->cards[i];
+		struct worker *worker = errand.task == TASK_REBOOT  ? &rebooter
+					: errand.step == STEP_RESET ? &resetter
+								    : &checker;
+
+		if (errand.task == TASK_NONE)
+			continue;
+		waiting[i].task = TASK_NONE;
+		if (errand.task == TASK_STEP && errand.step != card->recovery.step)
+			continue;
+		/* It may have waited minutes for a helper, and been called off meanwhile. */
+		if (errand.task == TASK_REBOOT && !core_reboot_is_wanted(core)) {
+			core_reboot_result(service_core(), "the reboot was called off");
+		} else if ((errand.step == STEP_SURVEY || errand.step == STEP_RESET) &&
+			   probes_are_stuck(card)) {
+			report_step(card, &errand,
+				    &(struct reset_outcome){
+					    .need = NEED_REBOOT,
+					    .detail =
+						    "a read of its driver's files is stuck in the "
+						    "kernel, and a reset would hang on it" });
+		} else if (core->now_ms >= errand.not_before_ms && helper_is_idle(worker->helper) &&
+			   (errand.step != STEP_RESET || probes_are_closed(card))) {
+			begin(worker, card, errand);
+		} else {
+			waiting[i] = errand;
+			timer_start(&soon, POLL_MS, start_waiting, NULL);
+		}
+	}
+}
+
+static void queue(const struct card *card, struct errand errand)
+{
+	waiting[core_card_index(service_core(), card)] = errand;
+	timer_start(&soon, 0, start_waiting, NULL);
+}
+
+void reset_queue_step(struct card *card, enum step step, int64_t attempt)
+{
+	if (step == STEP_RESET)
+		service_log(PRIORITY_NOTICE, "Resetting %s.", bdf_word(card->place.device).text);
+	queue(card, (struct errand){ TASK_STEP, step, attempt,
+				     service_core()->now_ms + (step == STEP_RESET) * LET_GO_MS });
+}
+
+void reset_find_agent(struct card *card)
+{
+	queue(card, (struct errand){ TASK_FIND_AGENT });
+}
+
+void reset_reboot(struct card *card)
+{
+	service_log(PRIORITY_CRITICAL, "Rebooting the host for %s.",
+		    bdf_word(card->place.device).text);
+	queue(card, (struct errand){ TASK_REBOOT });
+}
+
+static int start(void)
+{
+	static const struct helper_ops ops[] = { { "reset", serve, take_outcome, finished },
+						 { "check", serve, take_outcome, finished },
+						 { "reboot", serve, take_outcome, finished } };
+
+	resetter.helper = helper_new(&ops[0], &resetter);
+	checker.helper = helper_new(&ops[1], &checker);
+	rebooter.helper = helper_new(&ops[2], &rebooter);
+	return resetter.helper && checker.helper && rebooter.helper ? 0 : -ENOMEM;
+}
+
+const struct part reset_part = { .start = start };

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "accelwardd/clean_up.h"
+
+#include <errno.h>
+
+#include "base/str.h"
+#include "config/file.h"
+#include "service/service.h"
+#include "watchdog/keeper.h"
+
+#define EXIT_ERROR 2
+#define KEEPER_PATIENCE_MS 10000
+#define KEEPER_POLL_MS 50
+
+/* A daemon that was stopped has done this, but one that crashed has not. */
+static int disarm_watchdog(UNUSED const struct config *config)
+{
+	struct keeper keeper = keeper_find();
+
+	if (keeper.pingers && keeper.unstoppable) {
+		printf("The watchdog cannot be stopped (nowayout). aw-watchdog pings it until the "
+		       "next boot: do not kill it.\n");
+		return 0;
+	}
+	for (int waited_ms = 0; keeper_find().pingers; waited_ms += KEEPER_POLL_MS) {
+		if (waited_ms >= KEEPER_PATIENCE_MS)
+			return -ETIMEDOUT;
+		keeper_dismiss();
+		usleep(KEEPER_POLL_MS * 1000);
+	}
+	return 0;
+}
+
+static const struct leftover watchdog_leftover = { .what = "disarm the watchdog",
+						   .remove = disarm_watchdog };
+
+static const struct leftover *const leftovers[] = { &watchdog_leftover, &metrics_leftover,
+						    &paused_leftover };
+
+int clean_up(const char *config_path)
+{
+	int status = EXIT_SUCCESS;
+	struct config config;
+
+	(void)config_file_in_force(config_path, &config);
+	for (const struct leftover *const *at = leftovers; at < leftovers + ARRAY_SIZE(leftovers);
+	     at++) {
+		int error = (*at)->remove(&config);
+
+		if (error < 0) {
+			(void)fprintf(stderr, "accelwardd: cannot %s: %s\n", (*at)->what,
+				      strerror(-error));
+			status = EXIT_ERROR;
+		}
+	}
+	return status;
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A window in which the daemon holds nothing of a vendor's open, and takes no action. */
+#include "store/maintenance.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/write_queue.h"
+#include "output/incident_json.h"
+#include "service/control.h"
+#include "service/gaps.h"
+#include "service/service.h"
+
+#define POLL_MS 50
+#define CLOSE_MS (12 * SECOND_MS)
+#define RECHECK_MS (5 * SECOND_MS)
+
+static struct maintenance window;
+static struct timer expiry, settling;
+static struct outbox *remover;
+static int64_t settle_by_ms;
+
+bool maintenance_is_stored(void)
+{
+	struct maintenance stored;
+
+	return maintenance_load(&stored) == 0 && maintenance_left_ms(&stored, clock_wall_ms()) > 0;
+}
+
+static void conclude(bool ok, const char *message)
+{
+	service_log(PRIORITY_NOTICE, "%s", message);
+	status_write(true);
+	control_answer_all("maintenance", NULL, ok, message);
+}
+
+static void await_closing(UNUSED void *data)
+{
+	const struct core *core = service_core();
+	bool closed = probes_are_closed(NULL), resetting = false;
+	char message[384] = "";
+
+	if (!closed && core->now_ms < settle_by_ms) {
+		timer_start(&settling, POLL_MS, await_closing, NULL);
+		return;
+	}
+	for (int i = 0; i < core->card_count; i++)
+		resetting = resetting || recovery_is_resetting(&core->cards[i]->recovery);
+	STR_ADD(message, "Maintenance is on until %.19sZ: no action is taken, %s%s",
+		rfc3339_word(window.until_ms).text,
+		closed ? "and the vendors' files and libraries are closed."
+		       : "but a reader of the vendors' files has not ended, and may hold the "
+			 "driver.",
+		resetting ? " A reset that had begun goes on to its end." : "");
+	conclude(closed, message);
+}
+
+static void await_rechecks(UNUSED void *data)
+{
+	const struct core *core = service_core();
+
+	if (core_is_checking(core) && core->now_ms < settle_by_ms) {
+		timer_start(&settling, POLL_MS, await_rechecks, NULL);
+		return;
+	}
+	conclude(true, core_acts(core) ? "Maintenance is over. Faults are contained again."
+				       : "Maintenance is over. The mode is observe.");
+}
+
+static void end(UNUSED void *data)
+{
+	timer_stop(&expiry);
+	service_set_maintenance(false);
+	settle_by_ms = service_core()->now_ms + RECHECK_MS;
+	await_rechecks(NULL);
+}
+
+/* Unless it has been replaced meanwhile. */
+static int remove_expired(const void *message, UNUSED size_t size)
+{
+	struct maintenance stored;
+
+	if (maintenance_load(&stored) == 0 &&
+	    stored.until_ms == ((const struct maintenance *)message)->until_ms)
+		(void)maintenance_remove();
+	return 0;
+}
+
+static void expire(UNUSED void *data)
+{
+	(void)outbox_post(remover, &window, sizeof(window));
+	end(NULL);
+}
+
+static void begin(void)
+{
+	service_set_maintenance(true);
+	timer_start(&expiry, maintenance_left_ms(&window, clock_wall_ms()), expire, NULL);
+}
+
+/* accelwardctl has stored the window, or removed it. */
+static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *card)
+{
+	const json_t *wanted = json_object_get(message, "window");
+	struct maintenance next;
+
+	if (!wanted && !service_core()->maintenance) {
+		control_answer(ticket, true, "Maintenance was not on.", NULL);
+	} else if (!wanted) {
+		end(NULL);
+	} else if (maintenance_of_json(wanted, &next) < 0) {
+		control_answer(ticket, false, "The request has no valid window.", NULL);
+	} else {
+		window = next;
+		begin();
+		settle_by_ms = service_core()->now_ms + CLOSE_MS;
+		await_closing(NULL);
+	}
+}
+
+const struct request maintenance_request = { .command = "maintenance", .serve = serve };
+
+/* One that ran out while no daemon was there ends at once, in the same way as any other. */
+static int start(void)
+{
+	int error = maintenance_load(&window);
+
+	remover = outbox_new("maintenance", remove_expired, 4 * sizeof(window));
+	if (error == 0)
+		begin();
+	if (error == 0 && maintenance_left_ms(&window, clock_wall_ms()) > 0)
+		service_log(PRIORITY_NOTICE, "Maintenance is on until %.19sZ: no action is taken.",
+			    rfc3339_word(window.until_ms).text);
+	else if (error < 0 && error != -ENOENT)
+		unread_set_aside(PATH(MAINTENANCE_PATH), error, "Maintenance is off");
+	return remover ? 0 : -ENOMEM;
+}
+
+void maintenance_amend_status(json_t *status)
+{
+	static const char *const suspended[] = { "memory", "fence", "watchdog" };
+	json_t *coverage = json_object_get(status, "coverage");
+
+	json_object_set_new(status, "maintenance", maintenance_json(&window));
+	for (size_t i = 0; i < ARRAY_SIZE(suspended); i++) {
+		const char *state = json_text(json_object_get(coverage, suspended[i]), "state");
+
+		if (i == 0 || str_equal(state, "none"))
+			json_object_set_new(coverage, suspended[i],
+					    coverage_json(&(struct coverage){
+						    COVERAGE_NONE, "suspended for maintenance" }));
+	}
+}
+
+const struct part maintenance_part = { .start = start };

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Hands an operator's fence, clear and reset to the core, and its answers back. */
+#include "accelwardd/ops.h"
+#include "base/control_socket.h"
+#include "base/loop.h"
+#include "output/incident_json.h"
+#include "service/control.h"
+#include "service/service.h"
+
+#define TOO_LATE "The card's config space has not answered. The request stands."
+#define RESET_PATIENCE_MS (3 * HOUR_MS)
+#define ANSWERS_MAX 16
+
+static struct answer {
+	const struct card *card;
+	enum request_kind request;
+	bool ok;
+	char message[1024];
+} answers[ANSWERS_MAX];
+
+static int answer_count;
+static struct timer soon;
+
+/* Whoever reads the status after the answer must find the change there. */
+static void send_answers(UNUSED void *data)
+{
+	static const char *const commands[] = {
+		[REQUEST_FENCE] = "fence", [REQUEST_CLEAR] = "clear", [REQUEST_RESET] = "reset"
+	};
+
+	status_write(true);
+	for (const struct answer *each = answers; each < answers + answer_count; each++)
+		control_answer_all(commands[each->request], each->card, each->ok, each->message);
+	answer_count = 0;
+}
+
+/* Not at once: the core has yet to finish the input, and to publish the card. */
+void operator_answer(const struct card *card, enum request_kind request, bool ok, const char *text)
+{
+	struct answer answer = { card, request, ok };
+
+	card_title(card, answer.message, sizeof(answer.message));
+	STR_ADD(answer.message, " %s", text);
+	service_log(PRIORITY_NOTICE, "On an operator's request: %s", answer.message);
+	if (answer_count < ANSWERS_MAX)
+		answers[answer_count++] = answer;
+	timer_start(&soon, 0, send_answers, NULL);
+}
+
+static bool is_forced(const json_t *message)
+{
+	return json_is_true(json_object_get(message, "force"));
+}
+
+static void serve_fence(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+{
+	char reason[FENCE_REASON_MAX + 1];
+
+	STR_SET(reason, json_text(message, "reason"));
+	core_fence_ask(service_core(), card, str_clean(reason));
+}
+
+static void serve_clear(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+{
+	core_clear_ask(service_core(), card, is_forced(message));
+}
+
+static void serve_reset(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+{
+	core_reset_ask(service_core(), card, is_forced(message));
+}
+
+const struct request fence_request = {
+	.command = "fence",
+	.names_card = true,
+	.too_late = TOO_LATE,
+	.serve = serve_fence,
+};
+
+const struct request clear_request = {
+	.command = "clear",
+	.names_card = true,
+	.patience_ms = CLEAR_SECONDS_MAX * SECOND_MS,
+	.serve = serve_clear,
+};
+
+const struct request reset_request = {
+	.command = "reset",
+	.names_card = true,
+	.patience_ms = RESET_PATIENCE_MS,
+	.serve = serve_reset,
+};

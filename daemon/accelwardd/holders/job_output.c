@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Has a helper follow each holder's output, and read it when the holder faults or exits. The helper
+ * holds the logs open, since even closing a file can block.
+ */
+#include "host/job_output/job_output.h"
+
+#include <errno.h>
+
+#include "accelwardd/ops.h"
+#include "base/clock.h"
+#include "base/helper.h"
+#include "base/loop.h"
+#include "output/incident_json.h"
+#include "output/text/field.h"
+#include "service/part.h"
+
+#define LOOK_EVERY_MS (5 * SECOND_MS)
+/* After its first looks a job is seen to more rarely the more jobs there are: so long for each. */
+#define FIRST_LOOKS 3
+#define LOOK_SHARE_MS 250
+/* On top of the usual deadline: the helper waits for dumps that are still being printed. */
+#define READ_ALLOWANCE_MS (5 * SECOND_MS)
+/* A job whose files hung costs every job's open logs, so it is left alone for this long. */
+#define SHUN_MS (10 * MINUTE_MS)
+
+/*
+ * The pause before each read. The runtime prints after the kernel has logged, and a container's
+ * engine copies later still; the first two reads come while the core still holds the alert.
+ */
+static const int64_t read_pauses_ms[] = { 200, 800, 3000 };
+
+struct request {
+	struct output_holder holder;
+	bool read, forget;
+};
+
+/* Why some of a job's output is out of reach, or empty. */
+struct output_gap {
+	char text[160];
+};
+
+struct job {
+	struct output_holder holder;
+	bool exited;
+	bool dropped; /* it lives on, and has long left the cards */
+	bool told_gap;
+	struct output_gap gap;
+	int looks;
+	size_t reads_left;
+	int64_t due_ms;
+	int64_t shunned_until_ms;
+	struct job *next;
+};
+
+static struct job *jobs;
+static struct helper *helper;
+static struct timer timer;
+static struct request under_way;
+
+/* In the helper. A message is the event, then each note as its kind in one byte, and its text. */
+static void send_event(UNUSED void *data, const struct event *event)
+{
+	AUTO_FREE char *message = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&message, &size);
+
+	if (!out)
+		return;
+	(void)fwrite(event, sizeof(*event), 1, out);
+	for (size_t i = 0; event->notes && i < event->notes->count; i++)
+		(void)fprintf(out, "%c%s%c", event->notes->items[i].kind,
+			      event->notes->items[i].text, 0);
+	if (fclose(out) == 0)
+		helper_send(message, size);
+}
+
+static void send_gap(const char *text)
+{
+	struct output_gap gap = { "" };
+
+	STR_SET(gap.text, text);
+	helper_send(&gap, sizeof(gap));
+}
+
+static int serve(const void *bytes, UNUSED size_t size)
+{
+	const struct request *request = bytes;
+
+	if (request->read)
+		job_output_read(&request->holder, clock_monotonic_ms(), send_event, NULL);
+	else
+		send_gap(job_output_watch(&request->holder, clock_monotonic_ms()));
+	if (request->forget)
+		job_output_forget(&request->holder);
+	return 0;
+}
+
+static struct job *job_of_serial(uint64_t serial)
+{
+	struct job *job = jobs;
+
+	while (job && job->holder.serial != serial)
+		job = job->next;
+	return job;
+}
+
+static struct job *job_of_pid(pid_t pid)
+{
+	const struct process *process = core_process(service_core(), pid);
+
+	return process ? job_of_serial(process->serial) : NULL;
+}
+
+/* Whatever the text said, it is the job's word: of now, about no device, and with no effect. */
+static void report(UNUSED void *data, const struct event *found)
+{
+	struct job *job = job_of_pid(found->pid);
+	struct event event = *found;
+
+	if (job && str_equal(event.signature, JOB_OUTPUT_GAP)) {
+		if (job->told_gap)
+			return;
+		job->told_gap = true;
+	}
+	event.origin = ORIGIN_JOB;
+	event.effect = EFFECT_NONE;
+	event.device = event.port = BDF_NONE;
+	event.time_ms = event.wall_ms = TIME_UNKNOWN;
+	event.past = false;
+	event.line = 0;
+	service_event(&event);
+}
+
+static void set_gap(struct job *job, const char *text)
+{
+	if (!job || str_equal(job->gap.text, text))
+		return;
+	STR_SET(job->gap.text, text);
+	service_status_changed();
+}
+
+static void take_message(UNUSED void *data, const void *message, size_t size)
+{
+	const char *bytes = message;
+	struct notes notes = { 0 };
+	struct event event;
+
+	if (size == sizeof(struct output_gap))
+		set_gap(job_of_serial(under_way.holder.serial), bytes);
+	if (size < sizeof(event))
+		return;
+	memcpy(&event, bytes, sizeof(event));
+	if (!event_sanitise(&event))
+		return;
+	for (size_t at = sizeof(event); at + 1 < size && (uint8_t)bytes[at] <= NOTE_ADVICE;) {
+		size_t length = strnlen(bytes + at + 1, size - at - 1);
+
+		notes_add(&notes, (enum note_kind)bytes[at], "%.*s", (int)length, bytes + at + 1);
+		at += length + 2;
+	}
+	event.notes = &notes;
+	report(NULL, &event);
+	notes_clear(&notes);
+}
+
+static void remove_job(struct job *job)
+{
+	struct job **link = &jobs;
+
+	while (*link != job)
+		link = &(*link)->next;
+	*link = job->next;
+	free(job);
+}
+
+/* Why the helper cannot be asked about this job, or NULL. */
+static const char *obstacle(const struct job *job, int64_t now_ms)
+{
+	if (!service_core()->config.read_output)
+		return "read_output is off in the configuration";
+	if (now_ms < job->shunned_until_ms)
+		return "its files did not answer in time";
+	return helper_is_stuck(helper) ? "the reader is stuck on a file that does not answer"
+				       : NULL;
+}
+
+static int64_t look_pause_ms(const struct job *job)
+{
+	int64_t round_ms = 0;
+
+	if (job->looks < FIRST_LOOKS)
+		return LOOK_EVERY_MS;
+	for (const struct job *each = jobs; each; each = each->next)
+		round_ms += LOOK_SHARE_MS;
+	return MAX(MIN(round_ms, MINUTE_MS), LOOK_EVERY_MS);
+}
+
+/* Returns false if the helper must be waited for. */
+static bool take_turn(struct job *job, int64_t now_ms)
+{
+	const char *problem = obstacle(job, now_ms);
+	struct request request = { job->holder, job->reads_left > 0,
+				   job->dropped || (job->exited && job->reads_left == 1) };
+
+	if (!problem && !helper_is_idle(helper))
+		return false;
+	if (!problem && helper_call(helper, &request, sizeof(request),
+				    service_core()->config.helper_deadline_ms + READ_ALLOWANCE_MS))
+		problem = "the reader could not be started";
+	if (!problem)
+		under_way = request;
+	else if (request.read)
+		job_output_send_gap(job->holder.pid, problem, report, NULL);
+	if (problem && service_core()->config.read_output)
+		set_gap(job, problem);
+	job->reads_left -= request.read;
+	job->looks = MIN(job->looks + 1, FIRST_LOOKS);
+	job->due_ms =
+		now_ms + (job->reads_left
+				  ? read_pauses_ms[ARRAY_SIZE(read_pauses_ms) - job->reads_left]
+				  : look_pause_ms(job));
+	if (request.forget)
+		remove_job(job);
+	return true;
+}
+
+static void run(UNUSED void *data)
+{
+	int64_t now_ms = clock_monotonic_ms();
+
+	while (jobs) {
+		struct job *first = jobs;
+
+		for (struct job *job = jobs; job; job = job->next)
+			if (job->due_ms < first->due_ms)
+				first = job;
+		if (first->due_ms > now_ms || !take_turn(first, now_ms)) {
+			timer_start(&timer,
+				    first->due_ms > now_ms ? first->due_ms - now_ms : SECOND_MS,
+				    run, NULL);
+			return;
+		}
+	}
+}
+
+static void run_soon(void)
+{
+	timer_start(&timer, 0, run, NULL);
+}
+
+static void call_done(UNUSED void *data, int result)
+{
+	struct job *asked = job_of_serial(under_way.holder.serial);
+	int64_t now_ms = clock_monotonic_ms();
+
+	run_soon();
+	if (result == 0)
+		return;
+	service_log(PRIORITY_WARNING, "The output of pid %d could not be followed: %s",
+		    under_way.holder.pid,
+		    result == -ETIMEDOUT ? "its files did not answer in time" : "the reader died");
+	if (asked)
+		asked->shunned_until_ms = now_ms + SHUN_MS;
+	/* The open logs went with the helper. */
+	for (struct job *job = jobs; job; job = job->next)
+		job->due_ms = MIN(job->due_ms, now_ms);
+}
+
+static void read_soon(struct job *job)
+{
+	int64_t due_ms = clock_monotonic_ms() + read_pauses_ms[0];
+
+	job->due_ms = MIN(job->due_ms, due_ms);
+	job->reads_left = ARRAY_SIZE(read_pauses_ms);
+	run_soon();
+}
+
+static void process_changed(const struct process *process)
+{
+	struct job *job = job_of_serial(process->serial);
+
+	if (!job && !process->exited && process->identity.known) {
+		job = calloc(1, sizeof(*job));
+		if (!job)
+			return;
+		job->next = jobs;
+		jobs = job;
+		run_soon();
+	}
+	if (!job || job->exited)
+		return;
+	job->holder = (struct output_holder){ process->serial, process->pid, process->vendor,
+					      process->identity };
+	job->exited = process->exited;
+	if (job->exited)
+		read_soon(job);
+}
+
+static void event_seen(const struct event *event)
+{
+	bool is_fault = event->origin != ORIGIN_JOB && event->kind != EVENT_NOTE &&
+			event->kind != EVENT_MEMORY_GROWTH && !event->past;
+	struct job *job = is_fault && event->pid ? job_of_pid(event->pid) : NULL;
+
+	if (!job || job->reads_left > 0)
+		return;
+	job->told_gap = false;
+	read_soon(job);
+}
+
+void jobs_forget(const struct process *process)
+{
+	struct job *job = job_of_serial(process->serial);
+
+	if (job && !job->exited)
+		job->dropped = true;
+}
+
+/* It is in the coverage only while some output is out of reach. */
+static void add_status(json_t *status)
+{
+	struct coverage coverage = { COVERAGE_PARTIAL };
+	const json_t *card;
+	json_t *holder;
+	size_t i, j;
+
+	json_array_foreach(json_object_get(status, "cards"), i, card) {
+		json_array_foreach(json_object_get(card, "holders"), j, holder) {
+			const struct job *job = job_of_pid((pid_t)field_integer(holder, "pid"));
+
+			if (!job || job->exited || !job->gap.text[0])
+				continue;
+			json_put_text(holder, "output_gap", job->gap.text);
+			if (!coverage.reason[0])
+				STR_ADD(coverage.reason, "the output of pid %d is out of reach: %s",
+					job->holder.pid, job->gap.text);
+		}
+	}
+	if (coverage.reason[0])
+		json_object_set_new(json_object_get(status, "coverage"), "output",
+				    coverage_json(&coverage));
+}
+
+static void reload(void)
+{
+	if (!service_core()->config.read_output)
+		helper_renew(helper);
+}
+
+static int start(void)
+{
+	static const struct helper_ops ops = { "output", serve, take_message, call_done };
+
+	helper = helper_new(&ops, NULL);
+	return helper ? 0 : -ENOMEM;
+}
+
+const struct part job_output_part = {
+	.start = start,
+	.reload = reload,
+	.event = event_seen,
+	.process = process_changed,
+	.status = add_status,
+};

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs the vendors' probes, each in a helper of its own, and holds them to their deadlines. */
+#include <errno.h>
+
+#include "accelwardd/input/runner.h"
+#include "accelwardd/ops.h"
+#include "vendor/probe.h"
+
+/* A probe that crashes or hangs is tried less often: each try may disturb a sick driver. */
+#define BACK_OFF_MS (5 * SECOND_MS)
+/* A file that hung is left out for this many deadlines, so that the rest are read meanwhile. */
+#define HANG_DEADLINES 6
+/* The files of more holders than this are read only after a change, and this often. */
+#define MANY_HOLDERS 32
+#define REREAD_MS MINUTE_MS
+
+struct order {
+	const struct probe *probe; /* the helper is a fork, so this holds there too */
+	bool may_repeat;	   /* -EALREADY will do if the same processes are listed */
+	struct probe_request request;
+};
+
+struct runner *runners;
+
+static void send_sample(const struct sample *sample)
+{
+	helper_send(sample, sizeof(*sample));
+}
+
+static int serve(const void *message, size_t size)
+{
+	static struct order order;
+
+	memcpy(&order, message, MIN(size, sizeof(order)));
+	if (order.may_repeat && probe_holders_are_the_same())
+		return -EALREADY;
+	return order.probe->run(&order.request, send_sample);
+}
+
+static void take_message(void *runner, const void *message, size_t size)
+{
+	struct sample sample;
+
+	if (size != sizeof(sample))
+		return;
+	memcpy(&sample, message, size);
+	sample_take(runner, &sample);
+}
+
+static void run(void *data);
+
+static void run_later(struct runner *runner, int64_t least_ms)
+{
+	const struct core *core = service_core();
+	int64_t period_ms = core->config.sample_ms * MAX(runner->probe->period, 1);
+
+	/* In step with each other, so that the host is woken once. */
+	timer_start(&runner->timer,
+		    MAX(period_ms - core->now_ms % core->config.sample_ms, least_ms), run, runner);
+}
+
+static void note_hang(struct runner *runner)
+{
+	const struct core *core = service_core();
+	int64_t until_ms = core->now_ms + HANG_DEADLINES * core->config.helper_deadline_ms;
+
+	if (helper_last_mark(runner->at_work) <= 0)
+		return;
+	memmove(&runner->hangs[1], runner->hangs, sizeof(runner->hangs) - sizeof(struct hang));
+	runner->hangs[0] = (struct hang){ (pid_t)helper_last_mark(runner->at_work), until_ms };
+}
+
+static void note_answers(struct runner *runner)
+{
+	if (runner->current.answered) {
+		runner->has_answered = true;
+		runner->unanswered_ms = 0;
+	} else if (runner->current.asked && !runner->unanswered_ms) {
+		runner->unanswered_ms = runner->current.started_ms;
+	}
+}
+
+static void finished(void *data, int result)
+{
+	struct runner *runner = data;
+	struct findings spare = runner->last;
+	bool broke = (result == -ETIMEDOUT || result == -ECHILD) &&
+		     !(runner->probe->flags & PROBE_HOLDERS);
+
+	if (result == -EALREADY && runner->probe->flags & PROBE_HOLDERS) {
+		spare = runner->current;
+		runner->current = runner->last;
+		runner->current.started_ms = spare.started_ms;
+		runner->current.repeated = true;
+		result = 0;
+	} else {
+		runner->read_ms = runner->current.started_ms;
+	}
+	if (result == -ETIMEDOUT)
+		note_hang(runner);
+	if (result == -ESTALE)
+		helper_renew(runner->at_work);
+	if (result != runner->last.result || !runner->has_run)
+		service_status_changed();
+	note_answers(runner);
+	runner->at_work = NULL;
+	runner->has_run = true;
+	runner->last = runner->current;
+	runner->last.result = result;
+	runner->current = spare;
+	if (runner->hurried && !broke)
+		timer_start(&runner->timer, 0, run, runner);
+	else
+		run_later(runner, broke ? BACK_OFF_MS : 0);
+	samples_conclude(runner);
+}
+
+static bool has_open(const struct runner *runner, const struct card *card)
+{
+	return runner->card == card ||
+	       (runner->probe->flags & PROBE_KEEPS_OPEN && runner->vendor == card->place.vendor);
+}
+
+static bool is_stopped(const struct runner *runner)
+{
+	const struct core *core = service_core();
+
+	for (int i = 0; i < core->card_count; i++)
+		if (recovery_is_resetting(&core->cards[i]->recovery) &&
+		    has_open(runner, core->cards[i]))
+			return true;
+	return core->maintenance;
+}
+
+bool runner_is_wanted(const struct runner *runner)
+{
+	struct probe_card card;
+
+	if (is_stopped(runner) ||
+	    (runner->probe->wanted && !runner->probe->wanted(&service_core()->config)))
+		return false;
+	if (!runner->card)
+		return true;
+	card = samples_card(runner->card);
+	return probe_card_is_readable(&card);
+}
+
+bool runner_is_stuck(const struct runner *runner)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+		if (runner->helpers[i] && helper_is_stuck(runner->helpers[i]))
+			return true;
+	return false;
+}
+
+/* The first that is not stuck, told to skip the processes that the others are stuck on. */
+static struct helper *pick_helper(struct runner *runner, struct probe_request *request)
+{
+	struct helper *pick = NULL;
+	int skipped = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++) {
+		struct helper *helper = runner->helpers[i];
+
+		if (!helper || !helper_is_stuck(helper)) {
+			pick = pick ?: helper;
+			continue;
+		}
+		if (helper_last_mark(helper) <= 0 || skipped == PROBE_SKIP_MAX)
+			return NULL;
+		request->skip[skipped++] = (pid_t)helper_last_mark(helper);
+	}
+	for (int i = 0; i < PROBE_SKIP_MAX && skipped < PROBE_SKIP_MAX; i++)
+		if (runner->hangs[i].until_ms > service_core()->now_ms &&
+		    runner->hangs[i].mark != request->skip[0])
+			request->skip[skipped++] = runner->hangs[i].mark;
+	return pick;
+}
+
+void probes_request(enum aw_vendor vendor, const struct card *subject,
+		    struct probe_request *request)
+{
+	const struct core *core = service_core();
+
+	request->config = core->config;
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+		int at = request->card_count;
+
+		if (card->place.vendor != vendor)
+			continue;
+		for (; at > 0 && request->cards[at - 1].place.device > card->place.device; at--)
+			request->cards[at] = request->cards[at - 1];
+		request->cards[at] = samples_card(card);
+		request->card_count++;
+	}
+	for (int i = 0; i < request->card_count; i++)
+		if (subject && request->cards[i].place.device == subject->place.device)
+			request->card = i;
+}
+
+/* 0 unless every card of the vendor is well and has a recent reading. */
+static uint64_t digest_of_use(enum aw_vendor vendor)
+{
+	const struct core *core = service_core();
+	uint64_t digest = 1;
+
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *card = core->cards[i];
+
+		for (int chip = 0; card->place.vendor == vendor && chip < card->place.chip_count;
+		     chip++) {
+			const struct reading *used =
+				&card->chips[chip].readings[METRIC_MEMORY_USED];
+
+			if (card->state != AW_STATE_OK || !used->known ||
+			    core->now_ms - used->time_ms > 3 * core->config.sample_ms)
+				return 0;
+			digest = (digest ^ digest >> 29 ^ (uint64_t)used->value) *
+				 0x9e3779b97f4a7c15ULL;
+		}
+	}
+	return digest;
+}
+
+/* What no card has gained or lost, no process has either. A hurried run reads all. */
+static bool may_repeat(struct runner *runner)
+{
+	uint64_t before = runner->read_use;
+
+	if (!(runner->probe->flags & PROBE_HOLDERS))
+		return false;
+	runner->read_use = digest_of_use(runner->vendor);
+	return before && before == runner->read_use && !runner->hurried &&
+	       runner->last.result == 0 && runner->last.gap_count == 0 &&
+	       runner->last.listing_count > MANY_HOLDERS &&
+	       service_core()->now_ms - runner->read_ms < REREAD_MS;
+}
+
+static bool others_are_starting(const struct runner *runner)
+{
+	for (const struct runner *other = runners; other; other = other->next)
+		if (other != runner && other->vendor == runner->vendor && !other->has_run &&
+		    runner_is_wanted(other))
+			return true;
+	return false;
+}
+
+static void run(void *data)
+{
+	static struct order order;
+	struct runner *runner = data;
+	const struct core *core = service_core();
+	struct helper *helper;
+
+	memset(&order, 0, offsetof(struct order, request.cards));
+	order.probe = runner->probe;
+	order.may_repeat = may_repeat(runner);
+	probes_request(runner->vendor, runner->card, &order.request);
+	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
+	runner->hurried = false;
+	if (!helper || helper_call(helper, &order,
+				   (size_t)((char *)&order.request.cards[order.request.card_count] -
+					    (char *)&order),
+				   core->config.helper_deadline_ms) < 0) {
+		runner->read_use = 0;
+		run_later(runner, 0);
+		return;
+	}
+	runner->at_work = helper;
+	runner->current.started_ms = core->now_ms;
+	runner->current.listing_count = 0;
+	runner->current.gap_count = 0;
+	runner->current.repeated = runner->current.asked = runner->current.answered = false;
+	runner->current.early = others_are_starting(runner);
+}
+
+static void hurry(struct runner *runner)
+{
+	runner->hurried = true;
+	if (!runner->at_work)
+		timer_start(&runner->timer, 0, run, runner);
+}
+
+void probes_hurry(enum aw_vendor vendor)
+{
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (runner->vendor == vendor && runner->probe->flags & PROBE_HOLDERS)
+			hurry(runner);
+}
+
+static void add_runner(const struct probe *probe, enum aw_vendor vendor, const struct card *card)
+{
+	struct runner **link = &runners, *runner;
+
+	for (; *link; link = &(*link)->next)
+		if ((*link)->probe == probe && (*link)->card == card)
+			return;
+	runner = calloc(1, sizeof(*runner));
+	if (!runner)
+		return;
+	*runner = (struct runner){ probe, vendor, card,
+				   .ops = { probe->name, serve, take_message, finished } };
+	for (size_t i = 0; i < (probe->flags & PROBE_HOLDERS ? ARRAY_SIZE(runner->helpers) : 1);
+	     i++)
+		runner->helpers[i] = helper_new(&runner->ops, runner);
+	*link = runner;
+	hurry(runner);
+}
+
+static void renew(struct runner *runner)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+		if (runner->helpers[i])
+			helper_renew(runner->helpers[i]);
+}
+
+bool probes_have_run(void)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		if (!runner->has_run && !runner->card && runner_is_wanted(runner))
+			return false;
+	return true;
+}
+
+bool probes_are_closed(const struct card *card)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+			if (runner->helpers[i] && (!card || has_open(runner, card)) &&
+			    !helper_is_idle(runner->helpers[i]))
+				return false;
+	return true;
+}
+
+bool probes_are_stuck(const struct card *card)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		if (has_open(runner, card) && runner_is_stuck(runner))
+			return true;
+	return false;
+}
+
+/* A helper's caches, and the vendor library's, hold only for the cards and drivers that it saw. */
+static void card_changed(const struct card *card)
+{
+	static bool in_service[CARDS_MAX];
+	bool *was = &in_service[core_card_index(service_core(), card)];
+	bool is = card->present && card->place.driver[0] && card->state <= AW_STATE_DEGRADED;
+
+	for (const struct probe *probe = vendor_probes(card->place.vendor); probe && probe->name;
+	     probe++)
+		add_runner(probe, card->place.vendor, probe->flags & PROBE_PER_CARD ? card : NULL);
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (is_stopped(runner))
+			renew(runner);
+	if (is == *was)
+		return;
+	*was = is;
+	if (is)
+		samples_forget_faults(card);
+	for (struct runner *runner = runners; runner; runner = runner->next) {
+		if (runner->vendor == card->place.vendor && (is || runner->card == card))
+			renew(runner);
+		if (runner->card != card)
+			continue;
+		runner->has_answered = false;
+		runner->unanswered_ms = 0;
+	}
+}
+
+static void reload(void)
+{
+	for (struct runner *runner = runners; runner; runner = runner->next) {
+		renew(runner);
+		hurry(runner);
+	}
+}
+
+static void cleared(const struct card *card, UNUSED bool by_operator)
+{
+	samples_forget_faults(card);
+}
+
+void probes_ask_card(struct card *card)
+{
+	for (struct runner *runner = runners; runner; runner = runner->next)
+		if (runner->card == card && !(runner->has_run && runner->last.result == -ETIMEDOUT))
+			hurry(runner);
+}
+
+const struct part probes_part = { .card = card_changed, .reload = reload, .cleared = cleared };

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "accelwardd/input/storm_event.h"
+
+#include "host/pci/config_space.h"
+
+static void begin(struct event *event)
+{
+	event->kind = EVENT_AER;
+	event->origin = ORIGIN_DAEMON;
+	event->severity = SEVERITY_CORRECTABLE;
+	event->effect = EFFECT_DEGRADED;
+	STR_SET(event->signature, STORM_SIGNATURE);
+	STR_SET(event->meaning, "a storm of correctable PCIe errors; ");
+}
+
+void storm_describe(struct event *event, enum aw_storm_result result, int64_t hold_ms, bool polled)
+{
+	begin(event);
+	if (result == AW_STORM_MASKED)
+		STR_ADD(event->meaning, "their reporting is masked for %s, and %s",
+			duration_word(hold_ms).text,
+			polled ? "they are counted by poll"
+			       : "they go uncounted, since the card is not polled");
+	else if (result == AW_STORM_FIRMWARE)
+		STR_ADD(event->meaning, "firmware owns their reporting, so it is not masked");
+	else
+		STR_ADD(event->meaning,
+			"their reporting is not masked, as the card is only observed");
+}
+
+void storm_describe_failure(struct event *event, int error)
+{
+	begin(event);
+	STR_ADD(event->meaning, "their reporting could not be masked: %s", pci_write_error(error));
+}
+
+void storm_describe_end(struct event *event)
+{
+	event->kind = EVENT_NOTE;
+	STR_SET(event->signature, "storm_end");
+	STR_SET(event->meaning, "correctable PCIe errors are reported again");
+}

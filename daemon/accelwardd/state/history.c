@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps incidents on disk, and at start recalls what the core needs of them. */
+#include "store/history.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/write_queue.h"
+
+#include "accelwardd/ops.h"
+#include "accelwardd/state/alerts.h"
+#include "output/incident_json.h"
+#include "output/quotes.h"
+#include "service/gaps.h"
+#include "service/service.h"
+#include "service/status.h"
+#include "store/cmdlines.h"
+#include "store/snapshot.h"
+
+#define QUEUE_BYTES (4 * MIB)
+#define FLUSH_MS (5 * SECOND_MS)
+/* The command lines' part of history_size. The incidents and their public copy share the rest. */
+#define COMMANDS_SHARE 8
+
+struct letter {
+	enum history_file file;
+	int64_t limit_bytes;
+	char line[];
+};
+
+static struct outbox *outbox;
+static bool spooled;
+
+/* A letter with no line only brings the files of an earlier release up to date. */
+static int deliver(const void *message, size_t size)
+{
+	static bool published;
+	const struct letter *letter = message;
+	int error = published ? 0 : history_publish(incident_drop_quotes);
+
+	published = !error;
+	if (error || size == sizeof(*letter))
+		return error;
+	return history_append(letter->file, letter->line, size - sizeof(*letter),
+			      letter->limit_bytes);
+}
+
+static void post(enum history_file file, const char *line)
+{
+	int64_t limit = service_core()->config.history_bytes, share = limit / COMMANDS_SHARE;
+	size_t length = line ? strlen(line) : 0;
+	struct letter *letter = line ? calloc(1, sizeof(*letter) + length + 1) : NULL;
+
+	if (!letter)
+		return;
+	letter->file = file;
+	letter->limit_bytes = file == HISTORY_COMMANDS ? share : (limit - share) / 2;
+	memcpy(letter->line, line, length + 1);
+	(void)outbox_post(outbox, letter, sizeof(*letter) + length);
+	free(letter);
+}
+
+void history_store_commands(const struct incident *incident)
+{
+	AUTO_JSON json_t *record = json_pack("{sIs{}}", "id", (json_int_t)incident->id, "commands");
+	json_t *commands = json_object_get(record, "commands");
+	AUTO_FREE char *line = NULL;
+
+	for (int i = 0; i < incident->holder_count; i++)
+		commands_add(commands, incident->holders[i].pid, &incident->holders[i].identity);
+	if (json_object_size(commands) == 0)
+		return;
+	line = history_line(record);
+	post(HISTORY_COMMANDS, line);
+}
+
+void history_store_line(const char *line)
+{
+	(void)history_spool(HISTORY_INCIDENTS, line);
+	spooled = true;
+}
+
+void history_commit_line(const char *line)
+{
+	post(HISTORY_INCIDENTS, line);
+}
+
+void history_store_public(json_t *record)
+{
+	AUTO_FREE char *line = NULL;
+
+	json_object_del(record, "untold");
+	incident_drop_quotes(record);
+	line = history_line(record);
+	if (line)
+		(void)history_spool(HISTORY_PUBLIC, line);
+	spooled = true;
+	post(HISTORY_PUBLIC, line);
+}
+
+static void recall_job(const json_t *incident, struct precedent *precedent)
+{
+	const json_t *holder = json_array_get(json_object_get(incident, "holders"), 0), *event;
+	struct identity identity = { .uid = (uid_t)json_integer_value(
+					     json_object_get(holder, "uid")) };
+	size_t i;
+
+	json_array_foreach(json_object_get(incident, "events"), i, event)
+		if (!precedent->kernel[0])
+			STR_SET(precedent->kernel, json_text(event, "kernel"));
+	STR_SET(identity.comm, json_text(holder, "comm"));
+	STR_SET(identity.unit, json_text(holder, "unit"));
+	STR_SET(identity.container, json_text(holder, "container"));
+	STR_SET(identity.image, json_text(holder, "image"));
+	STR_SET(identity.job, json_text(holder, "job"));
+	STR_SET(identity.model, json_text(holder, "model"));
+	precedent_set_job(precedent, 0, &identity);
+	STR_SET(precedent->job.text, json_text(holder, "job_id"));
+}
+
+static void recall(void *data, json_t *incident)
+{
+	struct core *core = data;
+	const char *state = json_text(incident, "state");
+	struct precedent precedent = {
+		.id = (uint64_t)json_integer_value(json_object_get(incident, "id")),
+		.kind = str_equal(json_text(incident, "kind"), event_kind_name(EVENT_VM_FAULT))
+				? EVENT_VM_FAULT
+				: EVENT_CARD_FAILED,
+		.failed = (str_equal(state, state_name(AW_STATE_FAILED)) ||
+			   str_equal(state, state_name(AW_STATE_LOST))) &&
+			  str_equal(json_text(incident, "priority"), "critical") &&
+			  !str_equal(json_text(incident, "kind"), event_kind_name(EVENT_RECOVERY)),
+		.device = bdf_parse(json_text(incident, "device")),
+	};
+
+	alerts_recall(incident);
+	if (precedent.kind == EVENT_VM_FAULT)
+		recall_job(incident, &precedent);
+	core_recall(core, precedent.id,
+		    rfc3339_parse(json_text(incident, "time"), &precedent.wall_ms) < 0
+			    ? NULL
+			    : &precedent);
+}
+
+/* Release 0.1.0 had no public spool, and a kill can come between the two. */
+static void repost(const char *line)
+{
+	AUTO_JSON json_t *record = json_loads(line, 0, NULL);
+
+	spooled = true;
+	post(HISTORY_INCIDENTS, line);
+	history_store_public(record);
+}
+
+static int start(void)
+{
+	struct history_losses losses;
+	int result = history_each(recall, service_core(), &losses);
+
+	core_recall(service_core(), losses.last_id, NULL);
+	expected_note_history(result, &losses);
+	outbox = outbox_new("history", deliver, QUEUE_BYTES);
+	if (!outbox)
+		return -ENOMEM;
+	outbox_keep_warm(outbox);
+	post(HISTORY_INCIDENTS, "");
+	history_spool_replay(repost);
+	return 0;
+}
+
+static void clear_spool(void)
+{
+	if (spooled && outbox_is_empty(outbox) && alerts_are_committed()) {
+		history_spool_clear();
+		spooled = false;
+	}
+}
+
+static void add_coverage(json_t *status)
+{
+	struct coverage coverage = { COVERAGE_FULL, "kept in " STATE_FOLDER };
+	int error = outbox_error(outbox);
+
+	if (error < 0 || outbox_dropped(outbox) > 0) {
+		coverage = (struct coverage){ COVERAGE_PARTIAL };
+		if (error < 0)
+			STR_ADD(coverage.reason,
+				"cannot write in " STATE_FOLDER " (%s): incidents wait in memory",
+				strerror(-error));
+		else
+			STR_SET(coverage.reason, "some incidents waited too long for the disk, and "
+						 "are only in the journal");
+	}
+	json_object_set_new(json_object_get(status, "coverage"), "history",
+			    coverage_json(&coverage));
+}
+
+static void stop(void)
+{
+	outbox_flush(outbox, FLUSH_MS);
+	clear_spool();
+}
+
+const struct part history_part = {
+	.start = start, .tick = clear_spool, .status = add_coverage, .stop = stop
+};

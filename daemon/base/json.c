@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/json.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+
+int json_file_save(const char *path, const json_t *object, mode_t mode)
+{
+	AUTO_FREE char *text = json_dumps(object, JSON_STORED);
+
+	return text ? file_replace(path, text, strlen(text), mode, false) : -ENOMEM;
+}
+
+int json_file_commit(const char *path, const json_t *object)
+{
+	AUTO_FREE char *text = json_dumps(object, JSON_STORED);
+
+	return text ? file_replace(path, text, strlen(text), 0644, true) : -ENOMEM;
+}
+
+int json_file_load(const char *path, json_t **ret)
+{
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	json_t *object;
+
+	if (!file)
+		return errno > 0 ? -errno : -EIO;
+	object = json_loadf(file, 0, NULL);
+	if (!json_is_object(object)) {
+		json_decref(object);
+		return -EBADMSG;
+	}
+	*ret = object;
+	return 0;
+}

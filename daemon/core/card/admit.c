@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whether an event is news of a card: not an error that is only counted, nor excused silence. */
+#include "core/private.h"
+
+static void count_event(struct card_counters *counters, const struct event *event)
+{
+	if (event->kind == EVENT_IOMMU_FAULT)
+		counters->iommu_faults += event->count;
+	else if (event->kind == EVENT_AER && event->severity == SEVERITY_FATAL)
+		counters->aer_fatal += event->count;
+	else if (event->kind == EVENT_AER && event->severity == SEVERITY_NONFATAL)
+		counters->aer_nonfatal += event->count;
+	else if (event->kind == EVENT_AER)
+		counters->aer_correctable += event->count;
+}
+
+/* Turns the error that passes the limit into the warning. */
+static bool rate_is_high(const struct core *core, struct watched *watched, struct event *event)
+{
+	if (event->time_ms - watched->correctable_since_ms > core->config.correctable_window_ms) {
+		watched->correctable_since_ms = event->time_ms;
+		watched->correctable = 0;
+	}
+	watched->correctable += event->count;
+	if (watched->correctable < (uint64_t)core->config.correctable_limit)
+		return false;
+	event->origin = ORIGIN_DAEMON;
+	event->effect = EFFECT_DEGRADED;
+	event->count = watched->correctable;
+	STR_SET(event->signature, "correctable_rate");
+	event->meaning[0] = '\0';
+	STR_ADD(event->meaning, "correctable PCIe errors keep coming: %llu within %s",
+		(unsigned long long)event->count,
+		duration_word(MAX(event->time_ms - watched->correctable_since_ms, SECOND_MS)).text);
+	watched->correctable_since_ms = LONG_AGO_MS;
+	return true;
+}
+
+/* A port that several cards share is remembered by the first of them. */
+static struct aw_aer_memory *aer_memory_of(struct core *core, bdf_t reporter)
+{
+	for (int i = 0; i < core->card_count; i++) {
+		struct card *card = core->cards[i];
+
+		for (int height = 0; height <= card->place.path_length; height++)
+			if (reporter ==
+			    (height ? card->place.path[height - 1] : card->place.device))
+				return &watched_of(card)->aer[height];
+	}
+	return NULL;
+}
+
+/* Leaves out the status bits that only stick from earlier errors. */
+static void narrow_aer(struct core *core, struct event *event)
+{
+	bool reported = event->origin == ORIGIN_KERNEL_LOG || event->origin == ORIGIN_MODULE;
+	struct aw_aer_memory *memory = aer_memory_of(core, event->device);
+
+	if (event->kind != EVENT_AER || !event_is_uncorrectable(event) || !reported || !memory)
+		return;
+	event->aer_status = aw_aer_error(memory, event->aer_status);
+	if (event->aer_fatal_bits && !(event->aer_fatal_bits & event->aer_status))
+		event->severity = SEVERITY_NONFATAL;
+}
+
+bool card_is_changing_driver(const struct core *core, const struct card *card)
+{
+	const struct watched *watched = watched_of(card);
+
+	return aw_is_within(card->place.driver[0] ? watched->probe_ms : watched->unbound_ms,
+			    core->now_ms, core->config.recovery_ms);
+}
+
+/* A vendor's reset unbinds the driver and then takes the link down, and a probe may reset too. */
+static bool silence_is_excused(const struct core *core, const struct card *card)
+{
+	return card_state(card)->recovering || card_is_changing_driver(core, card) ||
+	       aw_is_within(watched_of(card)->peer_reset_ms, core->now_ms,
+			    core->config.recovery_ms);
+}
+
+bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event)
+{
+	if (ladder_is_resetting(card))
+		return !event_is_dropout(event) && event->kind != EVENT_DEVICE_RESET &&
+		       event->effect < EFFECT_SILENT;
+	if (event->effect == EFFECT_SILENT)
+		return !silence_is_excused(core, card) && (card->present || card_is_latched(card));
+	if (event->effect == EFFECT_RESET_DONE || event->effect == EFFECT_RESET_FAILED)
+		return card_state(card)->recovering || card_is_latched(card);
+	return true;
+}
+
+/* A DCU's driver names one card, and resets all that are linked to it. Which those are is not told.
+ */
+static void excuse_peers(struct core *core, const struct event *event, const struct card *named)
+{
+	enum aw_vendor vendor = named ? named->place.vendor : event->vendor;
+
+	for (int i = 0; i < core->card_count && aw_driver_recovers(vendor); i++)
+		if (core->cards[i]->place.vendor == vendor &&
+		    (core->cards[i] != named || event->past))
+			watched_of(core->cards[i])->peer_reset_ms = event->time_ms;
+}
+
+static void note_resets(struct core *core, const struct event *event, const bdf_t *cards, int count)
+{
+	if (event->origin == ORIGIN_JOB)
+		return;
+	if (event->resets_port && !event->past)
+		engine_of(core)->port_reset_ms = core->now_ms;
+	if (event->effect == EFFECT_RESET_BEGAN)
+		excuse_peers(core, event,
+			     count == 1 && !event->guess ? core_card(core, cards[0]) : NULL);
+}
+
+bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count)
+{
+	bool correctable = event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
+			   !str_equal(event->signature, STORM_SIGNATURE);
+	bool admitted = card_count == 0 && !correctable && event->effect != EFFECT_RESET_DONE;
+	struct event original;
+
+	narrow_aer(core, event);
+	note_resets(core, event, cards, card_count);
+	original = *event;
+	for (int i = 0; i < card_count; i++) {
+		struct card *card = core_card(core, cards[i]);
+		struct event copy = original;
+
+		/* The module keeps its own counters. */
+		if (original.origin == ORIGIN_KERNEL_LOG)
+			count_event(&card->counters, &original);
+		if (original.effect == EFFECT_SILENT && !original.past)
+			watched_of(card)->settled_ms = NEVER_MS;
+		if (correctable ? rate_is_high(core, watched_of(card), &copy)
+				: event_is_news_of(core, card, &original)) {
+			*event = copy;
+			admitted = true;
+		}
+	}
+	return admitted;
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The service that a failed card carried: its ranks on other cards, and its restarts. */
+#include "core/private.h"
+
+static bool chip_is_down(const struct card *card, int chip)
+{
+	return card_is_latched(card) || card->chips[chip].lost;
+}
+
+static bool chip_is_out(const struct card *card, int chip)
+{
+	return card->fenced || chip_is_down(card, chip);
+}
+
+/* Its first memory on a chip for which the test gives this answer, or NULL. */
+static const struct holding *holding_where(const struct core *core, const struct process *process,
+					   bool (*test)(const struct card *card, int chip),
+					   bool answer)
+{
+	for (int i = 0; i < process->holding_count && !process->exited; i++) {
+		const struct holding *holding = &process->holdings[i];
+
+		if (holding->bytes > 0 &&
+		    test(core_card(core, holding->device), holding->chip) == answer)
+			return holding;
+	}
+	return NULL;
+}
+
+/* One container can serve several models, as a GPUStack worker does. */
+static bool are_ranks(const struct holder *holder, const struct process *process)
+{
+	const struct identity *a = &holder->identity, *b = &process->identity;
+
+	return a->known && b->known &&
+	       str_equal(identity_job(holder->pid, a).text, identity_job(process->pid, b).text) &&
+	       (!a->model[0] || !b->model[0] || str_equal(a->model, b->model));
+}
+
+static bool lost_a_rank(const struct incident *incident, const struct card *card,
+			const struct process *process)
+{
+	for (int i = 0; i < incident->holder_count; i++) {
+		const struct holder *holder = &incident->holders[i];
+
+		if (holder->serial != process->serial &&
+		    holder->holding.device == card->place.device &&
+		    chip_is_down(card, holder->holding.chip) && are_ranks(holder, process))
+			return true;
+	}
+	return false;
+}
+
+void survivors_find(struct core *core, struct docket *docket, const struct card *card)
+{
+	for (struct process *process = core->processes; process; process = process->next) {
+		const struct holding *holding = holding_where(core, process, chip_is_down, false);
+
+		if (!holding || holding_where(core, process, chip_is_down, true) ||
+		    !lost_a_rank(docket->incident, card, process) ||
+		    !incident_add_survivor(docket->incident,
+					   &(struct holder){ process->serial, process->pid,
+							     process->identity, *holding }))
+			continue;
+		docket_touch(core, docket);
+		if (core->config.end_job && !card_is_assigned(card) &&
+		    core->now_ms - holding->time_ms <= core->config.holder_age_ms)
+			contain_process(core, process, card);
+	}
+}
+
+/* FNV-1a, and never 0. */
+static uint32_t digest(const char *text)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 16777619U;
+	return hash ?: 1;
+}
+
+/* What stays the same when a container restarts in place; 0 outside containers. */
+static uint32_t container_key(const struct identity *identity)
+{
+	if (identity->pod[0])
+		return digest(identity->pod) ^ digest(identity->pod_namespace) << 1;
+	if (identity->container_name[0])
+		return digest(identity->container_name);
+	return identity->container[0] ? digest(identity->container) : 0;
+}
+
+/* What stays the same when it is made anew, too. */
+static uint32_t workload_key(const struct identity *identity)
+{
+	return digest(identity->image[0] ? identity->image : identity->comm);
+}
+
+static bool has_key(const uint32_t *keys, uint32_t key)
+{
+	for (int i = 0; i < WORKLOADS_MAX && key; i++)
+		if (keys[i] == key)
+			return true;
+	return false;
+}
+
+/* False if it is there already, or there is no room. */
+static bool add_key(uint32_t *keys, uint32_t key)
+{
+	for (int i = 0; i < WORKLOADS_MAX && !has_key(keys, key); i++)
+		if (!keys[i]) {
+			keys[i] = key;
+			return true;
+		}
+	return false;
+}
+
+static bool runs_elsewhere(const struct core *core, uint32_t key)
+{
+	for (const struct process *each = core->processes; each; each = each->next)
+		if (container_key(&each->identity) == key &&
+		    holding_where(core, each, chip_is_out, false))
+			return true;
+	return false;
+}
+
+static bool has_memory_where_out(const struct process *process, const struct card *card)
+{
+	for (int i = 0; i < process->holding_count; i++)
+		if (process->holdings[i].device == card->place.device &&
+		    process->holdings[i].peak > 0 && chip_is_out(card, process->holdings[i].chip))
+			return true;
+	return false;
+}
+
+/* A runtime usually gives up on a fenced card before it gets any memory. */
+static bool gave_up_on(const struct core *core, const struct process *process,
+		       const struct card *card)
+{
+	uint32_t key = container_key(&process->identity);
+
+	for (int i = 0; i < process->holding_count; i++)
+		if (process->holdings[i].peak > 0)
+			return false;
+	return process->exited && process->vendor == card->place.vendor &&
+	       has_key(watched_of(card)->newcomers.ended, key) && !runs_elsewhere(core, key);
+}
+
+static void advise(struct notes *notes, const struct card *card, const struct identity *identity)
+{
+	if (identity->pod[0])
+		notes_add(
+			notes, NOTE_ADVICE,
+			"Kubernetes restarts a container on the cards that its pod was given. Run "
+			"kubectl cordon for this node, then kubectl delete pod -n %s %s",
+			identity->pod_namespace[0] ? identity->pod_namespace : "default",
+			identity->pod);
+	else if (identity->container[0])
+		notes_add(
+			notes, NOTE_ADVICE,
+			"Docker restarts a container with the same devices. Run docker stop %.12s, "
+			"and create it again with %s",
+			identity->container, vendor_traits(card->place.vendor)->advice_steer);
+	else
+		notes_add(notes, NOTE_ADVICE, "Stop the job, and start it again with %s",
+			  vendor_traits(card->place.vendor)->advice_steer);
+	notes_add(notes, NOTE_ADVICE,
+		  "If GPUStack started it: edit the deployment, schedule it by hand onto other "
+		  "cards, and delete the instance so that it is placed again.");
+}
+
+static void report(struct core *core, struct card *card, const struct process *process, bool seen)
+{
+	struct event event =
+		own_event(core, card, EVENT_FENCED_CARD_USED, seen ? "has_memory" : "gave_up");
+	struct notes notes = { 0 };
+	struct docket *docket;
+	char title[160];
+
+	identity_title(process->pid, &process->identity, title, sizeof(title));
+	STR_ADD(event.meaning, "a job %s on it while it is %s",
+		seen ? "started" : "seems to restart", card->fenced ? "fenced" : "out of service");
+	STR_ADD(event.text, "That is %s%s. It is not signalled, and not reported again.", title,
+		seen ? "" : ", which ended before it got any memory");
+	event.pid = process->pid;
+	STR_SET(event.comm, process->identity.comm);
+	event.notes = &notes;
+	advise(&notes, card, &process->identity);
+	docket = docket_take(core, &event, &card->place.device, 1);
+	notes_clear(&notes);
+	if (docket) {
+		docket->standing = false;
+		docket->incident->cause =
+			card_is_down(card) ? card->incident : card->operator_fence.incident;
+	}
+	card_touch(card);
+}
+
+void newcomers_note_ended(struct card *card, const struct process *process)
+{
+	add_key(watched_of(card)->newcomers.ended, container_key(&process->identity));
+}
+
+void newcomers_tick(struct core *core, struct card *card)
+{
+	struct watched *watched = watched_of(card);
+	struct newcomers *newcomers = &watched->newcomers;
+
+	if (!card->fenced && !card_is_down(card)) {
+		memset(newcomers, 0, sizeof(*newcomers));
+		return;
+	}
+	/* Whoever the first listing shows was there before. */
+	newcomers->out_ms = newcomers->out_ms ?: core->now_ms;
+	if (!newcomers->from_ms && !watched->ending &&
+	    engine_of(core)->scanned_ms[card->place.vendor] >= newcomers->out_ms)
+		newcomers->from_ms = core->now_ms;
+	for (const struct process *each = core->processes; each && newcomers->from_ms;
+	     each = each->next) {
+		bool seen = has_memory_where_out(each, card);
+
+		if (tracked_of(each)->first_ms > newcomers->from_ms &&
+		    (each->identity.known || each->exited) &&
+		    (seen || gave_up_on(core, each, card)) && !protection(core, each) &&
+		    add_key(newcomers->told, workload_key(&each->identity)))
+			report(core, card, each, seen);
+	}
+}

@@ -1,0 +1,427 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files behind core.h share. */
+#pragma once
+
+#include <accelward/proof.h>
+
+#include "core/card/card.h"
+#include "model/cause.h"
+#include "model/classify.h"
+#include "vendor/traits.h"
+
+#define NEVER_MS INT64_MAX
+#define LONG_AGO_MS (INT64_MIN / 2)
+#define OWN_EVENTS_MAX 8
+/* In millidegrees: how far below the mark a hot card must get to count as cool. */
+#define COOL_BY 3000
+
+enum warning {
+	WARNING_HEAT,
+	WARNING_LINK,
+	WARNING_GROWTH,
+	WARNING_LEAK,
+	WARNING_COUNT,
+};
+
+/* How often something has happened since a time. */
+struct tally {
+	int64_t since_ms;
+	int count;
+};
+
+/* What goes with a card's recovery.step. */
+struct ladder {
+	int64_t since_ms, due_ms, ask_ms; /* of the step: its start, deadline and next request */
+	int64_t failed_ms, silent_since_ms, survey_ms, renewed_ms;
+	int64_t silent_ms; /* when it last was */
+	uint64_t failure;  /* the incident */
+
+	bool asked, force; /* by an operator, who waits */
+	int64_t asked_ms;
+
+	/* The attempt in hand. */
+	int64_t attempt;
+	uint64_t revision; /* of the ledger, that has it */
+	bool surveyed;
+	enum need unwell_need; /* what the last health check said */
+	char unwell[WHY_SIZE];
+	int note_count;
+	struct action notes[4];
+
+	/* Until the card is cleared; see struct carried. */
+	bool tried, retired, doubted;
+	enum need finding;
+	char finding_why[WHY_SIZE];
+	unsigned int told;
+
+	bool pardoned; /* likewise in struct carried */
+};
+
+struct relief {
+	bool on, told;
+	int64_t since_ms, rest_until_ms;
+	char why[64];
+};
+
+/* Jobs that come to a card while it is out of service. */
+struct newcomers {
+	int64_t out_ms, from_ms; /* or 0 */
+	uint32_t ended[WORKLOADS_MAX], told[WORKLOADS_MAX];
+};
+
+struct reboot {
+	enum {
+		REBOOT_NONE,
+		REBOOT_ANNOUNCED,
+		REBOOT_STORING,
+		REBOOT_OVER
+	} stage;
+	struct card *card;
+	int64_t due_ms;
+	uint64_t revision;
+};
+
+enum check_purpose {
+	CHECK_NONE,
+	CHECK_CLEAR,   /* an operator's */
+	CHECK_DROPOUT, /* that was never acted on */
+	CHECK_AFTER_VM,
+	CHECK_AFTER_PAST, /* a fault that came while nothing watched */
+};
+
+struct health_check {
+	enum check_purpose purpose;
+	uint64_t serial;
+	int64_t ask_ms, due_ms, retry_until_ms;
+	bool force;
+	bool lifted;   /* its fence, for the check */
+	bool clearing; /* it has passed */
+	char found[WHY_SIZE];
+};
+
+/* An operator who waits for a fence. */
+struct fence_request {
+	bool waits, has_result;
+	int64_t store_by_ms;
+	char error[WHY_SIZE];
+};
+
+/* A card, with what only the core knows of it. */
+struct watched {
+	struct card card;
+	CARD_OWNED struct card_state state;
+	int64_t silent_since_ms;
+
+	/* Recovery by its driver, and other excuses for silence. */
+	int64_t recovery_ends_ms, settled_ms, survived_ms;
+	int64_t unbound_ms, probe_ms, peer_reset_ms;
+	int64_t link_reset_ms, port_reset_ms; /* by the kernel and the platform, after an error */
+	int64_t found_ms;
+	bool removal_untold;
+
+	bool suspected; /* and not yet asked */
+	int64_t asked_ms;
+	struct health_check check;
+	int clears_due; /* ordered, and not yet answered */
+	struct fence_request fence_request;
+
+	struct aw_aer_memory aer[1 + AW_PATH_MAX]; /* its own, and its ports' */
+	struct aw_bursts iommu, nonfatal;
+	struct aw_bursts errors; /* its own uncorrectable ones, which a stall may follow */
+	uint64_t correctable;
+	int64_t correctable_since_ms;
+
+	/* The chips whose holders are yet to be chosen for ending. */
+	unsigned int ending;
+	int64_t ending_since_ms;
+
+	struct warning_state {
+		bool raised;
+		int64_t changing_since_ms; /* the signs have said otherwise since; or NEVER_MS */
+		struct tally raisings;
+	} warnings[WARNING_COUNT];
+	int64_t at_limit_ms; /* its heat has been at the limit since; or NEVER_MS */
+	bool at_limit_told;
+	int64_t told_degrees;			       /* in its reason */
+	struct reading ecc_corrected, ecc_uncorrected; /* as last accounted for */
+
+	struct ladder ladder;
+	struct relief relief;
+	struct newcomers newcomers;
+	struct tally opened[EVENT_KIND_COUNT]; /* incidents */
+};
+
+enum stage {
+	STAGE_NONE,
+	STAGE_FAULTED, /* its own fault; it has time to end by itself */
+	STAGE_CHOSEN,
+	STAGE_TERMINATED,
+	STAGE_KILLED,
+	STAGE_DONE,
+};
+
+struct tracked {
+	struct process process;
+	uint64_t scan; /* the last that listed it */
+	int64_t first_ms, listed_ms;
+	enum stage stage;
+	int64_t stage_ms, due_ms;
+	bool own_fault, signalled, stuck;
+	uint64_t incident;
+	const struct card *faulted_on;
+	const struct card *ended_for; /* whose failure it is ended for */
+	const struct card *drains;    /* that waits for its memory */
+	struct card *relieves;	      /* that it was to be paused for */
+};
+
+/* An open incident, and how far it has been told. */
+struct docket {
+	struct incident *incident;
+	int64_t degrades_until_ms;
+	bool standing;	 /* a warning that waits for its all-clear */
+	bool clearing;	 /* has had that, but another chip or code keeps the card unwell */
+	bool wants_scan; /* its holders are to be completed from the next scan */
+	bool quiet;	 /* an earlier daemon told it: it is news only if more is done */
+	bool changed;	 /* in substance */
+	bool repeated;	 /* only in its counts */
+	bool news;	 /* worth another alert, though no graver */
+	bool alerted;
+	bool unsaved, saved; /* for the next daemon: since its last change; at all */
+	bool reopened;	     /* its holders are yet to be looked for in this daemon's first scan */
+	enum priority alerted_priority;
+	enum aw_state alerted_state;
+	int listed;		/* events and cards, to tell a new one from a repeat */
+	uint64_t alerted_total; /* events */
+	int64_t opened_ms, changed_ms, stored_ms, alerted_ms;
+};
+
+struct engine {
+	struct core core;
+	const struct core_ops *ops;
+	bool resumed;
+	int own_event_count;
+	struct own_event {
+		struct event event;
+		struct notes notes;
+	} own_events[OWN_EVENTS_MAX];
+	struct fold fold;
+	struct docket *dockets; /* one for each place in the fold */
+	uint64_t serials, scans;
+	int64_t scanned_ms[VENDOR_COUNT]; /* when the last complete scan began */
+	int64_t warned_ms, port_reset_ms;
+	struct cpu_in_driver {
+		int cpu;
+		enum aw_vendor vendor;
+		int64_t seen_ms;
+	} cpu_in_driver;		       /* the last that was reported stuck in one */
+	struct tally opened[EVENT_KIND_COUNT]; /* incidents of no card */
+	uint64_t stored_revision;	       /* of the ledger: the last that was tried */
+	char store_error[128];
+	struct reboot reboot;
+};
+
+/* The structure that begins with what pointer points to. It is const if that is. */
+#define OUTER(outer, inner, pointer)                                                     \
+	((__typeof__(__builtin_choose_expr(                                              \
+		__builtin_types_compatible_p(__typeof__(pointer), const struct inner *), \
+		(const struct outer *)NULL, (struct outer *)NULL)))(pointer))
+#define engine_of(pointer) OUTER(engine, core, pointer)
+#define watched_of(pointer) OUTER(watched, card, pointer)
+#define tracked_of(pointer) OUTER(tracked, process, pointer)
+
+static inline const struct core_ops *ops_of(const struct core *core)
+{
+	return engine_of(core)->ops;
+}
+
+static inline bool ladder_is_resetting(const struct card *card)
+{
+	return recovery_is_resetting(&card->recovery);
+}
+
+/* core.c */
+/* Queues an event that the core has found itself. There is room for those of one card's turn. */
+void raise_event(struct core *core, const struct event *event);
+/* Ends an input: takes the queued events, reconciles each card, and publishes what has changed. */
+void settle(struct core *core);
+
+/* events.c */
+void event_take(struct core *core, const struct event *event);
+
+/* cards.c */
+void forget_faults(struct card *card);
+/* An event that the core itself finds, now. */
+struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
+		       const char *signature);
+/* The chip of the card that an event names, or -1. */
+int card_chip_of(const struct card *card, const struct event *event);
+int64_t card_hot_from(const struct core *core, const struct card *card);
+
+/* admit.c */
+/* False if the event is only counted. It may be rewritten. */
+bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count);
+bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event);
+/* A driver is probing it, or has lately let go of it. */
+bool card_is_changing_driver(const struct core *core, const struct card *card);
+
+/* policy.c */
+void policy_apply(struct core *core, struct docket *docket, struct card *card,
+		  const struct event *event);
+/* For an event from before the daemon started, which may no longer hold. */
+void policy_apply_past(struct core *core, struct docket *docket, struct card *card,
+		       const struct event *event);
+/* Has the card asked soon, unless the event is only a remark or is the answer. */
+void policy_suspect(struct card *card, const struct event *event);
+/* Fails the card for a verdict of the core's own. */
+void policy_convict(struct core *core, struct card *card, const struct event *verdict);
+void policy_tick(struct core *core, struct card *card);
+
+/* stalls.c */
+void stall_recall_driver(struct core *core, struct event *event);
+/* Replaces the cards with those that erred before the stall, and returns the new count. */
+int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
+		int count);
+bool stall_is_proof(const struct card *card, const struct event *event);
+/* Notes that a CPU is still stuck, or runs again. docket has the event, or is NULL. */
+void stall_follow(struct core *core, struct docket *docket, const struct event *event);
+void stalls_tick(const struct core *core, struct docket *docket);
+
+/* reconcile.c */
+void reconcile(struct core *core, struct card *card);
+/* Why nothing may be done to the card, or with NULL to any; or NULL. */
+const char *hands_off(const struct core *core, const struct card *card);
+/* The open incident of the card's failure, else a new one: hushed, if the failure has been told. */
+struct docket *failure_docket(struct core *core, const struct card *card, const struct event *event,
+			      bool told);
+
+/* fence.c */
+void fence_order(struct core *core, struct card *card);
+void fence_lift(struct core *core, struct card *card, bool restore_dma);
+void fence_take_result(struct core *core, struct card *card, struct fence_result result);
+/* Puts how the fence stands into the card's incidents. error may be empty. */
+void fence_record(struct core *core, const struct card *card, const char *error);
+
+/* operator.c */
+void operator_open_incident(struct core *core, struct card *card);
+void operator_take_fence(struct core *core, struct card *card, const char *reason);
+void operator_fence_result(struct card *card, const char *error);
+void operator_tick(struct core *core, struct card *card);
+
+/* health.c */
+void health_begin(struct core *core, struct card *card, enum check_purpose purpose);
+/* Of a card that is back from a VM, or had a fault while nothing watched. */
+void health_check_if_due(struct core *core, struct card *card);
+bool health_is_at_work(const struct card *card);
+/* The fence is off, or is being taken off, for the check. */
+bool health_needs_dma(const struct card *card);
+/* Ends a check during which the card has failed again. */
+void health_interrupt(struct core *core, struct card *card);
+void health_tick(struct core *core, struct card *card);
+/* An error, or NULL. */
+const char *clear_order(struct core *core, struct card *card, bool force);
+
+/* link.c */
+/* Takes a link that is warned of for good, if it has never been better, or with force. */
+bool link_accept(struct core *core, struct card *card, bool force);
+bool link_is_below_its_best(const struct core *core, const struct card *card);
+
+/* contain.c */
+/* Why the process must be left alone, or NULL. */
+const char *protection(const struct core *core, const struct process *process);
+/* card is the one that has failed. */
+void contain_process(struct core *core, struct process *process, const struct card *card);
+void contain_holders(struct core *core, struct card *card, unsigned int chips);
+/* card is NULL unless the fault was on just one. */
+void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card);
+void contain_cancel(struct core *core, struct card *card);
+/* STAGE_NONE when no action of the incident is under way or to come. */
+enum stage contain_stage(const struct core *core, const struct incident *incident);
+void contain_tick(struct core *core);
+
+/* ladder.c, reset.c, budget.c, reboot.c */
+/* The card's holders are about to be ended. */
+void ladder_begin(struct core *core, struct card *card);
+void ladder_cleared(struct core *core, struct card *card);
+void ladder_retire(struct card *card, const char *why);
+/* Someone else may be resetting the card. */
+void ladder_notice_reset(struct core *core, struct card *card);
+/* thorough comes twice a second, as do the other two. */
+void ladder_tick(struct core *core, struct card *card, bool thorough);
+void budget_tick(struct core *core);
+void reboot_tick(struct core *core);
+
+/* relief.c */
+void relief_resume(struct core *core, struct process *process);
+void relief_tick(struct core *core, struct card *card);
+
+/* workloads.c */
+void survivors_find(struct core *core, struct docket *docket, const struct card *card);
+void newcomers_note_ended(struct card *card, const struct process *process);
+void newcomers_tick(struct core *core, struct card *card);
+
+/* floods.c */
+/* Counts one more within the quiet period, and returns how many that makes. */
+int tally_note(const struct core *core, struct tally *tally);
+void flood_note_opening(struct core *core, struct incident *incident);
+/* Whether the incident is to stay open for more. Makes it news when a summary is due. */
+bool flood_goes_on(const struct core *core, struct docket *docket);
+
+/* dockets.c */
+/* Journals an action, and puts it in the place of the last like it. docket may be NULL. */
+void docket_record(const struct core *core, struct docket *docket, struct action action,
+		   const char *detail);
+struct docket *docket_take(struct core *core, const struct event *event, const bdf_t *cards,
+			   int card_count);
+struct docket *docket_by_id(const struct core *core, uint64_t id);
+/* Goes through the open incidents of a card, or with NULL all. Start with after = NULL. */
+struct docket *docket_next(const struct core *core, const struct card *card,
+			   const struct docket *after);
+/* NOLINTBEGIN(bugprone-macro-parentheses): each is a declarator */
+#define FOR_DOCKETS(each, core, card)                                     \
+	for (struct docket *each = docket_next(core, card, NULL); (each); \
+	     (each) = docket_next(core, card, each))
+/* NOLINTEND(bugprone-macro-parentheses) */
+void docket_touch(const struct core *core, struct docket *docket);
+/* It takes no more events, and no longer degrades its cards. */
+void docket_seal(struct docket *docket);
+/* Whether a card of it is down, other than this one, which may be NULL. */
+bool docket_has_another_down(const struct core *core, const struct docket *docket,
+			     const struct card *card);
+/* The card's state has changed. */
+void dockets_follow(struct core *core, const struct card *card);
+void docket_hush(struct core *core, struct docket *docket);
+/* Makes it news, also if it was hushed or has been alerted. */
+void docket_unhush(struct core *core, struct docket *docket);
+void docket_all_clear(const struct core *core, struct docket *docket);
+/* The all-clear, as soon as the vendor no longer calls the card unwell. */
+void docket_end_warning(const struct core *core, struct docket *docket);
+/* Gives an earlier daemon's incident a docket. NULL if there is no room. */
+struct docket *docket_reopen(struct core *core, struct incident *incident,
+			     const struct progress *progress);
+/* Saves those that have changed, for the next daemon. */
+void dockets_keep(struct core *core);
+void dockets_tick(struct core *core);
+void dockets_flush(struct core *core);
+
+/* witnesses.c */
+/* Copies the card and its holders into the incident, as far as it lacks them. True if any. */
+bool witnesses_gather(const struct core *core, struct incident *incident);
+bool witnesses_add(struct incident *incident, const struct process *process,
+		   const struct holding *holding);
+void witnesses_update(const struct core *core, const struct process *process);
+/* Finds an earlier daemon's holders among the processes. True if any has ended meanwhile. */
+bool witnesses_find_again(const struct core *core, struct incident *incident);
+
+/* processes.c */
+bool scan_is_fresh(const struct core *core, enum aw_vendor vendor);
+void processes_tick(struct core *core);
+void process_free(struct process *process);
+
+/* warnings.c, memory_warnings.c */
+void warnings_tick(struct core *core, struct card *card);
+/* An earlier daemon has raised this incident, which may be a warning that stands. */
+void warning_stands(struct card *card, const struct incident *incident);
+bool memory_grows(const struct core *core, const struct card *card, bool raised,
+		  struct event *event, struct notes *notes);
+bool memory_leaks(const struct core *core, const struct card *card, bool raised,
+		  struct event *event, struct notes *notes);

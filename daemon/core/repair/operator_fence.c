@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An operator's fence: it is an incident, and the ledger keeps it for the next boot. */
+#include "core/repair/repair.h"
+
+static struct event fence_event(const struct core *core, const struct card *card)
+{
+	struct event event = own_event(core, card, EVENT_OPERATOR, "fenced");
+
+	operator_fence_phrase(card, event.meaning, sizeof(event.meaning));
+	return event;
+}
+
+void operator_open_incident(struct core *core, struct card *card)
+{
+	struct event event = fence_event(core, card);
+	struct notes notes = { 0 };
+	struct docket *docket;
+
+	FOR_DOCKETS(open, core, card) {
+		if (open->incident->kind != EVENT_OPERATOR || open->incident->sealed)
+			continue;
+		if (str_equal(open->incident->events[0].meaning, event.meaning)) {
+			card_set_operator_incident(card, open);
+			budget_keep_fence(core, card);
+			return;
+		}
+		/* It has an earlier reason. */
+		docket_seal(open);
+	}
+	notes_add(&notes, NOTE_ADVICE,
+		  "It stays fenced, after a reboot too, and no job on it is signalled. To put it "
+		  "back "
+		  "in service: accelwardctl clear %s",
+		  bdf_word(card->place.device).text);
+	event.notes = &notes;
+	docket = docket_take(core, &event, &card->place.device, 1);
+	notes_clear(&notes);
+	if (!docket)
+		return;
+	if (card_state(card)->operator_alerted)
+		docket_hush(core, docket);
+	card_set_operator_incident(card, docket);
+	incident_add_action(docket->incident,
+			    &(struct action){ ACTION_FENCE, RESULT_PENDING, card->place.device });
+	if (card->fenced)
+		fence_record(core, card, "");
+	budget_keep_fence(core, card);
+}
+
+void operator_take_fence(struct core *core, struct card *card, const char *reason)
+{
+	struct event event;
+
+	card_operator_fence(card, reason);
+	event = fence_event(core, card);
+	ops_of(core)->record(&event);
+}
+
+void core_fence_ask(struct core *core, struct card *card, const char *reason)
+{
+	if (card_is_assigned(card)) {
+		ops_of(core)->answer(card, REQUEST_FENCE, false,
+				     "is unchanged: it belongs to a VM, and is only observed.");
+		return;
+	}
+	watched_of(card)->fence_request = (struct fence_request){
+		.waits = true, .store_by_ms = core->now_ms + core->config.helper_deadline_ms
+	};
+	operator_take_fence(core, card, reason);
+	settle(core);
+}
+
+void core_operator_fenced(struct core *core, struct card *card, enum fence fence)
+{
+	if (!card_state(card)->fence_wanted)
+		operator_take_fence(core, card, "");
+	fence_take_result(core, card, (struct fence_result){ fence });
+	settle(core);
+}
+
+void operator_fence_result(struct card *card, const char *error)
+{
+	struct fence_request *request = &watched_of(card)->fence_request;
+
+	request->has_result = true;
+	STR_SET(request->error, error ?: "");
+}
+
+static const char *outcome_of(const struct card *card)
+{
+	switch (card->fence) {
+	case FENCE_AWAITS_CARD:
+		return "does not answer. The fence is held, and applies as soon as it does.";
+	case FENCE_LINK_HELD:
+		return "is fenced: its link is dead, and is held down at its port.";
+	default:
+		return "is fenced: it can do no DMA. Its jobs were not signalled.";
+	}
+}
+
+/* The answer waits for the disk, since it promises a fence that outlives a reboot. */
+void operator_tick(struct core *core, struct card *card)
+{
+	struct fence_request *request = &watched_of(card)->fence_request;
+	enum action_result stored = ledger_result(core, core->ledger.revision);
+	char text[3 * WHY_SIZE] = "";
+
+	if (!request->waits || !request->has_result ||
+	    (stored == RESULT_PENDING && core->now_ms < request->store_by_ms))
+		return;
+	request->waits = false;
+	if (card->fenced)
+		STR_SET(text, outcome_of(card));
+	else
+		STR_ADD(text, "is not fenced: %s. The request stands until accelwardctl clear.",
+			request->error[0] ? request->error : fence_remark(card->fence));
+	if (stored != RESULT_DONE)
+		STR_ADD(text, " This is not on disk, so a reboot would end it: %s.",
+			stored == RESULT_PENDING ? "the disk does not answer"
+						 : engine_of(core)->store_error);
+	ops_of(core)->answer(card, REQUEST_FENCE, card->fenced, text);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "core/verdict/verdict.h"
+
+#include <ctype.h>
+
+#include "core/verdict/advice.h"
+#include "core/verdict/recent_faults.h"
+#include "core/verdict/summary.h"
+#include "core/verdict/trends.h"
+#include "model/classify.h"
+
+/* DLP, SDES, FCP and ECRC: damage on the wire, whoever reports it. */
+#define AER_LINK_ERRORS (1U << 4 | 1U << 5 | 1U << 13 | 1U << 19)
+#define EVENTS_CITED 6
+
+#define EVIDENCE(...) notes_add(&incident->verdict, NOTE_EVIDENCE, __VA_ARGS__)
+
+static void set_blame(struct incident *incident, enum blame blame, bool suspected)
+{
+	incident->blame = blame;
+	incident->suspected = suspected && blame != BLAME_UNKNOWN;
+}
+
+static void blame_aer(struct incident *incident, const struct event *event)
+{
+	bool from_card = incident->card ? incident_has_card(incident, event->device)
+					: event->vendor != AW_VENDOR_UNKNOWN;
+
+	if (event->severity == SEVERITY_CORRECTABLE || event->aer_status & AER_LINK_ERRORS) {
+		set_blame(incident, BLAME_LINK, false);
+		EVIDENCE("Errors of this kind arise on the link itself.");
+	} else if (event->aer_status == AER_UNSUPPORTED_REQUEST) {
+		EVIDENCE("An Unsupported Request alone is often harmless: software asked for "
+			 "something that the device lacks.");
+	} else if (from_card) {
+		set_blame(incident, BLAME_CARD, false);
+		EVIDENCE("The card itself reported the error.");
+	} else if (incident->card) {
+		set_blame(incident, BLAME_LINK, true);
+		EVIDENCE(
+			"A port above the card reported the error, so either end may be at fault.");
+	}
+}
+
+static bool is_in_driver(const struct event *event)
+{
+	return event->in_driver;
+}
+
+static void blame_first_cause(struct incident *incident)
+{
+	static const enum blame by_kind[EVENT_KIND_COUNT] = {
+		[EVENT_LINK_DOWN] = BLAME_LINK,	      [EVENT_LINK_DEGRADED] = BLAME_LINK,
+		[EVENT_VM_FAULT] = BLAME_JOB,	      [EVENT_DEVICE_OOM] = BLAME_MEMORY,
+		[EVENT_MEMORY_GROWTH] = BLAME_MEMORY, [EVENT_MEMORY_LEAK] = BLAME_MEMORY,
+		[EVENT_HOST_LOCKUP] = BLAME_HOST,     [EVENT_HOST_OOM] = BLAME_HOST,
+		[EVENT_OVERHEAT] = BLAME_THERMAL,     [EVENT_ECC] = BLAME_CARD,
+	};
+	const struct event *first = &incident->events[0];
+
+	set_blame(incident, BLAME_UNKNOWN, false);
+	if (first->kind == EVENT_AER) {
+		blame_aer(incident, first);
+	} else if (first->kind == EVENT_IOMMU_FAULT) {
+		if (incident_vendor(incident) != AW_VENDOR_UNKNOWN)
+			set_blame(incident, BLAME_CARD, first->guess);
+	} else if (event_is_of_the_host(first) && incident_first(incident, is_in_driver)) {
+		set_blame(incident, BLAME_CARD, true);
+		EVIDENCE("The stuck task is inside the card's driver.");
+	} else if (first->kind == EVENT_DEVICE_OOM || first->points_at == BLAME_UNKNOWN) {
+		set_blame(incident, by_kind[first->kind], first->kind == EVENT_LINK_DOWN);
+	} else {
+		set_blame(incident, first->points_at, first->kind == EVENT_LINK_DOWN);
+	}
+}
+
+/* A later line can name the cause that the first did not: "ejected for heat" after a link down. */
+static void blame_later_events(struct incident *incident)
+{
+	for (int i = 1; i < incident->event_count; i++) {
+		const struct event *event = &incident->events[i];
+		bool names_cause =
+			event->points_at == BLAME_THERMAL || event->points_at == BLAME_POWER;
+		bool fills_in = incident->blame == BLAME_UNKNOWN &&
+				event->points_at != BLAME_UNKNOWN && event->kind != EVENT_AER &&
+				event_family(event) == event_family(&incident->events[0]) &&
+				incident_vendor(incident) != AW_VENDOR_UNKNOWN;
+
+		if (event->origin != ORIGIN_JOB && (names_cause || fills_in))
+			set_blame(incident, event->points_at, !names_cause);
+	}
+}
+
+static void weigh_job_history(struct incident *incident, const struct precedents *precedents)
+{
+	struct precedent fault = precedent_of(incident);
+	int cards = precedents_cards_of_job(precedents, &fault);
+	int jobs = precedents_unrelated_jobs(precedents, &fault);
+	struct word window = duration_word(precedents->window_ms);
+
+	if (cards > 1) {
+		EVIDENCE("This job, or one like it, faulted on %d cards within %s: the fault "
+			 "follows the job.",
+			 cards, window.text);
+	} else if (jobs >= precedents->unrelated_limit) {
+		set_blame(incident, BLAME_CARD, true);
+		EVIDENCE("%d unrelated jobs faulted on this card, and on no other, within %s.",
+			 jobs, window.text);
+	} else if (incident->card && !incident_first(incident, event_is_grave)) {
+		notes_add(&incident->verdict, NOTE_RULED_OUT,
+			  "The card: no sign. No bus or IOMMU error was seen with the fault.");
+	}
+}
+
+static void weigh_history(struct incident *incident, const struct precedents *precedents)
+{
+	struct precedent fault = precedent_of(incident);
+	int failures = precedents_failures(precedents, &fault);
+
+	if (incident->kind == EVENT_VM_FAULT && incident->blame == BLAME_JOB)
+		weigh_job_history(incident, precedents);
+	if (fault.failed && failures > 1)
+		EVIDENCE("This card failed %d times within %s.", failures,
+			 duration_word(precedents->window_ms).text);
+}
+
+/* A trend makes a suspect of what stopped a card, never a proven cause. */
+static void weigh_background(struct incident *incident)
+{
+	enum blame suspect = background_notes(incident);
+	bool open = incident->blame == BLAME_UNKNOWN || incident->suspected;
+
+	if (suspect == BLAME_UNKNOWN || !incident_first(incident, event_is_grave) ||
+	    incident->shared_port)
+		return;
+	if (open || (incident->blame == BLAME_CARD && suspect != BLAME_LINK))
+		set_blame(incident, suspect, true);
+}
+
+static void cite_events(struct incident *incident)
+{
+	for (int i = 0; i < incident->event_count && i < EVENTS_CITED; i++) {
+		const struct event *event = &incident->events[i];
+		char text[512];
+
+		event_phrase(event, text, sizeof(text));
+		text[0] = (char)toupper((unsigned char)text[0]);
+		if (event->text[0] && event->kind == EVENT_CARD_LOST &&
+		    (event->origin == ORIGIN_MODULE || event->origin == ORIGIN_DAEMON))
+			STR_ADD(text, ": %s", event->text);
+		if (event->device != BDF_NONE &&
+		    (event->device != incident->device || incident->card_count > 1))
+			STR_ADD(text, ", from %s", bdf_word(event->device).text);
+		if (event->count > 1)
+			STR_ADD(text, ", %llu times", (unsigned long long)event->count);
+		if (event->line > 0)
+			STR_ADD(text, " (line %llu)", (unsigned long long)event->line);
+		EVIDENCE("%s.", text);
+	}
+}
+
+void verdict_make(struct incident *incident, const struct precedents *precedents)
+{
+	notes_clear(&incident->verdict);
+	cite_events(incident);
+	blame_first_cause(incident);
+	blame_later_events(incident);
+	if (incident->shared_port) {
+		set_blame(incident, BLAME_LINK, false);
+		EVIDENCE("All %d cards under port %s failed together.", incident->card_count,
+			 bdf_word(incident->shared_port_device).text);
+	}
+	if (precedents)
+		weigh_history(incident, precedents);
+	if (incident->card && event_family(&incident->events[0]) != FAMILY_NOTICE &&
+	    incident->kind != EVENT_CARD_REMOVED)
+		weigh_background(incident);
+	notes_add_all(&incident->verdict, &incident->notes);
+	advice_notes(incident);
+	incident->priority = incident_priority(incident);
+	summary_make(incident);
+}

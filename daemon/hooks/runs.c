@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs the hooks: each in a helper of its own, one alert at a time, so that none waits for another.
+ */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/helper.h"
+#include "base/json.h"
+#include "base/loop.h"
+#include "hooks/hooks.h"
+#include "hooks/input.h"
+#include "output/incident_json.h"
+#include "service/service.h"
+
+#define PAUSE_FIRST_MS (2 * SECOND_MS)
+#define PAUSE_LONGEST_MS MINUTE_MS
+#define STOP_WAIT_MS (3 * SECOND_MS)
+/* A hook that reboots the host or restarts the daemon must not do so for ever. */
+#define UNFINISHED_MAX 3
+/* A hook's output may hold its secret, so it goes neither to the journal nor into the status. */
+#define ERRORS_PATH RUN_FOLDER "/hook-errors"
+
+struct order {
+	struct path path;
+	int64_t timeout_ms;
+	struct delivery delivery;
+	char alert[];
+};
+
+static struct lane {
+	char hook[HOOK_NAME_MAX]; /* or, while it is free, the last that had it */
+	bool taken;
+	struct helper *helper;
+	uint64_t serial, incident; /* of the alert that it is running on; else 0 */
+	int64_t ended_ms;	   /* its last run */
+	int64_t hold_ms;	   /* it has asked not to be run before this */
+	/* After a failure. */
+	uint64_t failed_serial;
+	int64_t pause_ms, retry_ms;
+	bool second_turn; /* is due, or under way */
+	struct hook_outcome trouble;
+} lanes[HOOKS_MAX];
+
+static bool stopping;
+
+static void send_outcome(const struct hook_outcome *outcome)
+{
+	helper_send(outcome, sizeof(*outcome));
+}
+
+static int serve(const void *request, UNUSED size_t size)
+{
+	const struct order *order = request;
+	AUTO_JSON json_t *alert = json_loads(order->alert, 0, NULL);
+	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *line = NULL;
+	struct hook_environment environment;
+
+	hook_add_delivery(alert, &order->delivery);
+	hook_environment_fill(&environment, alert);
+	text = json_dumps(alert, JSON_STORED);
+	if (!text || asprintf(&line, "%s\n", text) < 0)
+		return -ENOMEM;
+	hook_run(&(struct hook_job){ order->path.text, line, environment.list, order->timeout_ms },
+		 send_outcome);
+	return 0;
+}
+
+static void write_errors(void)
+{
+	char text[HOOKS_MAX * (HOOK_NAME_MAX + sizeof(struct hook_outcome))] = "";
+
+	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
+		if (lane->trouble.detail[0])
+			STR_ADD(text, "%s: %s: %s\n", lane->hook, lane->trouble.detail,
+				lane->trouble.output);
+	(void)file_replace(PATH(ERRORS_PATH), text, strlen(text), 0600, false);
+}
+
+static void note_failure(struct lane *lane, struct debt *debt, const struct hook_outcome *outcome)
+{
+	bool had_second_turn = lane->second_turn;
+
+	/* A hook that names its own pause has refused the moment, and not the alert. */
+	if (outcome->retry_after_ms)
+		lane->pause_ms = 0;
+	else if (!had_second_turn)
+		lane->pause_ms = MIN(MAX(2 * lane->pause_ms, PAUSE_FIRST_MS), PAUSE_LONGEST_MS);
+	lane->retry_ms = lane->ended_ms + lane->pause_ms;
+	lane->hold_ms = lane->ended_ms + outcome->retry_after_ms;
+	lane->second_turn = !had_second_turn && debt && debt->tries > 0 && !outcome->retry_after_ms;
+	lane->failed_serial = lane->serial;
+	lane->trouble = *outcome;
+	write_errors();
+	if (!debt)
+		return;
+	debt->unfinished = 0;
+	if (debt->tries++ == 0)
+		service_log(PRIORITY_WARNING, "Hook %s failed on incident %llu: %s%s", lane->hook,
+			    (unsigned long long)lane->incident, outcome->detail,
+			    outcome->output[0] ? "; its last line is in " ERRORS_PATH : "");
+}
+
+/* Only root can ask for a drill. */
+static void tell_drill(const struct lane *lane, const struct hook_outcome *outcome)
+{
+	static const char *const results[] = { "done", "failed", "skipped" };
+	char detail[sizeof(outcome->detail)] = "";
+
+	STR_ADD(detail, "%s%s%s", outcome->detail,
+		outcome->detail[0] && outcome->output[0] ? ": " : "", outcome->output);
+	drill_note(lane->incident, lane->hook, results[outcome->result], str_clean(detail));
+}
+
+static void conclude(struct lane *lane, const struct hook_outcome *outcome)
+{
+	struct spooled *alert = hook_queue.first;
+	struct debt *debt;
+
+	while (alert && alert->serial != lane->serial)
+		alert = alert->next;
+	debt = alert ? debt_find(alert, lane->hook) : NULL;
+	if (debt && debt->tries == 0)
+		tell_drill(lane, outcome);
+	if (debt && debt->tries > 0 && outcome->result == HOOK_DONE)
+		service_log(PRIORITY_INFO, "Hook %s took incident %llu at try %d.", lane->hook,
+			    (unsigned long long)lane->incident, debt->tries + 1);
+	lane->ended_ms = clock_monotonic_ms();
+	if (outcome->result == HOOK_FAILED) {
+		note_failure(lane, debt, outcome);
+	} else {
+		lane->pause_ms = 0;
+		lane->second_turn = false;
+		lane->trouble.detail[0] = '\0';
+		if (debt)
+			debt_remove(alert, debt);
+	}
+	lane->serial = 0;
+	hook_queue_changed();
+	service_status_changed();
+}
+
+static void take_outcome(void *lane, const void *message, size_t size)
+{
+	if (size == sizeof(struct hook_outcome))
+		conclude(lane, message);
+}
+
+static void finished(void *data, UNUSED int result)
+{
+	struct lane *lane = data;
+
+	if (lane->serial)
+		conclude(lane,
+			 &(struct hook_outcome){ HOOK_FAILED, "the process that ran it died" });
+	helper_renew(lane->helper);
+	hook_runs_start();
+}
+
+static bool is_idle(const struct lane *lane)
+{
+	return !lane->helper || helper_is_idle(lane->helper);
+}
+
+static void run(struct lane *lane, struct spooled *alert, struct debt *debt)
+{
+	static const struct helper_ops ops = { "hook", serve, take_outcome, finished };
+	const struct core *core = service_core();
+	const struct card *card = core_card(core, alert->device);
+	size_t size = sizeof(struct order) + strlen(alert->text) + 1;
+	struct order *order;
+
+	lane->helper = lane->helper ?: helper_new(&ops, lane);
+	order = lane->helper ? calloc(1, size) : NULL;
+	if (!order)
+		return;
+	order->path = path_of("%s/%s", core->config.hooks_folder, lane->hook);
+	order->timeout_ms = core->config.hooks_timeout_ms;
+	order->delivery = (struct delivery){
+		debt->tries + debt->unfinished + 1, core->now_ms - alert->since_ms,
+		core->now_ms - MAX(lane->ended_ms, service_started_ms()), alert->left_out
+	};
+	STR_SET(order->delivery.state_now, card ? state_name(card->state) : "");
+	memcpy(order->alert, alert->text, size - sizeof(*order));
+	debt->tried_ms = core->now_ms;
+	debt->unfinished++;
+	hook_queue_changed();
+	/* No deadline: the helper keeps the timeout, and stays while a killed hook is stuck. */
+	if (helper_call(lane->helper, order, size, 0) == 0) {
+		lane->serial = alert->serial;
+		lane->incident = alert->incident;
+	} else {
+		debt->unfinished--;
+	}
+	free(order);
+}
+
+/* Lower goes first; NOT_NOW waits. */
+#define NOT_NOW INT64_MAX
+
+/*
+ * The gravest goes first. While the hook fails, only a first try does not wait for the pause. When
+ * a retry fails, the alert that has waited longest gets a second turn, so that one which the hook
+ * cannot take holds up no other.
+ */
+static int64_t rank_of(const struct lane *lane, const struct spooled *alert,
+		       const struct debt *debt)
+{
+	bool pausing = clock_monotonic_ms() < lane->retry_ms,
+	     just_failed = alert->serial == lane->failed_serial;
+
+	if (!lane->pause_ms)
+		return pausing && just_failed ? NOT_NOW : alert->priority;
+	if (debt->tries == 0)
+		return alert->priority;
+	if (lane->second_turn)
+		return just_failed ? NOT_NOW : PRIORITY_INFO + 1 + debt->tried_ms;
+	return pausing ? NOT_NOW : PRIORITY_INFO + alert->priority;
+}
+
+static void advance(struct lane *lane)
+{
+	struct spooled *best = NULL;
+	int64_t best_rank = NOT_NOW;
+	bool owes = false;
+
+	if (clock_monotonic_ms() < lane->hold_ms)
+		return;
+	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
+		const struct debt *debt = alert->addressed ? debt_find(alert, lane->hook) : NULL;
+		int64_t rank = debt ? rank_of(lane, alert, debt) : NOT_NOW;
+
+		owes = owes || debt;
+		if (rank < best_rank) {
+			best = alert;
+			best_rank = rank;
+		}
+	}
+	if (best) {
+		run(lane, best, debt_find(best, lane->hook));
+		return;
+	}
+	lane->second_turn = false;
+	if (owes)
+		return;
+	lane->taken = false;
+	lane->pause_ms = 0;
+	lane->trouble.detail[0] = '\0';
+}
+
+/* Its own, else the free one that has been idle longest. */
+static struct lane *lane_for(const char *hook)
+{
+	struct lane *free_lane = NULL;
+
+	for (struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++) {
+		if (str_equal(lane->hook, hook))
+			return lane;
+		if (!lane->taken && (!free_lane || lane->ended_ms < free_lane->ended_ms))
+			free_lane = lane;
+	}
+	return free_lane;
+}
+
+/* Gives the hook a lane, unless it has been tried for long enough. */
+static bool take_on(const struct spooled *alert, const struct debt *debt)
+{
+	const struct core *core = service_core();
+	struct lane *lane = lane_for(debt->hook);
+	bool running = lane && lane->serial == alert->serial;
+
+	if (!running &&
+	    (debt->unfinished >= UNFINISHED_MAX ||
+	     (debt->tries > 0 && core->now_ms - alert->since_ms >= core->config.hooks_retry_ms))) {
+		service_log(PRIORITY_ERROR, "Gave up on hook %s for incident %llu: %s.", debt->hook,
+			    (unsigned long long)alert->incident,
+			    debt->unfinished >= UNFINISHED_MAX
+				    ? "the daemon or the host stopped during each of its last runs"
+				    : "it has failed for as long as retry_for allows");
+		return false;
+	}
+	if (lane && !lane->taken) {
+		STR_SET(lane->hook, debt->hook);
+		lane->taken = true;
+	}
+	return true;
+}
+
+void hook_runs_start(void)
+{
+	bool changed = false;
+
+	if (stopping)
+		return;
+	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
+		for (int i = alert->debt_count - 1; alert->addressed && i >= 0; i--) {
+			if (take_on(alert, &alert->debts[i]))
+				continue;
+			debt_remove(alert, &alert->debts[i]);
+			changed = true;
+		}
+	}
+	if (changed)
+		hook_queue_changed();
+	for (struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
+		if (lane->taken && is_idle(lane))
+			advance(lane);
+}
+
+void hook_runs_stop(void)
+{
+	int64_t end_ms = clock_monotonic_ms() + STOP_WAIT_MS;
+
+	stopping = true;
+	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
+		while (lane->serial && clock_monotonic_ms() < end_ms)
+			loop_step(MAX(end_ms - clock_monotonic_ms(), 0));
+}
+
+/* Hooks are optional, so they are in the coverage only when something is wrong with them. */
+static void add_status(json_t *status)
+{
+	struct coverage coverage = { COVERAGE_PARTIAL };
+	int waiting = 0;
+
+	for (const struct spooled *alert = hook_queue.first; alert; alert = alert->next)
+		waiting++;
+	json_object_set_new(
+		status, "hooks",
+		json_pack("{sisI}", "waiting", waiting, "dropped", (json_int_t)hook_queue.dropped));
+	if (hook_queue_error() < 0 && waiting > 0)
+		STR_ADD(coverage.reason, "their folder cannot be listed: %s",
+			strerror(-hook_queue_error()));
+
+	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
+		if (lane->trouble.detail[0])
+			STR_ADD(coverage.reason, "%s%s fails (%.*s)",
+				coverage.reason[0] ? "; " : "", lane->hook,
+				(int)strcspn(lane->trouble.detail, ":"), lane->trouble.detail);
+	if (!coverage.reason[0])
+		return;
+	STR_ADD(coverage.reason, "; alerts wait, and accelwardctl drill says more");
+	json_object_set_new(json_object_get(status, "coverage"), "hooks", coverage_json(&coverage));
+}
+
+const struct part hook_runs_part = { .tick = hook_runs_start, .status = add_status };

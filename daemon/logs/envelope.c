@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Not a JSON parser: a line that was cut, or is not UTF-8, still has a message to give. */
+#include "logs/envelope.h"
+
+#include <accelward/scan.h>
+
+#include "logs/ascii.h"
+#include "logs/text.h"
+
+#define VERBOSE_INDENT "    "
+
+bool record_is_field(const char *text, size_t length)
+{
+	static const char *const starts[] = { "__REALTIME_", "__MONOTONIC_", "_TRANSPORT=",
+					      "_PID=",	     "SYSLOG_",	     "\t\"__REALTIME_" };
+
+	if (length > strlen(VERBOSE_INDENT) &&
+	    memcmp(text, VERBOSE_INDENT, strlen(VERBOSE_INDENT)) == 0) {
+		text += strlen(VERBOSE_INDENT);
+		length -= strlen(VERBOSE_INDENT);
+	}
+	for (size_t i = 0;
+	     (*text == '_' || *text == 'S' || *text == '\t') && i < ARRAY_SIZE(starts); i++)
+		if (length > strlen(starts[i]) && memcmp(text, starts[i], strlen(starts[i])) == 0)
+			return true;
+	return false;
+}
+
+struct record record_new(void)
+{
+	return (struct record){ .wall_ms = TIME_UNKNOWN, .uptime_ms = TIME_UNKNOWN };
+}
+
+static size_t decode_escape(const char **from, char *to)
+{
+	static const char letters[] = "nrtbf", meanings[] = "\n\r\t  ";
+	const char *at = *from, *letter = strchr(letters, *at);
+	struct aw_scan scan = aw_scan_start(at + 1, strnlen(at + 1, 4));
+	__u64 code_point;
+
+	if (*at == 'u' && aw_scan_digits(&scan, 16, 4, 4, &code_point)) {
+		*from = scan.at;
+		return utf8_encode(to, (uint32_t)code_point);
+	}
+	*to = *(letter ? &meanings[letter - letters] : at);
+	*from = at + 1;
+	return 1;
+}
+
+/* These decode a value in place, and return what follows it. */
+static char *decode_string(char *value, size_t *ret_length)
+{
+	const char *from = value + 1;
+	char *to = value;
+
+	for (;;) {
+		size_t plain = strcspn(from, "\"\\");
+
+		memmove(to, from, plain);
+		to += plain;
+		from += plain;
+		if (*from != '\\' || !from[1])
+			break;
+		from++;
+		to += decode_escape(&from, to);
+	}
+	*ret_length = (size_t)(to - value);
+	return value + (from - value) + (*from != '\0');
+}
+
+static char *decode_bytes(char *value, size_t *ret_length)
+{
+	char *from = value + 1;
+
+	*ret_length = 0;
+	for (from += strspn(from, " "); is_digit(*from); from += strspn(from, " ,"))
+		value[(*ret_length)++] = (char)strtoul(from, &from, 10);
+	return from;
+}
+
+static bool is_message(const char *key)
+{
+	return str_equal(key, "log") || str_equal(key, "MESSAGE") || str_equal(key, "message") ||
+	       str_equal(key, "msg");
+}
+
+static int64_t microseconds_ms(const char *value)
+{
+	return (int64_t)(strtoull(value, NULL, 10) / 1000 % TIME_MS_MAX);
+}
+
+static void read_field(struct record *record, const char *key, const char *value)
+{
+	struct date date;
+
+	if (str_equal(key, "__REALTIME_TIMESTAMP")) {
+		record->wall_ms = microseconds_ms(value);
+	} else if (str_equal(key, "__MONOTONIC_TIMESTAMP")) {
+		record->uptime_ms = microseconds_ms(value);
+	} else if (str_equal(key, "_TRANSPORT")) {
+		if (record->author == AUTHOR_UNKNOWN)
+			record->author =
+				str_after(value, "kernel") ? AUTHOR_KERNEL : AUTHOR_PROCESS;
+	} else if (str_equal(key, "SYSLOG_FACILITY")) {
+		if (is_digit(*value) && *value != '0' && record->author != AUTHOR_IGNORED)
+			record->author = AUTHOR_PROCESS;
+	} else if (str_equal(key, "SYSLOG_IDENTIFIER")) {
+		if (str_after(value, "accelward"))
+			record->author = AUTHOR_IGNORED;
+	} else if (str_equal(key, "_PID")) {
+		STR_SET(record->stream, value);
+	} else if (str_equal(key, "time") && date_scan(value, &date) && date.has_zone) {
+		record->wall_ms = date_ms(&date) - date.zone_ms;
+	}
+}
+
+/* Reads each "key": value at any depth. */
+static char *read_json(struct record *record, char *at, size_t *ret_length)
+{
+	char *message = NULL;
+
+	while ((at = strchr(at, '"'))) {
+		char *key = at, *value;
+		size_t length;
+
+		at = decode_string(key, &length);
+		key[length] = '\0';
+		value = at + strspn(at, " :");
+		if (!memchr(at, ':', (size_t)(value - at)) || (*value != '"' && *value != '['))
+			continue;
+		at = *value == '"' ? decode_string(value, &length) : decode_bytes(value, &length);
+		if (is_message(key)) {
+			message = value;
+			*ret_length = length;
+		} else if (value + length < at) {
+			value[length] = '\0';
+			read_field(record, key, value);
+		}
+	}
+	return message;
+}
+
+/* "KEY=value", as journalctl's export and verbose forms have it. */
+static char *read_assignment(struct record *record, char *text, char *key, size_t *length)
+{
+	size_t key_length = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+	char *value = key + key_length + 1;
+
+	/* An export gives the name of a binary field a line of its own. */
+	if (str_equal(key, "MESSAGE"))
+		return NULL;
+	if (!key_length || key[key_length] != '=')
+		return text;
+	if (str_after(key, "MESSAGE=")) {
+		*length -= (size_t)(value - text);
+		return value;
+	}
+	if (!record_is_field(text, *length))
+		return strchr(value, ' ') ? text : NULL;
+	key[key_length] = '\0';
+	if (str_equal(key, "__REALTIME_TIMESTAMP"))
+		*record = record_new();
+	read_field(record, key, value);
+	return NULL;
+}
+
+static bool holds_message(const char *text)
+{
+	return strstr(text, "\"log\"") || strstr(text, "\"MESSAGE\"") ||
+	       strstr(text, "\"message\"") || strstr(text, "\"msg\"") ||
+	       strstr(text, "\"__REALTIME_TIMESTAMP\"");
+}
+
+/* Of journalctl -o json-pretty, but not the transport: the fields come in any order. */
+static bool is_pretty_field(const char *text)
+{
+	return str_after(text, "\t\"_") && !str_after(text, "\t\"_TRANSPORT") &&
+	       !str_after(text, "\t\"_PID");
+}
+
+/* "Wed 2025-10-01 04:27:13.123456 UTC [s=…;i=…]" */
+static bool is_heading(const char *text)
+{
+	const char *cursor = strstr(text, RECORD_HEADING_WORD);
+
+	return cursor && strstr(cursor, ";i=") && !memchr(text, '=', (size_t)(cursor - text));
+}
+
+char *record_read(struct record *record, char *text, size_t *length)
+{
+	static const char high_bytes[6] = { 0 };
+	char *start = text + strspn(text, " \t>\x1e\xef\xbb\xbf");
+
+	/* An export puts a 64-bit length before a message that is not plain text. */
+	if (*length > 8 && memcmp(text + 2, high_bytes, sizeof(high_bytes)) == 0) {
+		*length -= 8;
+		return text + 8;
+	}
+	if (*start == '{')
+		*record = record_new();
+	if (*start == '"' || (*start == '{' && *skip_blanks(start + 1) == '"'))
+		return holds_message(start) || is_pretty_field(text)
+			       ? read_json(record, start, length)
+			       : text;
+	if (is_heading(start)) {
+		*record = record_new();
+		record->follows_date = true;
+	}
+	return read_assignment(record, text, start, length);
+}

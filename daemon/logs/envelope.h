@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Logs that wrap each message in a record: Docker's and the journal's JSON, and journal exports. */
+#pragma once
+#include "logs/line.h"
+
+/* What the fields of a record tell of its message. */
+struct record {
+	int64_t wall_ms, uptime_ms;
+	enum author author;
+	char stream[16];
+	bool follows_date; /* that of its heading, in the verbose form */
+};
+
+/* Finds a message that the journal wrote as numbers, as it does one with colours. */
+#define RECORD_WAKE_WORD "\"MESSAGE\":["
+
+/* Starts the cursor in the heading of a verbose record. */
+#define RECORD_HEADING_WORD " [s="
+
+/* Whether the line is a field that the message of a later line needs. */
+bool record_is_field(const char *text, size_t length);
+
+struct record record_new(void);
+
+/*
+ * Reads a line of JSON, or one field of a record. Returns the message, decoded in place, which may
+ * be of several lines. That is the line itself if it is no record, and NULL if it is another field.
+ */
+char *record_read(struct record *record, char *text, size_t *length);

@@ -1,0 +1,437 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Splits the input into lines, passes over those that cannot matter, and routes the rest. */
+#include "logs/parser.h"
+
+#include "logs/ascii.h"
+#include "logs/envelope.h"
+#include "logs/multiline.h"
+#include "logs/signatures/iommu.h"
+#include "logs/text.h"
+#include "logs/vmfault/dump.h"
+
+/* Ids in the prefilter, past those of the signatures. */
+enum {
+	WAKE_IOMMU = PREFILTER_IDS - 3,
+	WAKE_DUMP,
+	WAKE_OTHER,
+};
+
+/* Parts of a long line that CRI cut, the context of later lines, and what the filter cannot read.
+ */
+static const char *const other_words[] = {
+	"stdout P ", "stderr P ", "[ERROR] RUNTIME(", RECORD_HEADING_WORD, RECORD_WAKE_WORD,
+	"&nbsp;",    NULL
+};
+
+struct buffer {
+	size_t length;
+	char text[PARSER_LINE_MAX + 1];
+};
+
+struct parser {
+	enum origin origin;
+	struct parser_locale locale;
+	struct parser_totals totals;
+	struct prefilter *filter;
+	struct reports reports;
+	struct aw_iommu_parser iommu;
+	struct dump_decoder *dump;
+	struct record record;
+	struct date last_date; /* which the offsets of dmesg -H follow */
+	bool has_last_date;
+	bool in_line;	    /* the last piece did not end its line */
+	bool cut;	    /* the unfinished line has passed the limit */
+	struct buffer work; /* the line being read */
+	/* The kernel log needs neither of these, and has no room for them. */
+	struct buffer held[];
+};
+
+#define UNFINISHED(parser) (&(parser)->held[0])
+#define PARTS(parser) (&(parser)->held[1])
+
+static bool add_words(struct prefilter *filter, const char *const *words, unsigned int id)
+{
+	for (; *words; words++)
+		if (!prefilter_add_exact(filter, *words, id))
+			return false;
+	return true;
+}
+
+static bool fill_filter(struct prefilter *filter)
+{
+	int next_id = signatures_add_to(filter);
+
+	return next_id >= 0 && next_id <= WAKE_IOMMU &&
+	       add_words(filter, iommu_wake_words, WAKE_IOMMU) &&
+	       add_words(filter, dump_wake_words, WAKE_DUMP) &&
+	       add_words(filter, other_words, WAKE_OTHER);
+}
+
+struct parser *parser_new(enum origin origin, event_sink *sink, void *data)
+{
+	bool is_live = origin == ORIGIN_KERNEL_LOG;
+	struct parser *parser =
+		calloc(1, sizeof(*parser) + (is_live ? 0 : 2 * sizeof(struct buffer)));
+
+	if (!parser)
+		return NULL;
+	parser->origin = origin;
+	parser->reports = (struct reports){ .sink = sink, .data = data };
+	parser->record = record_new();
+	parser->filter = prefilter_new();
+	parser->dump = is_live ? NULL : dump_new(sink, data);
+	if (parser->filter && fill_filter(parser->filter) && (is_live || parser->dump))
+		return parser;
+	parser_free(parser);
+	return NULL;
+}
+
+void parser_free(struct parser *parser)
+{
+	if (!parser)
+		return;
+	reports_clear(&parser->reports);
+	dump_free(parser->dump);
+	free(parser->filter);
+	free(parser);
+}
+
+void parser_set_locale(struct parser *parser, const struct parser_locale *locale)
+{
+	parser->locale = *locale;
+}
+
+static struct line line_new(const struct parser *parser)
+{
+	return (struct line){ .origin = parser->origin,
+			      .number = parser->totals.lines,
+			      .time_ms = TIME_UNKNOWN,
+			      .wall_ms = TIME_UNKNOWN,
+			      .device = BDF_NONE };
+}
+
+static bool give_to_dump(struct parser *parser, const struct line *line)
+{
+	struct event where = event_new(EVENT_VM_FAULT);
+
+	where.origin = line->origin;
+	where.time_ms = line->time_ms;
+	where.wall_ms = line->wall_ms;
+	where.line = line->number;
+	where.logged_pid = line->logged_pid;
+	return dump_line(parser->dump, line->stream, line->text, &where);
+}
+
+static void read_line(struct parser *parser, struct line *line)
+{
+	struct hits hits = { { 0 } };
+	struct finding finding;
+	bool is_hit, found;
+
+	is_hit = prefilter_scan(parser->filter, line->text, strlen(line->text), &hits);
+	reports_expire(&parser->reports, line);
+	if (parser->dump && line->author != AUTHOR_KERNEL &&
+	    (hits_has(&hits, WAKE_DUMP) || dump_is_open(parser->dump)) &&
+	    give_to_dump(parser, line))
+		return;
+	if (line->origin != ORIGIN_JOB && line->author != AUTHOR_PROCESS &&
+	    (is_hit || parser->reports.count))
+		line_read_speaker(line);
+	found = (hits_has(&hits, WAKE_IOMMU) && iommu_find(&parser->iommu, line, &finding)) ||
+		signatures_find(line, &hits, &finding) || cann_find_context(line, &finding);
+	reports_read(&parser->reports, line, found ? &finding : NULL);
+}
+
+static void read_kmsg_record(struct parser *parser, const char *bytes, size_t size)
+{
+	char *text = parser->work.text, *fields;
+	size_t length = MIN(size, (size_t)PARSER_LINE_MAX);
+	struct line line;
+
+	parser->totals.lines++;
+	line = line_new(parser);
+	memcpy(text, bytes, length);
+	text[length] = '\0';
+	fields = strchrnul(text, '\n');
+	fields[0] = '\0';
+	if (fields < text + length && (bytes = strstr(fields + 1, " DEVICE=+pci:")))
+		bdf_scan(bytes + strlen(" DEVICE=+pci:"), &line.device);
+	text_clean_kmsg(text, (size_t)(fields - text));
+	line.text = line_read_kmsg(&line, text);
+	if (!line.text || line.author != AUTHOR_KERNEL)
+		return;
+	line.text = skip_blanks(line.text);
+	read_line(parser, &line);
+}
+
+static int64_t wall_of(struct parser *parser, struct date date)
+{
+	const struct parser_locale *locale = &parser->locale;
+
+	if (!date.month || (!date.year && !locale->latest_ms))
+		return TIME_UNKNOWN;
+	if (date.year) {
+		parser->totals.dated_ms = date_ms(&date);
+	} else {
+		date.year = date_guess_year(&date, locale->latest_ms);
+		parser->totals.year_guessed = true;
+	}
+	if (date.has_zone || !locale->to_utc)
+		return date_ms(&date) - date.zone_ms;
+	return locale->to_utc(date_ms(&date));
+}
+
+static void set_times(struct parser *parser, struct line *line)
+{
+	if (!line->has_date)
+		cann_find_date(line);
+	if (line->has_date) {
+		parser->last_date = line->date;
+		parser->has_last_date = true;
+	} else if (!line->follows_date || !parser->has_last_date) {
+		line->time_ms = line->time_ms == TIME_UNKNOWN ? line->wall_ms : line->time_ms;
+		return;
+	}
+	if (line->wall_ms == TIME_UNKNOWN)
+		line->wall_ms = wall_of(parser, parser->last_date);
+	if (line->time_ms == TIME_UNKNOWN)
+		line->time_ms = line->wall_ms;
+	/* A date that lacks its month or year still orders the lines. */
+	if (line->time_ms == TIME_UNKNOWN) {
+		struct date date = parser->last_date;
+
+		date.year = 1972;
+		date.month = MAX(date.month, 1);
+		line->time_ms = date_ms(&date);
+	}
+}
+
+static void read_message(struct parser *parser, char *text, size_t length)
+{
+	struct line line = line_new(parser);
+
+	line.wall_ms = parser->record.wall_ms;
+	line.time_ms = parser->record.uptime_ms;
+	line.author = parser->record.author;
+	line.follows_date = parser->record.follows_date;
+	STR_SET(line.stream, parser->record.stream);
+	text_clean(text, length);
+	line_read_prefixes(&line, text);
+	set_times(parser, &line);
+	if (line.author != AUTHOR_IGNORED && *line.text)
+		read_line(parser, &line);
+}
+
+/* A record can hold several lines, and a carriage return starts a line afresh. */
+static void read_work(struct parser *parser)
+{
+	struct buffer *work = &parser->work;
+	size_t length = work->length;
+	char *text, *end;
+	bool is_whole; /* a record of one line, whose fields end with it */
+
+	if (parser->locale.recode && !text_is_ascii(work->text, length))
+		length = parser->locale.recode(work->text, length, PARSER_LINE_MAX);
+	work->text[length] = '\0';
+	is_whole = memchr(work->text, '{', MIN(length, 4U));
+	text = record_read(&parser->record, work->text, &length);
+	if (!text)
+		return;
+	end = text + length;
+	do {
+		char *stop = memchr(text, '\n', (size_t)(end - text));
+		char *carriage = memchr(text, '\r', (size_t)((stop ? stop : end) - text));
+
+		stop = carriage ? carriage : stop ? stop : end;
+		read_message(parser, text, (size_t)(stop - text));
+		for (text = stop + 1; text < end && (*text == '\n' || *text == '\r');)
+			text++;
+	} while (text < end);
+	if (is_whole)
+		parser->record = record_new();
+}
+
+static size_t buffer_add(struct buffer *buffer, const char *bytes, size_t size)
+{
+	size = MIN(size, (size_t)PARSER_LINE_MAX - buffer->length);
+	memcpy(buffer->text + buffer->length, bytes, size);
+	buffer->length += size;
+	return size;
+}
+
+static void count_cut(struct parser *parser)
+{
+	if (!parser->totals.lines_cut++)
+		parser->totals.first_line_cut = parser->totals.lines;
+}
+
+static void read_parts(struct parser *parser)
+{
+	if (PARTS(parser)->length == PARSER_LINE_MAX)
+		count_cut(parser);
+	parser->work.length = 0;
+	buffer_add(&parser->work, PARTS(parser)->text, PARTS(parser)->length);
+	PARTS(parser)->length = 0;
+	read_work(parser);
+}
+
+/* "TIME stderr P text": joins the parts behind the first one's prefix, until one has an F. */
+static bool join_parts(struct parser *parser, const char *text, size_t length)
+{
+	struct buffer *parts = PARTS(parser);
+	const char *stream = is_digit(*text) ? memchr(text, ' ', MIN(length, 40U)) : NULL;
+	size_t head;
+
+	if (!stream)
+		return false;
+	head = (size_t)(stream - text) + strlen(" stderr P ");
+	if (head > length || memcmp(stream, " std", 4) != 0 ||
+	    (text[head - 2] != 'P' && !parts->length))
+		return false;
+	/* The other stream's lines can come in between. */
+	if (parts->length &&
+	    !memmem(parts->text, MIN(parts->length, 48U), stream, strlen(" stderr ")))
+		return false;
+	if (!parts->length) {
+		buffer_add(parts, text, head);
+		parts->text[head - 2] = 'F';
+	}
+	buffer_add(parts, text + head, length - head);
+	if (text[head - 2] != 'P')
+		read_parts(parser);
+	return true;
+}
+
+/* "[Jun 3 14:22]", which dmesg -H prints once a minute. */
+static bool starts_minute(const char *text, size_t length)
+{
+	const char *end = *text == '[' ? memchr(text, ']', MIN(length, 20U)) : NULL;
+
+	return end && end - text > 8 && end[-3] == ':' && end[-6] == ' ';
+}
+
+static bool may_matter(const struct parser *parser, const char *text, size_t length)
+{
+	return parser->reports.count || PARTS(parser)->length || dump_is_open(parser->dump) ||
+	       prefilter_scan(parser->filter, text, length, NULL) || starts_minute(text, length) ||
+	       text_is_typeset(text, length) || record_is_field(text, length);
+}
+
+static void take_line(struct parser *parser, const char *text, size_t length)
+{
+	struct buffer *work = &parser->work;
+
+	/* A colour can fall inside a phrase. */
+	if (memchr(text, '\033', length)) {
+		length = text_strip_colour(work->text, text, length);
+		text = work->text;
+	}
+	/* An empty line ends a record of an export. */
+	if (!length || (length == 1 && *text == '\r'))
+		parser->record = record_new();
+	if (!length || !may_matter(parser, text, length) || join_parts(parser, text, length))
+		return;
+	memmove(work->text, text, length);
+	work->length = length;
+	read_work(parser);
+}
+
+static bool drop_zeros(struct buffer *line)
+{
+	size_t length = line->length;
+
+	line->length = 0;
+	for (size_t i = 0; i < length; i++)
+		if (line->text[i])
+			line->text[line->length++] = line->text[i];
+	return line->length <= length / 2;
+}
+
+/* A progress bar redraws one endless line, of which each drawing can be read apart. */
+static void make_room(struct parser *parser)
+{
+	struct buffer *line = UNFINISHED(parser);
+	const char *carriage;
+	size_t drawn;
+
+	if (drop_zeros(line))
+		return;
+	carriage = memrchr(line->text, '\r', line->length);
+	if (!carriage) {
+		parser->cut = true;
+		count_cut(parser);
+		return;
+	}
+	drawn = (size_t)(carriage - line->text) + 1;
+	take_line(parser, line->text, drawn);
+	line->length -= drawn;
+	memmove(line->text, line->text + drawn, line->length);
+}
+
+static void hold(struct parser *parser, const char *bytes, size_t size)
+{
+	while (size && !parser->cut) {
+		size_t taken = buffer_add(UNFINISHED(parser), bytes, size);
+
+		bytes += taken;
+		size -= taken;
+		if (size)
+			make_room(parser);
+	}
+}
+
+static void end_line(struct parser *parser)
+{
+	take_line(parser, UNFINISHED(parser)->text, UNFINISHED(parser)->length);
+	UNFINISHED(parser)->length = 0;
+	parser->cut = false;
+	parser->in_line = false;
+}
+
+void parser_feed(struct parser *parser, const void *bytes, size_t size)
+{
+	const char *at = bytes, *end = at + size;
+
+	if (parser->origin == ORIGIN_KERNEL_LOG) {
+		read_kmsg_record(parser, bytes, size);
+		return;
+	}
+	while (at < end) {
+		const char *newline = memchr(at, '\n', (size_t)(end - at));
+		size_t length = (size_t)((newline ? newline : end) - at);
+
+		parser->totals.lines += !parser->in_line;
+		if (newline && !parser->in_line && length <= PARSER_LINE_MAX) {
+			take_line(parser, at, length);
+		} else {
+			parser->in_line = true;
+			hold(parser, at, length);
+			if (!newline)
+				return;
+			end_line(parser);
+		}
+		at = newline + 1;
+	}
+}
+
+bool parser_is_waiting(const struct parser *parser)
+{
+	return reports_are_waiting(&parser->reports) ||
+	       (parser->dump && dump_is_open(parser->dump));
+}
+
+void parser_flush(struct parser *parser)
+{
+	if (parser->dump) {
+		end_line(parser);
+		if (PARTS(parser)->length)
+			read_parts(parser);
+		dump_flush(parser->dump);
+	}
+	reports_flush(&parser->reports);
+}
+
+struct parser_totals parser_totals(const struct parser *parser)
+{
+	return parser->totals;
+}

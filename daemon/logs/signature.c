@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "logs/signature.h"
+
+#include "logs/ascii.h"
+#include "logs/signatures/tables.h"
+
+/* How much of a long line is quoted before the part that matched. */
+#define LEAD_IN 48
+#define QUOTES_MAX 4
+
+const struct signature_table *const signature_tables[] = {
+	&aer_signatures,
+	&port_signatures,
+	&firmware_signatures,
+	&dcu_signatures,
+	&ascend_signatures,
+	&host_signatures,
+	&cann_signatures,
+	&hip_signatures,
+	&tool_signatures,
+	&bmc_signatures,
+	NULL,
+};
+
+int signatures_add_to(struct prefilter *filter)
+{
+	unsigned int id = 0;
+
+	for (const struct signature_table *const *table = signature_tables; *table; table++) {
+		for (size_t i = 0; i < (*table)->count; i++) {
+			size_t length;
+			const char *phrase = pattern_phrase((*table)->rows[i].pattern, &length);
+
+			if (!prefilter_add(filter, phrase, length, id++))
+				return -1;
+		}
+	}
+	return (int)id;
+}
+
+/* The middle of a character is no place to start. */
+static void quote_from(char *to, size_t size, const char *text, const char *part)
+{
+	const char *start = part - text > (ptrdiff_t)size / 2 ? part - LEAD_IN : text;
+
+	while (start > text && (*start & 0xc0) == 0x80)
+		start++;
+	str_copy(to, size, start > text ? "..." : "");
+	str_copy(to + strlen(to), size - strlen(to), start);
+}
+
+void finding_start(struct finding *finding, enum event_kind kind, const struct line *line)
+{
+	struct event *event = &finding->event;
+
+	*finding = (struct finding){ .event = event_new(kind) };
+	event->origin = line->origin;
+	event->time_ms = line->time_ms;
+	event->wall_ms = line->wall_ms;
+	event->line = line->origin == ORIGIN_KERNEL_LOG ? 0 : line->number;
+	event->device = line->device;
+	event->vendor = line->vendor;
+	event->logged_pid = line->logged_pid;
+	STR_SET(event->text, line->text);
+	STR_SET(finding->stream, line->stream);
+}
+
+void finding_take(struct finding *finding, const struct match *match)
+{
+	struct event *event = &finding->event;
+
+	if (match->chip >= 0)
+		event->chip = match->chip;
+	if (match->cpu >= 0)
+		event->cpu = match->cpu;
+	if (match->pid)
+		event->pid = match->pid;
+	if (match->device != BDF_NONE)
+		event->device = match->device;
+	if (match->has_address) {
+		event->has_address = true;
+		event->address = match->address;
+	}
+	if (match->comm) {
+		str_copy(event->comm, MIN(match->comm_length + 1, sizeof(event->comm)),
+			 match->comm);
+		str_trim(event->comm);
+	}
+}
+
+void finding_quote_text(struct finding *finding, uint64_t number, const char *text)
+{
+	if (finding->event.origin == ORIGIN_SAVED_LOG && finding->notes.count < QUOTES_MAX)
+		notes_add(&finding->notes, NOTE_EVIDENCE, "line %llu: %.255s",
+			  (unsigned long long)number, text);
+}
+
+static bool may_speak(const struct signature_table *table, const struct signature *row,
+		      const struct line *line)
+{
+	if (table->speaker == SPEAKER_RUNTIME)
+		return line->origin != ORIGIN_KERNEL_LOG;
+	if (table->speaker == SPEAKER_TOOL)
+		return line->origin == ORIGIN_SAVED_LOG;
+	if (!line->kernel_text || (line->author == AUTHOR_CHIP && table->speaker != SPEAKER_ASCEND))
+		return false;
+	if (table->speaker == SPEAKER_PCI && line->device != BDF_NONE)
+		return true;
+	/* People trim a driver's prefix when they paste. */
+	return table->speaker == line->speaker ||
+	       (line->origin == ORIGIN_SAVED_LOG && line->speaker == SPEAKER_KERNEL &&
+		!row->needs_prefix);
+}
+
+static bool fits_kernel_text(const struct signature *row, const struct line *line,
+			     struct match *match)
+{
+	/* Some kernel lines start with a process's name, so so short a match proves nothing. */
+	if (line->origin == ORIGIN_KERNEL_LOG)
+		return pattern_match(row->pattern, line->body, match) &&
+		       match->fixed_end - line->kernel_text > COMM_LENGTH;
+	if (pattern_match(row->pattern, line->body, match))
+		return true;
+	/* Nothing acts on a saved log, so unknown words may come first, unless they are a name. */
+	if (line->speaker == SPEAKER_KERNEL ? line->author == AUTHOR_KERNEL && *line->body != '['
+					    : strcasestr(line->body, "process") != NULL)
+		return false;
+	return pattern_search(row->pattern, line->body, match);
+}
+
+static bool try_row(const struct signature_table *table, const struct signature *row,
+		    const struct line *line, struct finding *finding)
+{
+	struct event *event = &finding->event;
+	struct match match;
+
+	if (!may_speak(table, row, line))
+		return false;
+	if (table->speaker >= SPEAKER_RUNTIME ? !pattern_search(row->pattern, line->text, &match)
+					      : !fits_kernel_text(row, line, &match))
+		return false;
+	finding_start(finding, row->kind, line);
+	finding->row = row;
+	finding->follower = row->follower ? row->follower : table->follower;
+	event->points_at = row->points_at;
+	event->effect = row->effect;
+	event->severity = row->severity;
+	event->lockup = row->lockup;
+	if (row->vendor || table->vendor)
+		event->vendor = row->vendor ? row->vendor : table->vendor;
+	STR_SET(event->signature, row->name ? row->name : "");
+	STR_SET(event->meaning, row->meaning ? row->meaning : "");
+	if (strlen(event->text) + 1 == sizeof(event->text))
+		quote_from(event->text, sizeof(event->text), line->text, match.start);
+	finding_take(finding, &match);
+	return !row->refine || row->refine(finding, line, &match);
+}
+
+bool signatures_find(const struct line *line, const struct hits *hits, struct finding *ret)
+{
+	const struct signature_table *const *table = signature_tables;
+	size_t first = 0;
+
+	for (size_t word = 0; word < ARRAY_SIZE(hits->bits); word++) {
+		for (uint64_t bits = hits->bits[word]; bits; bits &= bits - 1) {
+			size_t id = word * 64 + (size_t)__builtin_ctzll(bits);
+
+			for (; *table && id >= first + (*table)->count; table++)
+				first += (*table)->count;
+			if (*table && try_row(*table, &(*table)->rows[id - first], line, ret))
+				return true;
+		}
+	}
+	return false;
+}

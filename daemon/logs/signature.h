@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a line means, as a row of a table. The tables are under signatures/. */
+#pragma once
+#include "logs/line.h"
+#include "logs/pattern.h"
+#include "logs/prefilter.h"
+
+struct finding;
+
+/* What a line is to a report of several lines. */
+enum sequel {
+	SEQUEL_UNRELATED,
+	SEQUEL_MORE, /* part of it */
+	SEQUEL_LAST, /* its last part */
+	SEQUEL_NEXT, /* no part of it, and a sign that it is over */
+};
+
+/* Reads the rest of a report. It is given up after so many unrelated lines, or so long. */
+struct follower {
+	/* found is what the line means alone, or NULL. */
+	enum sequel (*read)(struct finding *report, const struct line *line,
+			    const struct finding *found);
+	unsigned int lines;
+	int64_t ms;
+	bool in_order; /* its reports are answered oldest first, and so are offered a line last */
+};
+
+struct signature {
+	const char *name; /* NULL: it only opens a report, which is dropped unless it gets one */
+	const char *pattern;
+	enum event_kind kind;
+	enum blame points_at;
+	enum effect effect;
+	const char *meaning;
+	const char *advice; /* a note that has some is worth showing alone */
+	enum severity severity;
+	enum lockup lockup;
+	enum aw_vendor vendor;
+	int rank;	   /* in a runtime's report, the highest names the fault */
+	bool needs_prefix; /* others use these words too, so the driver's prefix must be there */
+	/* Reads more from the line. False: it does not fit after all. */
+	bool (*refine)(struct finding *finding, const struct line *line, const struct match *match);
+	const struct follower *follower;
+	/* For a line of several faults: moves on to the next. False after the last. */
+	bool (*advance)(struct finding *finding);
+};
+
+/* The first row that fits wins. */
+struct signature_table {
+	enum speaker speaker;
+	const struct signature *rows;
+	size_t count;
+	enum aw_vendor vendor;		 /* of rows that name none */
+	const struct follower *follower; /* likewise */
+};
+
+/* An event in the making. */
+struct finding {
+	struct event event;
+	struct notes notes;
+	const struct signature *row;
+	const struct follower *follower;
+	uint64_t key;	    /* the follower's own */
+	unsigned int stage; /* likewise */
+	char stream[64];
+	unsigned int idle_lines;
+	const char *rest; /* where advance goes on; valid only while its line is being read */
+	/* A flush of the live log sends it and keeps it open, so that a late part is no new event.
+	 */
+	bool outlasts_flush;
+	struct {
+		bool once;
+		enum severity severity;
+		bdf_t device;
+	} sent;
+};
+
+/* Ends with NULL. */
+extern const struct signature_table *const signature_tables[];
+
+/* Adds each row's phrase, with ids from 0. Returns the first id left, or -1. */
+int signatures_add_to(struct prefilter *filter);
+
+/* Tries the rows whose phrase was hit. */
+bool signatures_find(const struct line *line, const struct hits *hits, struct finding *ret);
+
+/* With what the line and its prefixes tell. */
+void finding_start(struct finding *finding, enum event_kind kind, const struct line *line);
+/* Takes the fields that the pattern named. */
+void finding_take(struct finding *finding, const struct match *match);
+/* Keeps a further line of a report as evidence. */
+void finding_quote_text(struct finding *finding, uint64_t number, const char *text);
+
+static inline void finding_quote(struct finding *finding, const struct line *line)
+{
+	finding_quote_text(finding, line->number, line->text);
+}

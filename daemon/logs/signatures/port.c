@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a PCIe port says of its link: hot-plug, containment, and the end of a recovery. */
+#include "logs/signatures/tables.h"
+
+/* The source means something only when a device's message was the trigger. */
+static bool refine_dpc(struct finding *finding, UNUSED const struct line *line,
+		       const struct match *match)
+{
+	static const char *const triggers[] = { "an uncorrectable error at the port",
+						"a non-fatal error from below",
+						"a fatal error from below",
+						"a failed request or a software trigger" };
+
+	STR_ADD(finding->event.meaning, " after %s", triggers[match->values[0] >> 1 & 3]);
+	return true;
+}
+
+/* The kernel and the drivers have just read the devices below the port. */
+static bool refine_recovered(struct finding *finding, UNUSED const struct line *line,
+			     UNUSED const struct match *match)
+{
+	finding->event.answered = true;
+	return true;
+}
+
+static const struct signature rows[] = {
+	{ "pciehp-link-ignored", "Slot(*): Link Down/Up ignored", EVENT_NOTE,
+	  .meaning = "the link went down and up during a reset or a recovery" },
+	{ "pciehp-link-down", "Slot(*): Link Down", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_SILENT,
+	  "the slot's PCIe link went down" },
+	{ "pciehp-card-absent", "Slot(*): Card not present", EVENT_LINK_DOWN, BLAME_LINK,
+	  EFFECT_SILENT, "the slot no longer senses a card" },
+	{ "pciehp-card-absent-old", "Card not present on Slot(", EVENT_LINK_DOWN, BLAME_LINK,
+	  EFFECT_SILENT, "the slot no longer senses a card" },
+	{ "pciehp-no-link", "Slot(*): No link", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_NONE,
+	  "the slot's link did not train" },
+	{ "pciehp-power-fault", "Slot(*): Power fault", EVENT_LINK_DOWN, BLAME_POWER,
+	  EFFECT_DEGRADED, "the slot reported a power fault",
+	  "Check the card's power cable and the riser, and the power supplies in the BMC's log." },
+	{ "pciehp-link-up", "Slot(*): Link Up", EVENT_NOTE, .meaning = "the link came back" },
+	{ "pciehp-card-present", "Slot(*): Card present", EVENT_NOTE,
+	  .meaning = "the slot senses a card again" },
+	{ "dpc-old", "DPC containment event, status:{hex}", EVENT_LINK_DOWN, BLAME_LINK,
+	  EFFECT_CONTAINED, "the port cut its link (DPC)", .refine = refine_dpc },
+	{ "dpc", "containment event, status:{hex}", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_CONTAINED,
+	  "the port cut its link (DPC)", .refine = refine_dpc },
+	{ "edr", "EDR: EDR event received", EVENT_LINK_DOWN, BLAME_LINK, EFFECT_NONE,
+	  "firmware reported that a port at or below this one cut its link (EDR)" },
+	/* A driver with no error handler makes any recovery "fail", so these have no effect. */
+	{ "aer-recovered", "device recovery successful", EVENT_NOTE,
+	  .meaning = "the kernel called its recovery successful, which does not prove that the "
+		     "card works",
+	  .refine = refine_recovered },
+	{ "aer-recovered-fatal", "Device recovery from fatal error successful", EVENT_NOTE,
+	  .meaning = "the kernel removed the devices below the port, reset it and scanned again",
+	  .refine = refine_recovered },
+	{ "aer-not-recovered", "device recovery failed", EVENT_NOTE,
+	  .meaning = "the kernel's recovery failed" },
+	{ "aer-not-recovered-fatal", "Device recovery from fatal error failed", EVENT_NOTE,
+	  .meaning = "the kernel could not bring the link back" },
+	{ "aer-no-handler", "can't recover (no error_detected callback)", EVENT_NOTE,
+	  .meaning = "the device's driver cannot recover from a PCIe error" },
+};
+
+const struct signature_table port_signatures = { SPEAKER_PCI, ROWS(rows) };

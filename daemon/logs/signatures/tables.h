@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The tables of signatures. docs/diagnose.md says how to add a row. */
+#pragma once
+#include "logs/signature.h"
+
+#define ROWS(array) .rows = (array), .count = ARRAY_SIZE(array)
+/* A work item hands firmware's records to AER, and may first finish another's recovery. */
+#define AER_HAND_OVER_MS (5 * SECOND_MS)
+
+extern const struct signature_table aer_signatures, port_signatures, firmware_signatures,
+	dcu_signatures, ascend_signatures, host_signatures, cann_signatures, hip_signatures,
+	tool_signatures, bmc_signatures;
+
+/* Names the vendor if the PCI ids are an accelerator's. */
+void aer_take_ids(struct event *event, uint64_t vendor_id, uint64_t device_id);
+/* Sets the severity, and the meaning that goes with it. */
+void aer_set_severity(struct event *event, enum severity severity);
+/* Takes the reporter's registers. They read as all ones once it has left the bus. */
+void aer_take_status(struct event *event, uint64_t status, uint64_t mask);
+void aer_take_severity_register(struct event *event, uint64_t severity);
+/* Reads on from the first line by which the kernel hands a firmware record to AER. */
+extern const struct follower aer_hand_over;
+
+/* Refiners for a line whose first value is a code. */
+bool xid_refine(struct finding *finding, const struct line *line, const struct match *match);
+bool sxid_refine(struct finding *finding, const struct line *line, const struct match *match);
+
+/* The lines of npu-smi info -t health: a chip's health, and then all its codes. */
+extern const struct follower ascend_health_follower;
+bool ascend_health_refine(struct finding *finding, const struct line *line,
+			  const struct match *match);
+bool ascend_codes_refine(struct finding *finding, const struct line *line,
+			 const struct match *match);
+bool ascend_codes_advance(struct finding *finding);
+/* The driver's own line for a code. */
+bool ascend_event_refine(struct finding *finding, const struct line *line,
+			 const struct match *match);
+
+extern const struct follower dcu_fault_follower;
+bool dcu_fault_refine(struct finding *finding, const struct line *line, const struct match *match);
+
+/* An error line of a plog that no row fits may still name the chip of the fault that follows. */
+bool cann_find_context(const struct line *line, struct finding *ret);
+/* CANN puts the date in the middle of its line. */
+void cann_find_date(struct line *line);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Hands each line to the worker that printed it, and sends a worker's faults once it is silent. */
+#include "logs/vmfault/dump.h"
+
+#include "base/str.h"
+#include "logs/vmfault/analysis.h"
+#include "logs/vmfault/worker.h"
+
+#define WORKERS_MAX 64
+#define WARNINGS_MAX 8
+/* Lines of others after which a dump counts as cut short, and after which its abort is overdue. */
+#define PRINTING_LINES 1000
+#define AFTERMATH_LINES 200
+#define SILENCE_MS MINUTE_MS
+
+struct launch_warning {
+	uint64_t bound;
+	char symbol[256];
+};
+
+struct dump_decoder {
+	event_sink *sink;
+	void *data;
+	uint64_t now; /* lines seen */
+	size_t worker_count;
+	struct worker *workers[WORKERS_MAX]; /* oldest first */
+	size_t warning_count;
+	struct launch_warning warnings[WARNINGS_MAX]; /* a ring */
+	struct line line;
+};
+
+struct dump_decoder *dump_new(event_sink *sink, void *data)
+{
+	struct dump_decoder *decoder = calloc(1, sizeof(*decoder));
+
+	if (decoder) {
+		decoder->sink = sink;
+		decoder->data = data;
+	}
+	return decoder;
+}
+
+static void remove_worker(struct dump_decoder *decoder, size_t index)
+{
+	worker_clear(decoder->workers[index]);
+	free(decoder->workers[index]);
+	for (decoder->worker_count--; index < decoder->worker_count; index++)
+		decoder->workers[index] = decoder->workers[index + 1];
+}
+
+void dump_free(struct dump_decoder *decoder)
+{
+	while (decoder && decoder->worker_count > 0)
+		remove_worker(decoder, 0);
+	free(decoder);
+}
+
+static struct launch_warning *warning_for(struct dump_decoder *decoder, const char *symbol)
+{
+	char key[sizeof(decoder->warnings->symbol)] = "";
+
+	STR_ADD(key, "%.*s", (int)symbol_length(symbol), symbol);
+	for (size_t i = 0; *key && i < MIN(decoder->warning_count, WARNINGS_MAX); i++)
+		if (str_equal(decoder->warnings[i].symbol, key))
+			return &decoder->warnings[i];
+	return NULL;
+}
+
+static void remember_warning(struct dump_decoder *decoder, const struct line *line)
+{
+	struct launch_warning *warning = warning_for(decoder, line->rest);
+
+	if (!warning)
+		warning = &decoder->warnings[decoder->warning_count++ % WARNINGS_MAX];
+	*warning = (struct launch_warning){ .bound = line->numbers[0] };
+	STR_ADD(warning->symbol, "%.*s", (int)symbol_length(line->rest), line->rest);
+}
+
+static void send_faults(struct dump_decoder *decoder, struct worker *worker)
+{
+	worker_settle(worker);
+	for (size_t i = 0; i < worker->fault_count; i++) {
+		struct fault *fault = &worker->faults[i];
+		const struct launch_warning *warning =
+			fault->queue ? warning_for(decoder, fault->queue->suspect.symbol) : NULL;
+		struct notes notes = { 0 };
+		struct event event;
+
+		fault->launch_bound = warning ? warning->bound : 0;
+		event = fault_analyse(fault, &notes);
+		decoder->sink(decoder->data, &event);
+		notes_clear(&notes);
+	}
+	worker_clear(worker);
+}
+
+static void finish_worker(struct dump_decoder *decoder, size_t index)
+{
+	send_faults(decoder, decoder->workers[index]);
+	remove_worker(decoder, index);
+}
+
+static bool is_silent(const struct worker *worker, uint64_t now, int64_t now_ms)
+{
+	if (now_ms != TIME_UNKNOWN && worker->last_ms != TIME_UNKNOWN && now_ms > worker->last_ms &&
+	    (uint64_t)now_ms - (uint64_t)worker->last_ms > SILENCE_MS)
+		return true;
+	return now - worker->last_seen >
+	       (worker_is_printing(worker) ? PRINTING_LINES : AFTERMATH_LINES);
+}
+
+/*
+ * A line that goes on with a fault may lack its worker's prefix, or be the first to show it: some
+ * launchers prefix only some lines, and a progress bar can stand in front of one.
+ */
+static struct worker *find_worker(struct dump_decoder *decoder, const char *stream,
+				  const struct line *line)
+{
+	bool is_signal = line->kind == LINE_SIGABRT || line->kind == LINE_SIGSEGV;
+	bool is_first = line->kind >= LINE_ASSERTION && line->kind < LINE_BANNER;
+	struct worker *likeliest = NULL;
+
+	for (size_t i = 0; i < decoder->worker_count; i++) {
+		struct worker *worker = decoder->workers[i];
+
+		if (strncmp(worker->stream, stream, sizeof(worker->stream) - 1) == 0)
+			return worker;
+		if (!is_first && (!*stream || !*worker->stream) &&
+		    (is_signal || worker_awaits(worker, line)) &&
+		    (!likeliest || worker->last_seen > likeliest->last_seen))
+			likeliest = worker;
+	}
+	if (likeliest && *stream && (line->kind == LINE_BANNER || line->kind == LINE_PID))
+		STR_SET(likeliest->stream, stream);
+	return likeliest;
+}
+
+static struct worker *add_worker(struct dump_decoder *decoder, const char *stream)
+{
+	struct worker *worker = calloc(1, sizeof(*worker));
+
+	if (!worker)
+		return NULL;
+	if (decoder->worker_count == WORKERS_MAX)
+		finish_worker(decoder, 0);
+	STR_SET(worker->stream, stream);
+	decoder->workers[decoder->worker_count++] = worker;
+	return worker;
+}
+
+bool dump_line(struct dump_decoder *decoder, const char *stream, const char *text,
+	       const struct event *where)
+{
+	struct line *line = &decoder->line;
+	struct worker *worker;
+
+	decoder->now++;
+	for (size_t i = 0; i < decoder->worker_count;) {
+		if (is_silent(decoder->workers[i], decoder->now, where->time_ms))
+			finish_worker(decoder, i);
+		else
+			i++;
+	}
+	line_read(text, line);
+	if (line->kind == LINE_LAUNCH_WARNING) {
+		remember_warning(decoder, line);
+		return false;
+	}
+	worker = find_worker(decoder, stream, line);
+	if (!worker && line_may_begin_fault(line))
+		worker = add_worker(decoder, stream);
+	if (!worker)
+		return false;
+	worker_unwrap(worker, line);
+	if (worker_must_restart(worker, line, decoder->now))
+		send_faults(decoder, worker);
+	if (!worker_take_line(worker, line, where, decoder->now))
+		return false;
+	worker->last_seen = decoder->now;
+	worker->last_ms = where->time_ms;
+	return line->kind != LINE_SIGABRT && line->kind != LINE_SIGSEGV;
+}
+
+bool dump_is_open(const struct dump_decoder *decoder)
+{
+	return decoder->worker_count > 0;
+}
+
+void dump_flush(struct dump_decoder *decoder)
+{
+	while (decoder->worker_count > 0)
+		finish_worker(decoder, 0);
+	decoder->warning_count = 0;
+}

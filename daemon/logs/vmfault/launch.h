@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One launch of a kernel, decoded: its shape, and its argument bytes laid out by its signature. */
+#pragma once
+#include "base/str.h"
+#include "logs/vmfault/demangle.h"
+#include "logs/vmfault/fault.h"
+#include "logs/vmfault/kernels.h"
+
+struct argument {
+	const struct type *type;
+	char name[32]; /* the source's, or "argument 3" */
+	bool has_value;
+	uint64_t value;			 /* a signed one is extended */
+	const struct allocation *memory; /* or NULL */
+};
+
+struct launch {
+	const struct packet *packet;
+	struct signature signature;
+	const struct known_kernel *known; /* if name, types and size all agree */
+	bool size_differs;		  /* from the signature's, so nothing is laid out */
+	bool bytes_wrong;		  /* they contradict the dump's list of pointers */
+	uint64_t blocks[3];		  /* or 0 */
+	size_t count;
+	struct argument arguments[PARAMETERS_MAX];
+	size_t laid_out; /* bytes */
+};
+
+void launch_decode(const struct packet *packet, struct launch *ret);
+
+/* Little-endian. False if the dump does not hold those bytes. */
+bool launch_bytes(const struct launch *launch, size_t offset, size_t size, uint64_t *ret);
+const struct argument *launch_argument(const struct launch *launch, const char *name);
+
+/* The value of a known kernel's formula. False if a term is unknown, or it is negative or huge. */
+bool launch_evaluate(const struct launch *launch, const char *formula, uint64_t *ret);
+/* Copies a text with each {formula} replaced by its value. */
+bool launch_expand(const struct launch *launch, const char *text, char *to, size_t size);
+
+/* Bytes from a pointer to the end of its allocation. 0 if it is outside, or there is none. */
+uint64_t allocation_room(const struct allocation *memory);
+
+/* "111,616" */
+struct word count_word(uint64_t count);

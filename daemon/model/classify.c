@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/classify.h"
+
+enum family event_family(const struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_VM_FAULT:
+	case EVENT_DEVICE_OOM:
+		return FAMILY_JOB;
+	case EVENT_DEVICE_HANG:
+	case EVENT_DEVICE_ERROR:
+		return event->points_at == BLAME_JOB || event->origin == ORIGIN_JOB
+			       ? FAMILY_JOB
+			       : FAMILY_HARDWARE;
+	case EVENT_HOST_LOCKUP:
+	case EVENT_HOST_PANIC:
+	case EVENT_HOST_OOM:
+	case EVENT_UNCLEAN_BOOT:
+		return FAMILY_HOST;
+	case EVENT_OVERHEAT:
+	case EVENT_LINK_DEGRADED:
+	case EVENT_ECC:
+		return event->origin == ORIGIN_DAEMON ? FAMILY_NOTICE : FAMILY_HARDWARE;
+	case EVENT_OPERATOR:
+	case EVENT_MEMORY_GROWTH:
+	case EVENT_MEMORY_LEAK:
+	case EVENT_DAEMON_CRASH:
+	case EVENT_CARD_MISSING:
+	case EVENT_DRILL:
+	case EVENT_RECOVERY:
+	case EVENT_FENCED_CARD_USED:
+	case EVENT_EVIDENCE_LOST:
+	case EVENT_COVERAGE_LOST:
+	case EVENT_BAD_CONFIG:
+		return FAMILY_NOTICE;
+	case EVENT_NOTE:
+		return FAMILY_NOTE;
+	default:
+		return FAMILY_HARDWARE;
+	}
+}
+
+bool event_names_a_port(const struct event *event)
+{
+	bool on_root_bus = (event->device >> 8 & 0xff) == 0;
+
+	return event->vendor == AW_VENDOR_UNKNOWN && event->device != BDF_NONE &&
+	       (event->kind == EVENT_LINK_DOWN ||
+		(event->kind == EVENT_AER &&
+		 (on_root_bus || event->aer_status & AER_SURPRISE_DOWN)));
+}
+
+bool event_is_of_the_host(const struct event *event)
+{
+	return event_family(event) == FAMILY_HOST;
+}
+
+bool event_is_dropout(const struct event *event)
+{
+	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_LINK_DOWN;
+}
+
+bool event_is_grave(const struct event *event)
+{
+	if (event_family(event) != FAMILY_HARDWARE || event->effect == EFFECT_ALL_CLEAR)
+		return false;
+	return event_is_dropout(event) || event->kind == EVENT_CARD_FAILED ||
+	       event->kind == EVENT_DEVICE_HANG || event->severity == SEVERITY_FATAL ||
+	       event->effect == EFFECT_RESET_BEGAN || event->effect >= EFFECT_FAILED;
+}
+
+bool event_was_missed(const struct event *event)
+{
+	return event->past && event->origin != ORIGIN_SAVED_LOG && event_is_grave(event);
+}
+
+bool event_is_about_the_watch(const struct event *event)
+{
+	return event->kind == EVENT_COVERAGE_LOST || event->kind == EVENT_BAD_CONFIG;
+}
+
+bool event_is_at_heat_limit(const struct event *event)
+{
+	return str_equal(event->signature, AT_LIMIT_SIGNATURE);
+}
+
+bool event_is_of_warning(const struct event *first, const struct event *event)
+{
+	if (event_is_at_heat_limit(event))
+		return first->kind == event->kind && first->origin == event->origin &&
+		       first->device == event->device;
+	return event_repeats(first, event);
+}
+
+bool event_is_uncorrectable(const struct event *event)
+{
+	return event_family(event) == FAMILY_HARDWARE && event->severity >= SEVERITY_NONFATAL;
+}
+
+const struct event *incident_first(const struct incident *incident,
+				   bool (*test)(const struct event *event))
+{
+	for (int i = 0; i < incident->event_count; i++)
+		if (test(&incident->events[i]))
+			return &incident->events[i];
+	return NULL;
+}
+
+static enum priority event_priority(const struct event *event)
+{
+	if (event->kind == EVENT_HOST_PANIC || event->kind == EVENT_HOST_LOCKUP)
+		return event->lockup == LOCKUP_HUNG_TASK ? PRIORITY_ERROR : PRIORITY_CRITICAL;
+	if (event->kind == EVENT_CARD_REMOVED || event->kind == EVENT_NOTE ||
+	    event->effect == EFFECT_ALL_CLEAR)
+		return PRIORITY_INFO;
+	if (event->kind == EVENT_RECOVERY && event->effect != EFFECT_NONE)
+		return event->effect == EFFECT_RESET_DONE ? PRIORITY_NOTICE : PRIORITY_CRITICAL;
+	if (event->kind == EVENT_DEVICE_RESET && event->effect != EFFECT_RESET_FAILED)
+		return PRIORITY_NOTICE;
+	if (event_is_grave(event) || event_family(event) == FAMILY_JOB ||
+	    event->kind == EVENT_HOST_OOM || event->kind == EVENT_OPERATOR ||
+	    event_is_about_the_watch(event) || event_is_at_heat_limit(event))
+		return PRIORITY_ERROR;
+	return PRIORITY_WARNING;
+}
+
+static bool is_loss(const struct event *event)
+{
+	return event->kind == EVENT_CARD_LOST || event->effect == EFFECT_FAILED;
+}
+
+enum priority incident_priority(const struct incident *incident)
+{
+	enum priority priority = PRIORITY_INFO;
+
+	for (int i = 0; i < incident->event_count; i++)
+		priority = MIN(priority, event_priority(&incident->events[i]));
+	if (incident->in_maintenance || incident->kind == EVENT_RECOVERY)
+		return incident->over		  ? PRIORITY_INFO
+		       : incident->in_maintenance ? MAX(priority, PRIORITY_NOTICE)
+						  : priority;
+	if (incident_first(incident, event_is_grave) &&
+	    (incident->card ? incident->state >= AW_STATE_FAILED || incident->lost_chips
+			    : incident_first(incident, is_loss) != NULL))
+		return PRIORITY_CRITICAL;
+	if (incident->card && incident->state == AW_STATE_DEGRADED)
+		priority = MIN(priority, PRIORITY_WARNING);
+	return incident->over ? PRIORITY_INFO : priority;
+}

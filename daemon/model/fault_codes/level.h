@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an Ascend fault code does to its card: by the operator's level, Huawei's, or the health. */
+#pragma once
+
+#include "model/fault_codes/meaning.h"
+
+/* As DCMI and the driver number it. A chip's health is that of its worst fault. */
+enum chip_health {
+	HEALTH_OK,
+	HEALTH_MINOR,
+	HEALTH_MAJOR,
+	HEALTH_CRITICAL,
+};
+
+/*
+ * Checks "CODE=LEVEL[, ...]", such as "80E21007=SubHealth". Returns 0, or -EINVAL with the reason.
+ * Below, overrides is a text that passed this check, or "".
+ */
+int fault_levels_check(const char *text, char *reason, size_t size);
+
+/* Takes over those of the new entries whose level does not fail a card. */
+void fault_levels_restrain(const char *news, char *overrides, size_t size);
+/* Whether Huawei lists it. */
+bool fault_code_is_known(uint32_t code);
+/* Whether Huawei or the operator gives it a level. */
+bool fault_code_has_level(uint32_t code, const char *overrides);
+/* Whether it has a level and may be why health is critical, which then convicts no other code. */
+bool fault_code_explains_health(uint32_t code, const char *overrides);
+
+/*
+ * Sets the kind, effect, points_at, vendor, signature and meaning of the event that a raised code
+ * is. The health counts only for a code that has no level.
+ */
+void fault_code_judge(uint32_t code, enum chip_health health, const char *overrides,
+		      struct event *event);
+/* The same where the health is not known: a code that has no level degrades the card. */
+void fault_code_describe(uint32_t code, const char *overrides, struct event *event);

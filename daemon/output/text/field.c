@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/text/field.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include "base/clock.h"
+
+void phrase_add(struct phrase *phrase, const char *format, ...)
+{
+	struct phrase item;
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(item.text, sizeof(item.text), format, args);
+	va_end(args);
+	if (item.text[0])
+		STR_ADD(phrase->text, "%s%s", phrase->text[0] ? ", " : "", item.text);
+}
+
+void phrase_add_field(struct phrase *phrase, const char *prefix, const json_t *object,
+		      const char *key)
+{
+	if (*json_text(object, key) || json_is_integer(json_object_get(object, key)))
+		phrase_add(phrase, "%s%s%s", prefix, json_text(object, key),
+			   field_word(object, key).text);
+}
+
+struct phrase list_phrase(const json_t *list)
+{
+	struct phrase phrase = { "" };
+
+	for (size_t i = 0; i < json_array_size(list); i++)
+		phrase_add(&phrase, "%s", json_string_value(json_array_get(list, i)) ?: "");
+	return phrase;
+}
+
+static double amount_of(const json_t *value)
+{
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+double field_amount(const json_t *object, const char *key)
+{
+	return amount_of(json_object_get(object, key));
+}
+
+long long field_integer(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+bool field_is_true(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+struct word field_word(const json_t *object, const char *key)
+{
+	struct word word = { "" };
+
+	if (json_is_integer(json_object_get(object, key)))
+		STR_ADD(word.text, "%lld", field_integer(object, key));
+	return word;
+}
+
+bool field_is(const json_t *object, const char *key, const char *text)
+{
+	return str_equal(json_text(object, key), text);
+}
+
+struct word time_word(const json_t *object, const char *format)
+{
+	struct word word = { "" };
+	int64_t wall_ms;
+	struct tm parts;
+	time_t seconds;
+
+	if (rfc3339_parse(json_text(object, "time"), &wall_ms) < 0)
+		return word;
+	seconds = wall_ms / SECOND_MS;
+	tzset();
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	if (!localtime_r(&seconds, &parts) ||
+	    !strftime(word.text, sizeof(word.text), format, &parts))
+		word.text[0] = '\0';
+#pragma GCC diagnostic pop
+	return word;
+}
+
+int64_t field_age_ms(const json_t *object)
+{
+	int64_t wall_ms;
+
+	if (rfc3339_parse(json_text(object, "time"), &wall_ms) < 0)
+		return -1;
+	return MAX(clock_wall_ms() - wall_ms, 0);
+}
+
+struct word cpu_word(const json_t *object)
+{
+	struct word word = { "" };
+
+	STR_ADD(word.text, "%s%s", json_object_get(object, "cpu") ? "CPU " : "a CPU",
+		field_word(object, "cpu").text);
+	return word;
+}
+
+struct word plural_word(size_t count, const char *thing)
+{
+	const char *ending = thing[strlen(thing) - 1] == 's' ? "es" : "s";
+	struct word word = { "" };
+
+	STR_ADD(word.text, "%zu %s%s", count, thing, count == 1 ? "" : ending);
+	return word;
+}
+
+struct word memory_word(const json_t *readings)
+{
+	double used = field_amount(readings, "memory_used");
+	long long total = field_integer(readings, "memory_total");
+
+	if (used >= 0 && total > 0)
+		return bytes_of_word((uint64_t)field_integer(readings, "memory_used"),
+				     (uint64_t)total);
+	return unit_word(UNIT_BYTES, used);
+}
+
+struct phrase probe_trouble(const json_t *probe)
+{
+	bool stuck = field_is(probe, "state", "stuck");
+	const char *error = json_text(probe, "error");
+	struct phrase trouble = { "" };
+
+	if (stuck || field_is(probe, "state", "failed"))
+		phrase_add(&trouble, "the %s reader %s%s%s", json_text(probe, "name"),
+			   stuck ? "is stuck" : "failed", *error ? ": " : "", error);
+	return trouble;
+}
+
+enum style state_style(const char *state)
+{
+	if (str_equal(state, "ok"))
+		return STYLE_GOOD;
+	return str_equal(state, "failed") || str_equal(state, "lost") ? STYLE_BAD : STYLE_WARNING;
+}
+
+enum style priority_style(const json_t *incident)
+{
+	if (field_is_true(incident, "over"))
+		return STYLE_PLAIN;
+	if (field_is(incident, "priority", "critical") || field_is(incident, "priority", "error"))
+		return STYLE_BAD;
+	return field_is(incident, "priority", "warning") ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+const struct chart *series_chart(struct series_chart *room, const json_t *series, enum unit unit,
+				 double limit)
+{
+	const json_t *values = json_object_get(series, "values");
+	size_t count = MIN(json_array_size(values), SERIES_POINTS);
+	long long step = MIN(MAX(field_integer(series, "step"), 1), INT32_MAX);
+
+	for (size_t i = 0; i < count; i++)
+		room->values[i] =
+			amount_of(json_array_get(values, json_array_size(values) - count + i));
+	room->chart = (struct chart){
+		"", unit, room->values, (int)count, step * SECOND_MS, isnan(limit) ? 0 : limit, ""
+	};
+	return &room->chart;
+}

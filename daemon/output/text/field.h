@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Fields of the JSON in docs/reference.md, as people read them. Any field may be missing. */
+#pragma once
+#include "output/incident_json.h"
+#include "output/text/chart.h"
+#include "output/text/terminal.h"
+
+/* A sentence or so, returned by value. Its text lives to the end of the full expression. */
+struct phrase {
+	char text[512];
+};
+
+/* Adds an item to a list separated by commas. */
+void phrase_add(struct phrase *phrase, const char *format, ...) PRINTF(2, 3);
+/* Adds the prefix and the member, a text or an integer, if it is there. */
+void phrase_add_field(struct phrase *phrase, const char *prefix, const json_t *object,
+		      const char *key);
+/* The strings of an array. */
+struct phrase list_phrase(const json_t *list);
+
+/* NAN, 0, false and empty for a member that is not there. */
+double field_amount(const json_t *object, const char *key);
+long long field_integer(const json_t *object, const char *key);
+bool field_is_true(const json_t *object, const char *key);
+struct word field_word(const json_t *object, const char *key); /* an integer */
+bool field_is(const json_t *object, const char *key, const char *text);
+
+/* The member "time", in local time. Empty if there is none. */
+struct word time_word(const json_t *object, const char *format);
+/* How long ago "time" was, or -1. */
+int64_t field_age_ms(const json_t *object);
+
+/* "CPU 3", or "a CPU" with no such member. */
+struct word cpu_word(const json_t *object);
+/* "1 card", "2 cards" */
+struct word plural_word(size_t count, const char *thing);
+/* "17.9 of 21.0 GiB", of a card or a chip. */
+struct word memory_word(const json_t *readings);
+
+/* "the dcmi reader is stuck", or empty for a probe that works. */
+struct phrase probe_trouble(const json_t *probe);
+
+enum style state_style(const char *state);
+enum style priority_style(const json_t *incident);
+
+/* A chart with the values of a series. With no series, it has none. */
+struct series_chart {
+	struct chart chart;
+	double values[SERIES_POINTS];
+};
+
+const struct chart *series_chart(struct series_chart *room, const json_t *series, enum unit unit,
+				 double limit);

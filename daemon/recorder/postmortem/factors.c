@@ -1,0 +1,423 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recorder/postmortem/factors.h"
+
+#include <stdarg.h>
+
+#include "model/trend.h"
+
+/* docs/hangs.md gives the reason for each. */
+#define RECENT_MS (2 * MINUTE_MS)
+#define STALE_MS (2 * RECORD_REFRESH_MS)
+#define FULL_PERCENT 95
+#define FULL_SETTLED_MS (30 * SECOND_MS)
+#define FLAT_LEAST_MS (6 * SECOND_MS)
+#define HOST_FREE_PERCENT 3
+#define HOST_PRESSURE_PERCENT 20
+#define HEAT_NOISE 2000
+#define HEAT_CLIMB 8000
+#define HEAT_MARGIN 5000
+#define POWER_NOISE 5000
+#define POWER_CLIMB 15000
+#define POWER_CLIMB_PERCENT 25
+#define POWER_LIMIT_PERCENT 98
+#define CORRECTABLE_PER_MINUTE 5
+
+/* The weightiest answer stands, and of equals the first. */
+static PRINTF(4, 5) void offer(struct involvement *factor, enum answer answer,
+			       const struct flight_card *card, const char *format, ...)
+{
+	va_list args;
+
+	if (answer <= factor->answer && factor->reason[0])
+		return;
+	factor->answer = answer;
+	factor->card = card;
+	va_start(args, format);
+	(void)vsnprintf(factor->reason, sizeof(factor->reason), format, args);
+	va_end(args);
+}
+
+bool fault_is_within(const struct flight *flight, const struct flight_event *listed,
+		     int64_t span_ms)
+{
+	return listed->event.effect != EFFECT_ALL_CLEAR && listed->event.kind != EVENT_NOTE &&
+	       listed->last_ms >= flight->last_ms - span_ms;
+}
+
+bool fault_is_grave(const struct event *event)
+{
+	if (event->kind == EVENT_AER)
+		return event->severity == SEVERITY_FATAL ||
+		       (event->severity == SEVERITY_NONFATAL &&
+			event->aer_status != AER_UNSUPPORTED_REQUEST);
+	return event->kind == EVENT_LINK_DOWN || event->kind == EVENT_CARD_LOST;
+}
+
+static struct word name_of(const struct flight_card *card, int chip)
+{
+	struct word word = bdf_word(card->card.place.device);
+
+	if (card->card.place.chip_count > 1 && chip >= 0)
+		STR_ADD(word.text, " chip %d", chip);
+	return word;
+}
+
+static const char *event_phrase(const struct event *event)
+{
+	return event->meaning[0] ? event->meaning : event_kind_name(event->kind);
+}
+
+static void offer_event(struct involvement *factor, enum answer answer, const struct flight *flight,
+			const struct flight_event *listed)
+{
+	const struct event *event = &listed->event;
+	bool placed = event->device != BDF_NONE;
+	char when[64] = "at the end";
+
+	if (listed->last_ms < flight->last_ms - SECOND_MS)
+		(void)snprintf(when, sizeof(when), "%s before the end",
+			       duration_word(flight->last_ms - listed->last_ms).text);
+	offer(factor, answer, flight_card_of(flight, event), "%s%s%s, %s",
+	      placed ? bdf_word(event->device).text : "", placed ? ": " : "", event_phrase(event),
+	      when);
+}
+
+static void offer_finding(struct involvement *factor, enum answer answer,
+			  const struct flight *flight, enum finding finding)
+{
+	const struct witness_record *witness = flight_finding(flight, finding);
+
+	if (witness)
+		offer(factor, answer, NULL, "%s", witness->text);
+}
+
+/* A reading that stopped long before the end says nothing of the end. */
+static bool is_fresh(const struct flight *flight, const struct chip *chip, enum metric metric)
+{
+	return chip->readings[metric].known &&
+	       chip->readings[metric].time_ms >= flight->last_ms - STALE_MS;
+}
+
+/* The chip of all cards for which score() is highest. A score below zero rules it out. */
+struct pick {
+	const struct flight_card *card;
+	const struct chip *chip;
+	int index;
+	int64_t score;
+};
+
+static struct pick pick_chip(const struct flight *flight, enum metric metric,
+			     int64_t (*score)(const struct chip *chip))
+{
+	struct pick best = { .score = -1 };
+
+	for (int i = 0; i < flight->card_count; i++)
+		for (int j = 0; j < flight->cards[i]->card.place.chip_count; j++) {
+			const struct chip *chip = &flight->cards[i]->card.chips[j];
+
+			if (is_fresh(flight, chip, metric) && score(chip) > best.score)
+				best = (struct pick){ flight->cards[i], chip, j, score(chip) };
+		}
+	return best;
+}
+
+static int64_t percent_of(const struct chip *chip, enum metric part, enum metric whole)
+{
+	int64_t all = chip->readings[whole].value;
+
+	return all > 0 ? (chip->readings[part].value * 100 + all / 2) / all : -1;
+}
+
+static int64_t percent_full(const struct chip *chip)
+{
+	return percent_of(chip, METRIC_MEMORY_USED, METRIC_MEMORY_TOTAL);
+}
+
+static struct trend memory_course(const struct chip *chip)
+{
+	int64_t noise = MAX(chip->readings[METRIC_MEMORY_TOTAL].value / MIB / 100, 1);
+
+	return trend_of(&chip->past[METRIC_MEMORY_USED], SERIES_SPAN_MS, (int32_t)noise);
+}
+
+static bool has_grown(const struct trend *trend, int64_t within_ms)
+{
+	return trend->flat_ms < MIN(trend->span_ms, within_ms) && trend->last > trend->first;
+}
+
+static int64_t percent_if_filling(const struct chip *chip)
+{
+	struct trend trend = memory_course(chip);
+
+	return percent_full(chip) >= FULL_PERCENT && has_grown(&trend, FULL_SETTLED_MS)
+		       ? percent_full(chip)
+		       : -1;
+}
+
+static void memory_phrase(const struct pick *pick, char *to, size_t size)
+{
+	const struct reading *readings = pick->chip->readings;
+	struct trend trend = memory_course(pick->chip);
+
+	to[0] = '\0';
+	str_append(to, size, "%s ", name_of(pick->card, pick->index).text);
+	if (trend.flat_ms >= FLAT_LEAST_MS)
+		str_append(to, size, "was flat for the last %s at",
+			   duration_word(trend.flat_ms).text);
+	else if (has_grown(&trend, FLAT_LEAST_MS))
+		str_append(to, size, "rose from %s to",
+			   bytes_word((uint64_t)(trend.lowest * MIB)).text);
+	else
+		str_append(to, size, "stood at");
+	str_append(to, size, " %d%% (%s)", (int)MIN(pick->score, 100),
+		   bytes_of_word((uint64_t)readings[METRIC_MEMORY_USED].value,
+				 (uint64_t)readings[METRIC_MEMORY_TOTAL].value)
+			   .text);
+}
+
+static void judge_device_memory(const struct flight *flight, struct involvement *factor)
+{
+	struct pick filling = pick_chip(flight, METRIC_MEMORY_USED, percent_if_filling);
+	struct pick pick =
+		filling.chip ? filling : pick_chip(flight, METRIC_MEMORY_USED, percent_full);
+	const struct flight_card *refused = NULL;
+	unsigned long long failures = 0;
+	char course[160] = "no card's memory was recorded";
+
+	for (int i = 0; i < flight->event_count; i++)
+		if (flight->events[i].event.kind == EVENT_DEVICE_OOM &&
+		    fault_is_within(flight, &flight->events[i], RECENT_MS)) {
+			failures += flight->events[i].event.count;
+			refused = flight_card_of(flight, &flight->events[i].event) ?: refused;
+		}
+	if (pick.chip)
+		memory_phrase(&pick, course, sizeof(course));
+	if (failures)
+		offer(factor, ANSWER_SUSPECTED, refused ?: pick.card,
+		      "%llu failed allocation%s%s%s; %s", failures, failures > 1 ? "s" : "",
+		      refused ? " on " : "", refused ? name_of(refused, -1).text : "", course);
+	else if (filling.chip)
+		offer(factor, ANSWER_SUSPECTED, pick.card, "%s, and had only just got there",
+		      course);
+	else if (pick.chip)
+		offer(factor, ANSWER_NO_SIGN, pick.card, "%s, with no failed allocation seen",
+		      course);
+	else
+		offer(factor, ANSWER_UNKNOWN, NULL, "%s", course);
+}
+
+static void judge_host_memory(const struct flight *flight, struct involvement *factor)
+{
+	const struct host_record *host = &flight->host;
+	bool scarce = host->memory_available * 100 < host->memory_total * HOST_FREE_PERCENT;
+
+	for (int i = 0; i < flight->event_count; i++)
+		if (flight->events[i].event.kind == EVENT_HOST_OOM &&
+		    fault_is_within(flight, &flight->events[i], RECENT_MS))
+			offer_event(factor, ANSWER_SUSPECTED, flight, &flight->events[i]);
+	if (flight->host_sampled && host->memory_pressure >= HOST_PRESSURE_PERCENT)
+		offer(factor, ANSWER_SUSPECTED, NULL,
+		      "all tasks waited for memory %d%% of the time", (int)host->memory_pressure);
+	if (host->memory_total > 0 && host->memory_available >= 0)
+		offer(factor, scarce ? ANSWER_SUSPECTED : ANSWER_NO_SIGN, NULL,
+		      "%s%s was available", scarce ? "only " : "",
+		      bytes_of_word((uint64_t)(host->memory_available * MIB),
+				    (uint64_t)(host->memory_total * MIB))
+			      .text);
+	offer(factor, ANSWER_UNKNOWN, NULL, "the host's memory was not recorded");
+}
+
+/* How far a metric has climbed, unless it settled long before the end. */
+static int64_t climb_of(const struct chip *chip, enum metric metric, int32_t noise)
+{
+	struct trend trend = trend_of(&chip->past[metric], SERIES_SPAN_MS, noise);
+
+	return has_grown(&trend, RECENT_MS) ? (int64_t)trend.last - trend.first : 0;
+}
+
+static int64_t temperature(const struct chip *chip)
+{
+	return chip->readings[METRIC_TEMPERATURE].value;
+}
+
+static int64_t temperature_if_near_limit(const struct chip *chip)
+{
+	int64_t limit = chip->readings[METRIC_TEMPERATURE_LIMIT].value;
+
+	return limit > 0 && temperature(chip) >= limit - HEAT_MARGIN ? temperature(chip) : -1;
+}
+
+static int64_t heat_climb(const struct chip *chip)
+{
+	int64_t climb = climb_of(chip, METRIC_TEMPERATURE, HEAT_NOISE);
+
+	return climb >= HEAT_CLIMB ? climb : -1;
+}
+
+static int64_t power(const struct chip *chip)
+{
+	return chip->readings[METRIC_POWER].value;
+}
+
+static int64_t power_if_near_limit(const struct chip *chip)
+{
+	return percent_of(chip, METRIC_POWER, METRIC_POWER_LIMIT) >= POWER_LIMIT_PERCENT
+		       ? power(chip)
+		       : -1;
+}
+
+static int64_t power_climb(const struct chip *chip)
+{
+	int64_t climb = climb_of(chip, METRIC_POWER, POWER_NOISE);
+
+	return climb >= MAX(POWER_CLIMB, power(chip) * POWER_CLIMB_PERCENT / 100) ? climb : -1;
+}
+
+/* Heat and power are judged alike. Both are kept in thousandths of their unit. */
+struct gauge {
+	const char *noun, *unit;
+	enum metric metric, limit;
+	enum blame blame;
+	int64_t (*value)(const struct chip *chip);
+	int64_t (*near_limit)(const struct chip *chip);
+	int64_t (*climb)(const struct chip *chip);
+};
+
+static void judge_gauge(const struct flight *flight, const struct gauge *gauge,
+			struct involvement *factor)
+{
+	struct pick pick = pick_chip(flight, gauge->metric, gauge->near_limit);
+
+	if (pick.chip)
+		offer(factor, ANSWER_SUSPECTED, pick.card, "%s was at %.0f %s, of a limit of %.0f",
+		      name_of(pick.card, pick.index).text, (double)pick.score / 1000, gauge->unit,
+		      (double)pick.chip->readings[gauge->limit].value / 1000);
+	pick = pick_chip(flight, gauge->metric, gauge->climb);
+	if (pick.chip)
+		offer(factor, ANSWER_SUSPECTED, pick.card, "%s climbed from %.0f to %.0f %s",
+		      name_of(pick.card, pick.index).text,
+		      (double)(gauge->value(pick.chip) - pick.score) / 1000,
+		      (double)gauge->value(pick.chip) / 1000, gauge->unit);
+	for (int i = 0; i < flight->event_count; i++)
+		if (flight->events[i].event.points_at == gauge->blame &&
+		    fault_is_within(flight, &flight->events[i], RECENT_MS))
+			offer_event(factor, ANSWER_SUSPECTED, flight, &flight->events[i]);
+	pick = pick_chip(flight, gauge->metric, gauge->value);
+	if (pick.chip)
+		offer(factor, ANSWER_NO_SIGN, pick.card,
+		      "the highest %s was %.0f %s, on %s, and no card's was climbing", gauge->noun,
+		      (double)pick.score / 1000, gauge->unit, name_of(pick.card, pick.index).text);
+	offer(factor, ANSWER_UNKNOWN, NULL, "no card's %s was recorded", gauge->noun);
+}
+
+static bool is_correctable_of(const struct flight *flight, const struct event *event,
+			      const struct flight_card *card)
+{
+	return event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
+	       event->effect != EFFECT_ALL_CLEAR && flight_card_of(flight, event) == card;
+}
+
+/* The counters miss what came after the last sample, and the events what was masked. */
+static int64_t correctable_within(const struct flight *flight, const struct flight_card *card,
+				  int64_t span_ms)
+{
+	struct trend trend = trend_of(&card->errors, span_ms, 0);
+	int64_t listed = 0;
+
+	for (int i = 0; i < flight->event_count; i++)
+		if (is_correctable_of(flight, &flight->events[i].event, card) &&
+		    flight->events[i].event.time_ms >= flight->last_ms - span_ms)
+			listed += (int64_t)flight->events[i].event.count;
+	return MAX((int64_t)trend.last - trend.first, listed);
+}
+
+void correctable_phrase(const struct flight *flight, const struct flight_card *card, char *to,
+			size_t size)
+{
+	long long all = MAX(correctable_within(flight, card, SERIES_SPAN_MS), card->correctable);
+	long long recent = correctable_within(flight, card, MINUTE_MS);
+	const char *joint = " (";
+	uint32_t status = 0;
+
+	to[0] = '\0';
+	if (all == 0)
+		return;
+	for (int i = 0; i < flight->event_count; i++)
+		if (is_correctable_of(flight, &flight->events[i].event, card))
+			status |= flight->events[i].event.aer_status;
+	str_append(to, size, "%lld correctable PCIe error%s", all, all > 1 ? "s" : "");
+	for (unsigned int bit = 0; bit < 32; bit++)
+		if (status >> bit & 1 && aer_bit_name(SEVERITY_CORRECTABLE, bit)) {
+			str_append(to, size, "%s%s", joint,
+				   aer_bit_name(SEVERITY_CORRECTABLE, bit));
+			joint = ", ";
+		}
+	str_append(to, size, "%s on %s", joint[0] == ',' ? ")" : "", name_of(card, -1).text);
+	if (recent < all)
+		str_append(to, size, ", %lld of them", recent);
+	str_append(to, size, " in the last minute");
+}
+
+static void judge_card_link(const struct flight *flight, const struct flight_card *card,
+			    struct involvement *factor)
+{
+	bool many = correctable_within(flight, card, MINUTE_MS) >= CORRECTABLE_PER_MINUTE;
+	int width = card->card.link.width;
+	char errors[200];
+
+	correctable_phrase(flight, card, errors, sizeof(errors));
+	if (errors[0])
+		offer(factor, many ? ANSWER_SUSPECTED : ANSWER_NO_SIGN, card, "%s%s",
+		      many ? "" : "only ", errors);
+	if (width > 0 && width < card->width_first)
+		offer(factor, ANSWER_SUSPECTED, card, "the link of %s narrowed from x%d to x%d",
+		      name_of(card, -1).text, card->width_first, width);
+}
+
+static void judge_link(const struct flight *flight, struct involvement *factor)
+{
+	for (int i = 0; i < flight->event_count; i++) {
+		const struct flight_event *listed = &flight->events[i];
+		const struct event *event = &listed->event;
+		/* A chip can die behind a sound link. */
+		bool proven = event->kind == EVENT_LINK_DOWN ||
+			      (event->kind == EVENT_AER && event->severity == SEVERITY_FATAL);
+
+		if (fault_is_grave(event) && flight_touches_card(flight, event) &&
+		    fault_is_within(flight, listed, RECENT_MS))
+			offer_event(factor, proven ? ANSWER_YES : ANSWER_SUSPECTED, flight, listed);
+	}
+	for (int i = 0; i < flight->card_count; i++)
+		judge_card_link(flight, flight->cards[i], factor);
+	if (flight->card_count == 0)
+		offer(factor, ANSWER_UNKNOWN, NULL, "no card was recorded");
+	else if (flight->about.aer_blind)
+		offer(factor, ANSWER_UNKNOWN, NULL, "the host was not reporting PCIe errors");
+	else
+		offer(factor, ANSWER_NO_SIGN, NULL, "no PCIe error or dropout was recorded");
+}
+
+void factors_judge(const struct flight *flight, struct involvement ret[FACTOR_COUNT])
+{
+	static const struct gauge heat = {
+		"temperature", "C",	    METRIC_TEMPERATURE,	       METRIC_TEMPERATURE_LIMIT,
+		BLAME_THERMAL, temperature, temperature_if_near_limit, heat_climb
+	};
+	static const struct gauge draw = { "power draw",	"W",	     METRIC_POWER,
+					   METRIC_POWER_LIMIT,	BLAME_POWER, power,
+					   power_if_near_limit, power_climb };
+
+	judge_device_memory(flight, &ret[FACTOR_DEVICE_MEMORY]);
+	judge_host_memory(flight, &ret[FACTOR_HOST_MEMORY]);
+	judge_gauge(flight, &heat, &ret[FACTOR_HEAT]);
+	judge_gauge(flight, &draw, &ret[FACTOR_POWER]);
+	judge_link(flight, &ret[FACTOR_LINK]);
+}
+
+void factors_hear_witnesses(const struct flight *flight, struct involvement ret[FACTOR_COUNT])
+{
+	offer_finding(&ret[FACTOR_HEAT], ANSWER_YES, flight, FINDING_HEAT);
+	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, flight, FINDING_POWER_LOSS);
+	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, flight, FINDING_POWER);
+	offer_finding(&ret[FACTOR_LINK], ANSWER_SUSPECTED, flight, FINDING_BUS_ERROR);
+}

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Puts a post-mortem into words. */
+#include "base/clock.h"
+#include "core/card/recognise.h"
+#include "model/trend.h"
+#include "recorder/postmortem/factors.h"
+#include "recorder/postmortem/judge.h"
+#include "vendor/traits.h"
+
+#define LAG_WORTH_TELLING_MS SECOND_MS
+
+struct telling {
+	const struct flight *flight;
+	const struct postmortem *postmortem;
+	struct incident *incident;
+	const struct flight_card *card; /* the one that the incident is about, or NULL */
+};
+
+#define NOTE(telling, kind, ...) notes_add(&(telling)->incident->verdict, kind, __VA_ARGS__)
+
+static void tell_ending(const struct telling *telling)
+{
+	static const char *const phrases[ENDING_COUNT] = {
+		[ENDING_CLEAN] =
+			"accelward was stopped in good order, with no sign of a crash afterwards",
+		[ENDING_DAEMON_CRASH] = "accelwardd crashed or was killed, and the host stayed up",
+		[ENDING_WATCHDOG] = "the host hung and its watchdog reset it",
+		[ENDING_PANIC] = "the host went down in a panic",
+		[ENDING_POWER_LOSS] = "the host lost power",
+		[ENDING_UNEXPLAINED] = "the host reset or lost power, and no witness says why",
+		[ENDING_OPEN] = "the record stops with no shutdown: the host went down, or it was "
+				"still running",
+	};
+	const struct flight *flight = telling->flight;
+	struct incident *incident = telling->incident;
+	enum ending ending = telling->postmortem->ending;
+	const struct event *panic = ending == ENDING_PANIC ? postmortem_panic(flight) : NULL;
+	bool later = ending_is_unclean(ending) && !telling->postmortem->covers_end;
+	struct event event = event_new(incident->kind);
+
+	STR_ADD(incident->summary, "%s %.19sZ %s", later ? "Some time after" : "At",
+		rfc3339_word(flight->last_wall_ms).text, phrases[ending]);
+	if (panic && panic->meaning[0])
+		STR_ADD(incident->summary, " (%s)", panic->meaning);
+	STR_ADD(incident->summary, ".");
+	event.origin = ORIGIN_DAEMON;
+	event.past = true;
+	event.time_ms = flight->last_ms;
+	event.wall_ms = flight->last_wall_ms;
+	STR_SET(event.signature, ending_name(ending));
+	STR_SET(event.meaning, phrases[ending]);
+	if (ending == ENDING_CLEAN && telling->card) {
+		event.device = telling->card->card.place.device;
+		STR_SET(event.meaning, "did not come back after the reboot");
+	}
+	incident_add_event(incident, panic ?: &event);
+	incident->wall_ms = flight->last_wall_ms;
+}
+
+void advise_on_missing_card(struct notes *notes, bdf_t device)
+{
+	notes_add(notes, NOTE_ADVICE,
+		  "If the missing card was taken out on purpose, run accelwardctl forget %s.",
+		  bdf_word(device).text);
+	notes_add(notes, NOTE_ADVICE,
+		  "Otherwise, switch the host off and on: a warm reboot does not revive a card. If "
+		  "it stays away, reseat it and check its power.");
+}
+
+static void tell_witnesses(const struct telling *telling)
+{
+	const struct flight *flight = telling->flight;
+	int missing = 0;
+
+	for (int i = 0; i < flight->witness_count; i++) {
+		const struct witness_record *witness = &flight->witnesses[i];
+
+		if (witness->finding > FINDING_NOTHING)
+			NOTE(telling, NOTE_EVIDENCE, "%s.", witness->text);
+		if (witness->finding == FINDING_CARD_MISSING && missing++ == 0)
+			STR_ADD(telling->incident->summary, " %s.", witness->text);
+	}
+	if (missing > 1)
+		STR_ADD(telling->incident->summary, " Nor did %d more.", missing - 1);
+	if (missing)
+		advise_on_missing_card(&telling->incident->verdict,
+				       flight_finding(flight, FINDING_CARD_MISSING)->device);
+	if (flight->reviewed && ending_is_unclean(telling->postmortem->ending) &&
+	    flight->review.back_wall_ms > flight->last_wall_ms)
+		NOTE(telling, NOTE_EVIDENCE, "The host was booting again %s after the last record.",
+		     duration_word(flight->review.back_wall_ms - flight->last_wall_ms).text);
+}
+
+/* The weightiest factor, or FACTOR_COUNT if none is even suspected. */
+static enum factor leading_factor(const struct postmortem *postmortem)
+{
+	enum factor lead = FACTOR_COUNT;
+	enum answer weight = ANSWER_NO_SIGN;
+
+	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+		if (postmortem->factors[factor].answer > weight) {
+			weight = postmortem->factors[factor].answer;
+			lead = factor;
+		}
+	return lead;
+}
+
+/* A sign against a card itself in the last minute, which none of the factors covers. */
+static const struct event *card_fault(const struct flight *flight)
+{
+	for (int i = 0; i < flight->event_count; i++) {
+		const struct event *event = &flight->events[i].event;
+
+		if ((event->in_driver || event->points_at == BLAME_CARD) &&
+		    !str_equal(event->signature, QUARANTINE_SIGNATURE) &&
+		    fault_is_within(flight, &flight->events[i], MINUTE_MS))
+			return event;
+	}
+	return NULL;
+}
+
+static void lay_blame(struct telling *telling)
+{
+	static const enum blame blames[FACTOR_COUNT] = { BLAME_MEMORY, BLAME_HOST, BLAME_THERMAL,
+							 BLAME_POWER, BLAME_LINK };
+	const struct flight *flight = telling->flight;
+	const struct postmortem *postmortem = telling->postmortem;
+	const struct witness_record *missing = flight_finding(flight, FINDING_CARD_MISSING);
+	bool judged = ending_has_factors(postmortem->ending) && postmortem->covers_end;
+	const struct event *fault = judged ? card_fault(flight) : NULL;
+	struct incident *incident = telling->incident;
+	enum factor lead = leading_factor(postmortem);
+	struct event place = event_new(EVENT_CARD_MISSING);
+
+	place.device = missing ? missing->device : BDF_NONE;
+	if (lead < FACTOR_COUNT) {
+		incident->blame = blames[lead];
+		telling->card = postmortem->factors[lead].card;
+	} else if (fault || missing) {
+		incident->blame = BLAME_CARD;
+		telling->card = flight_card_of(flight, fault ?: &place);
+	} else if (judged && flight_finding(flight, FINDING_HARDWARE)) {
+		incident->blame = BLAME_HOST;
+	}
+	incident->suspected =
+		incident->blame != BLAME_UNKNOWN &&
+		(lead == FACTOR_COUNT || postmortem->factors[lead].answer != ANSWER_YES);
+	if (fault)
+		NOTE(telling, NOTE_SUSPECTED, "A card, or its driver: %s.", fault->meaning);
+}
+
+static void tell_factor(const struct telling *telling, enum factor factor)
+{
+	static const enum note_kind kinds[] = { NOTE_EVIDENCE, NOTE_RULED_OUT, NOTE_SUSPECTED,
+						NOTE_EVIDENCE };
+	const struct involvement *involvement = &telling->postmortem->factors[factor];
+	char sentence[400] = "";
+
+	STR_ADD(sentence, "%s: %s; %s.", factor_title(factor), answer_title(involvement->answer),
+		involvement->reason);
+	NOTE(telling, kinds[involvement->answer], "%s", sentence);
+	/* Device memory is what operators ask about first. Leave room for the holder. */
+	if ((involvement->answer >= ANSWER_SUSPECTED || factor == FACTOR_DEVICE_MEMORY) &&
+	    strlen(telling->incident->summary) + strlen(sentence) < 520)
+		STR_ADD(telling->incident->summary, " %s", sentence);
+}
+
+static void tell_factors(const struct telling *telling)
+{
+	enum factor lead = leading_factor(telling->postmortem);
+
+	if (lead < FACTOR_COUNT)
+		tell_factor(telling, lead);
+	else if (telling->incident->blame == BLAME_UNKNOWN)
+		STR_ADD(telling->incident->summary, " The cause is unknown.");
+	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+		if (factor != lead)
+			tell_factor(telling, factor);
+}
+
+static void list_holders(const struct telling *telling, const struct flight_card *card)
+{
+	for (int i = 0; i < card->holder_count; i++) {
+		struct holder holder = flight_holder_of(card, &card->holders[i]);
+
+		if (holder.holding.time_ms >= telling->flight->last_ms - MINUTE_MS)
+			incident_add_holder(telling->incident, &holder);
+	}
+}
+
+static void tell_holders(const struct telling *telling)
+{
+	const struct flight *flight = telling->flight;
+	struct incident *incident = telling->incident;
+	const struct holder *top;
+	struct trend trend;
+	char title[256];
+
+	if (telling->card)
+		list_holders(telling, telling->card);
+	for (int i = 0, found = incident->holder_count; i < flight->card_count && !found; i++)
+		list_holders(telling, flight->cards[i]);
+	if (incident->holder_count == 0)
+		return;
+	top = &incident->holders[0];
+	trend = memory_trend(&top->holding.past);
+	identity_title(top->pid, &top->identity, title, sizeof(title));
+	STR_ADD(incident->summary, " %s held %s on %s", title, bytes_word(top->holding.bytes).text,
+		bdf_word(top->holding.device).text);
+	if (trend.direction == TREND_RISING)
+		STR_ADD(incident->summary, ", up from %s in %s",
+			bytes_word((uint64_t)(trend.first * MIB)).text,
+			duration_word(trend.span_ms).text);
+	STR_ADD(incident->summary, ".");
+}
+
+static void tell_signs(const struct telling *telling)
+{
+	const struct flight *flight = telling->flight;
+	const struct host_record *host = &flight->host;
+	char errors[200];
+
+	for (int i = 0; i < flight->card_count; i++) {
+		correctable_phrase(flight, flight->cards[i], errors, sizeof(errors));
+		if (errors[0] && !strstr(telling->postmortem->factors[FACTOR_LINK].reason, errors))
+			NOTE(telling, NOTE_EVIDENCE, "%s.", errors);
+		if (errors[0] && !strstr(telling->incident->summary, "correctable PCIe"))
+			STR_ADD(telling->incident->summary, " %s.", errors);
+	}
+	if (flight->worst_lag_ms >= LAG_WORTH_TELLING_MS)
+		NOTE(telling, NOTE_EVIDENCE, "The daemon ran up to %s late in the last minute.",
+		     duration_word(flight->worst_lag_ms).text);
+	if (flight->host_sampled && host->cpu_pressure >= 0 && host->io_pressure >= 0)
+		NOTE(telling, NOTE_EVIDENCE,
+		     "In the last ten seconds tasks waited for a CPU %d%% of the time, and for I/O "
+		     "%d%%.",
+		     (int)host->cpu_pressure, (int)host->io_pressure);
+	if (flight->host.idle)
+		NOTE(telling, NOTE_EVIDENCE,
+		     "The host was idle, so the end may be up to a minute after the last record.");
+	for (int i = 0; i < flight->event_count; i++)
+		if (&flight->events[i].event != postmortem_panic(flight))
+			incident_add_event(telling->incident, &flight->events[i].event);
+}
+
+static void advise_on_factors(const struct telling *telling)
+{
+	static const char *const advice[FACTOR_COUNT] = {
+		[FACTOR_HOST_MEMORY] = "Give the job a limit on host memory (docker --memory, or "
+				       "MemoryMax=), so that it fails before the host does.",
+		[FACTOR_HEAT] = "Check the cooling: these cards rely on the server's airflow. Set "
+				"the fans to full speed in the BMC and repeat the load.",
+		[FACTOR_POWER] = "Check the power supplies' rating and the card's power cable, and "
+				 "look for supply faults in the BMC's event log.",
+		[FACTOR_LINK] = "Reseat the card and its riser, or move it to another slot: errors "
+				"that stay with the slot are the slot's.",
+	};
+
+	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
+		const struct involvement *involvement = &telling->postmortem->factors[factor];
+		const struct flight_card *card = involvement->card;
+
+		if (involvement->answer >= ANSWER_SUSPECTED)
+			NOTE(telling, NOTE_ADVICE, "%s",
+			     advice[factor]
+				     ?: vendor_traits(card ? card->card.place.vendor : 0)
+						->advice_memory);
+	}
+}
+
+static void advise_for_next_time(const struct telling *telling)
+{
+	static const char *const switches[WITNESS_COUNT] = {
+		[WITNESS_PSTORE] = "switch on pstore (ERST, efi_pstore or ramoops), which keeps a "
+				   "panic's last lines",
+		[WITNESS_KDUMP] = "switch on kdump, which saves the kernel's log after a panic",
+		[WITNESS_JOURNAL] = "keep the journal across boots: mkdir /var/log/journal",
+		[WITNESS_BMC] = "load ipmi_si and ipmi_devintf so that the BMC's event log can be "
+				"read, and look at it now in the BMC's web page",
+	};
+	const struct flight *flight = telling->flight;
+	const struct involvement *factors = telling->postmortem->factors;
+
+	if (!telling->postmortem->covers_end)
+		NOTE(telling, NOTE_ADVICE, "For next time, keep accelward.service running.");
+	for (int i = 0; i < FACTOR_COUNT && telling->postmortem->covers_end; i++)
+		if (factors[i].answer == ANSWER_UNKNOWN)
+			NOTE(telling, NOTE_ADVICE,
+			     "For next time, run accelwardctl doctor: it says what to switch on "
+			     "for the readings that are missing.");
+	for (int i = 0; i < flight->witness_count; i++)
+		if (flight->witnesses[i].finding == FINDING_ABSENT &&
+		    switches[flight->witnesses[i].witness])
+			NOTE(telling, NOTE_ADVICE, "For next time, %s.",
+			     switches[flight->witnesses[i].witness]);
+	if (flight->about.watchdog_s == 0)
+		NOTE(telling, NOTE_ADVICE,
+		     "For next time, arm a watchdog: accelwardctl doctor says why none was.");
+	if (telling->postmortem->ending != ENDING_PANIC)
+		NOTE(telling, NOTE_ADVICE,
+		     "For next time, log the serial console through the BMC, and set "
+		     "kernel.hardlockup_panic=1 so that a hang leaves a trace.");
+}
+
+static void set_kind(const struct telling *telling)
+{
+	struct incident *incident = telling->incident;
+	enum ending ending = telling->postmortem->ending;
+	bool missing = flight_finding(telling->flight, FINDING_CARD_MISSING);
+
+	incident->kind = ending == ENDING_PANIC ? EVENT_HOST_PANIC : EVENT_UNCLEAN_BOOT;
+	incident->priority = PRIORITY_CRITICAL;
+	if (ending_has_factors(ending))
+		return;
+	incident->kind = ending == ENDING_CLEAN ? EVENT_CARD_MISSING : EVENT_DAEMON_CRASH;
+	incident->priority = missing ? PRIORITY_CRITICAL : PRIORITY_WARNING;
+}
+
+static void attach_card(struct incident *incident, const struct card *card)
+{
+	incident->device = card->place.device;
+	incident->state = card->state;
+	incident_add_card(incident, card->place.device);
+	incident->card = malloc(sizeof(*card));
+	if (incident->card)
+		memcpy(incident->card, card, sizeof(*card));
+}
+
+struct incident *postmortem_incident(const struct flight *flight,
+				     const struct postmortem *postmortem)
+{
+	struct telling telling = { flight, postmortem, incident_new() };
+
+	if (!telling.incident)
+		return NULL;
+	set_kind(&telling);
+	lay_blame(&telling);
+	tell_ending(&telling);
+	tell_witnesses(&telling);
+	if (telling.card)
+		attach_card(telling.incident, &telling.card->card);
+	if (postmortem->ending == ENDING_DAEMON_CRASH)
+		NOTE(&telling, NOTE_ADVICE,
+		     "Unless it was killed on purpose, see why with journalctl -u accelward and "
+		     "coredumpctl.");
+	if (!ending_has_factors(postmortem->ending))
+		return telling.incident;
+	tell_factors(&telling);
+	if (postmortem->covers_end) {
+		tell_holders(&telling);
+		tell_signs(&telling);
+	}
+	advise_on_factors(&telling);
+	if (telling.incident->suspected || telling.incident->blame == BLAME_UNKNOWN)
+		advise_for_next_time(&telling);
+	return telling.incident;
+}

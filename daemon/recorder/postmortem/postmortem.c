@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recorder/postmortem/postmortem.h"
+
+const char *ending_name(enum ending ending)
+{
+	static const char *const names[ENDING_COUNT] = { "clean", "daemon_crash", "watchdog_reset",
+							 "panic", "power_loss",	  "unexplained",
+							 "open" };
+
+	return names[ending];
+}
+
+bool ending_is_unclean(enum ending ending)
+{
+	return ending_has_factors(ending) && ending != ENDING_OPEN;
+}
+
+bool ending_has_factors(enum ending ending)
+{
+	return ending != ENDING_CLEAN && ending != ENDING_DAEMON_CRASH;
+}
+
+const char *factor_name(enum factor factor)
+{
+	static const char *const names[FACTOR_COUNT] = { "device_memory", "host_memory", "heat",
+							 "power", "link" };
+
+	return names[factor];
+}
+
+const char *factor_title(enum factor factor)
+{
+	static const char *const titles[FACTOR_COUNT] = { "Device memory", "Host memory", "Heat",
+							  "Power", "PCIe link" };
+
+	return titles[factor];
+}
+
+const char *answer_name(enum answer answer)
+{
+	static const char *const names[] = { "unknown", "no_sign", "suspected", "yes" };
+
+	return names[answer];
+}
+
+const char *answer_title(enum answer answer)
+{
+	static const char *const titles[] = { "cannot tell", "no sign", "suspected", "involved" };
+
+	return titles[answer];
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "output/incident_json.h"
+#include "output/text/chart.h"
+#include "output/text/field.h"
+#include "output/text/table.h"
+#include "output/text/text.h"
+#include "recorder/postmortem/report.h"
+
+#define SPARK_WIDTH 30
+
+static void print_factors(FILE *out, const json_t *factors)
+{
+	static const struct column columns[] = { { NULL }, { NULL }, { NULL, COLUMN_WRAP } };
+	static const enum style styles[] = { STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
+	struct table table = TABLE(columns);
+
+	heading_print(out, "Was it involved?");
+	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
+		const json_t *object = json_object_get(factors, factor_name(factor));
+		enum answer answer = ANSWER_YES;
+
+		while (answer > ANSWER_UNKNOWN &&
+		       !str_equal(answer_name(answer), json_text(object, "answer")))
+			answer--;
+		table_add_text(&table, factor_title(factor));
+		table_add(&table, styles[answer], "%s", answer_title(answer));
+		table_add_text(&table, json_text(object, "reason"));
+	}
+	table_flush(&table, out, 2);
+}
+
+static void print_witnesses(FILE *out, const json_t *witnesses)
+{
+	static const struct column columns[] = { { NULL }, { NULL, COLUMN_WRAP } };
+	struct table table = TABLE(columns);
+	json_t *witness;
+	size_t i;
+
+	if (json_array_size(witnesses) > 0)
+		heading_print(out, "Witnesses");
+	json_array_foreach(witnesses, i, witness) {
+		const char *finding = json_text(witness, "finding");
+		bool silent = str_equal(finding, finding_name(FINDING_ABSENT)) ||
+			      str_equal(finding, finding_name(FINDING_NOTHING));
+
+		table_add_text(&table, json_text(witness, "witness"));
+		table_add(&table, silent ? STYLE_DIM : STYLE_PLAIN, "%s",
+			  json_text(witness, "text"));
+	}
+	table_flush(&table, out, 2);
+}
+
+static void print_timeline(FILE *out, const json_t *timeline)
+{
+	static const struct column columns[] = {
+		{ NULL }, { NULL, COLUMN_RIGHT }, { NULL, COLUMN_OPTIONAL }, { NULL, COLUMN_WRAP }
+	};
+	struct table table = TABLE(columns);
+	json_t *moment;
+	size_t i;
+
+	heading_print(out, "Timeline (UTC)");
+	json_array_foreach(timeline, i, moment) {
+		const char *clock = strchr(json_text(moment, "time"), 'T');
+
+		table_add(&table, STYLE_DIM, "%.8s", clock ? clock + 1 : "");
+		table_add(&table, STYLE_PLAIN, "%lld s",
+			  llround(json_real_value(json_object_get(moment, "offset"))));
+		table_add_text(&table, json_text(moment, "device"));
+		table_add_text(&table, json_text(moment, "text"));
+	}
+	table_flush(&table, out, 2);
+}
+
+/* Adds a row with a chart of one line, if there is such a series. */
+static void add_spark(struct table *table, const json_t *owner, const char *key, const char *title,
+		      enum unit unit, const char *limit)
+{
+	const json_t *series = json_object_get(json_object_get(owner, "past"), key);
+	struct series_chart room;
+	const struct chart *chart = series_chart(&room, series, unit, field_amount(owner, limit));
+	double first = NAN, last = NAN;
+
+	for (int i = 0; i < chart->count; i++) {
+		first = isnan(first) ? chart->values[i] : first;
+		last = isnan(chart->values[i]) ? last : chart->values[i];
+	}
+	if (isnan(last))
+		return;
+	table_add_text(table, title);
+	table_add_text(table, unit_word(unit, first).text);
+	table_add_text(table, chart_spark(chart, SPARK_WIDTH).text);
+	table_add_text(table, unit_word(unit, last).text);
+}
+
+static const struct column spark_columns[] = {
+	{ NULL }, { NULL, COLUMN_RIGHT }, { NULL }, { NULL }
+};
+
+static void print_card(FILE *out, const json_t *card, const char *span)
+{
+	struct table table = TABLE(spark_columns);
+	char title[160] = "";
+
+	STR_ADD(title, "%s %s (%s), %s", json_text(card, "model"), json_text(card, "device"),
+		json_text(card, "state"), span);
+	heading_print(out, title);
+	add_spark(&table, card, "memory_used", "Memory", UNIT_BYTES, "memory_total");
+	add_spark(&table, card, "temperature", "Temperature", UNIT_CELSIUS, "");
+	add_spark(&table, card, "power", "Power", UNIT_WATTS, "power_limit");
+	add_spark(&table, card, "utilisation", "Utilisation", UNIT_PERCENT, "");
+	add_spark(&table, card, "aer_correctable", "Correctable errors", UNIT_COUNT, "");
+	if (table.cell_count == 0)
+		paragraph_print(out, "  ", STYLE_DIM, "No readings.");
+	table_flush(&table, out, 2);
+	if (json_array_size(json_object_get(card, "holders")) > 0) {
+		(void)fputc('\n', out);
+		holders_print(out, json_object_get(card, "holders"), HOLDERS_SPARK, 2);
+	}
+}
+
+static void print_charts(FILE *out, const json_t *postmortem)
+{
+	const json_t *host = json_object_get(postmortem, "host");
+	const json_t *load =
+		json_object_get(json_object_get(json_object_get(host, "past"), "load"), "values");
+	struct table table = TABLE(spark_columns);
+	char span[64] = "";
+	char title[200] = "";
+	json_t *card;
+	size_t i;
+
+	STR_ADD(span, "the last %s",
+		duration_word((int64_t)MAX(json_array_size(load), 1) * SERIES_STEP_MS).text);
+	json_array_foreach(json_object_get(postmortem, "cards"), i, card)
+		print_card(out, card, span);
+	add_spark(&table, host, "memory_used", "Memory", UNIT_BYTES, "memory_total");
+	add_spark(&table, host, "load", "Load", UNIT_COUNT, "");
+	STR_ADD(title, "Host %s, %s", json_text(host, "name"), span);
+	if (table.cell_count > 0)
+		heading_print(out, title);
+	table_flush(&table, out, 2);
+}
+
+void postmortem_print(FILE *out, const json_t *postmortem)
+{
+	const json_t *advice = json_object_get(postmortem, "advice");
+	json_t *line;
+	size_t i;
+
+	paragraph_print(out, "", STYLE_BOLD, "%s", json_text(postmortem, "summary"));
+	if (json_object_get(postmortem, "factors"))
+		print_factors(out, json_object_get(postmortem, "factors"));
+	print_witnesses(out, json_object_get(postmortem, "witnesses"));
+	print_timeline(out, json_object_get(postmortem, "timeline"));
+	print_charts(out, postmortem);
+	if (json_array_size(advice) > 0)
+		heading_print(out, "What to do");
+	json_array_foreach(advice, i, line)
+		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(line));
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Fences a card that keeps taking the host down, at each boot, until it is cleared. */
+#include "recorder/quarantine/enforce.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/write_queue.h"
+#include "core/card/recognise.h"
+#include "recorder/quarantine/file.h"
+#include "service/gaps.h"
+#include "service/part.h"
+
+/* A serial number comes only once the vendor's driver is up. */
+#define SERIAL_WAIT_MS (30 * SECOND_MS)
+#define FLUSH_MS (5 * SECOND_MS)
+
+static struct quarantine quarantine;
+static struct outbox *outbox;
+static struct timer soon;
+static int64_t ready_ms;
+/* What this run has done about each of the core's cards. */
+static enum recognition handled[CARDS_MAX];
+
+static int deliver(const void *message, UNUSED size_t size)
+{
+	return quarantine_save(message);
+}
+
+static void save(void)
+{
+	(void)outbox_post(outbox, &quarantine, sizeof(quarantine));
+}
+
+static enum recognition *handling_of(bdf_t device)
+{
+	const struct core *core = service_core();
+	const struct card *card = core_card(core, device);
+
+	return card ? &handled[core_card_index(core, card)] : NULL;
+}
+
+static struct event event_for(const struct suspect_card *suspect, const struct card *card)
+{
+	struct event event = event_new(EVENT_CARD_FAILED);
+
+	event.origin = ORIGIN_DAEMON;
+	event.device = card->place.device;
+	event.vendor = card->place.vendor;
+	STR_SET(event.signature, QUARANTINE_SIGNATURE);
+	STR_ADD(event.text,
+		"%d boots ended uncleanly within a minute of uncorrectable errors or a dropout of "
+		"%s %s%s%s",
+		suspect->strikes, suspect->model, bdf_word(suspect->device).text,
+		suspect->serial[0] ? ", serial " : "", suspect->serial);
+	return event;
+}
+
+static void fence(const struct suspect_card *suspect, const struct card *card)
+{
+	struct event event = event_for(suspect, card);
+	struct notes notes = { 0 };
+
+	notes_add(&notes, NOTE_ADVICE,
+		  "It is fenced at every boot until accelwardctl clear %s. accelwardctl postmortem "
+		  "shows the last crash.",
+		  bdf_word(event.device).text);
+	event.effect = EFFECT_FAILED;
+	/* This boot has enumerated it, and has seen nothing wrong. */
+	event.answered = true;
+	event.points_at = BLAME_CARD;
+	event.notes = &notes;
+	STR_ADD(event.meaning,
+		"quarantined, because the host went down %d times just after its errors",
+		suspect->strikes);
+	service_event(&event);
+	notes_clear(&notes);
+}
+
+static void warn(const struct suspect_card *suspect, const struct card *card)
+{
+	struct event event = event_for(suspect, card);
+	struct incident *incident = incident_new();
+	char title[96];
+
+	if (!incident)
+		return;
+	card_title(card, title, sizeof(title));
+	event.guess = true;
+	STR_SET(event.meaning, "may be a quarantined card");
+	incident_add_event(incident, &event);
+	incident_add_card(incident, event.device);
+	incident->device = event.device;
+	incident->blame = BLAME_CARD;
+	incident->suspected = true;
+	STR_ADD(incident->summary,
+		"%s may be the card that took the host down %d times, but its identity is in "
+		"doubt, so it is not fenced. Next: accelwardctl fence %s if it is, or accelwardctl "
+		"clear %s if not.",
+		title, suspect->strikes, bdf_word(event.device).text, bdf_word(event.device).text);
+	notes_add(&incident->verdict, NOTE_EVIDENCE, "%s.", event.text);
+	core_file(service_core(), incident);
+}
+
+static void enforce_one(const struct suspect_card *suspect)
+{
+	const struct core *core = service_core();
+	const struct card *card = NULL;
+	enum recognition now = quarantine_recognise(suspect, core->cards, core->card_count, &card);
+	enum recognition *before = now ? handling_of(card->place.device) : NULL;
+
+	if (!before || now <= *before || !card->present || card_is_assigned(card) ||
+	    (now == RECOGNISED_PERHAPS && clock_monotonic_ms() - ready_ms < SERIAL_WAIT_MS))
+		return;
+	*before = now;
+	if (card->state < AW_STATE_FAILED)
+		(now == RECOGNISED ? fence : warn)(suspect, card);
+	if (now == RECOGNISED)
+		core_card_retire(service_core(), core_card(core, card->place.device),
+				 "it has taken the host down");
+}
+
+static void enforce(void)
+{
+	int64_t limit = service_core()->config.unclean_boots;
+
+	for (int i = 0; ready_ms && limit > 0 && i < quarantine.count; i++)
+		if (quarantine.cards[i].strikes >= limit)
+			enforce_one(&quarantine.cards[i]);
+}
+
+static void enforce_soon(UNUSED void *data)
+{
+	enforce();
+}
+
+/* Not at once: the core is in the middle of telling us. */
+static void on_card(UNUSED const struct card *card)
+{
+	timer_start(&soon, 0, enforce_soon, NULL);
+}
+
+void quarantine_review(const struct flight *flight, const struct postmortem *postmortem,
+		       struct incident *incident)
+{
+	int limit = (int)service_core()->config.unclean_boots;
+	int before = quarantine.count;
+	const struct suspect_card *suspect =
+		quarantine_note(&quarantine, flight, postmortem, limit);
+
+	if (suspect || quarantine.count != before)
+		save();
+	if (!suspect || !incident)
+		return;
+	notes_add(&incident->verdict, NOTE_EVIDENCE,
+		  "This is unclean end %d just after errors of %s; at %d the card is quarantined.",
+		  suspect->strikes, bdf_word(suspect->device).text, limit);
+	on_card(NULL);
+}
+
+static void cleared(const struct card *card, bool by_operator)
+{
+	const struct core *core = service_core();
+
+	if (!by_operator)
+		return;
+	*handling_of(card->place.device) = RECOGNISED_NOT;
+	if (quarantine_lift(&quarantine, core->cards, core->card_count, card->place.device))
+		save();
+}
+
+static int start(void)
+{
+	int error = quarantine_load(&quarantine);
+
+	if (error)
+		unread_set_aside(PATH(QUARANTINE_PATH), error, "No card is quarantined");
+	outbox = outbox_new("quarantine", deliver, 2 * sizeof(quarantine));
+	return outbox ? 0 : -ENOMEM;
+}
+
+static void ready(void)
+{
+	ready_ms = clock_monotonic_ms();
+	enforce();
+}
+
+static void stop(void)
+{
+	outbox_flush(outbox, FLUSH_MS);
+}
+
+const struct part quarantine_part = { .start = start,
+				      .ready = ready,
+				      .tick = enforce,
+				      .cleared = cleared,
+				      .card = on_card,
+				      .stop = stop };

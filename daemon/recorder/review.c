@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * At start, finds out how the last boot or the last run ended, and raises one alert if it was not
+ * clean. The helper sends each record as it has it, so a witness that hangs costs only those after.
+ */
+#include "recorder/postmortem/judge.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/helper.h"
+#include "base/loop.h"
+#include "output/incident_json.h"
+#include "recorder/postmortem/files.h"
+#include "recorder/quarantine/enforce.h"
+#include "recorder/witnesses/witness.h"
+#include "recorder/writer.h"
+#include "service/gaps.h"
+#include "service/part.h"
+#include "service/service.h"
+
+#define DEADLINE_MS (90 * SECOND_MS)
+#define RETRY_MS 200
+/* A card that is not there yet gets this long after the daemon's start to turn up. */
+#define LATE_CARD_MS (10 * SECOND_MS)
+
+/* What the helper is told, to save. Encoded hindsight follows. */
+struct filing {
+	uint64_t boot;
+	uint32_t run;
+	enum ending ending;
+};
+
+static struct helper *inquirer, *filer;
+static struct record this_run;
+static struct flight *flight;
+static struct record_batch hindsight;
+static struct filing filing;
+static struct timer later;
+
+/* In both helpers. */
+static int read_ring(struct recording *ret)
+{
+	AUTO_CLOSE int fd = open(PATH(RECORDER_PATH), O_RDONLY | O_CLOEXEC);
+
+	*ret = (struct recording){ .count = 0 };
+	if (fd < 0)
+		return errno == ENOENT ? 0 : -errno;
+	return recording_read(fd, ret);
+}
+
+static void send_record(void *data, const struct record *record)
+{
+	struct inquiry *inquiry = data;
+	uint8_t bytes[RECORD_SIZE_MAX];
+
+	if (record->type == RECORD_RUN)
+		inquiry->about = record->about;
+	helper_send(bytes, record_encode(record, bytes));
+}
+
+static int inquire(UNUSED const void *request, UNUSED size_t size)
+{
+	struct inquiry inquiry = { .sink = send_record, .data = &inquiry };
+	struct recording recording;
+	int error = read_ring(&recording);
+	const struct recorded_run *run =
+		recording_unreviewed(&recording, this_run.boot, this_run.run);
+
+	(void)postmortems_publish();
+
+	if (run) {
+		inquiry.end = (struct record){ .boot = run->boot,
+					       .run = run->run,
+					       .time_ms = run->time_ms,
+					       .wall_ms = run->wall_ms };
+		inquiry.stopped = run->stopped;
+		recording_replay(&recording, run, SERIES_SPAN_MS, send_record, &inquiry);
+	}
+	recording_free(&recording);
+	if (!run || inquiry.end.boot == this_run.boot)
+		return error;
+	witness_pstore(&inquiry);
+	witness_kdump(&inquiry);
+	witness_bert(&inquiry);
+	witness_watchdog(&inquiry);
+	witness_journal(&inquiry);
+	witness_bmc(&inquiry);
+	return error;
+}
+
+static int save(const void *request, size_t size)
+{
+	struct recording recording;
+	int error = read_ring(&recording);
+
+	for (size_t i = 0; i < recording.run_count && !error; i++)
+		if (recording.runs[i].boot == filing.boot && recording.runs[i].run == filing.run) {
+			error = postmortems_save(&recording, &recording.runs[i], filing.ending,
+						 request, size);
+			break;
+		}
+	recording_free(&recording);
+	return error;
+}
+
+static void take_record(UNUSED void *data, const struct record *record)
+{
+	flight_add(flight, record);
+	if (record_is_hindsight(record))
+		(void)record_batch_add(&hindsight, record);
+}
+
+static void take_message(UNUSED void *data, const void *message, size_t size)
+{
+	record_decode_all(message, size, take_record, NULL);
+}
+
+static void add_to_ring(UNUSED void *data, const struct record *record)
+{
+	recorder_add(record);
+}
+
+static void finish(void)
+{
+	record_batch_clear(&hindsight);
+	flight_free(flight);
+	flight = NULL;
+}
+
+/* The alert comes after the file, so that accelwardctl postmortem has it when the alert is read. */
+static void report(UNUSED void *data, int result)
+{
+	struct postmortem postmortem;
+	struct incident *incident = NULL;
+
+	helper_renew(filer);
+	if (result < 0)
+		service_log(PRIORITY_WARNING,
+			    "the post-mortem was not saved in " POSTMORTEM_FOLDER ": %s",
+			    strerror(-result));
+	postmortem_judge(flight, &postmortem);
+	if (postmortem_is_news(flight, &postmortem))
+		incident = postmortem_incident(flight, &postmortem);
+	else
+		service_log(PRIORITY_INFO, "the last boot ended in good order");
+	quarantine_review(flight, &postmortem, incident);
+	if (incident) {
+		if (ending_is_unclean(postmortem.ending))
+			STR_ADD(incident->summary, " Next: accelwardctl postmortem");
+		core_file(service_core(), incident);
+	}
+	record_decode_all(hindsight.bytes, hindsight.size, add_to_ring, NULL);
+	recorder_write();
+	finish();
+}
+
+static void count_missing(void *data, UNUSED const struct card *card)
+{
+	++*(int *)data;
+}
+
+static void take_missing(UNUSED void *data, const struct card *card)
+{
+	struct record record = postmortem_missing_record(flight, card);
+
+	take_record(NULL, &record);
+	expected_note_missing(card);
+}
+
+static void conclude(UNUSED void *data)
+{
+	const struct core *core = service_core();
+	struct record review = flight_hindsight(flight, RECORD_REVIEW);
+	bool same_boot = flight->boot == this_run.boot;
+	struct postmortem postmortem;
+	int missing = 0;
+	int error;
+
+	if (!same_boot)
+		postmortem_find_missing(flight, core->cards, core->card_count, count_missing,
+					&missing);
+
+	if (missing && clock_monotonic_ms() - this_run.time_ms < LATE_CARD_MS) {
+		timer_start(&later, RETRY_MS, conclude, NULL);
+		return;
+	}
+	if (missing)
+		postmortem_find_missing(flight, core->cards, core->card_count, take_missing, NULL);
+	review.review =
+		(struct review_record){ same_boot,
+					this_run.wall_ms - (same_boot ? 0 : this_run.time_ms) };
+	take_record(NULL, &review);
+	postmortem_judge(flight, &postmortem);
+	filing = (struct filing){ flight->boot, flight->run, postmortem.ending };
+	error = helper_call(filer, hindsight.bytes, hindsight.size, DEADLINE_MS / 6);
+	if (error)
+		report(NULL, error);
+}
+
+static void inquired(UNUSED void *data, int result)
+{
+	helper_renew(inquirer);
+	if (result < 0)
+		service_log(PRIORITY_WARNING, "the post-mortem is incomplete: %s",
+			    strerror(-result));
+	if (flight->begun)
+		conclude(NULL);
+	else
+		finish();
+}
+
+static void ready(void)
+{
+	static const struct helper_ops inquiring = { "postmortem", inquire, take_message,
+						     inquired };
+	static const struct helper_ops saving = { "postmortem", save, NULL, report };
+	int error = -ENOMEM;
+
+	this_run = recorder_record(RECORD_RUN);
+	flight = flight_new();
+	inquirer = helper_new(&inquiring, NULL);
+	filer = helper_new(&saving, NULL);
+	if (flight && inquirer && filer)
+		error = helper_call(inquirer, NULL, 0, DEADLINE_MS);
+	if (!error)
+		return;
+	service_log(PRIORITY_WARNING, "there is no post-mortem: %s", strerror(-error));
+	finish();
+}
+
+bool postmortem_is_over(void)
+{
+	return !flight;
+}
+
+const struct part postmortem_part = { .ready = ready };

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "watchdog/pinger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/watchdog.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/str.h"
+
+#define PING_LONGEST_MS (5 * SECOND_MS)
+#define PINGS_PER_TIMEOUT 8
+/* Less than this, unasked for, leaves too little room for a host that is merely slow. */
+#define TIMEOUT_LEAST_S 10
+/* IPMI counts tenths of a second in 16 bits, and its driver lets that wrap. */
+#define TIMEOUT_MOST_S 6000
+#define OPEN_TRIES 5
+
+static volatile struct keeper_page *page;
+static int page_fd, device_fd;
+
+static void write_text(const char *path, const char *text)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		(void)fd_write_all(fd, text, strlen(text));
+}
+
+/* All that can block or allocate comes here, before the device is open. */
+static void stand_apart(int ready_fd)
+{
+	static const char *const hierarchies[] = { ".",	     "unified", "systemd", "freezer",
+						   "memory", "cpu",	"pids" };
+	const struct sched_param ordinary = { 0 };
+	sigset_t all;
+	int null;
+
+	sigfillset(&all);
+	sigdelset(&all, SIGCONT);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	(void)prctl(PR_SET_NAME, "aw-watchdog");
+	null = open("/dev/null", O_RDWR);
+	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
+		(void)dup2(null, fd);
+	fd_close_others(ready_fd);
+	if (chdir("/") < 0)
+		_exit(EXIT_FAILURE);
+	for (size_t i = 0; i < ARRAY_SIZE(hierarchies); i++)
+		write_text(PATH("/sys/fs/cgroup/%s/cgroup.procs", hierarchies[i]), "0");
+	write_text("/proc/self/oom_score_adj", "-1000");
+	/* First among ordinary tasks, but one of them: it must starve when they all do. */
+	(void)sched_setscheduler(0, SCHED_OTHER, &ordinary);
+	(void)setpriority(PRIO_PROCESS, 0, -20);
+}
+
+static int lock_bytes(short type, int first, int count)
+{
+	struct flock lock = { .l_type = type, .l_start = first, .l_len = count };
+
+	return fcntl(page_fd, F_SETLK, &lock);
+}
+
+/* Fails while a pinger of an earlier keeper lives. */
+static bool claim_page(void)
+{
+	page_fd = open(KEEPER_PATH, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+	if (page_fd < 0 || lock_bytes(F_WRLCK, 0, KEEPER_PINGERS) < 0 ||
+	    posix_fallocate(page_fd, 0, sizeof(*page)))
+		return false;
+	page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0);
+	return page != MAP_FAILED;
+}
+
+static bool ping(void)
+{
+	return write(device_fd, "V", 1) == 1;
+}
+
+static int open_device(const char *node)
+{
+	/* The kernel releases a dead keeper's device a moment after its locks. */
+	for (int i = 0; i < OPEN_TRIES; i++) {
+		device_fd = open(node, O_WRONLY | O_NOCTTY);
+		if (device_fd >= 0) {
+			(void)ping();
+			return 0;
+		}
+		if (errno != EBUSY)
+			return -errno;
+		(void)usleep(100000);
+	}
+	return -EBUSY;
+}
+
+/* False when the kernel refuses. A driver that lacks the call stops at the close. */
+static bool stop_timer(void)
+{
+	int option = WDIOS_DISABLECARD;
+
+	return ioctl(device_fd, WDIOC_SETOPTIONS, &option) == 0 || errno != EBUSY;
+}
+
+static int get_value(unsigned long request, int otherwise)
+{
+	int value = 0;
+
+	return ioctl(device_fd, request, &value) == 0 ? value : otherwise;
+}
+
+static bool set_value(unsigned long request, int value)
+{
+	return ioctl(device_fd, request, &value) == 0;
+}
+
+static bool fits_register(uint64_t ticks)
+{
+	return ticks <= UINT32_MAX || (uint32_t)ticks >= UINT32_MAX / 10 * 9;
+}
+
+/* The driver writes half the ticks, or with action=1 all, and does not show which. */
+int sbsa_safe_timeout_s(int wanted_s, uint64_t clock_hz)
+{
+	while (!fits_register(clock_hz * (uint64_t)wanted_s) ||
+	       !fits_register(clock_hz / 2 * (uint64_t)wanted_s))
+		wanted_s--;
+	return wanted_s;
+}
+
+static uint64_t system_counter_hz(void)
+{
+	uint64_t hz = 0;
+
+#ifdef __aarch64__
+	__asm__ volatile("mrs %0, cntfrq_el0" : "=r"(hz));
+#endif
+	return hz;
+}
+
+static void set_timeouts(struct keeper *keeper, const struct watchdog_info *info)
+{
+	int wanted = MIN(keeper->order.timeout_s, TIMEOUT_MOST_S);
+
+	if (memcmp(info->identity, "SBSA", 4) == 0)
+		wanted = sbsa_safe_timeout_s(wanted, system_counter_hz());
+
+	(void)set_value(WDIOC_SETPRETIMEOUT, 0);
+	/* Drivers refuse what they cannot do, and do not say what they can. */
+	while (!set_value(WDIOC_SETTIMEOUT, wanted) && errno == EINVAL && wanted > TIMEOUT_LEAST_S)
+		wanted -= MAX(wanted / 16, 1);
+	keeper->timeout_s = get_value(WDIOC_GETTIMEOUT, 0);
+	/* A pretimeout can panic the host, so it must leave most of the timeout. */
+	if (set_value(WDIOC_SETPRETIMEOUT, MIN(keeper->order.pretimeout_s, keeper->timeout_s / 4)))
+		keeper->pretimeout_s = get_value(WDIOC_GETPRETIMEOUT, 0);
+}
+
+static int arm(struct keeper *keeper)
+{
+	struct watchdog_info info = { 0 };
+	int error = open_device(keeper->order.device.node);
+
+	if (error)
+		return error;
+
+	keeper->boot_status = get_value(WDIOC_GETBOOTSTATUS, -1);
+	(void)ioctl(device_fd, WDIOC_GETSUPPORT, &info);
+	keeper->alarm_only = info.options & WDIOF_ALARMONLY;
+	set_timeouts(keeper, &info);
+	if (!ping())
+		error = -EIO;
+	else if (keeper->timeout_s < MIN(keeper->order.timeout_s, TIMEOUT_LEAST_S))
+		error = -ERANGE;
+	if (error && !keeper->unstoppable && stop_timer())
+		return error;
+	keeper->reach_s = get_value(WDIOC_GETTIMELEFT, 0) + 1;
+	if (keeper->reach_s <= 1 || keeper->reach_s > keeper->timeout_s)
+		keeper->reach_s = keeper->timeout_s;
+	keeper->armed = true;
+	keeper->ping_ms = clock_monotonic_ms();
+	return 0;
+}
+
+/* Every other CPU that we may use. With only one, the second pinger gets all the rest. */
+static cpu_set_t half_of_cpus(int half)
+{
+	cpu_set_t allowed;
+	cpu_set_t mine;
+	int seen = 0;
+
+	CPU_ZERO(&allowed);
+	CPU_ZERO(&mine);
+	(void)sched_getaffinity(0, sizeof(allowed), &allowed);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &allowed) ? seen++ % KEEPER_PINGERS == half
+					     : half && CPU_COUNT(&allowed) == 1)
+			CPU_SET(cpu, &mine);
+	return mine;
+}
+
+static struct timespec timespec_of(int64_t ms)
+{
+	return (struct timespec){ ms / SECOND_MS, ms % SECOND_MS * 1000000 };
+}
+
+/* Whether this pinger may go. The timer is stopped outright, as the other may be stuck. */
+static bool may_leave(const siginfo_t *request)
+{
+	/* Init's SIGTERM comes last in a shutdown, which would otherwise wait for us. */
+	if (page->keeper.unstoppable)
+		return request->si_code == SI_USER && request->si_pid == 1;
+	if (!stop_timer()) {
+		page->keeper.unstoppable = true;
+		return false;
+	}
+	page->keeper.armed = false;
+	page->leaving = true;
+	return true;
+}
+
+static void keep_pinging(int half)
+{
+	int64_t room_ms =
+		MIN(page->keeper.timeout_s - page->keeper.pretimeout_s, page->keeper.reach_s) *
+		SECOND_MS;
+	int64_t period_ms = MIN(MAX(room_ms / PINGS_PER_TIMEOUT, 100), PING_LONGEST_MS);
+	const struct timespec period = timespec_of(period_ms);
+	const struct itimerspec late = { timespec_of(period_ms), timespec_of(2 * period_ms) };
+	struct sigevent wake = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+	const cpu_set_t cpus = half_of_cpus(half);
+	siginfo_t request;
+	sigset_t term;
+	int timer = -1;
+
+	sigemptyset(&term);
+	sigaddset(&term, SIGTERM);
+	/* Raw calls, because glibc 2.17 has these in librt. */
+	(void)syscall(SYS_timer_create, CLOCK_MONOTONIC, &wake, &timer);
+	(void)sched_setaffinity(0, sizeof(cpus), &cpus);
+	while (!page->leaving) {
+		(void)syscall(SYS_timer_settime, timer, 0, &late, NULL);
+		if (ping())
+			page->keeper.ping_ms = clock_monotonic_ms();
+		/* The kernel forgets the affinity of a task whose CPUs all went offline. */
+		if (!CPU_ISSET(MAX(sched_getcpu(), 0), &cpus))
+			(void)sched_setaffinity(0, sizeof(cpus), &cpus);
+		if (sigtimedwait(&term, &request, &period) == SIGTERM && may_leave(&request))
+			break;
+	}
+	close(device_fd);
+}
+
+/* A timer that cannot be stopped is on the page before it starts, and stays there whatever fails.
+ */
+static int arm_and_publish(const struct keeper_order *order)
+{
+	bool owed =
+		page->version == KEEPER_VERSION && page->keeper.armed && page->keeper.unstoppable;
+	struct keeper keeper = { .order = *order,
+				 .unstoppable = order->device.nowayout != NOWAYOUT_NO,
+				 .boot_status = -1 };
+
+	*page = (struct keeper_page){ .version = KEEPER_VERSION, .keeper = keeper };
+	page->keeper.armed = keeper.unstoppable;
+	keeper.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&keeper);
+	keeper.armed |= owed;
+	page->keeper = keeper;
+	return keeper.error;
+}
+
+void keeper_run(const struct keeper_order *order, int ready_fd)
+{
+	int half;
+
+	stand_apart(ready_fd);
+	if (!claim_page() || arm_and_publish(order))
+		_exit(EXIT_FAILURE);
+	(void)lock_bytes(F_UNLCK, 1, 1);
+	half = fork() == 0;
+	if (half)
+		(void)lock_bytes(F_WRLCK, 1, 1);
+	/* Again: a fork shares pages until they are written, and passes on no lock. */
+	(void)mlockall(MCL_CURRENT);
+	close(ready_fd);
+	keep_pinging(half);
+	_exit(EXIT_SUCCESS);
+}

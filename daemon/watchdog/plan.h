@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Decides what to do about the watchdog, and does it. */
+#pragma once
+#include "config/config.h"
+#include "model/coverage.h"
+#include "watchdog/keeper.h"
+
+/* What stands in the way of a keeper of ours. */
+struct watchdog_plan {
+	bool arm;
+	bool foreign; /* another program keeps a watchdog */
+	struct keeper_order order;
+	struct coverage coverage; /* when we do not arm */
+};
+
+/* Why the settings rule out a keeper, or NULL. */
+const char *watchdog_ruled_out(const struct config *config);
+
+/* The timeout to ask for, which is longer while a crash kernel is loaded. Does not block. */
+int watchdog_wanted_s(const struct config *config);
+
+/* Looks at the host and touches nothing. ours is the keeper as it is now. It can block. */
+struct watchdog_plan watchdog_plan(const struct config *config, const struct keeper *ours);
+
+/* Adopts, replaces, starts or dismisses the keeper, as the plan says. It can block. */
+struct watchdog_plan watchdog_settle(const struct config *config);
+
+/* Of a keeper that lives. */
+struct coverage keeper_coverage(const struct keeper *keeper, int64_t now_ms);

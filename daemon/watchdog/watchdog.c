@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sees to it that a keeper runs when the settings want one. The pings do not depend on this part.
+ */
+#include "watchdog/watchdog.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/helper.h"
+#include "base/loop.h"
+#include "output/incident_json.h"
+#include "service/part.h"
+#include "watchdog/plan.h"
+
+#define SETTLE_DEADLINE_MS MINUTE_MS
+#define LEAVE_MS (3 * SECOND_MS)
+/* Drivers come late in a boot, so look often at first. */
+#define RETRY_FIRST_MS SECOND_MS
+#define RETRY_LONGEST_MS MINUTE_MS
+
+static struct helper *helper;
+static struct keeper keeper;
+static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
+static struct coverage coverage;
+static bool settled, unsettled;
+static int64_t retry_ms, retry_at_ms;
+
+static bool is_kept(void)
+{
+	return keeper.armed && keeper.pingers > 0;
+}
+
+int watchdog_armed_s(void)
+{
+	if (is_kept())
+		return keeper.timeout_s;
+	return plan.foreign ? -1 : 0;
+}
+
+bool watchdog_is_wanted(void)
+{
+	return !watchdog_ruled_out(&service_core()->config);
+}
+
+const char *watchdog_why_not(void)
+{
+	return settled && !plan.arm ? plan.coverage.reason : NULL;
+}
+
+static void look(void)
+{
+	const char *ruled_out = watchdog_ruled_out(&service_core()->config);
+	struct coverage now = plan.coverage;
+
+	keeper = keeper_find();
+	/* A keeper that is being replaced is not news. */
+	if (coverage.reason[0] && !helper_is_idle(helper))
+		return;
+	if (is_kept())
+		now = keeper_coverage(&keeper, clock_monotonic_ms());
+	else if (ruled_out)
+		STR_SET(now.reason, ruled_out);
+	else if (plan.arm)
+		STR_SET(now.reason, "its keeper has gone, and is being started again");
+	if (ruled_out && !is_kept())
+		now.state = COVERAGE_NONE;
+	if (str_equal(now.reason, coverage.reason))
+		return;
+	coverage = now;
+	if (settled)
+		service_log(now.state == COVERAGE_FULL ? PRIORITY_INFO : PRIORITY_NOTICE,
+			    "watchdog: %s", now.reason);
+	service_status_changed();
+}
+
+static int settle(const void *config, UNUSED size_t size)
+{
+	struct watchdog_plan outcome = watchdog_settle(config);
+
+	helper_send(&outcome, sizeof(outcome));
+	return 0;
+}
+
+static void take_plan(UNUSED void *data, const void *message, size_t size)
+{
+	if (size == sizeof(plan))
+		memcpy(&plan, message, size);
+}
+
+static void settle_done(UNUSED void *data, int result)
+{
+	if (result < 0) {
+		plan = (struct watchdog_plan){ .arm = false };
+		STR_ADD(plan.coverage.reason, "could not be armed: %s", strerror(-result));
+	}
+	settled = true;
+	look();
+	helper_renew(helper);
+}
+
+static bool needs_settling(const struct config *config)
+{
+
+	if (keeper.armed && keeper.unstoppable)
+		return keeper.pingers == 0;
+	if (watchdog_ruled_out(config))
+		return false;
+	return unsettled || !is_kept() || keeper.pingers < KEEPER_PINGERS ||
+	       keeper.order.timeout_s != watchdog_wanted_s(config);
+}
+
+static void tick(void)
+{
+	const struct config *config = &service_core()->config;
+	int64_t now_ms = clock_monotonic_ms();
+
+	look();
+	if (watchdog_ruled_out(config) && keeper.pingers > 0 && !keeper.unstoppable)
+		keeper_dismiss();
+	if (!needs_settling(config)) {
+		retry_ms = retry_at_ms = 0;
+	} else if (now_ms >= retry_at_ms &&
+		   helper_call(helper, config, sizeof(*config), SETTLE_DEADLINE_MS) == 0) {
+		unsettled = false;
+		retry_ms = keeper.unstoppable
+				   ? RETRY_FIRST_MS
+				   : MIN(MAX(retry_ms * 3 / 2, RETRY_FIRST_MS), RETRY_LONGEST_MS);
+		retry_at_ms = now_ms + retry_ms;
+	}
+}
+
+static void reload(void)
+{
+	unsettled = true;
+	retry_ms = retry_at_ms = 0;
+	tick();
+}
+
+static int start(void)
+{
+	static const struct helper_ops ops = { "arm", settle, take_plan, settle_done };
+
+	helper = helper_new(&ops, NULL);
+	if (!helper)
+		return -ENOMEM;
+	reload();
+	return 0;
+}
+
+static void status(json_t *snapshot)
+{
+	json_object_set_new(json_object_get(snapshot, "coverage"), "watchdog",
+			    coverage_json(&coverage));
+}
+
+/* Whoever stops the service may want the device next, so wait until it is free. */
+static void stop(void)
+{
+	int64_t end_ms = clock_monotonic_ms() + LEAVE_MS;
+
+	while (clock_monotonic_ms() < end_ms) {
+		keeper = keeper_find();
+		if (helper_is_idle(helper) && (keeper.pingers == 0 || keeper.unstoppable))
+			break;
+		if (helper_is_idle(helper))
+			keeper_dismiss();
+		loop_step(20);
+	}
+	if (!is_kept())
+		coverage = (struct coverage){ COVERAGE_NONE, "disarmed when the daemon stopped" };
+}
+
+const struct part watchdog_part = {
+	.start = start, .reload = reload, .tick = tick, .status = status, .stop = stop
+};
