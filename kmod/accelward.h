@@ -24,18 +24,18 @@
 #define AW_CARDS_MAX 128
 
 /* Why a card may be silent for now. A later one takes over from an earlier one. */
-enum aw_excuse {
-	AW_EXCUSE_NONE,
-	AW_EXCUSE_UNBOUND, /* its driver left in good order, as before a vendor's reset */
-	AW_EXCUSE_RESET,   /* a DCU's driver is resetting it */
-	AW_EXCUSE_FATAL	   /* the kernel resets the link after a fatal error */
+enum aw_silence_reason {
+	AW_SILENCE_NONE,
+	AW_SILENCE_UNBOUND, /* its driver left in good order, as before a vendor's reset */
+	AW_SILENCE_RESET,   /* a DCU's driver is resetting it */
+	AW_SILENCE_FATAL    /* the kernel resets the link after a fatal error */
 };
 
 struct aw_recovery {
-	enum aw_excuse excuse;
-	bool under_way; /* the excuse may outlast it */
+	enum aw_silence_reason reason;
+	bool under_way; /* the reason may outlast it */
 	bool calm;	/* at the last poll */
-	bool is_strike; /* it follows a fatal error that counts against the card */
+	bool counts;	/* it follows a fatal error that counts against the card */
 	u64 deadline_ns;
 	u64 calm_since_ns;
 	s64 survived_ms; /* when it last got over a fatal error, or 0 */
@@ -195,22 +195,22 @@ enum aw_state aw_card_state(const struct aw_card *card);
 void aw_card_record(const struct aw_card *card, struct aw_record *record);
 bool aw_may_fence(const struct aw_card *card, u32 flags);
 bool aw_latch(struct aw_card *card, enum aw_state state, enum aw_cause cause);
-void aw_condemn(struct aw_card *card, enum aw_state state, enum aw_cause cause);
-void aw_acquit(struct aw_card *card);
+void aw_fail_card(struct aw_card *card, enum aw_state state, enum aw_cause cause);
+void aw_reset_latch(struct aw_card *card);
 void aw_judge_fatal(struct aw_card *card, enum aw_cause cause);
 void aw_judge_stall(struct aw_card *card, s64 stuck_since_ms);
 void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause,
 		    s64 time_ms);
 
 /* silence.c, under aw_lock. */
-void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse);
+void aw_recovery_begin(struct aw_card *card, enum aw_silence_reason reason);
 void aw_recovery_join_peer(struct aw_card *card);
 void aw_recovery_step(struct aw_card *card, bool calm);
 void aw_recovery_end(struct aw_card *card);
 u64 aw_recovery_deadline_ns(void);
 void aw_publish(struct aw_card *card, enum aw_state state);
 enum aw_state aw_published(const struct aw_card *card);
-bool aw_is_excused(const struct aw_card *card);
+bool aw_silence_is_expected(const struct aw_card *card);
 bool aw_is_recovering(const struct aw_card *card);
 
 /* doubt.c, under aw_lock. Whether a card has answered can be asked without it. */
@@ -228,9 +228,9 @@ void aw_doubt_expire(struct aw_card *card, u64 round_ns);
 #define AW_ASLEEP (-1)
 #define AW_IN_RESET (-2)
 #define AW_ABSENT (-3)
-int aw_check(const struct aw_card *card, bool read_card);
-int aw_check_device(struct pci_dev *pdev, bool read_device);
-enum aw_cause aw_check_link(struct pci_dev *port);
+int aw_reach(const struct aw_card *card, bool read_card);
+int aw_reach_device(struct pci_dev *pdev, bool read_device);
+enum aw_cause aw_reach_link(struct pci_dev *port);
 bool aw_leads_to_a_link(struct pci_dev *port);
 bool aw_read_command(struct pci_dev *pdev, u16 *ret);
 

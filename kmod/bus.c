@@ -22,7 +22,7 @@ static int check_departure(struct aw_card *card)
 		raw_spin_unlock_irq(&aw_lock);
 	}
 	aw_storms_end(card);
-	return aw_check(card, aw_polls_cards());
+	return aw_reach(card, aw_polls_cards());
 }
 
 static void on_unbind(struct aw_card *card)
@@ -33,7 +33,7 @@ static void on_unbind(struct aw_card *card)
 	card->changing_driver = true;
 	if (orderly) {
 		card->expected.unbound_ns = aw_recovery_deadline_ns();
-		aw_recovery_begin(card, AW_EXCUSE_UNBOUND);
+		aw_recovery_begin(card, AW_SILENCE_UNBOUND);
 	}
 	raw_spin_unlock_irq(&aw_lock);
 }
@@ -44,11 +44,11 @@ static void on_delete(struct aw_card *card)
 
 	raw_spin_lock_irq(&aw_lock);
 	if (!dead)
-		aw_recovery_begin(card, AW_EXCUSE_UNBOUND);
-	else if (aw_is_excused(card))
+		aw_recovery_begin(card, AW_SILENCE_UNBOUND);
+	else if (aw_silence_is_expected(card))
 		aw_recovery_join_peer(card);
 	else if (card->latch != AW_STATE_LOST)
-		aw_condemn(card, AW_STATE_LOST, AW_CAUSE_SURPRISE_REMOVAL);
+		aw_fail_card(card, AW_STATE_LOST, AW_CAUSE_SURPRISE_REMOVAL);
 	raw_spin_unlock_irq(&aw_lock);
 	if (READ_ONCE(card->fence.due))
 		aw_fence(card, 0);
@@ -81,7 +81,7 @@ static void follow_driver(struct aw_card *card, unsigned long action)
 	card->expected.probe_ns = probing ? aw_recovery_deadline_ns() : 0;
 	if (action == BUS_NOTIFY_BOUND_DRIVER) {
 		card->expected.unbound_ns = 0;
-		if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
+		if (card->recovery.reason == AW_SILENCE_UNBOUND)
 			aw_recovery_end(card);
 	}
 	raw_spin_unlock_irq(&aw_lock);

@@ -177,7 +177,7 @@ void aw_card_detach(struct aw_card *card)
 	card->doubt.frozen = false;
 	card->doubt.given_up = false;
 	card->removed_ns = aw_now_ns();
-	if (card->recovery.excuse == AW_EXCUSE_UNBOUND)
+	if (card->recovery.reason == AW_SILENCE_UNBOUND)
 		aw_recovery_end(card);
 	aw_card_record(card, &record);
 	raw_spin_unlock_irq(&aw_lock);

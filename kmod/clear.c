@@ -19,7 +19,7 @@ static void forget_fence(struct aw_card *card)
 /* The caller knows that the card may be touched. If it cannot be reached, the lift stays due. */
 void aw_lift(struct aw_card *card)
 {
-	if (!aw_check(card, true) && aw_command_lift(card))
+	if (!aw_reach(card, true) && aw_command_lift(card))
 		forget_fence(card);
 }
 
@@ -122,7 +122,7 @@ static enum aw_cause try_clear(struct aw_card *card, u32 flags)
 	bool was_held = may_write && aw_link_enable(card);
 	bool trained = was_held && await_link(card);
 	bool touch = may_touch(card);
-	int finding = was_held && !trained ? aw_check(card, false) : aw_check(card, touch);
+	int finding = was_held && !trained ? aw_reach(card, false) : aw_reach(card, touch);
 	enum aw_cause cause;
 
 	if (was_held && !trained && !aw_is_dead(finding))
@@ -135,7 +135,7 @@ static enum aw_cause try_clear(struct aw_card *card, u32 flags)
 			aw_doubt_reached(card);
 		else if (aw_is_in_doubt(card))
 			aw_storms_wait_for(card);
-		aw_acquit(card);
+		aw_reset_latch(card);
 		card->published = AW_STATE_OK;
 	}
 	raw_spin_unlock_irq(&aw_lock);

@@ -24,7 +24,7 @@ void aw_dropout_poll(struct aw_card *card)
 	int finding;
 
 	aw_card_catch_up(card);
-	finding = aw_check(card, aw_polls_cards());
+	finding = aw_reach(card, aw_polls_cards());
 	if (aw_is_dead(finding) && READ_ONCE(card->latch) != AW_STATE_OK)
 		rest = (aw_now_ns() - start) * REST_FACTOR;
 	card->next_poll_ns =
@@ -35,11 +35,11 @@ void aw_dropout_poll(struct aw_card *card)
 	if (card->silent)
 		aw_recovery_join_peer(card);
 	aw_recovery_step(card, is_calm(card, finding));
-	if (card->silent && !card->assigned && !aw_is_excused(card))
+	if (card->silent && !card->assigned && !aw_silence_is_expected(card))
 		card->bad_polls++;
 	else
 		card->bad_polls = 0;
 	if (has_dropped_out(card))
-		aw_condemn(card, AW_STATE_LOST, finding);
+		aw_fail_card(card, AW_STATE_LOST, finding);
 	raw_spin_unlock_irq(&aw_lock);
 }

@@ -56,7 +56,7 @@ static enum aw_outcome apply(struct aw_card *card)
 
 	/* First, so that a reset that begins meanwhile is not forgotten. */
 	set_undone(card, false);
-	outcome = aw_check(card, true) ? AW_OUT_OF_REACH : aw_command_fence(card);
+	outcome = aw_reach(card, true) ? AW_OUT_OF_REACH : aw_command_fence(card);
 	if (outcome == AW_OUT_OF_REACH) {
 		set_undone(card, true);
 	} else {
@@ -71,7 +71,7 @@ static bool wants_link_held(const struct aw_card *card)
 	bool wanted;
 
 	raw_spin_lock_irq(&aw_lock);
-	wanted = card->latch == AW_STATE_LOST && !aw_is_excused(card);
+	wanted = card->latch == AW_STATE_LOST && !aw_silence_is_expected(card);
 	raw_spin_unlock_irq(&aw_lock);
 	return wanted && !aw_polls_cards() && !card->fence.link_refused;
 }

@@ -67,7 +67,7 @@ static struct aw_function *add(struct aw_card *card, struct pci_dev *pdev)
 	raw_spin_lock_irq(&aw_lock);
 	list_add_tail(&function->link, &card->functions);
 	raw_spin_unlock_irq(&aw_lock);
-	if ((aw_polls_cards() || aw_has_answered(card)) && !aw_check(card, true))
+	if ((aw_polls_cards() || aw_has_answered(card)) && !aw_reach(card, true))
 		aw_reporter_attach(pdev);
 	return function;
 }

@@ -49,7 +49,7 @@ bool aw_latch(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 }
 
 /* Latches the card, and has the thread fence it. */
-void aw_condemn(struct aw_card *card, enum aw_state state, enum aw_cause cause)
+void aw_fail_card(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 {
 	bool newly_fenced = !card->fence.wanted && aw_may_fence(card, 0);
 
@@ -61,7 +61,7 @@ void aw_condemn(struct aw_card *card, enum aw_state state, enum aw_cause cause)
 }
 
 /* Forgets everything that counts against the card. The counters only ever rise. */
-void aw_acquit(struct aw_card *card)
+void aw_reset_latch(struct aw_card *card)
 {
 	card->latch = AW_STATE_OK;
 	card->cause = AW_CAUSE_NONE;
@@ -75,32 +75,32 @@ void aw_acquit(struct aw_card *card)
 }
 
 /* While the daemon says that the card is recovering, a further error belongs to the same strike. */
-static bool is_struck_again(const struct aw_card *card)
+static bool has_failed_again(const struct aw_card *card)
 {
-	return aw_is_struck_again(card->recovery.survived_ms, &aw_settings, aw_now_ms()) &&
+	return aw_has_failed_again(card->recovery.survived_ms, &aw_settings, aw_now_ms()) &&
 	       aw_published(card) != AW_STATE_RECOVERING;
 }
 
 void aw_judge_fatal(struct aw_card *card, enum aw_cause cause)
 {
 	if (!aw_driver_recovers(card->identity.vendor))
-		aw_condemn(card, AW_STATE_FAILED, cause);
-	else if (is_struck_again(card))
-		aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_STRUCK_AGAIN);
-	aw_recovery_begin(card, AW_EXCUSE_FATAL);
-	card->recovery.is_strike |= !card->assigned;
+		aw_fail_card(card, AW_STATE_FAILED, cause);
+	else if (has_failed_again(card))
+		aw_fail_card(card, AW_STATE_FAILED, AW_CAUSE_FAILED_AGAIN);
+	aw_recovery_begin(card, AW_SILENCE_FATAL);
+	card->recovery.counts |= !card->assigned;
 }
 
 /* Of a CPU that is still stuck inside the card's driver. */
 void aw_judge_stall(struct aw_card *card, s64 stuck_since_ms)
 {
 	if (aw_stall_is_proof(card->erred_ms, stuck_since_ms, aw_now_ms()))
-		aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_STUCK_CPU);
+		aw_fail_card(card, AW_STATE_FAILED, AW_CAUSE_STUCK_CPU);
 }
 
 void aw_judge_burst(struct aw_card *card, struct aw_bursts *bursts, enum aw_cause cause,
 		    s64 time_ms)
 {
 	if (!card->assigned && aw_bursts_add(bursts, &aw_settings, time_ms))
-		aw_condemn(card, AW_STATE_FAILED, cause);
+		aw_fail_card(card, AW_STATE_FAILED, cause);
 }

@@ -33,9 +33,9 @@ static bool is_disabled(struct pci_dev *port)
 
 static enum aw_link state_of(struct pci_dev *port)
 {
-	if (aw_check_device(port, false))
+	if (aw_reach_device(port, false))
 		return AW_LINK_UNKNOWN;
-	switch (aw_check_link(port)) {
+	switch (aw_reach_link(port)) {
 	case AW_CAUSE_NONE:
 		return is_disabled(port) ? AW_LINK_DISABLED : AW_LINK_UP;
 	case AW_CAUSE_ALL_ONES:
@@ -58,7 +58,7 @@ enum aw_link aw_link_state(const struct aw_card *card)
 bool aw_link_disable(const struct aw_card *card)
 {
 	struct pci_dev *port = get_port(card);
-	bool disabled = !aw_check_device(port, false) &&
+	bool disabled = !aw_reach_device(port, false) &&
 			!pcie_capability_set_word(port, PCI_EXP_LNKCTL, PCI_EXP_LNKCTL_LD) &&
 			is_disabled(port);
 
@@ -72,7 +72,7 @@ static void wake_port(struct pci_dev *port)
 	u64 deadline = aw_now_ns() + aw_ms_to_ns(WAKE_MS);
 
 	pm_runtime_get(&port->dev);
-	while (aw_check_device(port, false) == AW_ASLEEP && aw_now_ns() < deadline)
+	while (aw_reach_device(port, false) == AW_ASLEEP && aw_now_ns() < deadline)
 		msleep(STEP_MS);
 }
 
@@ -80,7 +80,7 @@ static void wake_port(struct pci_dev *port)
 bool aw_link_enable(const struct aw_card *card)
 {
 	struct pci_dev *port = get_port(card);
-	bool wake = !card->pdev && aw_check_device(port, false) == AW_ASLEEP, disabled;
+	bool wake = !card->pdev && aw_reach_device(port, false) == AW_ASLEEP, disabled;
 
 	if (wake)
 		wake_port(port);

@@ -106,7 +106,7 @@ static void on_dcu_reset(struct aw_card *card)
 	unsigned int i;
 
 	aw_doubt_reset(card);
-	aw_recovery_begin(card, AW_EXCUSE_RESET);
+	aw_recovery_begin(card, AW_SILENCE_RESET);
 	aw_for_each_card(peer, i)
 		if (peer != card && peer->identity.vendor == AW_VENDOR_HYGON)
 			peer->expected.peer_ns = aw_recovery_deadline_ns();

@@ -33,13 +33,13 @@ bool aw_leads_to_a_link(struct pci_dev *port)
 				     pci_pcie_type(port) == PCI_EXP_TYPE_DOWNSTREAM);
 }
 
-enum aw_cause aw_check_link(struct pci_dev *port)
+enum aw_cause aw_reach_link(struct pci_dev *port)
 {
 	u16 control;
 
 	if (pci_read_config_word(port, PCI_BRIDGE_CONTROL, &control))
 		return AW_CAUSE_ALL_ONES;
-	return aw_link_check(read_express, port, control, aw_check_slot);
+	return aw_link_fault(read_express, port, control, aw_check_slot);
 }
 
 /*
@@ -89,7 +89,7 @@ static int check_ports(struct pci_dev *pdev)
 
 		finding = check_kernel_view(port);
 		if (!finding && aw_leads_to_a_link(port))
-			finding = aw_check_link(port);
+			finding = aw_reach_link(port);
 		if (!finding)
 			finding = check_route(port, ancestor(pdev, height - 1)->bus);
 	}
@@ -117,14 +117,14 @@ static int check_once(struct pci_dev *pdev, bool read_device)
 }
 
 /* A reset or a rescan that began after the ports were read shows the second time. */
-int aw_check_device(struct pci_dev *pdev, bool read_device)
+int aw_reach_device(struct pci_dev *pdev, bool read_device)
 {
 	int finding = pdev ? check_once(pdev, read_device) : AW_ABSENT;
 
 	return finding == AW_CAUSE_ALL_ONES ? check_once(pdev, read_device) : finding;
 }
 
-int aw_check(const struct aw_card *card, bool read_card)
+int aw_reach(const struct aw_card *card, bool read_card)
 {
-	return aw_check_device(card->pdev, read_card);
+	return aw_reach_device(card->pdev, read_card);
 }

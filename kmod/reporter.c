@@ -91,10 +91,10 @@ void aw_reporters_attach(const struct aw_card *card)
 		raw_spin_lock_irq(&aw_lock);
 		known = aw_reporter_find(aw_device_of(port));
 		raw_spin_unlock_irq(&aw_lock);
-		if (!known && !aw_check_device(port, false))
+		if (!known && !aw_reach_device(port, false))
 			aw_reporter_attach(port);
 	}
-	if ((aw_polls_cards() || aw_has_answered(card)) && !aw_check(card, true))
+	if ((aw_polls_cards() || aw_has_answered(card)) && !aw_reach(card, true))
 		aw_reporter_attach(card->pdev);
 }
 
@@ -107,7 +107,7 @@ void aw_reporter_refresh(u64 device, const struct aw_card *card)
 	if (card && !aw_polls_cards() && !aw_has_answered(card))
 		return;
 	pdev = aw_device_get(device);
-	if (!aw_check_device(pdev, false) && read_severity(pdev, &severity)) {
+	if (!aw_reach_device(pdev, false) && read_severity(pdev, &severity)) {
 		raw_spin_lock_irq(&aw_lock);
 		aw_reporter_of(device)->severity = severity;
 		raw_spin_unlock_irq(&aw_lock);

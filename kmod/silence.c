@@ -2,11 +2,12 @@
 /* The times when a dead link or a silent card is expected, and so is no dropout. */
 #include "accelward.h"
 
-/* A DCU's driver may reset it some time after the link is back, so its excuse lasts. */
+/* A DCU's driver may reset it some time after the link is back, so its silence is still expected.
+ */
 static bool is_left_to_its_driver(const struct aw_card *card)
 {
 	return aw_driver_recovers(card->identity.vendor) &&
-	       card->recovery.excuse >= AW_EXCUSE_RESET;
+	       card->recovery.reason >= AW_SILENCE_RESET;
 }
 
 u64 aw_recovery_deadline_ns(void)
@@ -14,14 +15,14 @@ u64 aw_recovery_deadline_ns(void)
 	return aw_now_ns() + aw_ms_to_ns(aw_settings.recovery_ms);
 }
 
-static void begin(struct aw_recovery *recovery, enum aw_excuse excuse, u64 deadline_ns)
+static void begin(struct aw_recovery *recovery, enum aw_silence_reason reason, u64 deadline_ns)
 {
 	/* A card that answers has got over its last reset, however soon the next one comes. */
-	bool is_next = excuse == AW_EXCUSE_RESET && recovery->excuse == excuse && recovery->calm;
+	bool is_next = reason == AW_SILENCE_RESET && recovery->reason == reason && recovery->calm;
 
 	/* More evidence of a recovery that is under way does not move its deadline. */
-	if (!recovery->under_way || excuse > recovery->excuse || is_next) {
-		recovery->excuse = excuse;
+	if (!recovery->under_way || reason > recovery->reason || is_next) {
+		recovery->reason = reason;
 		recovery->deadline_ns = deadline_ns;
 	}
 	recovery->under_way = true;
@@ -29,9 +30,9 @@ static void begin(struct aw_recovery *recovery, enum aw_excuse excuse, u64 deadl
 	recovery->calm_since_ns = aw_now_ns();
 }
 
-void aw_recovery_begin(struct aw_card *card, enum aw_excuse excuse)
+void aw_recovery_begin(struct aw_card *card, enum aw_silence_reason reason)
 {
-	begin(&card->recovery, excuse, aw_recovery_deadline_ns());
+	begin(&card->recovery, reason, aw_recovery_deadline_ns());
 	aw_watch_kick();
 }
 
@@ -41,27 +42,27 @@ void aw_recovery_join_peer(struct aw_card *card)
 	u64 own_ns = is_left_to_its_driver(card) ? card->recovery.deadline_ns : 0;
 
 	if (card->expected.peer_ns > max(own_ns, aw_now_ns()))
-		begin(&card->recovery, AW_EXCUSE_RESET, card->expected.peer_ns);
+		begin(&card->recovery, AW_SILENCE_RESET, card->expected.peer_ns);
 }
 
 static void settle(struct aw_recovery *recovery)
 {
-	if (recovery->is_strike)
+	if (recovery->counts)
 		recovery->survived_ms = aw_now_ms();
-	recovery->is_strike = false;
+	recovery->counts = false;
 	recovery->under_way = false;
 }
 
 void aw_recovery_end(struct aw_card *card)
 {
 	settle(&card->recovery);
-	card->recovery.excuse = AW_EXCUSE_NONE;
+	card->recovery.reason = AW_SILENCE_NONE;
 }
 
 /* The daemon may have latched the card for the same reason. Its silence is then no new dropout. */
 static void give_up(struct aw_card *card)
 {
-	aw_condemn(card, AW_STATE_FAILED, AW_CAUSE_NOT_RECOVERED);
+	aw_fail_card(card, AW_STATE_FAILED, AW_CAUSE_NOT_RECOVERED);
 	if (card->latch == AW_STATE_FAILED && card->cause == AW_CAUSE_DAEMON)
 		card->cause = AW_CAUSE_NOT_RECOVERED;
 }
@@ -71,11 +72,11 @@ void aw_recovery_step(struct aw_card *card, bool calm)
 {
 	struct aw_recovery *recovery = &card->recovery;
 	u32 settle_ms =
-		recovery->excuse == AW_EXCUSE_UNBOUND ? aw_settings.removal_ms : AW_SETTLE_MS;
+		recovery->reason == AW_SILENCE_UNBOUND ? aw_settings.removal_ms : AW_SETTLE_MS;
 	u64 now = aw_now_ns();
 
 	recovery->calm = calm;
-	if (recovery->excuse == AW_EXCUSE_NONE)
+	if (recovery->reason == AW_SILENCE_NONE)
 		return;
 	if (now >= recovery->deadline_ns) {
 		bool failed = !calm && is_left_to_its_driver(card);
@@ -125,9 +126,9 @@ static bool is_silence_expected(const struct aw_card *card)
 	return aw_now_ns() < max3(expected->unbound_ns, expected->probe_ns, expected->peer_ns);
 }
 
-bool aw_is_excused(const struct aw_card *card)
+bool aw_silence_is_expected(const struct aw_card *card)
 {
-	return card->recovery.excuse != AW_EXCUSE_NONE || is_silence_expected(card) ||
+	return card->recovery.reason != AW_SILENCE_NONE || is_silence_expected(card) ||
 	       aw_published(card) == AW_STATE_RECOVERING;
 }
 

@@ -19,7 +19,7 @@ struct storm {
 	bool due, busy;
 
 	/* Under aw_hardware. */
-	bool raging;
+	bool active;
 	bool waits; /* its card has been in doubt, and is not touched until it has answered */
 	enum aw_storm_result result;
 	u64 began_ns, next_ns;
@@ -85,7 +85,7 @@ static bool reach(struct storm *storm, struct registers *ret)
 	if (!may_touch(storm))
 		return false;
 	ret->pdev = aw_device_get(storm->device);
-	ret->aer = aw_check_device(ret->pdev, true)
+	ret->aer = aw_reach_device(ret->pdev, true)
 			   ? 0
 			   : pci_find_ext_capability(ret->pdev, PCI_EXT_CAP_ID_ERR);
 	if (ret->aer &&
@@ -163,7 +163,7 @@ static void visit(struct storm *storm)
 		return;
 	}
 	collect(storm, &registers);
-	if (!storm->raging) {
+	if (!storm->active) {
 		pci_write_config_dword(registers.pdev, registers.aer + PCI_ERR_COR_MASK,
 				       registers.mask & ~storm->taken);
 		storm->taken = 0;
@@ -176,7 +176,7 @@ static void visit(struct storm *storm)
 
 static void end(struct storm *storm)
 {
-	storm->raging = false;
+	storm->active = false;
 	if (storm->taken)
 		visit(storm);
 }
@@ -206,10 +206,10 @@ static bool decide(u64 device, enum aw_storm_result *ret)
 
 static void begin(struct storm *storm, enum aw_storm_result result)
 {
-	/* A raging one is due again if its driver has written an older mask back. */
-	if ((result == AW_STORM_MASKED && !mask(storm)) || storm->raging)
+	/* An active one is due again if its driver has written an older mask back. */
+	if ((result == AW_STORM_MASKED && !mask(storm)) || storm->active)
 		return;
-	storm->raging = true;
+	storm->active = true;
 	storm->result = result;
 	storm->began_ns = aw_now_ns();
 	report(storm, AW_RECORD_STORM);
@@ -217,7 +217,7 @@ static void begin(struct storm *storm, enum aw_storm_result result)
 
 static bool wants_visits(const struct storm *storm)
 {
-	return storm->taken && (!storm->raging || is_polled(storm));
+	return storm->taken && (!storm->active || is_polled(storm));
 }
 
 /* The thread comes round often enough for the end of a hold to need no time of its own. */
@@ -229,14 +229,14 @@ static void step(struct storm *storm)
 
 	raw_spin_lock_irq(&aw_lock);
 	due = storm->due;
-	busy = due || storm->raging || storm->taken;
+	busy = due || storm->active || storm->taken;
 	storm->due = false;
 	storm->busy = busy;
 	allowed = busy && decide(storm->device, &result);
 	hold_ns = aw_ms_to_ns(aw_settings.storm_hold_ms);
 	raw_spin_unlock_irq(&aw_lock);
 
-	if (storm->raging &&
+	if (storm->active &&
 	    (!allowed || result != storm->result || aw_now_ns() - storm->began_ns >= hold_ns))
 		end(storm);
 	else if (wants_visits(storm) && (storm->waits || aw_now_ns() >= storm->next_ns))
@@ -274,7 +274,7 @@ void aw_storms_end(const struct aw_card *card)
 	struct storm *storm;
 
 	for (storm = storms; storm < storms + READ_ONCE(storm_count); storm++)
-		if ((storm->raging || storm->taken) && aw_card_is_at_or_below(card, storm->device))
+		if ((storm->active || storm->taken) && aw_card_is_at_or_below(card, storm->device))
 			end(storm);
 }
 

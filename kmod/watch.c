@@ -38,7 +38,7 @@ static u64 follow_doubt(struct aw_card *card, u64 round_ns)
 	return next;
 }
 
-/* Fences come first, and errors and the log before the polls: they may excuse a silent card. */
+/* Fences come first, and errors and the log before the polls: they may explain a silent card. */
 static u64 do_rounds(void)
 {
 	u64 round_ns = aw_now_ns(), next;

@@ -8,7 +8,7 @@
 
 #define OUTPUT_MAX (32 * MIB)
 
-struct call {
+struct capture_call {
 	printer *print;
 	const void *data;
 	FILE *received;
@@ -26,14 +26,14 @@ static int work(const void *context)
 {
 	AUTO_FCLOSE FILE *out =
 		fopencookie(NULL, "w", (cookie_io_functions_t){ .write = send_output });
-	const struct call *call = context;
+	const struct capture_call *call = context;
 
 	return out ? call->print(out, call->data) : -ENOMEM;
 }
 
 static void receive(void *data, const void *message, size_t size)
 {
-	struct call *call = data;
+	struct capture_call *call = data;
 
 	if (ftell(call->received) >= OUTPUT_MAX)
 		call->error = -EFBIG;
@@ -43,13 +43,13 @@ static void receive(void *data, const void *message, size_t size)
 
 int capture(printer *print, const void *data, int64_t deadline_ms, struct bytes *ret)
 {
-	struct call call = { print, data };
+	struct capture_call call = { print, data };
 	int result;
 
 	*ret = (struct bytes){ 0 };
 	call.received = open_memstream(&ret->data, &ret->size);
 	if (!call.received)
 		return -ENOMEM;
-	result = errand_run(&(struct errand){ work, &call, receive, &call }, deadline_ms);
+	result = helper_job_run(&(struct helper_job){ work, &call, receive, &call }, deadline_ms);
 	return fclose(call.received) != 0 ? -ENOMEM : call.error ?: result;
 }

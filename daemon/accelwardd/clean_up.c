@@ -31,11 +31,11 @@ static int disarm_watchdog(UNUSED const struct config *config)
 	return 0;
 }
 
-static const struct leftover watchdog_leftover = { .what = "disarm the watchdog",
-						   .remove = disarm_watchdog };
+static const struct cleanup_step watchdog_cleanup = { .what = "disarm the watchdog",
+						      .remove = disarm_watchdog };
 
-static const struct leftover *const leftovers[] = { &watchdog_leftover, &metrics_leftover,
-						    &paused_leftover };
+static const struct cleanup_step *const steps[] = { &watchdog_cleanup, &metrics_cleanup,
+						    &paused_cleanup };
 
 int clean_up(const char *config_path)
 {
@@ -43,8 +43,7 @@ int clean_up(const char *config_path)
 	struct config config;
 
 	(void)config_file_in_force(config_path, &config);
-	for (const struct leftover *const *at = leftovers; at < leftovers + ARRAY_SIZE(leftovers);
-	     at++) {
+	for (const struct cleanup_step *const *at = steps; at < steps + ARRAY_SIZE(steps); at++) {
 		int error = (*at)->remove(&config);
 
 		if (error < 0) {

@@ -5,12 +5,12 @@
 #include "config/config.h"
 
 /* No loop or core runs, and it may block. */
-struct leftover {
+struct cleanup_step {
 	const char *what;			    /* to follow "cannot " */
 	int (*remove)(const struct config *config); /* 0, also if there is none, or -errno */
 };
 
-extern const struct leftover metrics_leftover, paused_leftover;
+extern const struct cleanup_step metrics_cleanup, paused_cleanup;
 
 /* The caller keeps other daemons out. Returns the exit status. */
 int clean_up(const char *config_path);

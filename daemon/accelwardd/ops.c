@@ -7,7 +7,7 @@
 static struct fence_result fence(struct card *card, const struct fence_order *order)
 {
 	return module_link_watches(card) ? module_link_fence(card, order)
-					 : poller_fence(card, order);
+					 : pci_poll_fence(card, order);
 }
 
 static void unfence(struct card *card, bool restore_dma)
@@ -15,13 +15,13 @@ static void unfence(struct card *card, bool restore_dma)
 	if (module_link_watches(card))
 		module_link_unfence(card, restore_dma);
 	else
-		poller_unfence(card, restore_dma);
+		pci_poll_unfence(card, restore_dma);
 }
 
 static const char *clear(struct card *card, bool force)
 {
 	return module_link_watches(card) ? module_link_clear(card, force)
-					 : poller_clear(card, force);
+					 : pci_poll_clear(card, force);
 }
 
 static void list_holders(struct card *card)
@@ -53,7 +53,7 @@ const struct core_ops service_ops = {
 	.alert = alerts_raise,
 	.keep_open = open_incidents_keep,
 	.close = open_incidents_close,
-	.store_ledger = budgets_store,
+	.store_budgets = budgets_store,
 	.log_action = log_action,
 	.record = recorder_take_event,
 	.answer = operator_answer,

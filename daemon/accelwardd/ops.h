@@ -22,8 +22,8 @@ void operator_answer(const struct card *card, enum request_kind request, bool ok
 void probes_ask_card(struct card *card);
 void recorder_take_event(const struct event *event);
 /* pin is -1 for a process that has none. */
-struct signal_result relief_pause(const struct process *process, int pin, uint64_t start_ticks);
-struct signal_result relief_continue(const struct process *process, int pin);
+struct signal_result heat_pause_stop(const struct process *process, int pin, uint64_t start_ticks);
+struct signal_result heat_pause_continue(const struct process *process, int pin);
 void reset_find_agent(struct card *card);
 void reset_queue_step(struct card *card, enum step step, int64_t attempt);
 void reset_reboot(struct card *card);
@@ -32,6 +32,6 @@ void reset_reboot(struct card *card);
 struct fence_result module_link_fence(const struct card *card, const struct fence_order *order);
 void module_link_unfence(const struct card *card, bool restore_dma);
 const char *module_link_clear(const struct card *card, bool force);
-struct fence_result poller_fence(const struct card *card, const struct fence_order *order);
-void poller_unfence(const struct card *card, bool restore_dma);
-const char *poller_clear(const struct card *card, bool force);
+struct fence_result pci_poll_fence(const struct card *card, const struct fence_order *order);
+void pci_poll_unfence(const struct card *card, bool restore_dma);
+const char *pci_poll_clear(const struct card *card, bool force);

@@ -15,7 +15,7 @@ const struct part *const parts[] = {
 	/* What keeps and tells. The post-mortem comes before the recorder starts a new file. */
 	&budgets_part,
 	&history_part,
-	&alert_tally_part,
+	&alert_counts_part,
 	&hook_queue_part,
 	&hook_runs_part,
 	&alerts_part,
@@ -28,23 +28,23 @@ const struct part *const parts[] = {
 	&recorder_part,
 
 	/* What acts and asks. All of it must be there before the first card is. */
-	&relief_part,
+	&heat_pause_part,
 	&control_part,
 	&holders_part,
 	&probes_part,
 	&job_output_part,
-	&stall_part,
+	&blocked_tasks_part,
 	&stuck_cpu_part,
 	&private_log_part,
 	&storms_part,
-	&evidence_part,
+	&lost_events_part,
 	&reset_part,
-	&poller_part,
+	&pci_poll_part,
 
 	/* The cards, what an earlier daemon knew of them, what the module has seen since (such as
 	 * an operator's clear), and what the kernel has logged. */
 	&inventory_part,
-	&latches_part,
+	&saved_cards_part,
 	&module_part,
 	&kernel_log_part,
 	/* Last, since it asks all the others. */

@@ -14,7 +14,7 @@ static const char *config_path;
 static struct config_file file;
 static int error;
 static bool has_good;
-static struct outbox *outbox;
+static struct write_queue *queue;
 
 static int load(struct config *config)
 {
@@ -40,7 +40,7 @@ static void conclude(void)
 		service_log(PRIORITY_ERROR, "%s: %s. %s", file.place.text, file.error.reason,
 			    has_good ? "Keeping the old config." : "Only observing.");
 	else
-		(void)outbox_post(outbox, file.text, strlen(file.text) + 1);
+		(void)write_queue_post(queue, file.text, strlen(file.text) + 1);
 	free(file.text);
 	file.text = NULL;
 }
@@ -92,8 +92,8 @@ static int deliver(const void *text, UNUSED size_t size)
 static int start(void)
 {
 	/* With no room, it keeps only the newest copy. */
-	outbox = outbox_new("config", deliver, 0);
-	if (!outbox)
+	queue = write_queue_new("config", deliver, 0);
+	if (!queue)
 		return -ENOMEM;
 	conclude();
 	return 0;
@@ -101,8 +101,8 @@ static int start(void)
 
 static void stop(void)
 {
-	if (outbox_error(outbox) == 0)
-		outbox_flush(outbox, FLUSH_MS);
+	if (write_queue_error(queue) == 0)
+		write_queue_flush(queue, FLUSH_MS);
 }
 
 const struct part config_part = { .start = start, .gaps = report_gap, .stop = stop };

@@ -22,9 +22,9 @@ int64_t clock_wall_ms(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
-struct word rfc3339_word(int64_t wall_ms)
+struct strbuf format_rfc3339(int64_t wall_ms)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	time_t seconds = MAX(wall_ms, 0) / SECOND_MS;
 	struct tm parts;
 

@@ -8,5 +8,5 @@ int64_t clock_monotonic_ms(void);
 int64_t clock_wall_ms(void);
 
 /* "2025-03-01T08:15:42.120Z" */
-struct word rfc3339_word(int64_t wall_ms);
+struct strbuf format_rfc3339(int64_t wall_ms);
 int rfc3339_parse(const char *text, int64_t *ret_wall_ms);

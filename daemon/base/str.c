@@ -122,9 +122,9 @@ static const char *unit_of(uint64_t bytes, double *ret_size)
 	return units[i];
 }
 
-struct word bytes_word(uint64_t bytes)
+struct strbuf format_bytes(uint64_t bytes)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	double size;
 	const char *unit = unit_of(bytes, &size);
 
@@ -135,23 +135,23 @@ struct word bytes_word(uint64_t bytes)
 	return word;
 }
 
-struct word bytes_of_word(uint64_t part, uint64_t whole)
+struct strbuf format_bytes_of(uint64_t part, uint64_t whole)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	double size;
 	const char *unit = unit_of(whole, &size);
 
 	if (part > 0 && (double)part < size)
-		STR_ADD(word.text, "%s of %s", bytes_word(part).text, bytes_word(whole).text);
+		STR_ADD(word.text, "%s of %s", format_bytes(part).text, format_bytes(whole).text);
 	else
 		STR_ADD(word.text, "%.1f of %.1f %s", (double)part / size, (double)whole / size,
 			unit);
 	return word;
 }
 
-struct word duration_word(int64_t ms)
+struct strbuf format_duration(int64_t ms)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	if (ms < SECOND_MS)
 		STR_ADD(word.text, "%lld ms", (long long)ms);

@@ -36,10 +36,10 @@ bool str_list_has(const char *list, const char *word);
 char *str_clean(char *text);
 
 /* A short string returned by value. Its text lives to the end of the full expression. */
-struct word {
+struct strbuf {
 	char text[48];
 };
 
-struct word bytes_word(uint64_t bytes);			  /* "17.9 GiB" */
-struct word bytes_of_word(uint64_t part, uint64_t whole); /* "17.9 of 21.0 GiB" */
-struct word duration_word(int64_t ms);			  /* "40 s", "5 min" */
+struct strbuf format_bytes(uint64_t bytes);		      /* "17.9 GiB" */
+struct strbuf format_bytes_of(uint64_t part, uint64_t whole); /* "17.9 of 21.0 GiB" */
+struct strbuf format_duration(int64_t ms);		      /* "40 s", "5 min" */

@@ -13,18 +13,18 @@
 #define GIVE_WAY_MS 5
 #define REST_MS (5 * SECOND_MS)
 
-struct letter {
-	struct letter *next;
+struct queue_item {
+	struct queue_item *next;
 	uint64_t number;
 	bool kept;
 	size_t size;
 	char body[];
 };
 
-struct outbox {
+struct write_queue {
 	struct helper_ops ops;
 	struct helper *helper;
-	struct letter *first, *last; /* the first is with the helper, or due a retry */
+	struct queue_item *first, *last; /* the first is with the helper, or due a retry */
 	size_t bytes, limit_bytes;
 	uint64_t posted, dropped;
 	int error;
@@ -33,135 +33,136 @@ struct outbox {
 	struct timer retry;
 };
 
-static void unlink_letter(struct outbox *outbox, struct letter **link)
+static void unlink_item(struct write_queue *queue, struct queue_item **link)
 {
-	struct letter *letter = *link;
+	struct queue_item *item = *link;
 
-	*link = letter->next;
-	outbox->bytes -= letter->size;
-	free(letter);
+	*link = item->next;
+	queue->bytes -= item->size;
+	free(item);
 }
 
 static void send_first(void *data)
 {
-	struct outbox *outbox = data;
+	struct write_queue *queue = data;
 
-	outbox->sent_ms = clock_monotonic_ms();
-	if (helper_call(outbox->helper, outbox->first->body, outbox->first->size, 0) < 0)
-		timer_start(&outbox->retry, RETRY_MS, send_first, outbox);
+	queue->sent_ms = clock_monotonic_ms();
+	if (helper_call(queue->helper, queue->first->body, queue->first->size, 0) < 0)
+		timer_start(&queue->retry, RETRY_MS, send_first, queue);
 }
 
 static void delivered(void *data, int result)
 {
-	struct outbox *outbox = data;
+	struct write_queue *queue = data;
 
-	outbox->error = result;
+	queue->error = result;
 	if (result < 0) {
-		timer_start(&outbox->retry, RETRY_MS, send_first, outbox);
+		timer_start(&queue->retry, RETRY_MS, send_first, queue);
 		return;
 	}
-	unlink_letter(outbox, &outbox->first);
-	if (outbox->first)
-		send_first(outbox);
+	unlink_item(queue, &queue->first);
+	if (queue->first)
+		send_first(queue);
 }
 
-struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, size_t size),
-			  size_t limit_bytes)
+struct write_queue *write_queue_new(const char *name,
+				    int (*deliver)(const void *message, size_t size),
+				    size_t limit_bytes)
 {
-	struct outbox *outbox = calloc(1, sizeof(*outbox));
+	struct write_queue *queue = calloc(1, sizeof(*queue));
 
-	if (!outbox)
+	if (!queue)
 		return NULL;
-	outbox->ops = (struct helper_ops){ .name = name, .serve = deliver, .done = delivered };
-	outbox->limit_bytes = limit_bytes;
-	outbox->helper = helper_new(&outbox->ops, outbox);
-	if (!outbox->helper) {
-		free(outbox);
+	queue->ops = (struct helper_ops){ .name = name, .serve = deliver, .done = delivered };
+	queue->limit_bytes = limit_bytes;
+	queue->helper = helper_new(&queue->ops, queue);
+	if (!queue->helper) {
+		free(queue);
 		return NULL;
 	}
-	helper_rest_after(outbox->helper, REST_MS);
-	return outbox;
+	helper_rest_after(queue->helper, REST_MS);
+	return queue;
 }
 
-void outbox_keep_warm(struct outbox *outbox)
+void write_queue_keep_warm(struct write_queue *queue)
 {
-	helper_keep_ready(outbox->helper);
+	helper_keep_ready(queue->helper);
 }
 
-void outbox_make_urgent(struct outbox *outbox)
+void write_queue_make_urgent(struct write_queue *queue)
 {
-	outbox->urgent = true;
+	queue->urgent = true;
 }
 
-int outbox_post(struct outbox *outbox, const void *message, size_t size)
+int write_queue_post(struct write_queue *queue, const void *message, size_t size)
 {
-	struct letter *letter = malloc(sizeof(*letter) + size);
+	struct queue_item *item = malloc(sizeof(*item) + size);
 
-	if (!letter) {
-		outbox->dropped++;
+	if (!item) {
+		queue->dropped++;
 		return -ENOMEM;
 	}
-	*letter = (struct letter){ .number = ++outbox->posted, .size = size };
-	memcpy(letter->body, message, size);
-	outbox->bytes += size;
-	if (!outbox->first) {
-		outbox->first = outbox->last = letter;
-		outbox->sent_ms = clock_monotonic_ms();
-		if (outbox->urgent)
-			send_first(outbox);
+	*item = (struct queue_item){ .number = ++queue->posted, .size = size };
+	memcpy(item->body, message, size);
+	queue->bytes += size;
+	if (!queue->first) {
+		queue->first = queue->last = item;
+		queue->sent_ms = clock_monotonic_ms();
+		if (queue->urgent)
+			send_first(queue);
 		else
-			timer_start(&outbox->retry, GIVE_WAY_MS, send_first, outbox);
+			timer_start(&queue->retry, GIVE_WAY_MS, send_first, queue);
 		return 0;
 	}
-	outbox->last->next = letter;
-	outbox->last = letter;
-	for (struct letter **link = &outbox->first->next;
-	     outbox->bytes > outbox->limit_bytes && *link != letter;) {
+	queue->last->next = item;
+	queue->last = item;
+	for (struct queue_item **link = &queue->first->next;
+	     queue->bytes > queue->limit_bytes && *link != item;) {
 		if ((*link)->kept) {
 			link = &(*link)->next;
 			continue;
 		}
-		unlink_letter(outbox, link);
-		outbox->dropped++;
+		unlink_item(queue, link);
+		queue->dropped++;
 	}
 	return 0;
 }
 
-uint64_t outbox_post_kept(struct outbox *outbox, const void *message, size_t size)
+uint64_t write_queue_post_kept(struct write_queue *queue, const void *message, size_t size)
 {
-	if (outbox_post(outbox, message, size) < 0)
+	if (write_queue_post(queue, message, size) < 0)
 		return 0;
-	outbox->last->kept = true;
-	return outbox->posted;
+	queue->last->kept = true;
+	return queue->posted;
 }
 
-bool outbox_has_delivered(const struct outbox *outbox, uint64_t number)
+bool write_queue_has_delivered(const struct write_queue *queue, uint64_t number)
 {
-	return number > 0 && (!outbox->first || outbox->first->number > number);
+	return number > 0 && (!queue->first || queue->first->number > number);
 }
 
-bool outbox_is_empty(const struct outbox *outbox)
+bool write_queue_is_empty(const struct write_queue *queue)
 {
-	return !outbox->first;
+	return !queue->first;
 }
 
-uint64_t outbox_dropped(const struct outbox *outbox)
+uint64_t write_queue_dropped(const struct write_queue *queue)
 {
-	return outbox->dropped;
+	return queue->dropped;
 }
 
-int outbox_error(const struct outbox *outbox)
+int write_queue_error(const struct write_queue *queue)
 {
-	if (outbox->first && clock_monotonic_ms() - outbox->sent_ms > SLOW_MS)
+	if (queue->first && clock_monotonic_ms() - queue->sent_ms > SLOW_MS)
 		return -ETIMEDOUT;
-	return outbox->error;
+	return queue->error;
 }
 
-void outbox_flush(const struct outbox *outbox, int64_t limit_ms)
+void write_queue_flush(const struct write_queue *queue, int64_t limit_ms)
 {
 	int64_t end_ms = clock_monotonic_ms() + limit_ms;
 
-	for (int64_t left_ms = limit_ms; outbox->first && left_ms > 0;) {
+	for (int64_t left_ms = limit_ms; queue->first && left_ms > 0;) {
 		loop_step(left_ms);
 		left_ms = end_ms - clock_monotonic_ms();
 	}

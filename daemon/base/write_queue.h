@@ -7,25 +7,26 @@
 
 #include "base/macro.h"
 
-struct outbox;
+struct write_queue;
 
 /* deliver() runs in the helper. Past the limit, the oldest waiting messages are dropped. */
-struct outbox *outbox_new(const char *name, int (*deliver)(const void *message, size_t size),
-			  size_t limit_bytes);
+struct write_queue *write_queue_new(const char *name,
+				    int (*deliver)(const void *message, size_t size),
+				    size_t limit_bytes);
 /* Its helper then stays while there is nothing to deliver, so that no message waits for a fork. */
-void outbox_keep_warm(struct outbox *outbox);
-/* Its messages then go at once. Those of other outboxes wait a few milliseconds. */
-void outbox_make_urgent(struct outbox *outbox);
-int outbox_post(struct outbox *outbox, const void *message, size_t size);
+void write_queue_keep_warm(struct write_queue *queue);
+/* Its messages then go at once. Those of other queues wait a few milliseconds. */
+void write_queue_make_urgent(struct write_queue *queue);
+int write_queue_post(struct write_queue *queue, const void *message, size_t size);
 
 /* The same for one that is never dropped. Returns its number, or 0 if there is no memory for it. */
-uint64_t outbox_post_kept(struct outbox *outbox, const void *message, size_t size);
-bool outbox_has_delivered(const struct outbox *outbox, uint64_t number);
+uint64_t write_queue_post_kept(struct write_queue *queue, const void *message, size_t size);
+bool write_queue_has_delivered(const struct write_queue *queue, uint64_t number);
 
-bool outbox_is_empty(const struct outbox *outbox);
-uint64_t outbox_dropped(const struct outbox *outbox);
+bool write_queue_is_empty(const struct write_queue *queue);
+uint64_t write_queue_dropped(const struct write_queue *queue);
 /* The error of the last delivery, or -ETIMEDOUT if the current one has taken over ten seconds. */
-int outbox_error(const struct outbox *outbox);
+int write_queue_error(const struct write_queue *queue);
 
-/* Runs the loop until the outbox is empty, for at most this long. */
-void outbox_flush(const struct outbox *outbox, int64_t limit_ms);
+/* Runs the loop until the write queue is empty, for at most this long. */
+void write_queue_flush(const struct write_queue *queue, int64_t limit_ms);

@@ -12,7 +12,7 @@
 #define SETTINGS_MAX 128
 #define BOM "\xef\xbb\xbf"
 
-struct reader {
+struct ini_reader {
 	struct config config;
 	struct config_error *error;
 	const char *section;
@@ -52,7 +52,7 @@ void config_defaults(struct config *config)
 		setting_set(setting, setting->fallback, config, reason, sizeof(reason));
 }
 
-PRINTF(2, 3) static int refuse(struct reader *reader, const char *format, ...)
+PRINTF(2, 3) static int refuse(struct ini_reader *reader, const char *format, ...)
 {
 	va_list arguments;
 
@@ -89,7 +89,7 @@ static void add_names(struct config_error *error, const char *section)
 	}
 }
 
-static int read_section(struct reader *reader, char *line)
+static int read_section(struct ini_reader *reader, char *line)
 {
 	size_t length = strlen(line);
 	const struct setting *first;
@@ -108,7 +108,7 @@ static int read_section(struct reader *reader, char *line)
 	return 0;
 }
 
-static int refuse_key(struct reader *reader, const char *key)
+static int refuse_key(struct ini_reader *reader, const char *key)
 {
 	const struct setting *elsewhere = find(NULL, key);
 
@@ -132,7 +132,7 @@ static char *unquote(char *value)
 	return value + 1;
 }
 
-static int read_setting(struct reader *reader, char *line)
+static int read_setting(struct ini_reader *reader, char *line)
 {
 	char *value = strchr(line, '='), reason[200];
 	const struct setting *setting;
@@ -194,7 +194,7 @@ static char *next_line(char **text)
 	return str_trim(line);
 }
 
-static int read_lines(struct reader *reader, char *text)
+static int read_lines(struct ini_reader *reader, char *text)
 {
 	plain_spaces(text);
 	for (char *line; (line = next_line(&text)); reader->error->line++)
@@ -204,7 +204,7 @@ static int read_lines(struct reader *reader, char *text)
 	return 0;
 }
 
-static int read_text(struct reader *reader, char *text, size_t size)
+static int read_text(struct ini_reader *reader, char *text, size_t size)
 {
 	if (strlen(text) != size) {
 		for (const char *at = text; *at; at++)
@@ -217,7 +217,7 @@ static int read_text(struct reader *reader, char *text, size_t size)
 
 int config_parse(const char *text, size_t size, struct config *ret, struct config_error *error)
 {
-	struct reader reader = { .error = error };
+	struct ini_reader reader = { .error = error };
 	char *copy = strndup(text, size);
 	int result;
 
@@ -260,7 +260,7 @@ static void salvage_line(const char *section, char *line, bool only_restraints,
 
 void config_salvage(const char *text, bool only_restraints, struct config *config)
 {
-	struct reader reader = { .error = &(struct config_error){ 0 } };
+	struct ini_reader reader = { .error = &(struct config_error){ 0 } };
 	char *copy = strdup(text), *rest = copy;
 
 	if (!copy)

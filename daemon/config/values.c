@@ -7,12 +7,12 @@
 #include "base/str.h"
 #include "model/fault_codes/level.h"
 
-struct unit {
+struct value_unit {
 	const char *names;
 	int64_t scale;
 };
 
-static const struct unit time_units[] = {
+static const struct value_unit time_units[] = {
 	{ "ms", 1 },
 	{ "s, sec, second, seconds", SECOND_MS },
 	{ "m, min, minute, minutes", MINUTE_MS },
@@ -21,7 +21,7 @@ static const struct unit time_units[] = {
 	{ NULL },
 };
 
-static const struct unit size_units[] = {
+static const struct value_unit size_units[] = {
 	{ "k, kb, kib", KIB },
 	{ "m, mb, mib", MIB },
 	{ "g, gb, gib", GIB },
@@ -45,7 +45,7 @@ static int index_in(const char *list, const char *word)
 /* A time or a size needs its unit: a bare 120 could mean either seconds or milliseconds. */
 static int read_quantity(enum setting_type type, const char *text, int64_t *ret)
 {
-	const struct unit *unit = type == SETTING_DURATION ? time_units : size_units;
+	const struct value_unit *unit = type == SETTING_DURATION ? time_units : size_units;
 	size_t length = strspn(text, type == SETTING_NUMBER ? "0123456789" : "0123456789.");
 	char digits[24], *end;
 	double number;

@@ -17,8 +17,8 @@ struct core {
 	CORE_OWNED bool maintenance;
 	CORE_OWNED int64_t now_ms, wall_ms;
 	CORE_OWNED uint64_t next_id;
-	CORE_OWNED struct ledger ledger;
-	CORE_OWNED struct precedents precedents;
+	CORE_OWNED struct budgets budgets;
+	CORE_OWNED struct recent_faults recent_faults;
 	CORE_OWNED int card_count;
 	/* In order of arrival; a card that goes stays listed. */
 	struct card *CORE_OWNED cards[CARDS_MAX];
@@ -92,9 +92,9 @@ void core_each_gap(const struct core *core, event_sink *each, void *data);
 
 /* What was wrong before the daemon started. */
 
-#define WORKLOADS_MAX 8
+#define LATE_JOBS_MAX 8
 
-struct carried {
+struct saved_card {
 	enum aw_state latch; /* ok, failed or lost */
 	unsigned int lost_chips;
 	char reason[160];
@@ -107,21 +107,21 @@ struct carried {
 
 	enum step step;
 	int64_t due_ms, attempt;
-	bool tried, retired; /* no reset by policy: it has had one; none would help */
-	bool pardoned;	     /* in this boot, the ledger was told to keep it out no longer */
+	bool tried, beyond_repair; /* no reset by policy: it has had one; none would help */
+	bool budget_cleared; /* in this boot, the budgets were told to keep it out no longer */
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told; /* a bit for each need that has been alerted */
-	uint32_t newcomers[WORKLOADS_MAX];
+	uint32_t late_jobs[LATE_JOBS_MAX];
 };
 
 /* What a later daemon must know. False if there is nothing. */
-bool core_card_to_carry(const struct card *card, struct carried *ret);
+bool core_card_save(const struct card *card, struct saved_card *ret);
 
-/* Takes over an incident that an earlier daemon had open. It comes before core_card_carry(). */
+/* Takes over an incident that an earlier daemon had open. It comes before core_card_restore(). */
 void core_reopen(struct core *core, struct incident *incident, const struct progress *progress);
 /* What an earlier daemon knew. Nothing is done about it until core_resume(). */
-void core_card_carry(struct core *core, struct card *card, const struct carried *carried);
+void core_card_restore(struct core *core, struct card *card, const struct saved_card *saved);
 /*
  * What the module holds: its latch as an event, or NULL, and its fence. Whatever is news is
  * reported and reconciled.
@@ -130,8 +130,8 @@ void core_adopt(struct core *core, struct card *card, const struct event *latch,
 /* A module has been loaded, and knows of no fence. */
 void core_fences_lost(struct core *core);
 /* A stored incident, with what it says of earlier faults, or NULL. */
-void core_recall(struct core *core, uint64_t id, const struct precedent *precedent);
-void core_ledger_loaded(struct core *core, const struct ledger *ledger);
+void core_recall(struct core *core, uint64_t id, const struct recent_fault *recent_fault);
+void core_budgets_loaded(struct core *core, const struct budgets *budgets);
 
 /* An operator's requests. Each gets an answer, through the operation of that name. */
 
@@ -146,8 +146,8 @@ void core_operator_fenced(struct core *core, struct card *card, enum fence fence
 /* Recovery. */
 
 /* No reset can help the card, so the policy tries none. */
-void core_card_retire(struct core *core, struct card *card, const char *why);
-/* Resumes all that relief has paused, as before a stop. */
+void core_card_give_up(struct core *core, struct card *card, const char *why);
+/* Resumes all that are paused for heat, as before a stop. */
 void core_resume_paused(struct core *core);
 
 /* Processes. */
@@ -197,7 +197,7 @@ struct step_result {
 void core_step_result(struct core *core, struct card *card, const struct step_result *result);
 void core_agent_found(struct core *core, struct card *card, const char *name);
 /* For these, error is NULL on success. */
-void core_ledger_stored(struct core *core, uint64_t revision, const char *error);
+void core_budgets_stored(struct core *core, uint64_t revision, const char *error);
 void core_reboot_result(struct core *core, const char *error);
 /* Whether the reboot that was ordered is still called for. */
 bool core_reboot_is_wanted(const struct core *core);

@@ -85,8 +85,8 @@ static bdf_t common_port(const struct card *a, const struct card *b)
 /* A card that has just dropped out beside this one, or BDF_NONE. */
 static bdf_t fallen_neighbour(const struct core *core, const struct card *card)
 {
-	FOR_DOCKETS(docket, core, NULL) {
-		const struct incident *incident = docket->incident;
+	FOR_EACH_OPEN(open, core, NULL) {
+		const struct incident *incident = open->incident;
 		const struct event *dropout = incident_first(incident, event_is_dropout);
 
 		if (dropout && incident->card && !incident_has_card(incident, card->place.device) &&
@@ -119,13 +119,13 @@ static void note_shared_port(const struct core *core, struct incident *incident)
 
 static void end_warning_of(struct core *core, const struct card *card, const struct event *event)
 {
-	FOR_DOCKETS(docket, core, card) {
-		const struct event *first = &docket->incident->events[0];
+	FOR_EACH_OPEN(open, core, card) {
+		const struct event *first = &open->incident->events[0];
 
-		if (first->kind == event->kind && (card || docket->incident->card_count == 0) &&
+		if (first->kind == event->kind && (card || open->incident->card_count == 0) &&
 		    (str_equal(first->signature, event->signature) ||
 		     event_is_at_heat_limit(first)))
-			docket_end_warning(core, docket);
+			incident_end_warning(core, open);
 	}
 }
 
@@ -155,34 +155,33 @@ static void put_a_live_card_first(const struct core *core, bdf_t *cards, int cou
 static void take(struct core *core, const struct event *event, bdf_t *cards, int count)
 {
 	bool one_fell = count == 1 && event_is_dropout(event) && event->effect != EFFECT_CHIP_LOST;
-	struct docket *docket;
+	struct open_incident *open;
 
 	put_a_live_card_first(core, cards, count);
 	if (one_fell)
 		cards[1] = fallen_neighbour(core, core_card(core, cards[0]));
-	docket = docket_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
+	open = incident_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
 	for (int i = 0; i < count; i++)
 		policy_suspect(core_card(core, cards[i]), event);
 	if (event->origin == ORIGIN_JOB)
 		return;
-	stall_follow(core, docket, event);
+	stall_follow(core, open, event);
 	for (int i = 0; i < count && event->past; i++)
-		policy_apply_past(core, docket, core_card(core, cards[i]), event);
+		policy_apply_past(core, open, core_card(core, cards[i]), event);
 	if (event->past)
 		return;
 	for (int i = 0; i < count; i++) {
 		struct card *card = core_card(core, cards[i]);
 
-		policy_apply(core, docket, card, event);
+		policy_apply(core, open, card, event);
 		if (event->beyond_reset && card_is_down(card))
-			ladder_retire(card, "the vendor says that a reset will not help");
+			repair_give_up(card, "the vendor says that a reset will not help");
 	}
-	if (docket && count > 0 && event->kind == EVENT_VM_FAULT &&
-	    event->severity == SEVERITY_FATAL)
-		contain_faulted(core, docket, event->pid,
+	if (open && count > 0 && event->kind == EVENT_VM_FAULT && event->severity == SEVERITY_FATAL)
+		contain_faulted(core, open, event->pid,
 				count == 1 ? core_card(core, cards[0]) : NULL);
-	if (docket && event_is_grave(event))
-		note_shared_port(core, docket->incident);
+	if (open && event_is_card_failure(event))
+		note_shared_port(core, open->incident);
 }
 
 void event_take(struct core *core, const struct event *event)

@@ -21,35 +21,35 @@ int core_card_index(const struct core *core, const struct card *card)
 
 void forget_faults(struct card *card)
 {
-	struct watched *watched = watched_of(card);
+	struct card_private *priv = card_priv(card);
 
-	watched->silent_since_ms = watched->survived_ms = 0;
-	watched->correctable_since_ms = LONG_AGO_MS;
-	watched->at_limit_ms = NEVER_MS;
-	watched->iommu.count = watched->nonfatal.count = watched->errors.count = 0;
-	watched->ecc_corrected.known = watched->ecc_uncorrected.known = false;
+	priv->silent_since_ms = priv->survived_ms = 0;
+	priv->correctable_since_ms = LONG_AGO_MS;
+	priv->at_limit_ms = NEVER_MS;
+	priv->iommu.count = priv->nonfatal.count = priv->errors.count = 0;
+	priv->ecc_corrected.known = priv->ecc_uncorrected.known = false;
 	for (int i = 0; i < WARNING_COUNT; i++) {
-		watched->warnings[i].raised = false;
-		watched->warnings[i].changing_since_ms = NEVER_MS;
+		priv->warnings[i].raised = false;
+		priv->warnings[i].changing_since_ms = NEVER_MS;
 	}
 }
 
 static struct card *add_card(struct core *core, const struct card_place *place)
 {
-	struct watched *watched = core->card_count < CARDS_MAX ? calloc(1, sizeof(*watched)) : NULL;
+	struct card_private *priv = core->card_count < CARDS_MAX ? calloc(1, sizeof(*priv)) : NULL;
 
-	if (!watched)
+	if (!priv)
 		return NULL;
-	forget_faults(&watched->card);
-	watched->card.place = *place;
-	watched->found_ms = core->now_ms;
-	watched->ladder.failed_ms = watched->asked_ms = LONG_AGO_MS;
-	watched->ladder.silent_since_ms = NEVER_MS;
+	forget_faults(&priv->card);
+	priv->card.place = *place;
+	priv->found_ms = core->now_ms;
+	priv->repair.failed_ms = priv->asked_ms = LONG_AGO_MS;
+	priv->repair.silent_since_ms = NEVER_MS;
 	for (int i = 0; i < CHIPS_MAX; i++)
-		watched->card.chips[i].ids.logged = watched->card.chips[i].ids.handle = -1;
-	core->cards[core->card_count++] = &watched->card;
-	card_touch(&watched->card);
-	return &watched->card;
+		priv->card.chips[i].ids.logged = priv->card.chips[i].ids.handle = -1;
+	core->cards[core->card_count++] = &priv->card;
+	card_touch(&priv->card);
+	return &priv->card;
 }
 
 struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
@@ -70,13 +70,13 @@ struct event own_event(const struct core *core, const struct card *card, enum ev
 static void note_departure(struct core *core, struct card *card)
 {
 	struct event event = own_event(core, card, EVENT_LINK_DOWN, "port_reset");
-	struct watched *watched = watched_of(card);
-	int64_t reset_ms = engine_of(core)->port_reset_ms;
+	struct card_private *priv = card_priv(card);
+	int64_t reset_ms = core_priv(core)->port_reset_ms;
 
 	if (!aw_is_within(reset_ms, core->now_ms, AW_PORT_RESET_MS) ||
-	    watched->port_reset_ms == reset_ms)
+	    priv->port_reset_ms == reset_ms)
 		return;
-	watched->port_reset_ms = reset_ms;
+	priv->port_reset_ms = reset_ms;
 	event.effect = EFFECT_CONTAINED;
 	event.points_at = BLAME_LINK;
 	STR_SET(event.meaning, "the platform removed and reset its port after an error");
@@ -115,10 +115,10 @@ struct card *core_card_present(struct core *core, const struct card_place *place
 	card->place = *place;
 	card->present = true;
 	if (unbound) {
-		watched_of(card)->unbound_ms = core->now_ms;
+		card_priv(card)->unbound_ms = core->now_ms;
 		note_departure(core, card);
 		card_go_away(core, card, "its driver let go of it");
-		ladder_notice_reset(core, card);
+		repair_notice_reset(core, card);
 	} else if (!same) {
 		if (known)
 			card_probed(card);
@@ -130,7 +130,7 @@ struct card *core_card_present(struct core *core, const struct card_place *place
 
 void core_card_probing(struct core *core, struct card *card, bool probing)
 {
-	watched_of(card)->probe_ms = probing ? core->now_ms : 0;
+	card_priv(card)->probe_ms = probing ? core->now_ms : 0;
 	if (!probing)
 		card_probed(card);
 	settle(core);
@@ -149,12 +149,12 @@ void core_card_absent(struct core *core, struct card *card)
 	if (!card->present)
 		return;
 	if (card->place.driver[0])
-		ladder_notice_reset(core, card);
+		repair_notice_reset(core, card);
 	note_departure(core, card);
 	set_assigned(card, false);
 	card->present = false;
 	card->place.driver[0] = '\0';
-	watched_of(card)->removal_untold = !card_is_latched(card) && !core_card_is_resetting(card);
+	card_priv(card)->removal_untold = !card_is_latched(card) && !core_card_is_resetting(card);
 	card_go_away(core, card, "removed in good order");
 	settle(core);
 }

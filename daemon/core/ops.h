@@ -62,7 +62,7 @@ struct core_ops {
 	/* Saves an open incident for the next daemon's core_reopen(), until it is closed. */
 	void (*keep_open)(const struct incident *incident, const struct progress *progress);
 	void (*close)(const struct incident *incident);
-	void (*store_ledger)(void); /* core_ledger_stored() */
+	void (*store_budgets)(void); /* core_budgets_stored() */
 	void (*log_action)(const struct action *action);
 	void (*record)(
 		const struct event *event); /* an operator's doing, for the flight recorder */

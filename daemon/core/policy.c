@@ -6,10 +6,10 @@
 /* However many suspicions there are, the card is asked no more often. */
 #define ASK_AGAIN_MS SECOND_MS
 
-void policy_convict(struct core *core, struct card *card, const struct event *verdict)
+void incident_fail_card(struct core *core, struct card *card, const struct event *verdict)
 {
 	if (!card_is_assigned(card))
-		card_fail(core, card, docket_take(core, verdict, &card->place.device, 1), verdict,
+		card_fail(core, card, incident_take(core, verdict, &card->place.device, 1), verdict,
 			  AW_STATE_FAILED);
 }
 
@@ -18,50 +18,50 @@ static void fail_for(struct core *core, struct card *card, enum aw_cause cause)
 	struct event event = own_event(core, card, EVENT_CARD_FAILED, "");
 
 	event_set_cause(&event, cause);
-	policy_convict(core, card, &event);
+	incident_fail_card(core, card, &event);
 }
 
-static void degrade(struct core *core, struct docket *docket, struct card *card,
+static void degrade(struct core *core, struct open_incident *open, struct card *card,
 		    const struct event *event)
 {
-	bool standing = event_family(event) == FAMILY_NOTICE && event->kind != EVENT_ECC;
+	bool awaits_all_clear = event_family(event) == FAMILY_NOTICE && event->kind != EVENT_ECC;
 	char reason[sizeof(card->reason)];
 
 	event_phrase(event, reason, sizeof(reason));
-	card_degrade(core, card, docket, standing ? NEVER_MS : core->now_ms + core->config.quiet_ms,
-		     reason);
+	card_degrade(core, card, open,
+		     awaits_all_clear ? NEVER_MS : core->now_ms + core->config.quiet_ms, reason);
 }
 
-static void begin_recovery(struct core *core, struct docket *docket, struct card *card,
-			   const struct event *event, bool fatal)
+static void begin_driver_recovery(struct core *core, struct open_incident *open, struct card *card,
+				  const struct event *event, bool fatal)
 {
-	struct watched *watched = watched_of(card);
+	struct card_private *priv = card_priv(card);
 	struct aw_settings settings = config_settings(&core->config);
 
-	if (ladder_is_resetting(card) || card_is_latched(card))
+	if (repair_is_resetting(card) || card_is_latched(card))
 		return;
-	if (!card_state(card)->recovering) {
-		if (fatal && (card->recovery.step == STEP_PROBATION ||
-			      aw_is_struck_again(watched->survived_ms, &settings, core->now_ms))) {
-			fail_for(core, card, AW_CAUSE_STRUCK_AGAIN);
+	if (!card_state(card)->driver_recovering) {
+		if (fatal && (card->repair.step == STEP_PROBATION ||
+			      aw_has_failed_again(priv->survived_ms, &settings, core->now_ms))) {
+			fail_for(core, card, AW_CAUSE_FAILED_AGAIN);
 			return;
 		}
-		watched->recovery_ends_ms = core->now_ms + core->config.recovery_ms;
-		watched->settled_ms = NEVER_MS;
+		priv->driver_deadline_ms = core->now_ms + core->config.recovery_ms;
+		priv->settled_ms = NEVER_MS;
 	}
-	card_begin_recovery(core, card, docket, event, fatal);
+	card_begin_driver_recovery(core, card, open, event, fatal);
 }
 
-static void take_fatal(struct core *core, struct docket *docket, struct card *card,
+static void take_fatal(struct core *core, struct open_incident *open, struct card *card,
 		       const struct event *event)
 {
 	/* The kernel resets the link only for what it calls fatal itself. */
 	if (event->origin == ORIGIN_KERNEL_LOG && !event->aer_fatal_bits)
-		watched_of(card)->link_reset_ms = core->now_ms;
+		card_priv(card)->link_reset_ms = core->now_ms;
 	if (aw_driver_recovers(card->place.vendor))
-		begin_recovery(core, docket, card, event, true);
+		begin_driver_recovery(core, open, card, event, true);
 	else
-		card_fail(core, card, docket, event, AW_STATE_FAILED);
+		card_fail(core, card, open, event, AW_STATE_FAILED);
 }
 
 /* From the card, or from a port that leads to it alone. */
@@ -82,34 +82,33 @@ static bool is_own_error(const struct core *core, const struct card *card,
 }
 
 /* Where the module counts bursts, its verdict stands: it sees each fault, and we see sums. */
-static void take_minor(struct core *core, struct docket *docket, struct card *card,
+static void take_minor(struct core *core, struct open_incident *open, struct card *card,
 		       const struct event *event)
 {
-	struct watched *watched = watched_of(card);
+	struct card_private *priv = card_priv(card);
 	struct aw_settings settings = config_settings(&core->config);
 	bool iommu = event->kind == EVENT_IOMMU_FAULT;
 
-	degrade(core, docket, card, event);
+	degrade(core, open, card, event);
 	if (event->guess || card_is_latched(card) || core_card_is_resetting(card) ||
 	    (!iommu && !is_own_error(core, card, event)))
 		return;
-	if (card->recovery.step == STEP_PROBATION)
-		fail_for(core, card, AW_CAUSE_STRUCK_AGAIN);
+	if (card->repair.step == STEP_PROBATION)
+		fail_for(core, card, AW_CAUSE_FAILED_AGAIN);
 	else if (event->origin != ORIGIN_MODULE &&
-		 aw_bursts_add(iommu ? &watched->iommu : &watched->nonfatal, &settings,
-			       event->time_ms))
+		 aw_bursts_add(iommu ? &priv->iommu : &priv->nonfatal, &settings, event->time_ms))
 		fail_for(core, card, iommu ? AW_CAUSE_IOMMU_BURSTS : AW_CAUSE_NONFATAL_BURSTS);
 }
 
-static void take_lost_chip(struct core *core, struct docket *docket, struct card *card,
+static void take_lost_chip(struct core *core, struct open_incident *open, struct card *card,
 			   const struct event *event)
 {
 	int chip = card_chip_of(card, event);
 
 	if (chip < 0)
-		degrade(core, docket, card, event);
+		degrade(core, open, card, event);
 	else if (!core_card_is_resetting(card))
-		card_lose_chip(core, card, docket, event, chip);
+		card_lose_chip(core, card, open, event, chip);
 }
 
 /* What a VM does to its card, and what only may be this card's doing, is no proof. */
@@ -125,42 +124,42 @@ static enum effect effect_of(const struct card *card, const struct event *event)
 	return fatal ? EFFECT_CONTAINED : event->effect;
 }
 
-static void take_effect(struct core *core, struct docket *docket, struct card *card,
+static void take_effect(struct core *core, struct open_incident *open, struct card *card,
 			const struct event *event)
 {
 	switch (effect_of(card, event)) {
 	case EFFECT_DEGRADED:
-		degrade(core, docket, card, event);
+		degrade(core, open, card, event);
 		break;
 	case EFFECT_CONTAINED:
-		take_fatal(core, docket, card, event);
+		take_fatal(core, open, card, event);
 		break;
 	case EFFECT_RESET_BEGAN:
-		ladder_notice_reset(core, card);
-		begin_recovery(core, docket, card, event, false);
+		repair_notice_reset(core, card);
+		begin_driver_recovery(core, open, card, event, false);
 		break;
 	case EFFECT_RESET_DONE:
-		watched_of(card)->settled_ms = core->now_ms + AW_SETTLE_MS;
+		card_priv(card)->settled_ms = core->now_ms + AW_SETTLE_MS;
 		break;
 	case EFFECT_RESET_FAILED:
-		if (card_state(card)->recovering)
-			card_fail(core, card, docket, event, AW_STATE_FAILED);
+		if (card_state(card)->driver_recovering)
+			card_fail(core, card, open, event, AW_STATE_FAILED);
 		break;
 	case EFFECT_FAILED:
-		card_fail(core, card, docket, event, AW_STATE_FAILED);
+		card_fail(core, card, open, event, AW_STATE_FAILED);
 		break;
 	case EFFECT_CHIP_LOST:
-		take_lost_chip(core, docket, card, event);
+		take_lost_chip(core, open, card, event);
 		break;
 	case EFFECT_SILENT:
 	case EFFECT_LOST:
 		if (event_is_news_of(core, card, event))
-			card_fail(core, card, docket, event, AW_STATE_LOST);
+			card_fail(core, card, open, event, AW_STATE_LOST);
 		break;
 	default:
 		if (event->kind == EVENT_IOMMU_FAULT ||
 		    (event->kind == EVENT_AER && event->severity == SEVERITY_NONFATAL))
-			take_minor(core, docket, card, event);
+			take_minor(core, open, card, event);
 	}
 }
 
@@ -178,7 +177,7 @@ static bool has_reached(const struct core *core, const struct card *card, const 
 	/* A recovery that reset no link has not been near the card. */
 	if (event->kind == EVENT_NOTE)
 		return event->answered && card->state != AW_STATE_LOST &&
-		       aw_is_within(watched_of(card)->link_reset_ms, core->now_ms,
+		       aw_is_within(card_priv(card)->link_reset_ms, core->now_ms,
 				    core->config.recovery_ms);
 	return event->answered;
 }
@@ -188,10 +187,10 @@ void policy_suspect(struct card *card, const struct event *event)
 	enum family family = event_family(event);
 
 	if (family != FAMILY_NOTE && family != FAMILY_NOTICE && event->origin != ORIGIN_VENDOR)
-		watched_of(card)->suspected = true;
+		card_priv(card)->suspected = true;
 }
 
-void policy_apply(struct core *core, struct docket *docket, struct card *card,
+void policy_apply(struct core *core, struct open_incident *open, struct card *card,
 		  const struct event *event)
 {
 	struct aw_settings settings = config_settings(&core->config);
@@ -199,17 +198,17 @@ void policy_apply(struct core *core, struct docket *docket, struct card *card,
 	if (has_reached(core, card, event))
 		card_reached(card);
 	if (!card_is_assigned(card) && is_own_error(core, card, event))
-		aw_bursts_add(&watched_of(card)->errors, &settings, event->time_ms);
-	else if (card_is_assigned(card) && docket)
-		notes_add(&docket->incident->notes, NOTE_EVIDENCE,
+		aw_bursts_add(&card_priv(card)->errors, &settings, event->time_ms);
+	else if (card_is_assigned(card) && open)
+		notes_add(&open->incident->notes, NOTE_EVIDENCE,
 			  "The card belongs to a VM, so nothing is held against it.");
-	take_effect(core, docket, card, event);
-	if (!card_is_latched(card) && !ladder_is_resetting(card) && stall_is_proof(card, event))
+	take_effect(core, open, card, event);
+	if (!card_is_latched(card) && !repair_is_resetting(card) && stall_is_proof(card, event))
 		fail_for(core, card, AW_CAUSE_STUCK_CPU);
 }
 
 /* The card may have been reset since, so what would be proof only has it checked. */
-void policy_apply_past(struct core *core, struct docket *docket, struct card *card,
+void policy_apply_past(struct core *core, struct open_incident *open, struct card *card,
 		       const struct event *event)
 {
 	enum effect effect = effect_of(card, event);
@@ -218,7 +217,7 @@ void policy_apply_past(struct core *core, struct docket *docket, struct card *ca
 	int64_t until_ms = event->time_ms + core->config.quiet_ms;
 	char reason[sizeof(card->reason)];
 
-	if (!docket || card_is_down(card) || card_is_assigned(card))
+	if (!open || card_is_down(card) || card_is_assigned(card))
 		return;
 	if (effect == EFFECT_CONTAINED || effect >= EFFECT_RESET_FAILED) {
 		card_doubt_past(card);
@@ -227,24 +226,24 @@ void policy_apply_past(struct core *core, struct docket *docket, struct card *ca
 		return;
 	}
 	event_phrase(event, reason, sizeof(reason));
-	card_degrade(core, card, docket, MAX(until_ms, docket->degrades_until_ms), reason);
+	card_degrade(core, card, open, MAX(until_ms, open->degrades_until_ms), reason);
 }
 
 bool core_card_is_resetting(const struct card *card)
 {
-	return card_state(card)->recovering || ladder_is_resetting(card);
+	return card_state(card)->driver_recovering || repair_is_resetting(card);
 }
 
 void core_card_answers(struct core *core, struct card *card, bool answers)
 {
-	struct watched *watched = watched_of(card);
-	bool was_silent = watched->silent_since_ms;
+	struct card_private *priv = card_priv(card);
+	bool was_silent = priv->silent_since_ms;
 
 	if (!answers)
-		watched->settled_ms = NEVER_MS;
+		priv->settled_ms = NEVER_MS;
 	else if (was_silent)
-		watched->settled_ms = core->now_ms + AW_SETTLE_MS;
-	watched->silent_since_ms = answers ? 0 : watched->silent_since_ms ?: core->now_ms;
+		priv->settled_ms = core->now_ms + AW_SETTLE_MS;
+	priv->silent_since_ms = answers ? 0 : priv->silent_since_ms ?: core->now_ms;
 	/* A link that has died can be held down. */
 	if (!answers && !was_silent && card->fence == FENCE_UNTOUCHED) {
 		card_doubt_fence(card);
@@ -252,18 +251,18 @@ void core_card_answers(struct core *core, struct card *card, bool answers)
 	}
 }
 
-static void end_recovery(struct core *core, struct card *card)
+static void end_driver_recovery(struct core *core, struct card *card)
 {
 	if (card_state(card)->fatal)
-		watched_of(card)->survived_ms = core->now_ms;
-	FOR_DOCKETS(docket, core, card) {
-		if (!incident_first(docket->incident, event_is_grave))
+		card_priv(card)->survived_ms = core->now_ms;
+	FOR_EACH_OPEN(open, core, card) {
+		if (!incident_first(open->incident, event_is_card_failure))
 			continue;
-		notes_add(&docket->incident->notes, NOTE_EVIDENCE, "The card came back.");
+		notes_add(&open->incident->notes, NOTE_EVIDENCE, "The card came back.");
 		if (aw_driver_recovers(card->place.vendor))
-			docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+			open->degrades_until_ms = core->now_ms + core->config.quiet_ms;
 	}
-	card_end_recovery(core, card);
+	card_end_driver_recovery(core, card);
 }
 
 /* Told late, because a remove and rescan is no removal, and a surprise is known only afterwards. */
@@ -271,7 +270,7 @@ static void tell_removal(struct core *core, struct card *card)
 {
 	struct event event = own_event(core, card, EVENT_CARD_REMOVED, "removed");
 
-	watched_of(card)->removal_untold = false;
+	card_priv(card)->removal_untold = false;
 	STR_SET(event.meaning, "removed in good order");
 	if (card->state == AW_STATE_GONE)
 		raise_event(core, &event);
@@ -289,24 +288,25 @@ static void tell_silence_in_vm(struct core *core, const struct card *card)
 
 void policy_tick(struct core *core, struct card *card)
 {
-	struct watched *watched = watched_of(card);
-	bool recovering = card_state(card)->recovering, assigned = card_is_assigned(card);
-	bool back = card->present && !watched->silent_since_ms;
+	struct card_private *priv = card_priv(card);
+	bool driver_recovering = card_state(card)->driver_recovering,
+	     assigned = card_is_assigned(card);
+	bool back = card->present && !priv->silent_since_ms;
 
-	if (recovering && (assigned || (back && core->now_ms >= MIN(watched->settled_ms,
-								    watched->recovery_ends_ms))))
-		end_recovery(core, card);
-	else if (recovering && core->now_ms >= watched->recovery_ends_ms)
+	if (driver_recovering &&
+	    (assigned || (back && core->now_ms >= MIN(priv->settled_ms, priv->driver_deadline_ms))))
+		end_driver_recovery(core, card);
+	else if (driver_recovering && core->now_ms >= priv->driver_deadline_ms)
 		fail_for(core, card, AW_CAUSE_NOT_RECOVERED);
 	card_refresh(core, card);
-	if (watched->removal_untold && card->state != AW_STATE_RECOVERING)
+	if (priv->removal_untold && card->state != AW_STATE_RECOVERING)
 		tell_removal(core, card);
-	if (assigned && card->state == AW_STATE_OK && watched->silent_since_ms &&
-	    core->now_ms - watched->silent_since_ms >= core->config.recovery_ms)
+	if (assigned && card->state == AW_STATE_OK && priv->silent_since_ms &&
+	    core->now_ms - priv->silent_since_ms >= core->config.recovery_ms)
 		tell_silence_in_vm(core, card);
-	if (watched->suspected && core->now_ms - watched->asked_ms >= ASK_AGAIN_MS) {
-		watched->suspected = false;
-		watched->asked_ms = core->now_ms;
+	if (priv->suspected && core->now_ms - priv->asked_ms >= ASK_AGAIN_MS) {
+		priv->suspected = false;
+		priv->asked_ms = core->now_ms;
 		if (card->state <= AW_STATE_DEGRADED && !assigned)
 			ops_of(core)->ask_card(card);
 	}

@@ -24,13 +24,13 @@ enum warning {
 };
 
 /* How often something has happened since a time. */
-struct tally {
+struct burst_count {
 	int64_t since_ms;
 	int count;
 };
 
 /* What goes with a card's recovery.step. */
-struct ladder {
+struct repair_private {
 	int64_t since_ms, due_ms, ask_ms; /* of the step: its start, deadline and next request */
 	int64_t failed_ms, silent_since_ms, survey_ms, renewed_ms;
 	int64_t silent_ms; /* when it last was */
@@ -41,32 +41,32 @@ struct ladder {
 
 	/* The attempt in hand. */
 	int64_t attempt;
-	uint64_t revision; /* of the ledger, that has it */
+	uint64_t revision; /* of the budgets, that has it */
 	bool surveyed;
 	enum need unwell_need; /* what the last health check said */
 	char unwell[WHY_SIZE];
 	int note_count;
 	struct action notes[4];
 
-	/* Until the card is cleared; see struct carried. */
-	bool tried, retired, doubted;
+	/* Until the card is cleared; see struct saved_card. */
+	bool tried, beyond_repair, doubted;
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told;
 
-	bool pardoned; /* likewise in struct carried */
+	bool budget_cleared; /* likewise in struct saved_card */
 };
 
-struct relief {
+struct heat_pause {
 	bool on, told;
 	int64_t since_ms, rest_until_ms;
 	char why[64];
 };
 
 /* Jobs that come to a card while it is out of service. */
-struct newcomers {
+struct late_jobs {
 	int64_t out_ms, from_ms; /* or 0 */
-	uint32_t ended[WORKLOADS_MAX], told[WORKLOADS_MAX];
+	uint32_t ended[LATE_JOBS_MAX], told[LATE_JOBS_MAX];
 };
 
 struct reboot {
@@ -81,16 +81,16 @@ struct reboot {
 	uint64_t revision;
 };
 
-enum check_purpose {
-	CHECK_NONE,
-	CHECK_CLEAR,   /* an operator's */
-	CHECK_DROPOUT, /* that was never acted on */
-	CHECK_AFTER_VM,
-	CHECK_AFTER_PAST, /* a fault that came while nothing watched */
+enum health_purpose {
+	PURPOSE_NONE,
+	PURPOSE_CLEAR,	 /* an operator's */
+	PURPOSE_DROPOUT, /* that was never acted on */
+	PURPOSE_AFTER_VM,
+	PURPOSE_AFTER_PAST, /* a fault that came while nothing watched */
 };
 
 struct health_check {
-	enum check_purpose purpose;
+	enum health_purpose purpose;
 	uint64_t serial;
 	int64_t ask_ms, due_ms, retry_until_ms;
 	bool force;
@@ -107,13 +107,13 @@ struct fence_request {
 };
 
 /* A card, with what only the core knows of it. */
-struct watched {
+struct card_private {
 	struct card card;
 	CARD_OWNED struct card_state state;
 	int64_t silent_since_ms;
 
-	/* Recovery by its driver, and other excuses for silence. */
-	int64_t recovery_ends_ms, settled_ms, survived_ms;
+	/* Recovery by its driver, and other reasons for silence. */
+	int64_t driver_deadline_ms, settled_ms, survived_ms;
 	int64_t unbound_ms, probe_ms, peer_reset_ms;
 	int64_t link_reset_ms, port_reset_ms; /* by the kernel and the platform, after an error */
 	int64_t found_ms;
@@ -138,20 +138,20 @@ struct watched {
 	struct warning_state {
 		bool raised;
 		int64_t changing_since_ms; /* the signs have said otherwise since; or NEVER_MS */
-		struct tally raisings;
+		struct burst_count raisings;
 	} warnings[WARNING_COUNT];
 	int64_t at_limit_ms; /* its heat has been at the limit since; or NEVER_MS */
 	bool at_limit_told;
 	int64_t told_degrees;			       /* in its reason */
 	struct reading ecc_corrected, ecc_uncorrected; /* as last accounted for */
 
-	struct ladder ladder;
-	struct relief relief;
-	struct newcomers newcomers;
-	struct tally opened[EVENT_KIND_COUNT]; /* incidents */
+	struct repair_private repair;
+	struct heat_pause heat_pause;
+	struct late_jobs late_jobs;
+	struct burst_count opened[EVENT_KIND_COUNT]; /* incidents */
 };
 
-enum stage {
+enum signal_stage {
 	STAGE_NONE,
 	STAGE_FAULTED, /* its own fault; it has time to end by itself */
 	STAGE_CHOSEN,
@@ -160,31 +160,31 @@ enum stage {
 	STAGE_DONE,
 };
 
-struct tracked {
+struct process_private {
 	struct process process;
 	uint64_t scan; /* the last that listed it */
 	int64_t first_ms, listed_ms;
-	enum stage stage;
+	enum signal_stage stage;
 	int64_t stage_ms, due_ms;
 	bool own_fault, signalled, stuck;
 	uint64_t incident;
 	const struct card *faulted_on;
 	const struct card *ended_for; /* whose failure it is ended for */
 	const struct card *drains;    /* that waits for its memory */
-	struct card *relieves;	      /* that it was to be paused for */
+	struct card *paused_for;      /* that it was to be paused for */
 };
 
 /* An open incident, and how far it has been told. */
-struct docket {
+struct open_incident {
 	struct incident *incident;
 	int64_t degrades_until_ms;
-	bool standing;	 /* a warning that waits for its all-clear */
-	bool clearing;	 /* has had that, but another chip or code keeps the card unwell */
-	bool wants_scan; /* its holders are to be completed from the next scan */
-	bool quiet;	 /* an earlier daemon told it: it is news only if more is done */
-	bool changed;	 /* in substance */
-	bool repeated;	 /* only in its counts */
-	bool news;	 /* worth another alert, though no graver */
+	bool awaits_all_clear; /* a warning that waits for its all-clear */
+	bool clearing;	       /* has had that, but another chip or code keeps the card unwell */
+	bool wants_scan;       /* its holders are to be completed from the next scan */
+	bool suppressed;       /* an earlier daemon told it: it is news only if more is done */
+	bool changed;	       /* in substance */
+	bool repeated;	       /* only in its counts */
+	bool news;	       /* worth another alert, though no more severe */
 	bool alerted;
 	bool unsaved, saved; /* for the next daemon: since its last change; at all */
 	bool reopened;	     /* its holders are yet to be looked for in this daemon's first scan */
@@ -195,7 +195,7 @@ struct docket {
 	int64_t opened_ms, changed_ms, stored_ms, alerted_ms;
 };
 
-struct engine {
+struct core_private {
 	struct core core;
 	const struct core_ops *ops;
 	bool resumed;
@@ -204,8 +204,8 @@ struct engine {
 		struct event event;
 		struct notes notes;
 	} own_events[OWN_EVENTS_MAX];
-	struct fold fold;
-	struct docket *dockets; /* one for each place in the fold */
+	struct correlator correlator;
+	struct open_incident *open_incidents; /* one for each place in the correlator */
 	uint64_t serials, scans;
 	int64_t scanned_ms[VENDOR_COUNT]; /* when the last complete scan began */
 	int64_t warned_ms, port_reset_ms;
@@ -213,9 +213,9 @@ struct engine {
 		int cpu;
 		enum aw_vendor vendor;
 		int64_t seen_ms;
-	} cpu_in_driver;		       /* the last that was reported stuck in one */
-	struct tally opened[EVENT_KIND_COUNT]; /* incidents of no card */
-	uint64_t stored_revision;	       /* of the ledger: the last that was tried */
+	} cpu_in_driver;			     /* the last that was reported stuck in one */
+	struct burst_count opened[EVENT_KIND_COUNT]; /* incidents of no card */
+	uint64_t stored_revision;		     /* of the budgets: the last that was tried */
 	char store_error[128];
 	struct reboot reboot;
 };
@@ -225,18 +225,18 @@ struct engine {
 	((__typeof__(__builtin_choose_expr(                                              \
 		__builtin_types_compatible_p(__typeof__(pointer), const struct inner *), \
 		(const struct outer *)NULL, (struct outer *)NULL)))(pointer))
-#define engine_of(pointer) OUTER(engine, core, pointer)
-#define watched_of(pointer) OUTER(watched, card, pointer)
-#define tracked_of(pointer) OUTER(tracked, process, pointer)
+#define core_priv(pointer) OUTER(core_private, core, pointer)
+#define card_priv(pointer) OUTER(card_private, card, pointer)
+#define process_priv(pointer) OUTER(process_private, process, pointer)
 
 static inline const struct core_ops *ops_of(const struct core *core)
 {
-	return engine_of(core)->ops;
+	return core_priv(core)->ops;
 }
 
-static inline bool ladder_is_resetting(const struct card *card)
+static inline bool repair_is_resetting(const struct card *card)
 {
-	return recovery_is_resetting(&card->recovery);
+	return step_is_resetting(&card->repair);
 }
 
 /* core.c */
@@ -265,15 +265,15 @@ bool event_is_news_of(const struct core *core, const struct card *card, const st
 bool card_is_changing_driver(const struct core *core, const struct card *card);
 
 /* policy.c */
-void policy_apply(struct core *core, struct docket *docket, struct card *card,
+void policy_apply(struct core *core, struct open_incident *open, struct card *card,
 		  const struct event *event);
 /* For an event from before the daemon started, which may no longer hold. */
-void policy_apply_past(struct core *core, struct docket *docket, struct card *card,
+void policy_apply_past(struct core *core, struct open_incident *open, struct card *card,
 		       const struct event *event);
 /* Has the card asked soon, unless the event is only a remark or is the answer. */
 void policy_suspect(struct card *card, const struct event *event);
 /* Fails the card for a verdict of the core's own. */
-void policy_convict(struct core *core, struct card *card, const struct event *verdict);
+void incident_fail_card(struct core *core, struct card *card, const struct event *verdict);
 void policy_tick(struct core *core, struct card *card);
 
 /* stalls.c */
@@ -282,17 +282,18 @@ void stall_recall_driver(struct core *core, struct event *event);
 int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
 		int count);
 bool stall_is_proof(const struct card *card, const struct event *event);
-/* Notes that a CPU is still stuck, or runs again. docket has the event, or is NULL. */
-void stall_follow(struct core *core, struct docket *docket, const struct event *event);
-void stalls_tick(const struct core *core, struct docket *docket);
+/* Notes that a CPU is still stuck, or runs again. open has the event, or is NULL. */
+void stall_follow(struct core *core, struct open_incident *open, const struct event *event);
+void stalls_tick(const struct core *core, struct open_incident *open);
 
 /* reconcile.c */
 void reconcile(struct core *core, struct card *card);
 /* Why nothing may be done to the card, or with NULL to any; or NULL. */
-const char *hands_off(const struct core *core, const struct card *card);
-/* The open incident of the card's failure, else a new one: hushed, if the failure has been told. */
-struct docket *failure_docket(struct core *core, const struct card *card, const struct event *event,
-			      bool told);
+const char *why_no_action(const struct core *core, const struct card *card);
+/* The open incident of the card's failure, else a new one: suppressed, if the failure has been
+ * told. */
+struct open_incident *failure_incident(struct core *core, const struct card *card,
+				       const struct event *event, bool told);
 
 /* fence.c */
 void fence_order(struct core *core, struct card *card);
@@ -308,7 +309,7 @@ void operator_fence_result(struct card *card, const char *error);
 void operator_tick(struct core *core, struct card *card);
 
 /* health.c */
-void health_begin(struct core *core, struct card *card, enum check_purpose purpose);
+void health_begin(struct core *core, struct card *card, enum health_purpose purpose);
 /* Of a card that is back from a VM, or had a fault while nothing watched. */
 void health_check_if_due(struct core *core, struct card *card);
 bool health_is_at_work(const struct card *card);
@@ -332,85 +333,86 @@ const char *protection(const struct core *core, const struct process *process);
 void contain_process(struct core *core, struct process *process, const struct card *card);
 void contain_holders(struct core *core, struct card *card, unsigned int chips);
 /* card is NULL unless the fault was on just one. */
-void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card);
+void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,
+		     const struct card *card);
 void contain_cancel(struct core *core, struct card *card);
 /* STAGE_NONE when no action of the incident is under way or to come. */
-enum stage contain_stage(const struct core *core, const struct incident *incident);
+enum signal_stage contain_stage(const struct core *core, const struct incident *incident);
 void contain_tick(struct core *core);
 
-/* ladder.c, reset.c, budget.c, reboot.c */
+/* repair.c, reset.c, budget.c, reboot.c */
 /* The card's holders are about to be ended. */
-void ladder_begin(struct core *core, struct card *card);
-void ladder_cleared(struct core *core, struct card *card);
-void ladder_retire(struct card *card, const char *why);
+void repair_begin(struct core *core, struct card *card);
+void repair_cleared(struct core *core, struct card *card);
+void repair_give_up(struct card *card, const char *why);
 /* Someone else may be resetting the card. */
-void ladder_notice_reset(struct core *core, struct card *card);
+void repair_notice_reset(struct core *core, struct card *card);
 /* thorough comes twice a second, as do the other two. */
-void ladder_tick(struct core *core, struct card *card, bool thorough);
+void repair_tick(struct core *core, struct card *card, bool thorough);
 void budget_tick(struct core *core);
 void reboot_tick(struct core *core);
 
-/* relief.c */
-void relief_resume(struct core *core, struct process *process);
-void relief_tick(struct core *core, struct card *card);
+/* heat_pause.c */
+void heat_pause_resume(struct core *core, struct process *process);
+void heat_pause_tick(struct core *core, struct card *card);
 
-/* workloads.c */
-void survivors_find(struct core *core, struct docket *docket, const struct card *card);
-void newcomers_note_ended(struct card *card, const struct process *process);
-void newcomers_tick(struct core *core, struct card *card);
+/* late_jobs.c */
+void survivors_find(struct core *core, struct open_incident *open, const struct card *card);
+void late_jobs_note_ended(struct card *card, const struct process *process);
+void late_jobs_tick(struct core *core, struct card *card);
 
 /* floods.c */
 /* Counts one more within the quiet period, and returns how many that makes. */
-int tally_note(const struct core *core, struct tally *tally);
+int burst_count_add(const struct core *core, struct burst_count *bursts);
 void flood_note_opening(struct core *core, struct incident *incident);
 /* Whether the incident is to stay open for more. Makes it news when a summary is due. */
-bool flood_goes_on(const struct core *core, struct docket *docket);
+bool flood_goes_on(const struct core *core, struct open_incident *open);
 
-/* dockets.c */
-/* Journals an action, and puts it in the place of the last like it. docket may be NULL. */
-void docket_record(const struct core *core, struct docket *docket, struct action action,
-		   const char *detail);
-struct docket *docket_take(struct core *core, const struct event *event, const bdf_t *cards,
-			   int card_count);
-struct docket *docket_by_id(const struct core *core, uint64_t id);
+/* alerting.c */
+/* Journals an action, and puts it in the place of the last like it. open may be NULL. */
+void incident_record(const struct core *core, struct open_incident *open, struct action action,
+		     const char *detail);
+struct open_incident *incident_take(struct core *core, const struct event *event,
+				    const bdf_t *cards, int card_count);
+struct open_incident *incident_by_id(const struct core *core, uint64_t id);
 /* Goes through the open incidents of a card, or with NULL all. Start with after = NULL. */
-struct docket *docket_next(const struct core *core, const struct card *card,
-			   const struct docket *after);
+struct open_incident *next_open_incident(const struct core *core, const struct card *card,
+					 const struct open_incident *after);
 /* NOLINTBEGIN(bugprone-macro-parentheses): each is a declarator */
-#define FOR_DOCKETS(each, core, card)                                     \
-	for (struct docket *each = docket_next(core, card, NULL); (each); \
-	     (each) = docket_next(core, card, each))
+#define FOR_EACH_OPEN(each, core, card)                                                 \
+	for (struct open_incident *each = next_open_incident(core, card, NULL); (each); \
+	     (each) = next_open_incident(core, card, each))
 /* NOLINTEND(bugprone-macro-parentheses) */
-void docket_touch(const struct core *core, struct docket *docket);
+void incident_touch(const struct core *core, struct open_incident *open);
 /* It takes no more events, and no longer degrades its cards. */
-void docket_seal(struct docket *docket);
+void incident_seal(struct open_incident *open);
 /* Whether a card of it is down, other than this one, which may be NULL. */
-bool docket_has_another_down(const struct core *core, const struct docket *docket,
-			     const struct card *card);
+bool incident_has_another_down(const struct core *core, const struct open_incident *open,
+			       const struct card *card);
 /* The card's state has changed. */
-void dockets_follow(struct core *core, const struct card *card);
-void docket_hush(struct core *core, struct docket *docket);
-/* Makes it news, also if it was hushed or has been alerted. */
-void docket_unhush(struct core *core, struct docket *docket);
-void docket_all_clear(const struct core *core, struct docket *docket);
+void incidents_follow_card(struct core *core, const struct card *card);
+void incident_suppress(struct core *core, struct open_incident *open);
+/* Makes it news, also if it was suppressed or has been alerted. */
+void incident_unsuppress(struct core *core, struct open_incident *open);
+void incident_all_clear(const struct core *core, struct open_incident *open);
 /* The all-clear, as soon as the vendor no longer calls the card unwell. */
-void docket_end_warning(const struct core *core, struct docket *docket);
-/* Gives an earlier daemon's incident a docket. NULL if there is no room. */
-struct docket *docket_reopen(struct core *core, struct incident *incident,
-			     const struct progress *progress);
+void incident_end_warning(const struct core *core, struct open_incident *open);
+/* Gives an earlier daemon's incident a place among the open ones. NULL if there is no room. */
+struct open_incident *incident_reopen(struct core *core, struct incident *incident,
+				      const struct progress *progress);
 /* Saves those that have changed, for the next daemon. */
-void dockets_keep(struct core *core);
-void dockets_tick(struct core *core);
-void dockets_flush(struct core *core);
+void incidents_save(struct core *core);
+void incidents_tick(struct core *core);
+void incidents_flush(struct core *core);
 
-/* witnesses.c */
+/* context.c */
 /* Copies the card and its holders into the incident, as far as it lacks them. True if any. */
-bool witnesses_gather(const struct core *core, struct incident *incident);
-bool witnesses_add(struct incident *incident, const struct process *process,
-		   const struct holding *holding);
-void witnesses_update(const struct core *core, const struct process *process);
+bool context_gather(const struct core *core, struct incident *incident);
+bool context_add_holder(struct incident *incident, const struct process *process,
+			const struct holding *holding);
+void context_update_holder(const struct core *core, const struct process *process);
 /* Finds an earlier daemon's holders among the processes. True if any has ended meanwhile. */
-bool witnesses_find_again(const struct core *core, struct incident *incident);
+bool context_find_holders(const struct core *core, struct incident *incident);
 
 /* processes.c */
 bool scan_is_fresh(const struct core *core, enum aw_vendor vendor);

@@ -21,23 +21,23 @@ void process_free(struct process *process)
 }
 
 /* A pid that has stayed listed since its process ended is a stuck teardown, not a newcomer. */
-static struct tracked *track(struct core *core, enum aw_vendor vendor, pid_t pid)
+static struct process_private *track(struct core *core, enum aw_vendor vendor, pid_t pid)
 {
-	struct tracked *tracked;
+	struct process_private *priv;
 	int count = 0;
 
 	for (struct process *process = core->processes; process; process = process->next, count++)
 		if (process->pid == pid && process->vendor == vendor &&
 		    (process->listed || !process->exited))
-			return tracked_of(process);
-	tracked = count < PROCESSES_MAX && pid > 0 ? calloc(1, sizeof(*tracked)) : NULL;
-	if (!tracked)
+			return process_priv(process);
+	priv = count < PROCESSES_MAX && pid > 0 ? calloc(1, sizeof(*priv)) : NULL;
+	if (!priv)
 		return NULL;
-	tracked->process = (struct process){ ++engine_of(core)->serials, pid, vendor,
-					     .next = core->processes };
-	tracked->first_ms = core->now_ms;
-	core->processes = &tracked->process;
-	return tracked;
+	priv->process = (struct process){ ++core_priv(core)->serials, pid, vendor,
+					  .next = core->processes };
+	priv->first_ms = core->now_ms;
+	core->processes = &priv->process;
+	return priv;
 }
 
 static struct holding *add_holding(struct process *process, bdf_t device, int chip)
@@ -56,7 +56,7 @@ static void set_bytes(const struct core *core, struct holding *holding, uint64_t
 {
 	holding->bytes = bytes;
 	holding->time_ms = core->now_ms;
-	holding->scan = engine_of(core)->scans;
+	holding->scan = core_priv(core)->scans;
 	if (bytes == 0)
 		return;
 	holding->peak = MAX(holding->peak, bytes);
@@ -69,26 +69,25 @@ static void set_bytes(const struct core *core, struct holding *holding, uint64_t
 static bool take_listing(struct core *core, const struct scan *scan, const struct listing *listing)
 {
 	const struct card *card = core_card(core, listing->device);
-	struct tracked *tracked = track(core, scan->vendor, listing->pid);
+	struct process_private *priv = track(core, scan->vendor, listing->pid);
 	struct holding *holding;
 
-	if (!tracked)
+	if (!priv)
 		return listing->pid <= 0;
-	if (tracked->scan != engine_of(core)->scans) {
-		tracked->process.unattributed = false;
+	if (priv->scan != core_priv(core)->scans) {
+		priv->process.unattributed = false;
 		/* It was pinned before this scan began, and the driver lists it still. */
-		if (tracked->scan && tracked->first_ms <= scan->started_ms &&
-		    !tracked->process.exited)
-			tracked->process.confirmed = true;
+		if (priv->scan && priv->first_ms <= scan->started_ms && !priv->process.exited)
+			priv->process.confirmed = true;
 	}
-	tracked->scan = engine_of(core)->scans;
-	tracked->listed_ms = core->now_ms;
-	tracked->process.listed = true;
-	tracked->process.unattributed = tracked->process.unattributed || listing->unattributed;
+	priv->scan = core_priv(core)->scans;
+	priv->listed_ms = core->now_ms;
+	priv->process.listed = true;
+	priv->process.unattributed = priv->process.unattributed || listing->unattributed;
 	if (!card || listing->chip < 0 || listing->chip >= card->place.chip_count)
 		return true;
-	holding = process_holding(&tracked->process, listing->device, listing->chip)
-			  ?: add_holding(&tracked->process, listing->device, listing->chip);
+	holding = process_holding(&priv->process, listing->device, listing->chip)
+			  ?: add_holding(&priv->process, listing->device, listing->chip);
 	if (holding)
 		set_bytes(core, holding, listing->bytes);
 	return holding;
@@ -97,14 +96,14 @@ static bool take_listing(struct core *core, const struct scan *scan, const struc
 /* A card's files go with the card, and that frees nothing. */
 static void release_unlisted(const struct core *core, struct process *process)
 {
-	process->listed = tracked_of(process)->scan == engine_of(core)->scans;
+	process->listed = process_priv(process)->scan == core_priv(core)->scans;
 	if (process->listed && process->unattributed && !process->exited)
 		return;
 	for (int i = 0; i < process->holding_count; i++) {
 		struct holding *holding = &process->holdings[i];
 		const struct card *card = core_card(core, holding->device);
 
-		if (holding->scan != engine_of(core)->scans &&
+		if (holding->scan != core_priv(core)->scans &&
 		    (process->exited || (card->present && !card_state(card)->away_until_ms) ||
 		     card->state < AW_STATE_RECOVERING))
 			set_bytes(core, holding, 0);
@@ -115,12 +114,12 @@ void core_scan(struct core *core, const struct scan *scan)
 {
 	bool complete = scan->complete;
 
-	engine_of(core)->scans++;
+	core_priv(core)->scans++;
 	for (size_t i = 0; i < scan->count; i++)
 		complete = take_listing(core, scan, &scan->listings[i]) && complete;
 	if (!complete)
 		return;
-	engine_of(core)->scanned_ms[scan->vendor] = scan->started_ms;
+	core_priv(core)->scanned_ms[scan->vendor] = scan->started_ms;
 	for (struct process *process = core->processes; process; process = process->next)
 		if (process->vendor == scan->vendor)
 			release_unlisted(core, process);
@@ -128,7 +127,7 @@ void core_scan(struct core *core, const struct scan *scan)
 
 bool scan_is_fresh(const struct core *core, enum aw_vendor vendor)
 {
-	return core->now_ms - engine_of(core)->scanned_ms[vendor] <=
+	return core->now_ms - core_priv(core)->scanned_ms[vendor] <=
 	       3 * core->config.sample_ms + core->config.helper_deadline_ms;
 }
 
@@ -145,26 +144,26 @@ void core_process_identified(struct core *core, struct process *process,
 			     const struct identity *identity)
 {
 	process->identity = *identity;
-	witnesses_update(core, process);
+	context_update_holder(core, process);
 }
 
 void core_process_exited(struct core *core, struct process *process)
 {
 	process->exited = true;
 	process->exit_ms = core->now_ms;
-	witnesses_update(core, process);
+	context_update_holder(core, process);
 }
 
 void processes_tick(struct core *core)
 {
 	for (struct process **link = &core->processes; *link;) {
 		struct process *process = *link;
-		const struct tracked *tracked = tracked_of(process);
+		const struct process_private *priv = process_priv(process);
 		bool absent = !process->listed || process->exited;
 
-		if (!absent || core->now_ms - tracked->listed_ms < REMEMBER_MS ||
+		if (!absent || core->now_ms - priv->listed_ms < REMEMBER_MS ||
 		    (process->paused && !process->exited) ||
-		    (tracked->stage != STAGE_NONE && tracked->stage != STAGE_DONE)) {
+		    (priv->stage != STAGE_NONE && priv->stage != STAGE_DONE)) {
 			link = &process->next;
 			continue;
 		}

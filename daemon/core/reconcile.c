@@ -6,7 +6,7 @@
  */
 #include "core/repair/repair.h"
 
-const char *hands_off(const struct core *core, const struct card *card)
+const char *why_no_action(const struct core *core, const struct card *card)
 {
 	if (core->maintenance)
 		return "maintenance";
@@ -15,18 +15,19 @@ const char *hands_off(const struct core *core, const struct card *card)
 	return card && card_is_assigned(card) ? "the card belongs to a VM" : NULL;
 }
 
-struct docket *failure_docket(struct core *core, const struct card *card, const struct event *event,
-			      bool told)
+struct open_incident *failure_incident(struct core *core, const struct card *card,
+				       const struct event *event, bool told)
 {
-	struct docket *docket;
+	struct open_incident *open;
 
-	FOR_DOCKETS(open, core, card)
-		if (!open->incident->sealed && incident_first(open->incident, event_is_grave))
-			return open;
-	docket = docket_take(core, event, &card->place.device, 1);
-	if (docket && told)
-		docket_hush(core, docket);
-	return docket;
+	FOR_EACH_OPEN(each, core, card)
+		if (!each->incident->sealed &&
+		    incident_first(each->incident, event_is_card_failure))
+			return each;
+	open = incident_take(core, event, &card->place.device, 1);
+	if (open && told)
+		incident_suppress(core, open);
+	return open;
 }
 
 /* The failure is an earlier daemon's, or its incident has had to make room for others. */
@@ -36,24 +37,25 @@ static void reopen_failure(struct core *core, struct card *card)
 	struct event event = own_event(
 		core, card, state->latch == AW_STATE_FAILED ? EVENT_CARD_FAILED : EVENT_CARD_LOST,
 		"carried");
-	struct docket *docket;
+	struct open_incident *open;
 
 	event.past = true;
 	STR_SET(event.meaning, card->reason);
-	docket = failure_docket(core, card, &event, state->alerted);
-	if (docket && !state->alerted)
-		docket_unhush(core, docket);
-	card_set_failure(card, docket);
+	open = failure_incident(core, card, &event, state->alerted);
+	if (open && !state->alerted)
+		incident_unsuppress(core, open);
+	card_set_failure(card, open);
 }
 
 static void record_fence(struct core *core, const struct card *card, enum action_result result,
 			 const char *detail)
 {
-	struct docket *docket = docket_by_id(core, card_state(card)->failure);
+	struct open_incident *open = incident_by_id(core, card_state(card)->failure);
 
 	if (card_is_latched(card) && !card->fenced)
-		docket_record(core, docket,
-			      (struct action){ ACTION_FENCE, result, card->place.device }, detail);
+		incident_record(core, open,
+				(struct action){ ACTION_FENCE, result, card->place.device },
+				detail);
 	else if (card_is_latched(card))
 		fence_record(core, card, "");
 }
@@ -63,14 +65,14 @@ static bool is_due_for_review(const struct core *core, const struct card *card)
 {
 	const struct card_state *state = card_state(card);
 
-	return (state->withheld && !hands_off(core, card)) ||
+	return (state->withheld && !why_no_action(core, card)) ||
 	       (state->spared && !core->maintenance && !card_is_assigned(card));
 }
 
 static void contain(struct core *core, struct card *card)
 {
 	const struct card_state *state = card_state(card);
-	const char *why_not = hands_off(core, card);
+	const char *why_not = why_no_action(core, card);
 	unsigned int done = state->contained | (why_not ? state->observed : 0);
 	unsigned int chips = card_down_chips(card) & ~done;
 
@@ -90,13 +92,13 @@ static void reconcile_failure(struct core *core, struct card *card)
 	bool review = is_due_for_review(core, card);
 	bool uncontained = card_down_chips(card) & ~state->contained;
 
-	if ((!state->failure || review) && !docket_by_id(core, state->failure))
+	if ((!state->failure || review) && !incident_by_id(core, state->failure))
 		reopen_failure(core, card);
-	if (ladder_is_resetting(card) || health_is_at_work(card))
+	if (repair_is_resetting(card) || health_is_at_work(card))
 		return;
 	if (review && card_may_clear_itself(card) && !state->unwell) {
 		if (!card_is_changing_driver(core, card))
-			health_begin(core, card, CHECK_DROPOUT);
+			health_begin(core, card, PURPOSE_DROPOUT);
 		return;
 	}
 	if (review)
@@ -117,7 +119,7 @@ void reconcile(struct core *core, struct card *card)
 	else if (state->back_from_vm || state->past_fault)
 		health_check_if_due(core, card);
 	if (state->fence_wanted && !state->fence_ordered && !card_is_assigned(card) &&
-	    !ladder_is_resetting(card) && !health_needs_dma(card))
+	    !repair_is_resetting(card) && !health_needs_dma(card))
 		fence_order(core, card);
 	card_forget_reach(card);
 }

@@ -8,10 +8,10 @@ void core_adopt(struct core *core, struct card *card, const struct event *latch,
 	enum aw_state known = card_state(card)->latch;
 
 	if (latch && known < (latch->effect == EFFECT_LOST ? AW_STATE_LOST : AW_STATE_FAILED))
-		card_adopt(core, card, failure_docket(core, card, latch, false), latch);
+		card_adopt(core, card, failure_incident(core, card, latch, false), latch);
 	/* The module may not yet have lifted a fence that is in the way of a reset or a check. */
 	if (fence != FENCE_NONE && !card->fenced && !card_is_assigned(card) &&
-	    !ladder_is_resetting(card) && !health_needs_dma(card)) {
+	    !repair_is_resetting(card) && !health_needs_dma(card)) {
 		if (!card_is_latched(card) && !card_state(card)->fence_wanted)
 			operator_take_fence(core, card, "");
 		fence_take_result(core, card, (struct fence_result){ fence });
@@ -19,24 +19,25 @@ void core_adopt(struct core *core, struct card *card, const struct event *latch,
 	settle(core);
 }
 
-bool core_card_to_carry(const struct card *card, struct carried *ret)
+bool core_card_save(const struct card *card, struct saved_card *ret)
 {
-	const struct watched *watched = watched_of(card);
-	const struct ladder *ladder = &watched->ladder;
+	const struct card_private *priv = card_priv(card);
+	const struct repair_private *repair = &priv->repair;
 
-	*ret = (struct carried){ .step = card->recovery.step,
-				 .due_ms = ladder->due_ms,
-				 .attempt = ladder->attempt,
-				 .tried = ladder->tried,
-				 .retired = ladder->retired,
-				 .pardoned = ladder->pardoned,
-				 .finding = ladder->finding,
-				 .told = ladder->told };
+	*ret = (struct saved_card){ .step = card->repair.step,
+				    .due_ms = repair->due_ms,
+				    .attempt = repair->attempt,
+				    .tried = repair->tried,
+				    .beyond_repair = repair->beyond_repair,
+				    .budget_cleared = repair->budget_cleared,
+				    .finding = repair->finding,
+				    .told = repair->told };
 	card_save(card, ret);
-	STR_SET(ret->finding_why, ladder->finding_why);
+	STR_SET(ret->finding_why, repair->finding_why);
 	str_clean(ret->finding_why);
-	memcpy(ret->newcomers, watched->newcomers.told, sizeof(ret->newcomers));
-	return card_is_down(card) || ret->fence_wanted || ret->step >= STEP_RESET || ret->pardoned;
+	memcpy(ret->late_jobs, priv->late_jobs.told, sizeof(ret->late_jobs));
+	return card_is_down(card) || ret->fence_wanted || ret->step >= STEP_RESET ||
+	       ret->budget_cleared;
 }
 
 /* Reconciling starts again whatever was under way. */
@@ -64,28 +65,28 @@ static void drop_unknown_cards(struct core *core, struct incident *incident)
 
 void core_reopen(struct core *core, struct incident *incident, const struct progress *progress)
 {
-	struct docket *docket;
+	struct open_incident *open;
 	char reason[sizeof(incident->card->reason)];
 
 	core_recall(core, incident->id, NULL);
 	drop_pending_actions(incident);
 	drop_unknown_cards(core, incident);
-	docket = docket_reopen(core, incident, progress);
-	if (!docket) {
+	open = incident_reopen(core, incident, progress);
+	if (!open) {
 		ops_of(core)->close(incident);
 		incident_free(incident);
 		return;
 	}
 	event_phrase(&incident->events[0], reason, sizeof(reason));
-	for (int i = 0; i < incident->card_count && docket->degrades_until_ms; i++) {
+	for (int i = 0; i < incident->card_count && open->degrades_until_ms; i++) {
 		struct card *card = core_card(core, incident->cards[i]);
 
-		card_degrade(core, card, docket, docket->degrades_until_ms, reason);
-		if (docket->degrades_until_ms == NEVER_MS &&
+		card_degrade(core, card, open, open->degrades_until_ms, reason);
+		if (open->degrades_until_ms == NEVER_MS &&
 		    incident_first(incident, event_was_missed))
 			card_doubt_past(card);
 	}
-	if (docket->standing && incident->card_count > 0)
+	if (open->awaits_all_clear && incident->card_count > 0)
 		warning_stands(core_card(core, incident->cards[0]), incident);
 }
 
@@ -99,50 +100,50 @@ static enum step step_after_restart(const struct card *card, enum step step)
 
 static void resume_probation(struct core *core, struct card *card)
 {
-	struct docket *docket;
+	struct open_incident *open;
 
-	FOR_DOCKETS(open, core, card)
-		if (open->incident->kind == EVENT_RECOVERY && open->standing)
+	FOR_EACH_OPEN(each, core, card)
+		if (each->incident->kind == EVENT_REPAIR && each->awaits_all_clear)
 			return;
-	docket = recovery_tell(core, card, TIDING_RESET_DONE, "it passed its health check");
-	if (docket)
-		docket_hush(core, docket);
+	open = repair_report(core, card, REPAIR_RESET_DONE, "it passed its health check");
+	if (open)
+		incident_suppress(core, open);
 }
 
-void core_card_carry(struct core *core, struct card *card, const struct carried *carried)
+void core_card_restore(struct core *core, struct card *card, const struct saved_card *saved)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	card_restore(core, card, carried);
-	/* The disk may not have taken the pardon. A fence made since is stored anew. */
-	if (carried->pardoned)
-		budget_pardon(core, card);
-	ladder->pardoned = carried->pardoned;
-	ladder->attempt = carried->attempt;
-	ladder->tried = carried->tried;
-	ladder->retired = carried->retired;
-	ladder->finding = carried->finding;
-	ladder->told = carried->told;
-	ladder->failure = card->incident;
+	card_restore(core, card, saved);
+	/* The disk may not have stored that clear. A fence made since is stored anew. */
+	if (saved->budget_cleared)
+		budget_clear(core, card);
+	repair->budget_cleared = saved->budget_cleared;
+	repair->attempt = saved->attempt;
+	repair->tried = saved->tried;
+	repair->beyond_repair = saved->beyond_repair;
+	repair->finding = saved->finding;
+	repair->told = saved->told;
+	repair->failure = card->incident;
 	/* The policy waits as after a failure, so that the holders are listed by then. */
-	ladder->failed_ms = core->now_ms;
-	STR_SET(ladder->finding_why, carried->finding_why);
-	if (carried->step == STEP_PROBATION || (carried->step == STEP_NONE && !card_is_down(card)))
-		ladder_forget_failure(ladder);
-	memcpy(watched_of(card)->newcomers.told, carried->newcomers, sizeof(carried->newcomers));
-	ladder_enter(core, card, step_after_restart(card, carried->step), 0);
-	if (ladder_is_resetting(card))
-		ladder->due_ms = MAX(carried->due_ms, core->now_ms + core->config.check_ms);
-	if (carried->step == STEP_PROBATION) {
-		ladder->due_ms = carried->due_ms;
+	repair->failed_ms = core->now_ms;
+	STR_SET(repair->finding_why, saved->finding_why);
+	if (saved->step == STEP_PROBATION || (saved->step == STEP_NONE && !card_is_down(card)))
+		repair_forget_failure(repair);
+	memcpy(card_priv(card)->late_jobs.told, saved->late_jobs, sizeof(saved->late_jobs));
+	repair_enter(core, card, step_after_restart(card, saved->step), 0);
+	if (repair_is_resetting(card))
+		repair->due_ms = MAX(saved->due_ms, core->now_ms + core->config.check_ms);
+	if (saved->step == STEP_PROBATION) {
+		repair->due_ms = saved->due_ms;
 		resume_probation(core, card);
 	}
 	settle(core);
 }
 
-void core_recall(struct core *core, uint64_t id, const struct precedent *precedent)
+void core_recall(struct core *core, uint64_t id, const struct recent_fault *recent_fault)
 {
 	core->next_id = MAX(core->next_id, id + 1);
-	if (precedent)
-		precedents_add(&core->precedents, precedent);
+	if (recent_fault)
+		recent_faults_add(&core->recent_faults, recent_fault);
 }

@@ -13,7 +13,7 @@
 /* So that the answer fits in one message. */
 #define RESULTS_MAX (HOOKS_MAX + 8)
 
-static ticket_t asker;
+static client_id_t asker;
 static uint64_t drill_id;
 static json_t *notes;
 static int64_t give_up_ms;
@@ -98,7 +98,7 @@ static void describe(struct incident *incident, const struct card *card)
 	notes_add(&incident->verdict, NOTE_ADVICE, "There is nothing to do.");
 }
 
-static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *none)
+static void serve(client_id_t client_id, const json_t *message, UNUSED struct card *none)
 {
 	struct core *core = service_core();
 	const json_t *severity = json_object_get(message, "severity");
@@ -108,19 +108,20 @@ static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *no
 	struct incident *incident;
 
 	if ((device[0] && !card) || level < 0 || level > PRIORITY_INFO - PRIORITY_CRITICAL) {
-		control_answer(ticket, false, "The daemon knows no such card or severity.", NULL);
+		control_answer(client_id, false, "The daemon knows no such card or severity.",
+			       NULL);
 		return;
 	}
 	incident = incident_new();
 	if (!incident) {
-		control_answer(ticket, false, "The daemon is out of memory.", NULL);
+		control_answer(client_id, false, "The daemon is out of memory.", NULL);
 		return;
 	}
 	if (asker)
 		answer("A newer drill has taken its place.");
 	describe(incident, card);
 	incident->priority = (enum priority)(PRIORITY_CRITICAL + level);
-	asker = ticket;
+	asker = client_id;
 	drill_id = core->next_id;
 	notes = json_array();
 	some_failed = false;

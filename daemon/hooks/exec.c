@@ -37,12 +37,11 @@ static volatile sig_atomic_t running_group;
 
 static int is_hook_name(const struct dirent *entry)
 {
-	static const char *const leftovers[] = { ".*",	   "*~",       "#*#",
-						 "*.bak",  "*.orig",   "*.swp",
-						 "*.rpm*", "*.dpkg-*", "*.disabled" };
+	static const char *const steps[] = { ".*",    "*~",	"#*#",	    "*.bak",	 "*.orig",
+					     "*.swp", "*.rpm*", "*.dpkg-*", "*.disabled" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(leftovers); i++)
-		if (fnmatch(leftovers[i], entry->d_name, 0) == 0)
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		if (fnmatch(steps[i], entry->d_name, 0) == 0)
 			return false;
 	return true;
 }
@@ -201,7 +200,8 @@ static struct hook_outcome outcome_of(struct run *run, const struct hook_job *jo
 	siginfo_t end;
 
 	if (!attend(run, job->timeout_ms, &end)) {
-		STR_ADD(outcome.detail, "timed out after %s", duration_word(job->timeout_ms).text);
+		STR_ADD(outcome.detail, "timed out after %s",
+			format_duration(job->timeout_ms).text);
 		(void)kill(-run->pid, SIGTERM);
 		(void)attend(run, GRACE_MS, &end);
 	} else if (read(run->report, report, sizeof(report) - 1) > 0) {

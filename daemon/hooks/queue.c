@@ -28,7 +28,7 @@ struct entry_found {
 struct hook_spool hook_queue;
 
 static struct helper *lister;
-static struct outbox *disk;
+static struct write_queue *disk;
 static struct timer soon;
 static bool disk_has_alerts;
 static int list_error;
@@ -49,7 +49,8 @@ static void save(bool to_disk)
 		return;
 	if (file_replace(PATH(HOOK_SPOOL_RUN), text, strlen(text), 0600, false) < 0)
 		(void)unlink(PATH(HOOK_SPOOL_RUN));
-	if (to_disk && (text[0] || disk_has_alerts) && outbox_post(disk, text, strlen(text)) == 0)
+	if (to_disk && (text[0] || disk_has_alerts) &&
+	    write_queue_post(disk, text, strlen(text)) == 0)
 		disk_has_alerts = text[0];
 }
 
@@ -58,7 +59,7 @@ void hook_queue_changed(void)
 	for (struct spooled *alert = hook_queue.first, *next; alert; alert = next) {
 		next = alert->next;
 		if (!service_core()->config.hooks_folder[0] ||
-		    (alert->addressed && alert->debt_count == 0))
+		    (alert->addressed && alert->pending_count == 0))
 			hook_spool_remove(&hook_queue, alert);
 	}
 	save(true);
@@ -69,8 +70,8 @@ bool hook_queue_awaits_first_run(uint64_t incident)
 	for (const struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
 		if (alert->incident == incident && !alert->addressed)
 			return true;
-		for (int i = 0; alert->incident == incident && i < alert->debt_count; i++)
-			if (alert->debts[i].tries == 0)
+		for (int i = 0; alert->incident == incident && i < alert->pending_count; i++)
+			if (alert->pending_runs[i].tries == 0)
 				return true;
 	}
 	return false;
@@ -109,13 +110,13 @@ static void take_entry(UNUSED void *data, const void *message, UNUSED size_t siz
 	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
 		const char *problem = NULL;
 
-		if (!is_being_addressed(alert) || debt_find(alert, found->name))
+		if (!is_being_addressed(alert) || pending_run_find(alert, found->name))
 			continue;
 		if (!found->executable)
 			drill_note(alert->incident, shown, "skipped", "it is not executable");
 		else if (!str_equal(shown, found->name))
 			problem = "its name is not plain UTF-8";
-		else if (!debt_add(alert, found->name))
+		else if (!pending_run_add(alert, found->name))
 			problem = "only the first 16 hooks are run";
 		if (!problem)
 			continue;
@@ -165,14 +166,14 @@ bool hook_queue_wants(const struct incident *incident)
 
 	return config->hooks_folder[0] &&
 	       (incident->kind == EVENT_DRILL ||
-		(int)incident->gravest_alert <= PRIORITY_CRITICAL + config->hooks_severity);
+		(int)incident->worst_alert <= PRIORITY_CRITICAL + config->hooks_severity);
 }
 
 bool hook_queue_has_secured(uint64_t incident)
 {
 	for (const struct spooled *alert = hook_queue.first; alert; alert = alert->next)
 		if (alert->incident == incident)
-			return alert->addressed && outbox_is_empty(disk);
+			return alert->addressed && write_queue_is_empty(disk);
 	return true;
 }
 
@@ -224,7 +225,7 @@ static int start(void)
 
 	lister = helper_new(&ops, NULL);
 	/* With no room, it keeps only the newest copy. */
-	disk = outbox_new("hook-spool", write_disk, 0);
+	disk = write_queue_new("hook-spool", write_disk, 0);
 	if (!lister || !disk)
 		return -ENOMEM;
 	load();
@@ -259,7 +260,7 @@ static void stop(void)
 	hook_runs_stop();
 	if (hook_queue.first)
 		save(true);
-	outbox_flush(disk, FLUSH_MS);
+	write_queue_flush(disk, FLUSH_MS);
 }
 
 const struct part hook_queue_part = {

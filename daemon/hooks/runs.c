@@ -21,14 +21,14 @@
 /* A hook's output may hold its secret, so it goes neither to the journal nor into the status. */
 #define ERRORS_PATH RUN_FOLDER "/hook-errors"
 
-struct order {
+struct hook_request {
 	struct path path;
 	int64_t timeout_ms;
 	struct delivery delivery;
 	char alert[];
 };
 
-static struct lane {
+static struct hook_runner {
 	char hook[HOOK_NAME_MAX]; /* or, while it is free, the last that had it */
 	bool taken;
 	struct helper *helper;
@@ -40,7 +40,7 @@ static struct lane {
 	int64_t pause_ms, retry_ms;
 	bool second_turn; /* is due, or under way */
 	struct hook_outcome trouble;
-} lanes[HOOKS_MAX];
+} runners[HOOKS_MAX];
 
 static bool stopping;
 
@@ -51,7 +51,7 @@ static void send_outcome(const struct hook_outcome *outcome)
 
 static int serve(const void *request, UNUSED size_t size)
 {
-	const struct order *order = request;
+	const struct hook_request *order = request;
 	AUTO_JSON json_t *alert = json_loads(order->alert, 0, NULL);
 	AUTO_FREE char *text = NULL;
 	AUTO_FREE char *line = NULL;
@@ -71,127 +71,129 @@ static void write_errors(void)
 {
 	char text[HOOKS_MAX * (HOOK_NAME_MAX + sizeof(struct hook_outcome))] = "";
 
-	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
-		if (lane->trouble.detail[0])
-			STR_ADD(text, "%s: %s: %s\n", lane->hook, lane->trouble.detail,
-				lane->trouble.output);
+	for (const struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++)
+		if (runner->trouble.detail[0])
+			STR_ADD(text, "%s: %s: %s\n", runner->hook, runner->trouble.detail,
+				runner->trouble.output);
 	(void)file_replace(PATH(ERRORS_PATH), text, strlen(text), 0600, false);
 }
 
-static void note_failure(struct lane *lane, struct debt *debt, const struct hook_outcome *outcome)
+static void note_failure(struct hook_runner *runner, struct pending_run *pending,
+			 const struct hook_outcome *outcome)
 {
-	bool had_second_turn = lane->second_turn;
+	bool had_second_turn = runner->second_turn;
 
 	/* A hook that names its own pause has refused the moment, and not the alert. */
 	if (outcome->retry_after_ms)
-		lane->pause_ms = 0;
+		runner->pause_ms = 0;
 	else if (!had_second_turn)
-		lane->pause_ms = MIN(MAX(2 * lane->pause_ms, PAUSE_FIRST_MS), PAUSE_LONGEST_MS);
-	lane->retry_ms = lane->ended_ms + lane->pause_ms;
-	lane->hold_ms = lane->ended_ms + outcome->retry_after_ms;
-	lane->second_turn = !had_second_turn && debt && debt->tries > 0 && !outcome->retry_after_ms;
-	lane->failed_serial = lane->serial;
-	lane->trouble = *outcome;
+		runner->pause_ms = MIN(MAX(2 * runner->pause_ms, PAUSE_FIRST_MS), PAUSE_LONGEST_MS);
+	runner->retry_ms = runner->ended_ms + runner->pause_ms;
+	runner->hold_ms = runner->ended_ms + outcome->retry_after_ms;
+	runner->second_turn =
+		!had_second_turn && pending && pending->tries > 0 && !outcome->retry_after_ms;
+	runner->failed_serial = runner->serial;
+	runner->trouble = *outcome;
 	write_errors();
-	if (!debt)
+	if (!pending)
 		return;
-	debt->unfinished = 0;
-	if (debt->tries++ == 0)
-		service_log(PRIORITY_WARNING, "Hook %s failed on incident %llu: %s%s", lane->hook,
-			    (unsigned long long)lane->incident, outcome->detail,
+	pending->unfinished = 0;
+	if (pending->tries++ == 0)
+		service_log(PRIORITY_WARNING, "Hook %s failed on incident %llu: %s%s", runner->hook,
+			    (unsigned long long)runner->incident, outcome->detail,
 			    outcome->output[0] ? "; its last line is in " ERRORS_PATH : "");
 }
 
 /* Only root can ask for a drill. */
-static void tell_drill(const struct lane *lane, const struct hook_outcome *outcome)
+static void tell_drill(const struct hook_runner *runner, const struct hook_outcome *outcome)
 {
 	static const char *const results[] = { "done", "failed", "skipped" };
 	char detail[sizeof(outcome->detail)] = "";
 
 	STR_ADD(detail, "%s%s%s", outcome->detail,
 		outcome->detail[0] && outcome->output[0] ? ": " : "", outcome->output);
-	drill_note(lane->incident, lane->hook, results[outcome->result], str_clean(detail));
+	drill_note(runner->incident, runner->hook, results[outcome->result], str_clean(detail));
 }
 
-static void conclude(struct lane *lane, const struct hook_outcome *outcome)
+static void conclude(struct hook_runner *runner, const struct hook_outcome *outcome)
 {
 	struct spooled *alert = hook_queue.first;
-	struct debt *debt;
+	struct pending_run *pending;
 
-	while (alert && alert->serial != lane->serial)
+	while (alert && alert->serial != runner->serial)
 		alert = alert->next;
-	debt = alert ? debt_find(alert, lane->hook) : NULL;
-	if (debt && debt->tries == 0)
-		tell_drill(lane, outcome);
-	if (debt && debt->tries > 0 && outcome->result == HOOK_DONE)
-		service_log(PRIORITY_INFO, "Hook %s took incident %llu at try %d.", lane->hook,
-			    (unsigned long long)lane->incident, debt->tries + 1);
-	lane->ended_ms = clock_monotonic_ms();
+	pending = alert ? pending_run_find(alert, runner->hook) : NULL;
+	if (pending && pending->tries == 0)
+		tell_drill(runner, outcome);
+	if (pending && pending->tries > 0 && outcome->result == HOOK_DONE)
+		service_log(PRIORITY_INFO, "Hook %s took incident %llu at try %d.", runner->hook,
+			    (unsigned long long)runner->incident, pending->tries + 1);
+	runner->ended_ms = clock_monotonic_ms();
 	if (outcome->result == HOOK_FAILED) {
-		note_failure(lane, debt, outcome);
+		note_failure(runner, pending, outcome);
 	} else {
-		lane->pause_ms = 0;
-		lane->second_turn = false;
-		lane->trouble.detail[0] = '\0';
-		if (debt)
-			debt_remove(alert, debt);
+		runner->pause_ms = 0;
+		runner->second_turn = false;
+		runner->trouble.detail[0] = '\0';
+		if (pending)
+			pending_run_remove(alert, pending);
 	}
-	lane->serial = 0;
+	runner->serial = 0;
 	hook_queue_changed();
 	service_status_changed();
 }
 
-static void take_outcome(void *lane, const void *message, size_t size)
+static void take_outcome(void *runner, const void *message, size_t size)
 {
 	if (size == sizeof(struct hook_outcome))
-		conclude(lane, message);
+		conclude(runner, message);
 }
 
 static void finished(void *data, UNUSED int result)
 {
-	struct lane *lane = data;
+	struct hook_runner *runner = data;
 
-	if (lane->serial)
-		conclude(lane,
+	if (runner->serial)
+		conclude(runner,
 			 &(struct hook_outcome){ HOOK_FAILED, "the process that ran it died" });
-	helper_renew(lane->helper);
+	helper_renew(runner->helper);
 	hook_runs_start();
 }
 
-static bool is_idle(const struct lane *lane)
+static bool is_idle(const struct hook_runner *runner)
 {
-	return !lane->helper || helper_is_idle(lane->helper);
+	return !runner->helper || helper_is_idle(runner->helper);
 }
 
-static void run(struct lane *lane, struct spooled *alert, struct debt *debt)
+static void run(struct hook_runner *runner, struct spooled *alert, struct pending_run *pending)
 {
 	static const struct helper_ops ops = { "hook", serve, take_outcome, finished };
 	const struct core *core = service_core();
 	const struct card *card = core_card(core, alert->device);
-	size_t size = sizeof(struct order) + strlen(alert->text) + 1;
-	struct order *order;
+	size_t size = sizeof(struct hook_request) + strlen(alert->text) + 1;
+	struct hook_request *order;
 
-	lane->helper = lane->helper ?: helper_new(&ops, lane);
-	order = lane->helper ? calloc(1, size) : NULL;
+	runner->helper = runner->helper ?: helper_new(&ops, runner);
+	order = runner->helper ? calloc(1, size) : NULL;
 	if (!order)
 		return;
-	order->path = path_of("%s/%s", core->config.hooks_folder, lane->hook);
+	order->path = path_of("%s/%s", core->config.hooks_folder, runner->hook);
 	order->timeout_ms = core->config.hooks_timeout_ms;
 	order->delivery = (struct delivery){
-		debt->tries + debt->unfinished + 1, core->now_ms - alert->since_ms,
-		core->now_ms - MAX(lane->ended_ms, service_started_ms()), alert->left_out
+		pending->tries + pending->unfinished + 1, core->now_ms - alert->since_ms,
+		core->now_ms - MAX(runner->ended_ms, service_started_ms()), alert->left_out
 	};
 	STR_SET(order->delivery.state_now, card ? state_name(card->state) : "");
 	memcpy(order->alert, alert->text, size - sizeof(*order));
-	debt->tried_ms = core->now_ms;
-	debt->unfinished++;
+	pending->tried_ms = core->now_ms;
+	pending->unfinished++;
 	hook_queue_changed();
 	/* No deadline: the helper keeps the timeout, and stays while a killed hook is stuck. */
-	if (helper_call(lane->helper, order, size, 0) == 0) {
-		lane->serial = alert->serial;
-		lane->incident = alert->incident;
+	if (helper_call(runner->helper, order, size, 0) == 0) {
+		runner->serial = alert->serial;
+		runner->incident = alert->incident;
 	} else {
-		debt->unfinished--;
+		pending->unfinished--;
 	}
 	free(order);
 }
@@ -200,89 +202,90 @@ static void run(struct lane *lane, struct spooled *alert, struct debt *debt)
 #define NOT_NOW INT64_MAX
 
 /*
- * The gravest goes first. While the hook fails, only a first try does not wait for the pause. When
- * a retry fails, the alert that has waited longest gets a second turn, so that one which the hook
- * cannot take holds up no other.
+ * The most severe goes first. While the hook fails, only a first try does not wait for the pause.
+ * When a retry fails, the alert that has waited longest gets a second turn, so that one which the
+ * hook cannot take holds up no other.
  */
-static int64_t rank_of(const struct lane *lane, const struct spooled *alert,
-		       const struct debt *debt)
+static int64_t rank_of(const struct hook_runner *runner, const struct spooled *alert,
+		       const struct pending_run *pending)
 {
-	bool pausing = clock_monotonic_ms() < lane->retry_ms,
-	     just_failed = alert->serial == lane->failed_serial;
+	bool pausing = clock_monotonic_ms() < runner->retry_ms,
+	     just_failed = alert->serial == runner->failed_serial;
 
-	if (!lane->pause_ms)
+	if (!runner->pause_ms)
 		return pausing && just_failed ? NOT_NOW : alert->priority;
-	if (debt->tries == 0)
+	if (pending->tries == 0)
 		return alert->priority;
-	if (lane->second_turn)
-		return just_failed ? NOT_NOW : PRIORITY_INFO + 1 + debt->tried_ms;
+	if (runner->second_turn)
+		return just_failed ? NOT_NOW : PRIORITY_INFO + 1 + pending->tried_ms;
 	return pausing ? NOT_NOW : PRIORITY_INFO + alert->priority;
 }
 
-static void advance(struct lane *lane)
+static void advance(struct hook_runner *runner)
 {
 	struct spooled *best = NULL;
 	int64_t best_rank = NOT_NOW;
 	bool owes = false;
 
-	if (clock_monotonic_ms() < lane->hold_ms)
+	if (clock_monotonic_ms() < runner->hold_ms)
 		return;
 	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
-		const struct debt *debt = alert->addressed ? debt_find(alert, lane->hook) : NULL;
-		int64_t rank = debt ? rank_of(lane, alert, debt) : NOT_NOW;
+		const struct pending_run *pending =
+			alert->addressed ? pending_run_find(alert, runner->hook) : NULL;
+		int64_t rank = pending ? rank_of(runner, alert, pending) : NOT_NOW;
 
-		owes = owes || debt;
+		owes = owes || pending;
 		if (rank < best_rank) {
 			best = alert;
 			best_rank = rank;
 		}
 	}
 	if (best) {
-		run(lane, best, debt_find(best, lane->hook));
+		run(runner, best, pending_run_find(best, runner->hook));
 		return;
 	}
-	lane->second_turn = false;
+	runner->second_turn = false;
 	if (owes)
 		return;
-	lane->taken = false;
-	lane->pause_ms = 0;
-	lane->trouble.detail[0] = '\0';
+	runner->taken = false;
+	runner->pause_ms = 0;
+	runner->trouble.detail[0] = '\0';
 }
 
 /* Its own, else the free one that has been idle longest. */
-static struct lane *lane_for(const char *hook)
+static struct hook_runner *runner_for(const char *hook)
 {
-	struct lane *free_lane = NULL;
+	struct hook_runner *free_runner = NULL;
 
-	for (struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++) {
-		if (str_equal(lane->hook, hook))
-			return lane;
-		if (!lane->taken && (!free_lane || lane->ended_ms < free_lane->ended_ms))
-			free_lane = lane;
+	for (struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++) {
+		if (str_equal(runner->hook, hook))
+			return runner;
+		if (!runner->taken && (!free_runner || runner->ended_ms < free_runner->ended_ms))
+			free_runner = runner;
 	}
-	return free_lane;
+	return free_runner;
 }
 
-/* Gives the hook a lane, unless it has been tried for long enough. */
-static bool take_on(const struct spooled *alert, const struct debt *debt)
+/* Gives the hook a runner, unless it has been tried for long enough. */
+static bool take_on(const struct spooled *alert, const struct pending_run *pending)
 {
 	const struct core *core = service_core();
-	struct lane *lane = lane_for(debt->hook);
-	bool running = lane && lane->serial == alert->serial;
+	struct hook_runner *runner = runner_for(pending->hook);
+	bool running = runner && runner->serial == alert->serial;
 
-	if (!running &&
-	    (debt->unfinished >= UNFINISHED_MAX ||
-	     (debt->tries > 0 && core->now_ms - alert->since_ms >= core->config.hooks_retry_ms))) {
-		service_log(PRIORITY_ERROR, "Gave up on hook %s for incident %llu: %s.", debt->hook,
-			    (unsigned long long)alert->incident,
-			    debt->unfinished >= UNFINISHED_MAX
+	if (!running && (pending->unfinished >= UNFINISHED_MAX ||
+			 (pending->tries > 0 &&
+			  core->now_ms - alert->since_ms >= core->config.hooks_retry_ms))) {
+		service_log(PRIORITY_ERROR, "Gave up on hook %s for incident %llu: %s.",
+			    pending->hook, (unsigned long long)alert->incident,
+			    pending->unfinished >= UNFINISHED_MAX
 				    ? "the daemon or the host stopped during each of its last runs"
 				    : "it has failed for as long as retry_for allows");
 		return false;
 	}
-	if (lane && !lane->taken) {
-		STR_SET(lane->hook, debt->hook);
-		lane->taken = true;
+	if (runner && !runner->taken) {
+		STR_SET(runner->hook, pending->hook);
+		runner->taken = true;
 	}
 	return true;
 }
@@ -294,18 +297,18 @@ void hook_runs_start(void)
 	if (stopping)
 		return;
 	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
-		for (int i = alert->debt_count - 1; alert->addressed && i >= 0; i--) {
-			if (take_on(alert, &alert->debts[i]))
+		for (int i = alert->pending_count - 1; alert->addressed && i >= 0; i--) {
+			if (take_on(alert, &alert->pending_runs[i]))
 				continue;
-			debt_remove(alert, &alert->debts[i]);
+			pending_run_remove(alert, &alert->pending_runs[i]);
 			changed = true;
 		}
 	}
 	if (changed)
 		hook_queue_changed();
-	for (struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
-		if (lane->taken && is_idle(lane))
-			advance(lane);
+	for (struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++)
+		if (runner->taken && is_idle(runner))
+			advance(runner);
 }
 
 void hook_runs_stop(void)
@@ -313,8 +316,8 @@ void hook_runs_stop(void)
 	int64_t end_ms = clock_monotonic_ms() + STOP_WAIT_MS;
 
 	stopping = true;
-	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
-		while (lane->serial && clock_monotonic_ms() < end_ms)
+	for (const struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++)
+		while (runner->serial && clock_monotonic_ms() < end_ms)
 			loop_step(MAX(end_ms - clock_monotonic_ms(), 0));
 }
 
@@ -333,11 +336,11 @@ static void add_status(json_t *status)
 		STR_ADD(coverage.reason, "their folder cannot be listed: %s",
 			strerror(-hook_queue_error()));
 
-	for (const struct lane *lane = lanes; lane < lanes + HOOKS_MAX; lane++)
-		if (lane->trouble.detail[0])
+	for (const struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++)
+		if (runner->trouble.detail[0])
 			STR_ADD(coverage.reason, "%s%s fails (%.*s)",
-				coverage.reason[0] ? "; " : "", lane->hook,
-				(int)strcspn(lane->trouble.detail, ":"), lane->trouble.detail);
+				coverage.reason[0] ? "; " : "", runner->hook,
+				(int)strcspn(runner->trouble.detail, ":"), runner->trouble.detail);
 	if (!coverage.reason[0])
 		return;
 	STR_ADD(coverage.reason, "; alerts wait, and accelwardctl drill says more");

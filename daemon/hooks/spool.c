@@ -7,28 +7,28 @@
 
 #define SPOOL_FORMAT 1
 
-struct debt *debt_add(struct spooled *alert, const char *hook)
+struct pending_run *pending_run_add(struct spooled *alert, const char *hook)
 {
-	char *name = alert->debt_count < HOOKS_MAX ? strdup(hook) : NULL;
+	char *name = alert->pending_count < HOOKS_MAX ? strdup(hook) : NULL;
 
 	if (!name)
 		return NULL;
-	alert->debts[alert->debt_count] = (struct debt){ name };
-	return &alert->debts[alert->debt_count++];
+	alert->pending_runs[alert->pending_count] = (struct pending_run){ name };
+	return &alert->pending_runs[alert->pending_count++];
 }
 
-struct debt *debt_find(struct spooled *alert, const char *hook)
+struct pending_run *pending_run_find(struct spooled *alert, const char *hook)
 {
-	for (int i = 0; i < alert->debt_count; i++)
-		if (str_equal(alert->debts[i].hook, hook))
-			return &alert->debts[i];
+	for (int i = 0; i < alert->pending_count; i++)
+		if (str_equal(alert->pending_runs[i].hook, hook))
+			return &alert->pending_runs[i];
 	return NULL;
 }
 
-void debt_remove(struct spooled *alert, struct debt *debt)
+void pending_run_remove(struct spooled *alert, struct pending_run *pending)
 {
-	free(debt->hook);
-	*debt = alert->debts[--alert->debt_count];
+	free(pending->hook);
+	*pending = alert->pending_runs[--alert->pending_count];
 }
 
 static void remove_at(struct spooled **link)
@@ -36,8 +36,8 @@ static void remove_at(struct spooled **link)
 	struct spooled *alert = *link;
 
 	*link = alert->next;
-	for (int i = 0; i < alert->debt_count; i++)
-		free(alert->debts[i].hook);
+	for (int i = 0; i < alert->pending_count; i++)
+		free(alert->pending_runs[i].hook);
 	free(alert);
 }
 
@@ -95,15 +95,15 @@ static void trim(struct hook_spool *spool)
 {
 	for (struct spooled *alert; (alert = excess(spool)); spool->dropped++) {
 		int64_t count = 1 + alert->left_out;
-		struct spooled *gravest;
+		struct spooled *worst;
 
 		hook_spool_remove(spool, alert);
-		gravest = spool->first;
+		worst = spool->first;
 		for (alert = spool->first; alert; alert = alert->next)
-			if (alert->priority <= gravest->priority)
-				gravest = alert;
-		if (gravest)
-			gravest->left_out += count;
+			if (alert->priority <= worst->priority)
+				worst = alert;
+		if (worst)
+			worst->left_out += count;
 	}
 }
 
@@ -116,19 +116,20 @@ void hook_spool_add(struct hook_spool *spool, const struct spooled *head, const 
 /* The alert is text already, and may be large: it is spliced in, not parsed again. */
 static bool write_alert(FILE *out, const struct spooled *alert, int64_t now_ms)
 {
-	json_t *debts = json_array();
-	json_t *head =
-		json_pack("{sisssIsssisIsbso}", "format", SPOOL_FORMAT, "key", alert->key.text,
-			  "incident", (json_int_t)alert->incident, "device",
-			  alert->device == BDF_NONE ? "" : bdf_word(alert->device).text, "priority",
-			  alert->priority, "waited_ms", (json_int_t)(now_ms - alert->since_ms),
-			  "addressed", alert->addressed, "hooks", debts);
+	json_t *pending_runs = json_array();
+	json_t *head = json_pack("{sisssIsssisIsbso}", "format", SPOOL_FORMAT, "key",
+				 alert->key.text, "incident", (json_int_t)alert->incident, "device",
+				 alert->device == BDF_NONE ? "" : format_bdf(alert->device).text,
+				 "priority", alert->priority, "waited_ms",
+				 (json_int_t)(now_ms - alert->since_ms), "addressed",
+				 alert->addressed, "hooks", pending_runs);
 	AUTO_FREE char *text = NULL;
 
-	for (int i = 0; head && i < alert->debt_count; i++)
-		json_array_append_new(debts, json_pack("{sssisi}", "name", alert->debts[i].hook,
-						       "tries", alert->debts[i].tries, "unfinished",
-						       alert->debts[i].unfinished));
+	for (int i = 0; head && i < alert->pending_count; i++)
+		json_array_append_new(pending_runs,
+				      json_pack("{sssisi}", "name", alert->pending_runs[i].hook,
+						"tries", alert->pending_runs[i].tries, "unfinished",
+						alert->pending_runs[i].unfinished));
 	if (alert->left_out > 0)
 		json_object_set_new(head, "left_out", json_integer(alert->left_out));
 	text = json_dumps(head, JSON_STORED);
@@ -152,24 +153,25 @@ char *hook_spool_text(const struct hook_spool *spool, int64_t now_ms)
 	return NULL;
 }
 
-static void read_debts(struct spooled *alert, json_t *debts)
+static void read_pending_runs(struct spooled *alert, json_t *pending_runs)
 {
 	json_t *each;
 	size_t i;
 
-	json_array_foreach(debts, i, each) {
-		struct debt *debt;
+	json_array_foreach(pending_runs, i, each) {
+		struct pending_run *pending;
 		const char *name;
 		int tries, unfinished;
 
 		if (json_unpack(each, "{sssisi}", "name", &name, "tries", &tries, "unfinished",
 				&unfinished) < 0 ||
-		    !name[0] || strchr(name, '/') || debt_find(alert, name))
+		    !name[0] || strchr(name, '/') || pending_run_find(alert, name))
 			continue;
-		debt = debt_add(alert, name);
-		if (debt)
-			*debt = (struct debt){ debt->hook, MAX(MIN(tries, INT16_MAX), 0),
-					       MAX(MIN(unfinished, INT16_MAX), 0) };
+		pending = pending_run_add(alert, name);
+		if (pending)
+			*pending =
+				(struct pending_run){ pending->hook, MAX(MIN(tries, INT16_MAX), 0),
+						      MAX(MIN(unfinished, INT16_MAX), 0) };
 	}
 }
 
@@ -180,11 +182,12 @@ static bool read_alert(struct hook_spool *spool, json_t *line, int64_t now_ms)
 	int format, priority, addressed;
 	json_int_t incident, waited_ms;
 	const char *key, *device;
-	json_t *debts, *body;
+	json_t *pending_runs, *body;
 
 	if (json_unpack(line, "{sisssIsssisIsbsoso}", "format", &format, "key", &key, "incident",
 			&incident, "device", &device, "priority", &priority, "waited_ms",
-			&waited_ms, "addressed", &addressed, "hooks", &debts, "alert", &body) < 0 ||
+			&waited_ms, "addressed", &addressed, "hooks", &pending_runs, "alert",
+			&body) < 0 ||
 	    format != SPOOL_FORMAT || priority < PRIORITY_CRITICAL || priority > PRIORITY_INFO ||
 	    waited_ms < 0 || waited_ms > INT64_MAX / 2 || !json_is_object(body))
 		return false;
@@ -200,7 +203,7 @@ static bool read_alert(struct hook_spool *spool, json_t *line, int64_t now_ms)
 	alert = text ? append(spool, &head, text) : NULL;
 	if (!alert)
 		return false;
-	read_debts(alert, debts);
+	read_pending_runs(alert, pending_runs);
 	trim(spool);
 	return true;
 }

@@ -14,7 +14,7 @@
 #define HOOK_SPOOL_BYTES MIB
 
 /* What one hook has yet to take. */
-struct debt {
+struct pending_run {
 	char *hook;
 	int tries;
 	int unfinished;	  /* runs in a row whose end the daemon did not live to see */
@@ -22,16 +22,16 @@ struct debt {
 };
 
 struct spooled {
-	uint64_t serial; /* not stored */
-	struct word key; /* a newer alert with the same key takes its place */
+	uint64_t serial;   /* not stored */
+	struct strbuf key; /* a newer alert with the same key takes its place */
 	uint64_t incident;
 	bdf_t device;
 	enum priority priority;
 	int64_t since_ms; /* monotonic; a restart carries on from the wait so far */
-	bool addressed;	  /* the folder has been listed, and the debts made */
+	bool addressed;	  /* the folder has been listed, and each hook is down for a run */
 	int64_t left_out; /* alerts that were dropped, which this one tells of */
-	int debt_count;
-	struct debt debts[HOOKS_MAX];
+	int pending_count;
+	struct pending_run pending_runs[HOOKS_MAX];
 	struct spooled *next;
 	char text[]; /* a JSON object */
 };
@@ -42,14 +42,14 @@ struct hook_spool {
 	uint64_t serials, dropped;
 };
 
-/* Past the bounds the oldest of the least grave is dropped, which may be this one. The gravest
+/* Past the bounds the oldest of the least severe is dropped, which may be this one. The most severe
  * counts it. */
 void hook_spool_add(struct hook_spool *spool, const struct spooled *head, const char *text);
 void hook_spool_remove(struct hook_spool *spool, struct spooled *alert);
 
-struct debt *debt_add(struct spooled *alert, const char *hook);
-struct debt *debt_find(struct spooled *alert, const char *hook);
-void debt_remove(struct spooled *alert, struct debt *debt);
+struct pending_run *pending_run_add(struct spooled *alert, const char *hook);
+struct pending_run *pending_run_find(struct spooled *alert, const char *hook);
+void pending_run_remove(struct spooled *alert, struct pending_run *pending);
 
 /* JSON Lines, for the caller to free. */
 char *hook_spool_text(const struct hook_spool *spool, int64_t now_ms);

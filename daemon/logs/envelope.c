@@ -9,7 +9,7 @@
 
 #define VERBOSE_INDENT "    "
 
-bool record_is_field(const char *text, size_t length)
+bool envelope_is_field(const char *text, size_t length)
 {
 	static const char *const starts[] = { "__REALTIME_", "__MONOTONIC_", "_TRANSPORT=",
 					      "_PID=",	     "SYSLOG_",	     "\t\"__REALTIME_" };
@@ -26,9 +26,9 @@ bool record_is_field(const char *text, size_t length)
 	return false;
 }
 
-struct record record_new(void)
+struct envelope envelope_new(void)
 {
-	return (struct record){ .wall_ms = TIME_UNKNOWN, .uptime_ms = TIME_UNKNOWN };
+	return (struct envelope){ .wall_ms = TIME_UNKNOWN, .uptime_ms = TIME_UNKNOWN };
 }
 
 static size_t decode_escape(const char **from, char *to)
@@ -89,7 +89,7 @@ static int64_t microseconds_ms(const char *value)
 	return (int64_t)(strtoull(value, NULL, 10) / 1000 % TIME_MS_MAX);
 }
 
-static void read_field(struct record *record, const char *key, const char *value)
+static void read_field(struct envelope *record, const char *key, const char *value)
 {
 	struct date date;
 
@@ -115,7 +115,7 @@ static void read_field(struct record *record, const char *key, const char *value
 }
 
 /* Reads each "key": value at any depth. */
-static char *read_json(struct record *record, char *at, size_t *ret_length)
+static char *read_json(struct envelope *record, char *at, size_t *ret_length)
 {
 	char *message = NULL;
 
@@ -141,7 +141,7 @@ static char *read_json(struct record *record, char *at, size_t *ret_length)
 }
 
 /* "KEY=value", as journalctl's export and verbose forms have it. */
-static char *read_assignment(struct record *record, char *text, char *key, size_t *length)
+static char *read_assignment(struct envelope *record, char *text, char *key, size_t *length)
 {
 	size_t key_length = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 	char *value = key + key_length + 1;
@@ -155,11 +155,11 @@ static char *read_assignment(struct record *record, char *text, char *key, size_
 		*length -= (size_t)(value - text);
 		return value;
 	}
-	if (!record_is_field(text, *length))
+	if (!envelope_is_field(text, *length))
 		return strchr(value, ' ') ? text : NULL;
 	key[key_length] = '\0';
 	if (str_equal(key, "__REALTIME_TIMESTAMP"))
-		*record = record_new();
+		*record = envelope_new();
 	read_field(record, key, value);
 	return NULL;
 }
@@ -181,12 +181,12 @@ static bool is_pretty_field(const char *text)
 /* "Wed 2025-10-01 04:27:13.123456 UTC [s=…;i=…]" */
 static bool is_heading(const char *text)
 {
-	const char *cursor = strstr(text, RECORD_HEADING_WORD);
+	const char *cursor = strstr(text, ENVELOPE_HEADING_WORD);
 
 	return cursor && strstr(cursor, ";i=") && !memchr(text, '=', (size_t)(cursor - text));
 }
 
-char *record_read(struct record *record, char *text, size_t *length)
+char *envelope_read(struct envelope *record, char *text, size_t *length)
 {
 	static const char high_bytes[6] = { 0 };
 	char *start = text + strspn(text, " \t>\x1e\xef\xbb\xbf");
@@ -197,13 +197,13 @@ char *record_read(struct record *record, char *text, size_t *length)
 		return text + 8;
 	}
 	if (*start == '{')
-		*record = record_new();
+		*record = envelope_new();
 	if (*start == '"' || (*start == '{' && *skip_blanks(start + 1) == '"'))
 		return holds_message(start) || is_pretty_field(text)
 			       ? read_json(record, start, length)
 			       : text;
 	if (is_heading(start)) {
-		*record = record_new();
+		*record = envelope_new();
 		record->follows_date = true;
 	}
 	return read_assignment(record, text, start, length);

@@ -4,7 +4,7 @@
 #include "logs/line.h"
 
 /* What the fields of a record tell of its message. */
-struct record {
+struct envelope {
 	int64_t wall_ms, uptime_ms;
 	enum author author;
 	char stream[16];
@@ -12,18 +12,18 @@ struct record {
 };
 
 /* Finds a message that the journal wrote as numbers, as it does one with colours. */
-#define RECORD_WAKE_WORD "\"MESSAGE\":["
+#define ENVELOPE_WAKE_WORD "\"MESSAGE\":["
 
 /* Starts the cursor in the heading of a verbose record. */
-#define RECORD_HEADING_WORD " [s="
+#define ENVELOPE_HEADING_WORD " [s="
 
 /* Whether the line is a field that the message of a later line needs. */
-bool record_is_field(const char *text, size_t length);
+bool envelope_is_field(const char *text, size_t length);
 
-struct record record_new(void);
+struct envelope envelope_new(void);
 
 /*
  * Reads a line of JSON, or one field of a record. Returns the message, decoded in place, which may
  * be of several lines. That is the line itself if it is no record, and NULL if it is another field.
  */
-char *record_read(struct record *record, char *text, size_t *length);
+char *envelope_read(struct envelope *record, char *text, size_t *length);

@@ -5,14 +5,14 @@
 #include "model/event.h"
 
 /* Who printed a line, and so which signatures can fit it. */
-enum speaker {
-	SPEAKER_KERNEL,	  /* with no device named */
-	SPEAKER_PCI,	  /* about the device in its prefix */
-	SPEAKER_FIRMWARE, /* "[Hardware Error]: " */
-	SPEAKER_DCU,
-	SPEAKER_ASCEND,
-	SPEAKER_RUNTIME, /* in a job's output */
-	SPEAKER_TOOL,
+enum log_source {
+	SOURCE_KERNEL,	 /* with no device named */
+	SOURCE_PCI,	 /* about the device in its prefix */
+	SOURCE_FIRMWARE, /* "[Hardware Error]: " */
+	SOURCE_DCU,
+	SOURCE_ASCEND,
+	SOURCE_RUNTIME, /* in a job's output */
+	SOURCE_TOOL,
 };
 
 enum author {
@@ -47,10 +47,10 @@ struct line {
 
 	const char *kernel_text; /* NULL if the kernel cannot have printed it */
 	const char *body;	 /* the same, past the prefixes of drivers */
-	enum speaker speaker;
+	enum log_source source;
 	bdf_t device;
 	enum aw_vendor vendor;
-	uint64_t record; /* SPEAKER_FIRMWARE: the number in braces */
+	uint64_t record; /* SOURCE_FIRMWARE: the number in braces */
 };
 
 /* Reads a /dev/kmsg header. Returns the text that follows, or NULL if there is none. */
@@ -60,7 +60,7 @@ const char *line_read_kmsg(struct line *line, const char *text);
 void line_read_prefixes(struct line *line, const char *text);
 
 /* Sets kernel_text and what follows it in the structure. */
-void line_read_speaker(struct line *line);
+void line_read_source(struct line *line);
 
 /* The vendor whose driver has this name. amdgpu is Hygon's only where a live inventory checks it.
  */

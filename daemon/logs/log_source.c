@@ -41,7 +41,7 @@ static bool take(struct line *line, const char *pattern, struct match *match)
 static void take_driver(struct line *line, const char *name)
 {
 	if (driver_vendor(name, line->origin, &line->vendor) && line->vendor != AW_VENDOR_ASCEND)
-		line->speaker = SPEAKER_DCU;
+		line->source = SOURCE_DCU;
 }
 
 static void read_device(struct line *line)
@@ -52,7 +52,7 @@ static void read_device(struct line *line)
 	if (!take(line, "{word} {device}:pcie{x}:", &match) &&
 	    !take(line, "{word} {device}:", &match))
 		return;
-	line->speaker = SPEAKER_PCI;
+	line->source = SOURCE_PCI;
 	line->device = match.device;
 	take_driver(line, driver);
 	if (!take(line, "AER:", &match) && !take(line, "pciehp:", &match))
@@ -65,7 +65,7 @@ static void read_dcu(struct line *line)
 	enum aw_vendor vendor;
 
 	if (take(line, "kfd kfd:", &match))
-		line->speaker = SPEAKER_DCU;
+		line->source = SOURCE_DCU;
 	for (int i = 0; i < 2; i++) {
 		const char *name = line->body;
 
@@ -74,10 +74,10 @@ static void read_dcu(struct line *line)
 			take_driver(line, name);
 		else if (take(line, "[drm:{word} [", &match))
 			take_driver(line, line->body), take(line, "{word}]]", &match);
-		else if (take(line, "[drm]", &match) && line->speaker == SPEAKER_KERNEL)
-			line->speaker = SPEAKER_DCU;
+		else if (take(line, "[drm]", &match) && line->source == SOURCE_KERNEL)
+			line->source = SOURCE_DCU;
 	}
-	if (line->speaker != SPEAKER_DCU)
+	if (line->source != SOURCE_DCU)
 		return;
 	if (str_after(line->body, "*ERROR*"))
 		line->body = skip_blanks(line->body + strlen("*ERROR*"));
@@ -100,7 +100,7 @@ static bool read_ascend(struct line *line)
 
 	if (!take(line, "[ascend]", &match))
 		return false;
-	line->speaker = SPEAKER_ASCEND;
+	line->source = SOURCE_ASCEND;
 	line->vendor = AW_VENDOR_ASCEND;
 	for (int i = 0; i < 4; i++)
 		take(line, "[*]", &match);
@@ -121,7 +121,7 @@ static bool read_firmware(struct line *line)
 	if (!pattern_match("[Hardware Error]:", numbered ? skip_digits(text + 1) + 1 : text,
 			   &match))
 		return false;
-	line->speaker = SPEAKER_FIRMWARE;
+	line->source = SOURCE_FIRMWARE;
 	line->record = numbered ? strtoull(text + 1, NULL, 10) : RECORD_OF_LAST_BOOT;
 	line->body = skip_blanks(match.end);
 	return true;
@@ -162,7 +162,7 @@ static const char *find_kernel_text(const char *text)
 	return text;
 }
 
-void line_read_speaker(struct line *line)
+void line_read_source(struct line *line)
 {
 	line->kernel_text =
 		line->author == AUTHOR_UNKNOWN ? find_kernel_text(line->text) : line->text;

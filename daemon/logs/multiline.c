@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "logs/multiline.h"
 
-/* What was sent is sent again only if its later lines made it graver, or placed it. */
+/* What was sent is sent again only if its later lines made it more severe, or placed it. */
 static bool is_news(const struct finding *finding)
 {
 	const struct event *event = &finding->event;
@@ -10,7 +10,7 @@ static bool is_news(const struct finding *finding)
 	       event->device != finding->sent.device;
 }
 
-static void send_event(struct reports *reports, struct finding *finding)
+static void send_event(struct multiline *reports, struct finding *finding)
 {
 	struct event *event = &finding->event;
 
@@ -26,14 +26,14 @@ static void send_event(struct reports *reports, struct finding *finding)
 	notes_clear(&finding->notes);
 }
 
-static void send_finding(struct reports *reports, struct finding *finding)
+static void send_finding(struct multiline *reports, struct finding *finding)
 {
 	do
 		send_event(reports, finding);
 	while (finding->row && finding->row->advance && finding->row->advance(finding));
 }
 
-static struct finding *take_out(struct reports *reports, int index)
+static struct finding *take_out(struct multiline *reports, int index)
 {
 	struct finding *report = reports->open[index];
 
@@ -43,7 +43,7 @@ static struct finding *take_out(struct reports *reports, int index)
 	return report;
 }
 
-static void close_report(struct reports *reports, int index)
+static void close_report(struct multiline *reports, int index)
 {
 	struct finding *report = take_out(reports, index);
 
@@ -55,7 +55,7 @@ static bool is_stale(const struct finding *report, const struct line *line)
 {
 	int64_t began_ms = report->event.time_ms, now_ms = line->time_ms, apart;
 
-	if (report->idle_lines > report->follower->lines)
+	if (report->idle_lines > report->continuation->lines)
 		return true;
 	/* In syslog, only the kernel's lines have an uptime beside their date. */
 	if ((now_ms == line->wall_ms) != (began_ms == report->event.wall_ms)) {
@@ -67,10 +67,10 @@ static bool is_stale(const struct finding *report, const struct line *line)
 	/* Whole days are left out, since one line of a report may give the year and the next not.
 	 */
 	apart = llabs(now_ms - began_ms) % (24 * HOUR_MS);
-	return MIN(apart, 24 * HOUR_MS - apart) > report->follower->ms;
+	return MIN(apart, 24 * HOUR_MS - apart) > report->continuation->ms;
 }
 
-void reports_expire(struct reports *reports, const struct line *line)
+void multiline_expire(struct multiline *reports, const struct line *line)
 {
 	for (int i = 0; i < reports->count;) {
 		reports->open[i]->idle_lines++;
@@ -81,46 +81,46 @@ void reports_expire(struct reports *reports, const struct line *line)
 	}
 }
 
-static enum sequel offer_to(struct reports *reports, int index, const struct line *line,
-			    const struct finding *found)
+static enum line_role offer_to(struct multiline *reports, int index, const struct line *line,
+			       const struct finding *found)
 {
 	struct finding *report = reports->open[index];
-	enum sequel sequel = report->follower->read(report, line, found);
+	enum line_role role = report->continuation->read(report, line, found);
 
-	if (sequel == SEQUEL_MORE) {
+	if (role == LINE_MORE) {
 		report->idle_lines = 0;
 		take_out(reports, index);
 		reports->open[reports->count++] = report;
-	} else if (sequel != SEQUEL_UNRELATED) {
+	} else if (role != LINE_UNRELATED) {
 		close_report(reports, index);
 	}
-	return sequel;
+	return role;
 }
 
-static bool takes_line(enum sequel sequel)
+static bool takes_line(enum line_role role)
 {
-	return sequel == SEQUEL_MORE || sequel == SEQUEL_LAST;
+	return role == LINE_MORE || role == LINE_LAST;
 }
 
-static bool offer(struct reports *reports, const struct line *line, const struct finding *found)
+static bool offer(struct multiline *reports, const struct line *line, const struct finding *found)
 {
 	for (int i = reports->count - 1; i >= 0; i--)
-		if (!reports->open[i]->follower->in_order &&
+		if (!reports->open[i]->continuation->in_order &&
 		    takes_line(offer_to(reports, i, line, found)))
 			return true;
 	for (int i = 0; i < reports->count;) {
-		enum sequel sequel = reports->open[i]->follower->in_order
-					     ? offer_to(reports, i, line, found)
-					     : SEQUEL_UNRELATED;
+		enum line_role role = reports->open[i]->continuation->in_order
+					      ? offer_to(reports, i, line, found)
+					      : LINE_UNRELATED;
 
-		if (takes_line(sequel))
+		if (takes_line(role))
 			return true;
-		i += sequel == SEQUEL_UNRELATED;
+		i += role == LINE_UNRELATED;
 	}
 	return false;
 }
 
-void reports_read(struct reports *reports, const struct line *line, struct finding *found)
+void multiline_read(struct multiline *reports, const struct line *line, struct finding *found)
 {
 	bool taken = offer(reports, line, found);
 	struct finding *report;
@@ -131,7 +131,7 @@ void reports_read(struct reports *reports, const struct line *line, struct findi
 		notes_clear(&found->notes);
 		return;
 	}
-	report = found->follower ? malloc(sizeof(*report)) : NULL;
+	report = found->continuation ? malloc(sizeof(*report)) : NULL;
 	if (!report) {
 		send_finding(reports, found);
 		return;
@@ -143,7 +143,7 @@ void reports_read(struct reports *reports, const struct line *line, struct findi
 	reports->open[reports->count++] = report;
 }
 
-bool reports_are_waiting(const struct reports *reports)
+bool multiline_is_waiting(const struct multiline *reports)
 {
 	for (int i = 0; i < reports->count; i++)
 		if (is_news(reports->open[i]))
@@ -151,7 +151,7 @@ bool reports_are_waiting(const struct reports *reports)
 	return false;
 }
 
-void reports_flush(struct reports *reports)
+void multiline_flush(struct multiline *reports)
 {
 	for (int i = 0; i < reports->count;) {
 		struct finding *report = reports->open[i];
@@ -168,7 +168,7 @@ void reports_flush(struct reports *reports)
 	}
 }
 
-void reports_clear(struct reports *reports)
+void multiline_clear(struct multiline *reports)
 {
 	for (int i = 0; i < reports->count; i++) {
 		notes_clear(&reports->open[i]->notes);

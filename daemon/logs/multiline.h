@@ -6,7 +6,7 @@
 #define REPORTS_MAX 32
 
 /* Starts zeroed, but for sink and data. */
-struct reports {
+struct multiline {
 	event_sink *sink;
 	void *data;
 	int count;
@@ -14,16 +14,16 @@ struct reports {
 };
 
 /* Counts the line, and sends the reports that have waited too long. */
-void reports_expire(struct reports *reports, const struct line *line);
+void multiline_expire(struct multiline *reports, const struct line *line);
 
 /*
  * Offers the line to the open reports. If none takes it, what was found in it (or NULL) is sent, or
  * opens a report. Either way its notes are taken over.
  */
-void reports_read(struct reports *reports, const struct line *line, struct finding *found);
+void multiline_read(struct multiline *reports, const struct line *line, struct finding *found);
 
 /* Whether a flush has anything to do. */
-bool reports_are_waiting(const struct reports *reports);
-void reports_flush(struct reports *reports);
+bool multiline_is_waiting(const struct multiline *reports);
+void multiline_flush(struct multiline *reports);
 /* Sends nothing. */
-void reports_clear(struct reports *reports);
+void multiline_clear(struct multiline *reports);

@@ -19,7 +19,7 @@ enum {
 /* Parts of a long line that CRI cut, the context of later lines, and what the filter cannot read.
  */
 static const char *const other_words[] = {
-	"stdout P ", "stderr P ", "[ERROR] RUNTIME(", RECORD_HEADING_WORD, RECORD_WAKE_WORD,
+	"stdout P ", "stderr P ", "[ERROR] RUNTIME(", ENVELOPE_HEADING_WORD, ENVELOPE_WAKE_WORD,
 	"&nbsp;",    NULL
 };
 
@@ -33,10 +33,10 @@ struct parser {
 	struct parser_locale locale;
 	struct parser_totals totals;
 	struct prefilter *filter;
-	struct reports reports;
+	struct multiline reports;
 	struct aw_iommu_parser iommu;
 	struct dump_decoder *dump;
-	struct record record;
+	struct envelope record;
 	struct date last_date; /* which the offsets of dmesg -H follow */
 	bool has_last_date;
 	bool in_line;	    /* the last piece did not end its line */
@@ -76,8 +76,8 @@ struct parser *parser_new(enum origin origin, event_sink *sink, void *data)
 	if (!parser)
 		return NULL;
 	parser->origin = origin;
-	parser->reports = (struct reports){ .sink = sink, .data = data };
-	parser->record = record_new();
+	parser->reports = (struct multiline){ .sink = sink, .data = data };
+	parser->record = envelope_new();
 	parser->filter = prefilter_new();
 	parser->dump = is_live ? NULL : dump_new(sink, data);
 	if (parser->filter && fill_filter(parser->filter) && (is_live || parser->dump))
@@ -90,7 +90,7 @@ void parser_free(struct parser *parser)
 {
 	if (!parser)
 		return;
-	reports_clear(&parser->reports);
+	multiline_clear(&parser->reports);
 	dump_free(parser->dump);
 	free(parser->filter);
 	free(parser);
@@ -129,17 +129,17 @@ static void read_line(struct parser *parser, struct line *line)
 	bool is_hit, found;
 
 	is_hit = prefilter_scan(parser->filter, line->text, strlen(line->text), &hits);
-	reports_expire(&parser->reports, line);
+	multiline_expire(&parser->reports, line);
 	if (parser->dump && line->author != AUTHOR_KERNEL &&
 	    (hits_has(&hits, WAKE_DUMP) || dump_is_open(parser->dump)) &&
 	    give_to_dump(parser, line))
 		return;
 	if (line->origin != ORIGIN_JOB && line->author != AUTHOR_PROCESS &&
 	    (is_hit || parser->reports.count))
-		line_read_speaker(line);
+		line_read_source(line);
 	found = (hits_has(&hits, WAKE_IOMMU) && iommu_find(&parser->iommu, line, &finding)) ||
 		signatures_find(line, &hits, &finding) || cann_find_context(line, &finding);
-	reports_read(&parser->reports, line, found ? &finding : NULL);
+	multiline_read(&parser->reports, line, found ? &finding : NULL);
 }
 
 static void read_kmsg_record(struct parser *parser, const char *bytes, size_t size)
@@ -234,7 +234,7 @@ static void read_work(struct parser *parser)
 		length = parser->locale.recode(work->text, length, PARSER_LINE_MAX);
 	work->text[length] = '\0';
 	is_whole = memchr(work->text, '{', MIN(length, 4U));
-	text = record_read(&parser->record, work->text, &length);
+	text = envelope_read(&parser->record, work->text, &length);
 	if (!text)
 		return;
 	end = text + length;
@@ -248,7 +248,7 @@ static void read_work(struct parser *parser)
 			text++;
 	} while (text < end);
 	if (is_whole)
-		parser->record = record_new();
+		parser->record = envelope_new();
 }
 
 static size_t buffer_add(struct buffer *buffer, const char *bytes, size_t size)
@@ -314,7 +314,7 @@ static bool may_matter(const struct parser *parser, const char *text, size_t len
 {
 	return parser->reports.count || PARTS(parser)->length || dump_is_open(parser->dump) ||
 	       prefilter_scan(parser->filter, text, length, NULL) || starts_minute(text, length) ||
-	       text_is_typeset(text, length) || record_is_field(text, length);
+	       text_is_typeset(text, length) || envelope_is_field(text, length);
 }
 
 static void take_line(struct parser *parser, const char *text, size_t length)
@@ -328,7 +328,7 @@ static void take_line(struct parser *parser, const char *text, size_t length)
 	}
 	/* An empty line ends a record of an export. */
 	if (!length || (length == 1 && *text == '\r'))
-		parser->record = record_new();
+		parser->record = envelope_new();
 	if (!length || !may_matter(parser, text, length) || join_parts(parser, text, length))
 		return;
 	memmove(work->text, text, length);
@@ -416,7 +416,7 @@ void parser_feed(struct parser *parser, const void *bytes, size_t size)
 
 bool parser_is_waiting(const struct parser *parser)
 {
-	return reports_are_waiting(&parser->reports) ||
+	return multiline_is_waiting(&parser->reports) ||
 	       (parser->dump && dump_is_open(parser->dump));
 }
 
@@ -428,7 +428,7 @@ void parser_flush(struct parser *parser)
 			read_parts(parser);
 		dump_flush(parser->dump);
 	}
-	reports_flush(&parser->reports);
+	multiline_flush(&parser->reports);
 }
 
 struct parser_totals parser_totals(const struct parser *parser)

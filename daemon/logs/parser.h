@@ -47,7 +47,8 @@ void parser_feed(struct parser *parser, const void *bytes, size_t size);
 bool parser_is_waiting(const struct parser *parser);
 /*
  * Ends an unfinished line, and emits what is half read. Feeding may go on afterwards. In the live
- * log, the late lines of a firmware record then give a second event only if they make it graver.
+ * log, the late lines of a firmware record then give a second event only if they make it more
+ * severe.
  */
 void parser_flush(struct parser *parser);
 

@@ -16,7 +16,7 @@
 #define CHAINS 2048
 #define ENTRIES_MAX 1280
 
-struct entry {
+struct filter_entry {
 	const char *phrase;
 	uint32_t gram;
 	uint16_t length, offset; /* of the phrase, and of the gram in it */
@@ -28,7 +28,7 @@ struct prefilter {
 	uint32_t present[(1 << HASH_BITS) / 32]; /* a bit for each hash */
 	uint16_t first[CHAINS];			 /* 0 ends a chain, so entry 0 is not used */
 	uint16_t count;
-	struct entry entries[ENTRIES_MAX];
+	struct filter_entry entries[ENTRIES_MAX];
 };
 
 static inline uint32_t gram_at(const char *text)
@@ -49,7 +49,8 @@ struct prefilter *prefilter_new(void)
 	return calloc(1, sizeof(struct prefilter));
 }
 
-static bool add_gram(struct prefilter *filter, struct entry entry, const char *bytes, size_t offset)
+static bool add_gram(struct prefilter *filter, struct filter_entry entry, const char *bytes,
+		     size_t offset)
 {
 	entry.gram = gram_at(bytes);
 	entry.offset = (uint16_t)offset;
@@ -66,7 +67,7 @@ static bool add_gram(struct prefilter *filter, struct entry entry, const char *b
 }
 
 /* A blank can also be a tab. */
-static bool add_with_tab(struct prefilter *filter, struct entry entry, const char *bytes,
+static bool add_with_tab(struct prefilter *filter, struct filter_entry entry, const char *bytes,
 			 size_t offset)
 {
 	const char *blank = memchr(bytes, ' ', GRAM);
@@ -111,7 +112,7 @@ static size_t rarest_window(const char *phrase, size_t length)
 }
 
 /* The window's last byte lies past the phrase, and can be any. */
-static bool add_short(struct prefilter *filter, struct entry entry)
+static bool add_short(struct prefilter *filter, struct filter_entry entry)
 {
 	const char *phrase = entry.phrase;
 
@@ -125,7 +126,7 @@ static bool add_short(struct prefilter *filter, struct entry entry)
 	return add_with_tab(filter, entry, phrase, 0);
 }
 
-static bool add_entry(struct prefilter *filter, struct entry entry)
+static bool add_entry(struct prefilter *filter, struct filter_entry entry)
 {
 	const char *phrase = entry.phrase;
 	size_t length = entry.length;
@@ -141,14 +142,14 @@ static bool add_entry(struct prefilter *filter, struct entry entry)
 
 bool prefilter_add(struct prefilter *filter, const char *phrase, size_t length, unsigned int id)
 {
-	return add_entry(filter,
-			 (struct entry){ phrase, .length = (uint16_t)length, .id = (uint16_t)id });
+	return add_entry(filter, (struct filter_entry){ phrase, .length = (uint16_t)length,
+							.id = (uint16_t)id });
 }
 
 bool prefilter_add_exact(struct prefilter *filter, const char *word, unsigned int id)
 {
-	return add_entry(filter, (struct entry){ word, .length = (uint16_t)strlen(word),
-						 .id = (uint16_t)id, .exact = true });
+	return add_entry(filter, (struct filter_entry){ word, .length = (uint16_t)strlen(word),
+							.id = (uint16_t)id, .exact = true });
 }
 
 static inline bool is_gap(char c)
@@ -176,7 +177,7 @@ static bool agrees(const char *phrase, size_t phrase_left, const char *text, siz
 }
 
 /* "STREAM" is neither Docker's "stream" nor the journal's "_STREAM_ID". */
-static bool is_exact(const struct entry *entry, const char *text, size_t at)
+static bool is_exact(const struct filter_entry *entry, const char *text, size_t at)
 {
 	const char *gram = entry->phrase + entry->offset;
 
@@ -191,7 +192,7 @@ static bool confirm(const struct prefilter *filter, const char *text, size_t len
 	bool found = false;
 
 	for (uint16_t i = filter->first[hash_of(gram) % CHAINS]; i; i = filter->entries[i].next) {
-		const struct entry *entry = &filter->entries[i];
+		const struct filter_entry *entry = &filter->entries[i];
 		const char *middle = entry->phrase + entry->offset;
 
 		if (entry->gram != gram || (entry->exact && !is_exact(entry, text, at)) ||

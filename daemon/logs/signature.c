@@ -95,20 +95,20 @@ void finding_quote_text(struct finding *finding, uint64_t number, const char *te
 			  (unsigned long long)number, text);
 }
 
-static bool may_speak(const struct signature_table *table, const struct signature *row,
-		      const struct line *line)
+static bool may_come_from(const struct signature_table *table, const struct signature *row,
+			  const struct line *line)
 {
-	if (table->speaker == SPEAKER_RUNTIME)
+	if (table->source == SOURCE_RUNTIME)
 		return line->origin != ORIGIN_KERNEL_LOG;
-	if (table->speaker == SPEAKER_TOOL)
+	if (table->source == SOURCE_TOOL)
 		return line->origin == ORIGIN_SAVED_LOG;
-	if (!line->kernel_text || (line->author == AUTHOR_CHIP && table->speaker != SPEAKER_ASCEND))
+	if (!line->kernel_text || (line->author == AUTHOR_CHIP && table->source != SOURCE_ASCEND))
 		return false;
-	if (table->speaker == SPEAKER_PCI && line->device != BDF_NONE)
+	if (table->source == SOURCE_PCI && line->device != BDF_NONE)
 		return true;
 	/* People trim a driver's prefix when they paste. */
-	return table->speaker == line->speaker ||
-	       (line->origin == ORIGIN_SAVED_LOG && line->speaker == SPEAKER_KERNEL &&
+	return table->source == line->source ||
+	       (line->origin == ORIGIN_SAVED_LOG && line->source == SOURCE_KERNEL &&
 		!row->needs_prefix);
 }
 
@@ -122,8 +122,8 @@ static bool fits_kernel_text(const struct signature *row, const struct line *lin
 	if (pattern_match(row->pattern, line->body, match))
 		return true;
 	/* Nothing acts on a saved log, so unknown words may come first, unless they are a name. */
-	if (line->speaker == SPEAKER_KERNEL ? line->author == AUTHOR_KERNEL && *line->body != '['
-					    : strcasestr(line->body, "process") != NULL)
+	if (line->source == SOURCE_KERNEL ? line->author == AUTHOR_KERNEL && *line->body != '['
+					  : strcasestr(line->body, "process") != NULL)
 		return false;
 	return pattern_search(row->pattern, line->body, match);
 }
@@ -134,14 +134,14 @@ static bool try_row(const struct signature_table *table, const struct signature 
 	struct event *event = &finding->event;
 	struct match match;
 
-	if (!may_speak(table, row, line))
+	if (!may_come_from(table, row, line))
 		return false;
-	if (table->speaker >= SPEAKER_RUNTIME ? !pattern_search(row->pattern, line->text, &match)
-					      : !fits_kernel_text(row, line, &match))
+	if (table->source >= SOURCE_RUNTIME ? !pattern_search(row->pattern, line->text, &match)
+					    : !fits_kernel_text(row, line, &match))
 		return false;
 	finding_start(finding, row->kind, line);
 	finding->row = row;
-	finding->follower = row->follower ? row->follower : table->follower;
+	finding->continuation = row->continuation ? row->continuation : table->continuation;
 	event->points_at = row->points_at;
 	event->effect = row->effect;
 	event->severity = row->severity;

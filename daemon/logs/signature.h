@@ -8,18 +8,18 @@
 struct finding;
 
 /* What a line is to a report of several lines. */
-enum sequel {
-	SEQUEL_UNRELATED,
-	SEQUEL_MORE, /* part of it */
-	SEQUEL_LAST, /* its last part */
-	SEQUEL_NEXT, /* no part of it, and a sign that it is over */
+enum line_role {
+	LINE_UNRELATED,
+	LINE_MORE, /* part of it */
+	LINE_LAST, /* its last part */
+	LINE_NEXT, /* no part of it, and a sign that it is over */
 };
 
 /* Reads the rest of a report. It is given up after so many unrelated lines, or so long. */
-struct follower {
+struct continuation {
 	/* found is what the line means alone, or NULL. */
-	enum sequel (*read)(struct finding *report, const struct line *line,
-			    const struct finding *found);
+	enum line_role (*read)(struct finding *report, const struct line *line,
+			       const struct finding *found);
 	unsigned int lines;
 	int64_t ms;
 	bool in_order; /* its reports are answered oldest first, and so are offered a line last */
@@ -40,18 +40,18 @@ struct signature {
 	bool needs_prefix; /* others use these words too, so the driver's prefix must be there */
 	/* Reads more from the line. False: it does not fit after all. */
 	bool (*refine)(struct finding *finding, const struct line *line, const struct match *match);
-	const struct follower *follower;
+	const struct continuation *continuation;
 	/* For a line of several faults: moves on to the next. False after the last. */
 	bool (*advance)(struct finding *finding);
 };
 
 /* The first row that fits wins. */
 struct signature_table {
-	enum speaker speaker;
+	enum log_source source;
 	const struct signature *rows;
 	size_t count;
-	enum aw_vendor vendor;		 /* of rows that name none */
-	const struct follower *follower; /* likewise */
+	enum aw_vendor vendor;			 /* of rows that name none */
+	const struct continuation *continuation; /* likewise */
 };
 
 /* An event in the making. */
@@ -59,8 +59,8 @@ struct finding {
 	struct event event;
 	struct notes notes;
 	const struct signature *row;
-	const struct follower *follower;
-	uint64_t key;	    /* the follower's own */
+	const struct continuation *continuation;
+	uint64_t key;	    /* the continuation's own */
 	unsigned int stage; /* likewise */
 	char stream[64];
 	unsigned int idle_lines;

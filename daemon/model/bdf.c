@@ -41,9 +41,9 @@ bdf_t bdf_parse(const char *text)
 	return text[bdf_scan(text, &bdf)] ? BDF_NONE : bdf;
 }
 
-struct word bdf_word(bdf_t bdf)
+struct strbuf format_bdf(bdf_t bdf)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	if (bdf != BDF_NONE)
 		STR_ADD(word.text, "%04x:%02x:%02x.%x", (unsigned int)(bdf >> 16),

@@ -16,7 +16,7 @@ typedef uint64_t bdf_t;
 size_t bdf_scan(const char *text, bdf_t *ret);
 /* The same, for a text that holds nothing else. BDF_NONE if it is not one. */
 bdf_t bdf_parse(const char *text);
-struct word bdf_word(bdf_t bdf);
+struct strbuf format_bdf(bdf_t bdf);
 
-/* Holds a folder for each function, named as bdf_word() gives it. */
+/* Holds a folder for each function, named as format_bdf() gives it. */
 #define PCI_DEVICES "/sys/bus/pci/devices"

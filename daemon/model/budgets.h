@@ -18,8 +18,8 @@ struct attempts {
 	} at[BUDGET_MAX];	   /* newest first */
 };
 
-struct account {
-	struct suspect_card card;
+struct card_budget {
+	struct known_card card;
 	struct attempts resets;
 	bool spent;  /* it failed with no reset left, and is fenced at each boot until cleared */
 	bool fenced; /* by an operator, likewise */
@@ -33,11 +33,11 @@ struct link_record {
 	bool accepted; /* by an operator, though both its ends can do better */
 };
 
-struct ledger {
+struct budgets {
 	uint64_t revision; /* rises with each change */
 	struct attempts reboots;
 	int count;
-	struct account accounts[CARDS_MAX];
+	struct card_budget cards[CARDS_MAX];
 	int link_count;
 	struct link_record links[LINKS_MAX];
 };

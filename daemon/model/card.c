@@ -55,7 +55,7 @@ bool card_is_assigned(const struct card *card)
 void card_title(const struct card *card, char *to, size_t size)
 {
 	to[0] = '\0';
-	str_append(to, size, "%s %s", card->place.model, bdf_word(card->place.device).text);
+	str_append(to, size, "%s %s", card->place.model, format_bdf(card->place.device).text);
 	if (card->place.slot[0])
 		str_append(to, size, " (slot %s)", card->place.slot);
 }

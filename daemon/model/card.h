@@ -111,7 +111,7 @@ struct card {
 	CARD_OWNED bool fenced;
 	CARD_OWNED enum fence fence;
 	CARD_OWNED struct operator_fence operator_fence;
-	CORE_OWNED struct recovery recovery;
+	CORE_OWNED struct repair repair;
 	CORE_OWNED struct card_counters counters;
 	CORE_OWNED struct link link;
 	CORE_OWNED struct chip chips[CHIPS_MAX];

@@ -14,7 +14,7 @@ static const struct {
 				    "it failed, since its IOMMU faults kept coming" },
 	[AW_CAUSE_NOT_RECOVERED] = { EFFECT_FAILED, "not_recovered",
 				     "it failed, since it did not come back in time" },
-	[AW_CAUSE_STRUCK_AGAIN] = { EFFECT_FAILED, "struck_again",
+	[AW_CAUSE_FAILED_AGAIN] = { EFFECT_FAILED, "struck_again",
 				    "it failed again soon after a recovery" },
 	[AW_CAUSE_LINK_DOWN] = { EFFECT_LOST, "link_inactive", "dropped off the bus",
 				 "a port above it shows the link down" },

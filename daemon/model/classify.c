@@ -27,7 +27,7 @@ enum family event_family(const struct event *event)
 	case EVENT_DAEMON_CRASH:
 	case EVENT_CARD_MISSING:
 	case EVENT_DRILL:
-	case EVENT_RECOVERY:
+	case EVENT_REPAIR:
 	case EVENT_FENCED_CARD_USED:
 	case EVENT_EVIDENCE_LOST:
 	case EVENT_COVERAGE_LOST:
@@ -60,7 +60,7 @@ bool event_is_dropout(const struct event *event)
 	return event->kind == EVENT_CARD_LOST || event->kind == EVENT_LINK_DOWN;
 }
 
-bool event_is_grave(const struct event *event)
+bool event_is_card_failure(const struct event *event)
 {
 	if (event_family(event) != FAMILY_HARDWARE || event->effect == EFFECT_ALL_CLEAR)
 		return false;
@@ -71,7 +71,7 @@ bool event_is_grave(const struct event *event)
 
 bool event_was_missed(const struct event *event)
 {
-	return event->past && event->origin != ORIGIN_SAVED_LOG && event_is_grave(event);
+	return event->past && event->origin != ORIGIN_SAVED_LOG && event_is_card_failure(event);
 }
 
 bool event_is_about_the_watch(const struct event *event)
@@ -113,11 +113,11 @@ static enum priority event_priority(const struct event *event)
 	if (event->kind == EVENT_CARD_REMOVED || event->kind == EVENT_NOTE ||
 	    event->effect == EFFECT_ALL_CLEAR)
 		return PRIORITY_INFO;
-	if (event->kind == EVENT_RECOVERY && event->effect != EFFECT_NONE)
+	if (event->kind == EVENT_REPAIR && event->effect != EFFECT_NONE)
 		return event->effect == EFFECT_RESET_DONE ? PRIORITY_NOTICE : PRIORITY_CRITICAL;
 	if (event->kind == EVENT_DEVICE_RESET && event->effect != EFFECT_RESET_FAILED)
 		return PRIORITY_NOTICE;
-	if (event_is_grave(event) || event_family(event) == FAMILY_JOB ||
+	if (event_is_card_failure(event) || event_family(event) == FAMILY_JOB ||
 	    event->kind == EVENT_HOST_OOM || event->kind == EVENT_OPERATOR ||
 	    event_is_about_the_watch(event) || event_is_at_heat_limit(event))
 		return PRIORITY_ERROR;
@@ -135,11 +135,11 @@ enum priority incident_priority(const struct incident *incident)
 
 	for (int i = 0; i < incident->event_count; i++)
 		priority = MIN(priority, event_priority(&incident->events[i]));
-	if (incident->in_maintenance || incident->kind == EVENT_RECOVERY)
+	if (incident->in_maintenance || incident->kind == EVENT_REPAIR)
 		return incident->over		  ? PRIORITY_INFO
 		       : incident->in_maintenance ? MAX(priority, PRIORITY_NOTICE)
 						  : priority;
-	if (incident_first(incident, event_is_grave) &&
+	if (incident_first(incident, event_is_card_failure) &&
 	    (incident->card ? incident->state >= AW_STATE_FAILED || incident->lost_chips
 			    : incident_first(incident, is_loss) != NULL))
 		return PRIORITY_CRITICAL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What sort of thing an event or an incident is, and how grave. */
+/* What sort of thing an event or an incident is, and how severe. */
 #pragma once
 
 #include "model/incident.h"
@@ -22,8 +22,8 @@ bool event_is_of_the_host(const struct event *event);
 /* The card is gone, or the link to it. */
 bool event_is_dropout(const struct event *event);
 /* The card stopped working, at least for a while. */
-bool event_is_grave(const struct event *event);
-/* A grave one, from before the daemon started. */
+bool event_is_card_failure(const struct event *event);
+/* A card failure, from before the daemon started. */
 bool event_was_missed(const struct event *event);
 bool event_is_uncorrectable(const struct event *event);
 /* It says that accelward itself sees less than it should. */

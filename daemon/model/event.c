@@ -69,7 +69,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_NOTE] = "note",
 		[EVENT_DRILL] = "drill",
 		[EVENT_EVIDENCE_LOST] = "evidence_lost",
-		[EVENT_RECOVERY] = "recovery",
+		[EVENT_REPAIR] = "recovery",
 		[EVENT_FENCED_CARD_USED] = "fenced_card_used",
 		[EVENT_COVERAGE_LOST] = "coverage_lost",
 		[EVENT_BAD_CONFIG] = "bad_config",

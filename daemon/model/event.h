@@ -43,7 +43,7 @@ enum event_kind {
 	EVENT_NOTE,		/* no fault: it adds to an open incident, and never starts one */
 	EVENT_DRILL,		/* a rehearsal: nothing is wrong */
 	EVENT_EVIDENCE_LOST,	/* events were dropped before we saw them */
-	EVENT_RECOVERY,		/* a reset or a reboot was made, failed, or was held back */
+	EVENT_REPAIR,		/* a reset or a reboot was made, failed, or was held back */
 	EVENT_FENCED_CARD_USED, /* a job came to a card that is out of service */
 	EVENT_COVERAGE_LOST,	/* something is no longer watched, or its state is not known */
 	EVENT_BAD_CONFIG,

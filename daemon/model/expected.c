@@ -34,7 +34,7 @@ struct card_key card_key_of(const struct card *card)
 void card_key_title(const struct card_key *key, char *to, size_t size)
 {
 	to[0] = '\0';
-	str_append(to, size, "%s %s", key->model, bdf_word(key->device).text);
+	str_append(to, size, "%s %s", key->model, format_bdf(key->device).text);
 	if (key->slot[0])
 		str_append(to, size, " (slot %s)", key->slot);
 	if (key->serial[0])

@@ -18,7 +18,7 @@ struct expected {
 	int card_count;
 	struct expected_card {
 		struct card_key key;
-		struct word told_in; /* the boot in which it was alerted as missing */
+		struct strbuf told_in; /* the boot in which it was alerted as missing */
 	} cards[2 * CARDS_MAX];
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/incident.h"
 
-/* The steps of the ladder for each card, and for each holder. */
+/* The steps of a repair for each card, and for each holder. */
 #define ACTIONS_MAX (5 * CARDS_MAX + 3 * INCIDENT_HOLDERS_MAX)
 
 struct incident *incident_new(void)
@@ -13,7 +13,7 @@ struct incident *incident_new(void)
 	incident->first_ms = incident->last_ms = incident->wall_ms = TIME_UNKNOWN;
 	incident->device = BDF_NONE;
 	incident->priority = PRIORITY_WARNING;
-	incident->gravest_alert = PRIORITY_INFO;
+	incident->worst_alert = PRIORITY_INFO;
 	return incident;
 }
 

@@ -113,7 +113,7 @@ struct incident {
 	struct action *actions;
 
 	enum priority priority;
-	enum priority gravest_alert; /* so far */
+	enum priority worst_alert; /* so far */
 	enum blame blame;
 	bool suspected; /* the blame rests on a trend, and is not proven */
 	bool over;	/* a warning that got its all-clear */
@@ -124,7 +124,7 @@ struct incident {
 /* How far an open incident has been told, and what it still does to its cards. */
 struct progress {
 	int64_t degrades_until_ms;
-	bool standing, clearing, changed, news, alerted;
+	bool awaits_all_clear, clearing, changed, news, alerted;
 	enum priority alerted_priority;
 	enum aw_state alerted_state;
 	uint64_t alerted_total;

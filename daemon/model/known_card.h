@@ -5,7 +5,7 @@
 
 #define QUARANTINE_MAX 16
 
-struct suspect_card {
+struct known_card {
 	char serial[48]; /* or empty: then the rest must stand for it */
 	bdf_t device;
 	char model[36], slot[16];
@@ -16,5 +16,5 @@ struct suspect_card {
 
 struct quarantine {
 	int count;
-	struct suspect_card cards[QUARANTINE_MAX];
+	struct known_card cards[QUARANTINE_MAX];
 };

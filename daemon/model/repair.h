@@ -26,7 +26,7 @@ enum need {
 	NEED_OPERATOR,
 	NEED_REBOOT,
 	NEED_POWER_CYCLE,
-	NEED_REPAIR,
+	NEED_REPLACEMENT,
 };
 
 /* What a card's driver and its vendor's library say of it. */
@@ -59,7 +59,7 @@ static inline bool health_passes(const struct health_report *report)
 	return report->health <= HEALTH_NOT_ASKED;
 }
 
-struct recovery {
+struct repair {
 	enum step step;
 	enum need need;
 	char why[WHY_SIZE]; /* a phrase in lower case, with no full stop */
@@ -67,7 +67,7 @@ struct recovery {
 };
 
 /* From the lifting of the fence to the end of the reset. */
-static inline bool recovery_is_resetting(const struct recovery *recovery)
+static inline bool step_is_resetting(const struct repair *recovery)
 {
 	return recovery->step >= STEP_RESET && recovery->step <= STEP_CLEAR;
 }

@@ -101,11 +101,11 @@ static void put_link(json_t *object, const struct card *card)
 	json_t *path = json_array(), *hop;
 
 	for (int i = 0; i < card->place.path_length; i++)
-		json_array_append_new(path, json_string(bdf_word(card->place.path[i]).text));
+		json_array_append_new(path, json_string(format_bdf(card->place.path[i]).text));
 	json_object_set_new(object, "path", path);
 	if (link->width == 0)
 		return;
-	hop = json_pack("{sssi}", "port", bdf_word(link->port).text, "width", link->width);
+	hop = json_pack("{sssi}", "port", format_bdf(link->port).text, "width", link->width);
 	if (link->width_max > 0)
 		json_put_number(hop, "width_max", link->width_max);
 	if (link->speed > 0)
@@ -115,17 +115,17 @@ static void put_link(json_t *object, const struct card *card)
 	json_object_set_new(object, "link", hop);
 }
 
-static void put_recovery(json_t *object, const struct recovery *recovery)
+static void put_repair(json_t *object, const struct repair *repair)
 {
 	json_t *state;
 
-	if (recovery->resets > 0)
-		json_put_number(object, "resets", recovery->resets);
-	if (recovery->step == STEP_NONE)
+	if (repair->resets > 0)
+		json_put_number(object, "resets", repair->resets);
+	if (repair->step == STEP_NONE)
 		return;
-	state = json_pack("{ss}", "step", step_name(recovery->step));
-	json_put_text(state, "needs", need_name(recovery->need));
-	json_put_text(state, "why", recovery->why);
+	state = json_pack("{ss}", "step", step_name(repair->step));
+	json_put_text(state, "needs", need_name(repair->need));
+	json_put_text(state, "why", repair->why);
 	json_object_set_new(object, "recovery", state);
 }
 
@@ -184,7 +184,7 @@ json_t *card_json(const struct card *card, int64_t now_ms)
 {
 	json_t *object = json_object();
 
-	json_put_text(object, "device", bdf_word(card->place.device).text);
+	json_put_text(object, "device", format_bdf(card->place.device).text);
 	json_put_text(object, "vendor", vendor_traits(card->place.vendor)->name);
 	json_put_text(object, "model", card->place.model);
 	json_put_text(object, "slot", card->place.slot);
@@ -196,7 +196,7 @@ json_t *card_json(const struct card *card, int64_t now_ms)
 		json_object_set_new(object, "assigned", json_true());
 	put_reason(object, card);
 	put_fence(object, card);
-	put_recovery(object, &card->recovery);
+	put_repair(object, &card->repair);
 	json_object_set_new(object, "versions", versions_json(&card->versions));
 	json_object_set_new(object, "counters", counters_json(&card->counters));
 	put_measurements(object, card, now_ms);
@@ -235,7 +235,7 @@ json_t *holder_json(const struct holder *holder)
 	json_t *object = process_json(holder->pid, &holder->identity);
 
 	if (holding->device != BDF_NONE) {
-		json_put_text(object, "device", bdf_word(holding->device).text);
+		json_put_text(object, "device", format_bdf(holding->device).text);
 		json_put_number(object, "chip", holding->chip);
 		json_put_number(object, "memory", (int64_t)holding->bytes);
 		json_put_number(object, "memory_peak", (int64_t)holding->peak);

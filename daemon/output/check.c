@@ -10,7 +10,7 @@ struct judgement {
 	size_t critical; /* how many of them */
 };
 
-const char *health_name(enum health health)
+const char *check_level_name(enum check_level health)
 {
 	static const char *const names[] = { "ok", "warning", "critical" };
 
@@ -18,10 +18,10 @@ const char *health_name(enum health health)
 }
 
 PRINTF(4, 5)
-static void note(struct judgement *judgement, enum health level, const json_t *card,
+static void note(struct judgement *judgement, enum check_level level, const json_t *card,
 		 const char *format, ...)
 {
-	json_t *problem = json_pack("{ss}", "level", health_name(level));
+	json_t *problem = json_pack("{ss}", "level", check_level_name(level));
 	struct phrase text;
 	va_list arguments;
 
@@ -30,7 +30,7 @@ static void note(struct judgement *judgement, enum health level, const json_t *c
 	va_end(arguments);
 	json_put_text(problem, "device", json_text(card, "device"));
 	json_put_text(problem, "text", text.text);
-	if (level == HEALTH_CRITICAL)
+	if (level == CHECK_CRITICAL)
 		json_array_insert_new(judgement->problems, judgement->critical++, problem);
 	else
 		json_array_append_new(judgement->problems, problem);
@@ -60,15 +60,15 @@ static void judge_card(struct judgement *judgement, const json_t *card)
 	if (*json_text(card, "fence_remark") && !field_is_true(card, "fenced"))
 		STR_ADD(why.text, ", not fenced");
 	if (dead)
-		note(judgement, HEALTH_CRITICAL, card, "%s %s%s", device, state, why.text);
+		note(judgement, CHECK_CRITICAL, card, "%s %s%s", device, state, why.text);
 	else if (field_is_true(card, "fenced") || json_object_get(card, "operator_fence"))
-		note(judgement, HEALTH_CRITICAL, card, "%s fenced%s", device, why.text);
+		note(judgement, CHECK_CRITICAL, card, "%s fenced%s", device, why.text);
 	else if (has_lost_chip(card))
-		note(judgement, HEALTH_CRITICAL, card, "%s lost a chip%s", device, why.text);
+		note(judgement, CHECK_CRITICAL, card, "%s lost a chip%s", device, why.text);
 	else if (*state && !str_equal(state, "ok"))
-		note(judgement, HEALTH_WARNING, card, "%s %s%s", device, state, why.text);
+		note(judgement, CHECK_WARNING, card, "%s %s%s", device, state, why.text);
 	else if (*state && !*json_text(card, "driver"))
-		note(judgement, HEALTH_WARNING, card, "%s has no driver", device);
+		note(judgement, CHECK_WARNING, card, "%s has no driver", device);
 }
 
 static void judge_count(struct judgement *judgement, const json_t *status, size_t wanted)
@@ -82,14 +82,14 @@ static void judge_count(struct judgement *judgement, const json_t *status, size_
 	json_array_foreach(cards, i, card)
 		there += !field_is(card, "state", "gone");
 	if (there < wanted)
-		note(judgement, HEALTH_CRITICAL, NULL, "found %zu of %s", there,
-		     plural_word(wanted, "card").text);
+		note(judgement, CHECK_CRITICAL, NULL, "found %zu of %s", there,
+		     format_plural(wanted, "card").text);
 	else if (json_array_size(cards) == 0 && absent <= 0)
-		note(judgement, HEALTH_WARNING, NULL, "no card was found");
+		note(judgement, CHECK_WARNING, NULL, "no card was found");
 	/* An operator who says how many there are has the last word. */
 	for (i = 0; !wanted && (long long)i < absent; i++) {
 		card = json_array_get(missing, i);
-		note(judgement, HEALTH_CRITICAL, card, "%s is missing",
+		note(judgement, CHECK_CRITICAL, card, "%s is missing",
 		     card ? json_text(card, "device") : "a card");
 	}
 }
@@ -100,19 +100,19 @@ static void judge_sight(struct judgement *judgement, const json_t *status)
 	size_t i;
 
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
-		note(judgement, HEALTH_WARNING, NULL, "%s is stuck (incident %lld)",
-		     cpu_word(item).text, field_integer(item, "incident"));
+		note(judgement, CHECK_WARNING, NULL, "%s is stuck (incident %lld)",
+		     format_cpu(item).text, field_integer(item, "incident"));
 	/* The gap of a card has degraded it. */
 	json_array_foreach(json_object_get(status, "gaps"), i, item)
 		if (!*json_text(item, "device"))
-			note(judgement, HEALTH_WARNING, NULL, "%s", json_text(item, "text"));
+			note(judgement, CHECK_WARNING, NULL, "%s", json_text(item, "text"));
 	json_array_foreach(json_object_get(status, "probes"), i, item)
 		if (field_is(item, "state", "stuck"))
-			note(judgement, HEALTH_WARNING, item, "the %s reader is stuck",
+			note(judgement, CHECK_WARNING, item, "the %s reader is stuck",
 			     json_text(item, "name"));
 }
 
-enum health health_judge(const json_t *status, size_t cards_wanted, json_t *problems)
+enum check_level check_judge(const json_t *status, size_t cards_wanted, json_t *problems)
 {
 	struct judgement judgement = { problems };
 	const json_t *item;
@@ -120,29 +120,29 @@ enum health health_judge(const json_t *status, size_t cards_wanted, json_t *prob
 
 	/* Not its "problem", whose age would make each answer differ from the last. */
 	if (!field_is_true(status, "running"))
-		note(&judgement, HEALTH_WARNING, NULL, "%.*s",
+		note(&judgement, CHECK_WARNING, NULL, "%.*s",
 		     (int)strcspn(json_text(status, "problem"), ";"), json_text(status, "problem"));
 	if (json_object_get(status, "maintenance"))
-		note(&judgement, HEALTH_WARNING, NULL, "in maintenance until %s",
+		note(&judgement, CHECK_WARNING, NULL, "in maintenance until %s",
 		     json_text(json_object_get(status, "maintenance"), "until"));
 	json_array_foreach(json_object_get(status, "cards"), i, item)
 		judge_card(&judgement, item);
 	judge_count(&judgement, status, cards_wanted);
 	judge_sight(&judgement, status);
 	if (judgement.critical)
-		return HEALTH_CRITICAL;
-	return json_array_size(problems) ? HEALTH_WARNING : HEALTH_OK;
+		return CHECK_CRITICAL;
+	return json_array_size(problems) ? CHECK_WARNING : CHECK_OK;
 }
 
-struct phrase health_line(const json_t *status, const json_t *problems, size_t most_bytes)
+struct phrase check_line(const json_t *status, const json_t *problems, size_t most_bytes)
 {
 	size_t count = json_array_size(problems);
 	struct phrase line = { "" };
-	struct word more = { "" };
+	struct strbuf more = { "" };
 
 	if (count == 0) {
 		phrase_add(&line, "%s ok",
-			   plural_word(json_array_size(json_object_get(status, "cards")), "card")
+			   format_plural(json_array_size(json_object_get(status, "cards")), "card")
 				   .text);
 		phrase_add_field(&line, "mode ", status, "mode");
 	} else {

@@ -26,13 +26,13 @@ const char *json_text(const json_t *object, const char *key)
 static void put_device(json_t *object, const char *key, bdf_t device)
 {
 	if (device != BDF_NONE)
-		json_put_text(object, key, bdf_word(device).text);
+		json_put_text(object, key, format_bdf(device).text);
 }
 
 static void put_time(json_t *object, int64_t wall_ms)
 {
 	if (wall_ms != TIME_UNKNOWN)
-		json_put_text(object, "time", rfc3339_word(wall_ms).text);
+		json_put_text(object, "time", format_rfc3339(wall_ms).text);
 }
 
 static void put_from(json_t *object, const char *key, int64_t number, int64_t least)
@@ -146,7 +146,8 @@ json_t *incident_json(const struct incident *incident)
 	if (incident->card_count > 1) {
 		list = put_array(object, "devices");
 		for (int i = 0; i < incident->card_count; i++)
-			json_array_append_new(list, json_string(bdf_word(incident->cards[i]).text));
+			json_array_append_new(list,
+					      json_string(format_bdf(incident->cards[i]).text));
 	}
 	if (incident->card)
 		json_put_text(object, "state", state_name(incident->state));

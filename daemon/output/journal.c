@@ -9,7 +9,7 @@
 #define FIELDS_MAX 128
 #define HOLDERS_LISTED 16
 
-PRINTF(2, 3) static void add(struct entry *entry, const char *format, ...)
+PRINTF(2, 3) static void add(struct journal_entry *entry, const char *format, ...)
 {
 	char *field = entry->fields + entry->size;
 	size_t room = sizeof(entry->fields) - entry->size;
@@ -29,9 +29,9 @@ PRINTF(2, 3) static void add(struct entry *entry, const char *format, ...)
 }
 
 /* A kind's id is a fixed prefix and a hash (FNV-1a) of its name, so a new kind moves no other. */
-struct word journal_message_id(const char *kind)
+struct strbuf journal_message_id(const char *kind)
 {
-	struct word id = { "" };
+	struct strbuf id = { "" };
 	uint32_t hash = 2166136261U;
 
 	for (const char *at = kind; *at; at++)
@@ -40,7 +40,7 @@ struct word journal_message_id(const char *kind)
 	return id;
 }
 
-static void add_actions(struct entry *entry, const json_t *actions)
+static void add_actions(struct journal_entry *entry, const json_t *actions)
 {
 	char done[128] = "";
 	bool observed = false;
@@ -57,13 +57,13 @@ static void add_actions(struct entry *entry, const json_t *actions)
 	add(entry, "ACCELWARD_ACTION=%s", done[0] ? done : observed ? "observed" : "none");
 }
 
-static void add_known(struct entry *entry, const char *field, const char *value)
+static void add_known(struct journal_entry *entry, const char *field, const char *value)
 {
 	if (value && *value)
 		add(entry, "ACCELWARD_%s=%s", field, value);
 }
 
-void entry_of_alert(const json_t *incident, struct entry *ret)
+void entry_of_alert(const json_t *incident, struct journal_entry *ret)
 {
 	const json_t *holders = json_object_get(incident, "holders"), *each;
 	size_t i;
@@ -73,7 +73,7 @@ void entry_of_alert(const json_t *incident, struct entry *ret)
 	add(ret, "MESSAGE_ID=%s", journal_message_id(json_text(incident, "kind")).text);
 	add(ret, "PRIORITY=%d", priority_of_name(json_text(incident, "priority")));
 	add(ret, "SYSLOG_IDENTIFIER=accelward");
-	add_known(ret, "INCIDENT", field_word(incident, "id").text);
+	add_known(ret, "INCIDENT", format_field(incident, "id").text);
 	add_known(ret, "KIND", json_text(incident, "kind"));
 	add_known(ret, "BLAME", json_text(incident, "blame"));
 	add_actions(ret, json_object_get(incident, "actions"));
@@ -82,16 +82,17 @@ void entry_of_alert(const json_t *incident, struct entry *ret)
 	json_array_foreach(json_object_get(incident, "devices"), i, each)
 		add_known(ret, "CARD", json_string_value(each));
 	if (json_array_size(holders) == 0)
-		add_known(ret, "PID",
-			  field_word(json_array_get(json_object_get(incident, "events"), 0), "pid")
-				  .text);
+		add_known(
+			ret, "PID",
+			format_field(json_array_get(json_object_get(incident, "events"), 0), "pid")
+				.text);
 	for (i = 0; i < MIN(json_array_size(holders), HOLDERS_LISTED); i++) {
-		add_known(ret, "PID", field_word(json_array_get(holders, i), "pid").text);
+		add_known(ret, "PID", format_field(json_array_get(holders, i), "pid").text);
 		add_known(ret, "CONTAINER", json_text(json_array_get(holders, i), "container"));
 	}
 }
 
-void entry_of_line(enum priority priority, const char *text, struct entry *ret)
+void entry_of_line(enum priority priority, const char *text, struct journal_entry *ret)
 {
 	ret->size = 0;
 	add(ret, "MESSAGE=%.2000s", text);

@@ -10,7 +10,7 @@
 #define READING_LIFETIME_S 150
 #define HOLDERS_NAMED 8
 
-struct family {
+struct metric_family {
 	const char *name, *help;
 };
 
@@ -18,7 +18,7 @@ struct family {
 struct quantity {
 	const char *key;
 	double factor;
-	struct family family;
+	struct metric_family family;
 };
 
 static const struct quantity chip_readings[] = {
@@ -43,7 +43,7 @@ static const struct quantity link_readings[] = {
 	  { "card_link_max_transfers_per_second", "Speed that both its ends can do." } },
 };
 
-static json_t *samples_of(json_t *metrics, struct family family)
+static json_t *samples_of(json_t *metrics, struct metric_family family)
 {
 	struct phrase name = { "accelward_" };
 	json_t *metric;
@@ -63,7 +63,8 @@ static json_t *samples_of(json_t *metrics, struct family family)
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* A value that is not known gives no sample. One for labels that have a sample adds to it. */
-static void add(json_t *metrics, struct family family, double value, const char *const *pairs)
+static void add(json_t *metrics, struct metric_family family, double value,
+		const char *const *pairs)
 {
 	AUTO_JSON json_t *labels = json_object();
 	json_t *samples, *sample;
@@ -101,7 +102,8 @@ static double seconds_of(const json_t *object)
 /* Only the daemon can vouch for a card. Bad news stands without it. */
 static void add_state(json_t *metrics, const json_t *card, bool running)
 {
-	static const struct family family = { "card_state", "1 for the card's state, else 0." };
+	static const struct metric_family family = { "card_state",
+						     "1 for the card's state, else 0." };
 	static const char *const states[] = { "ok",	"degraded", "recovering", "gone",
 					      "failed", "lost",	    "unknown" };
 	const char *state = json_text(card, "state");
@@ -115,10 +117,11 @@ static void add_state(json_t *metrics, const json_t *card, bool running)
 
 static void add_counters(json_t *metrics, const char *device, const json_t *counters)
 {
-	static const struct family aer = { "card_aer_errors_total",
-					   "PCIe errors of the card and the ports above it." };
-	static const struct family iommu = { "card_iommu_faults_total",
-					     "DMA of the card that the IOMMU blocked." };
+	static const struct metric_family aer = {
+		"card_aer_errors_total", "PCIe errors of the card and the ports above it."
+	};
+	static const struct metric_family iommu = { "card_iommu_faults_total",
+						    "DMA of the card that the IOMMU blocked." };
 	static const char *const keys[] = { "aer_correctable", "aer_nonfatal", "aer_fatal" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -130,13 +133,13 @@ static void add_counters(json_t *metrics, const char *device, const json_t *coun
 /* Holders come largest first. Those past the named ones add up in a sample with no process. */
 static void add_holders(json_t *metrics, const json_t *card, const json_t *chip)
 {
-	static const struct family count = {
+	static const struct metric_family count = {
 		"chip_holders", "Processes that are known to have memory on the chip."
 	};
-	static const struct family memory = { "holder_memory_bytes",
-					      "Device memory, by process name and image." };
+	static const struct metric_family memory = { "holder_memory_bytes",
+						     "Device memory, by process name and image." };
 	const char *device = json_text(card, "device");
-	struct word number = field_word(chip, "chip");
+	struct strbuf number = format_field(chip, "chip");
 	const json_t *holder;
 	int seen = 0;
 	size_t i;
@@ -156,8 +159,9 @@ static void add_holders(json_t *metrics, const json_t *card, const json_t *chip)
 
 static void add_chip(json_t *metrics, const json_t *card, const json_t *chip, bool running)
 {
-	static const struct family lost = { "chip_lost", "1 if the chip has stopped answering." };
-	struct word number = field_word(chip, "chip");
+	static const struct metric_family lost = { "chip_lost",
+						   "1 if the chip has stopped answering." };
+	struct strbuf number = format_field(chip, "chip");
 	const char *const *labels =
 		LABELS("device", json_text(card, "device"), "chip", number.text);
 
@@ -177,8 +181,9 @@ static void add_chip(json_t *metrics, const json_t *card, const json_t *chip, bo
 
 static void add_card(json_t *metrics, const json_t *card, bool running)
 {
-	static const struct family info = { "card_info", "What and where the card is. Always 1." };
-	static const struct family fenced = { "card_fenced", "1 if the card is fenced." };
+	static const struct metric_family info = { "card_info",
+						   "What and where the card is. Always 1." };
+	static const struct metric_family fenced = { "card_fenced", "1 if the card is fenced." };
 	const json_t *versions = json_object_get(card, "versions"), *chip;
 	const json_t *link = running ? json_object_get(card, "link") : NULL;
 	const char *device = json_text(card, "device");
@@ -204,28 +209,29 @@ static void add_card(json_t *metrics, const json_t *card, bool running)
 
 static void add_alerts(json_t *metrics, const json_t *alerts)
 {
-	static const struct family count = { "alerts_total",
-					     "Alerts in this boot, all-clears aside." };
-	static const struct family last = { "last_alert_timestamp_seconds",
-					    "When the last of them was raised." };
+	static const struct metric_family count = { "alerts_total",
+						    "Alerts in this boot, all-clears aside." };
+	static const struct metric_family last = { "last_alert_timestamp_seconds",
+						   "When the last of them was raised." };
 
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-		const json_t *tally = json_object_get(alerts, event_kind_name(kind));
+		const json_t *counted = json_object_get(alerts, event_kind_name(kind));
 
 		/* These only add to an incident. */
 		if (kind == EVENT_NOTE)
 			continue;
-		add(metrics, count, (double)field_integer(tally, "count"),
+		add(metrics, count, (double)field_integer(counted, "count"),
 		    LABELS("kind", event_kind_name(kind)));
-		add(metrics, last, seconds_of(tally), LABELS("kind", event_kind_name(kind)));
+		add(metrics, last, seconds_of(counted), LABELS("kind", event_kind_name(kind)));
 	}
 }
 
 static void add_gaps(json_t *metrics, const json_t *status)
 {
-	static const struct family lost = { "coverage_lost",
-					    "Things that should be seen or known, and are not." };
-	static const struct family cpus = { "cpus_stuck", "CPUs that are stuck now." };
+	static const struct metric_family lost = {
+		"coverage_lost", "Things that should be seen or known, and are not."
+	};
+	static const struct metric_family cpus = { "cpus_stuck", "CPUs that are stuck now." };
 	const json_t *gap;
 	size_t i;
 
@@ -238,14 +244,15 @@ static void add_gaps(json_t *metrics, const json_t *status)
 
 static void add_sight(json_t *metrics, const json_t *status)
 {
-	static const struct family coverage = {
+	static const struct metric_family coverage = {
 		"coverage", "How much of it is seen or done: 1 full, 0.5 partial, 0 none."
 	};
-	static const struct family stuck = {
+	static const struct metric_family stuck = {
 		"readers_stuck", "Readers of a vendor's files or library that hang in the kernel."
 	};
-	static const struct family maintenance = { "maintenance",
-						   "1 while maintenance suspends all action." };
+	static const struct metric_family maintenance = {
+		"maintenance", "1 while maintenance suspends all action."
+	};
 	const json_t *item;
 	const char *area;
 	int count = 0;
@@ -264,14 +271,18 @@ static void add_sight(json_t *metrics, const json_t *status)
 
 json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 {
-	static const struct family up = { "up",
-					  "1 if the daemon was at work when this was written." };
-	static const struct family info = { "info", "The daemon's release and mode. Always 1." };
-	static const struct family expiry = { "expiry_timestamp_seconds",
-					      "After this time, these metrics are out of date." };
-	static const struct family listed = { "cards", "Cards seen in this boot." };
-	static const struct family missing = { "cards_missing",
-					       "Cards that the host had, and that are not there." };
+	static const struct metric_family up = {
+		"up", "1 if the daemon was at work when this was written."
+	};
+	static const struct metric_family info = { "info",
+						   "The daemon's release and mode. Always 1." };
+	static const struct metric_family expiry = {
+		"expiry_timestamp_seconds", "After this time, these metrics are out of date."
+	};
+	static const struct metric_family listed = { "cards", "Cards seen in this boot." };
+	static const struct metric_family missing = {
+		"cards_missing", "Cards that the host had, and that are not there."
+	};
 	const json_t *cards = json_object_get(status, "cards"), *card;
 	double count = (double)json_array_size(cards);
 	double absent = fmax(field_amount(status, "cards_expected") - count, 0);

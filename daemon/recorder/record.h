@@ -38,7 +38,7 @@ enum witness {
 	WITNESS_COUNT,
 };
 
-enum finding {
+enum witness_finding {
 	FINDING_ABSENT, /* the host has no such witness */
 	FINDING_NOTHING,
 	FINDING_SHUTDOWN,
@@ -100,7 +100,7 @@ struct process_record {
 
 struct witness_record {
 	enum witness witness;
-	enum finding finding;
+	enum witness_finding finding;
 	bdf_t device;
 	char text[256];
 };
@@ -130,7 +130,7 @@ struct record {
 
 typedef void record_sink(void *data, const struct record *record);
 
-static inline bool record_is_hindsight(const struct record *record)
+static inline bool record_is_addendum(const struct record *record)
 {
 	return record->type >= RECORD_WITNESS;
 }

@@ -26,7 +26,7 @@
 /* A card that is not there yet gets this long after the daemon's start to turn up. */
 #define LATE_CARD_MS (10 * SECOND_MS)
 
-/* What the helper is told, to save. Encoded hindsight follows. */
+/* What the helper is told, to save. Encoded addenda follow. */
 struct filing {
 	uint64_t boot;
 	uint32_t run;
@@ -35,20 +35,20 @@ struct filing {
 
 static struct helper *inquirer, *filer;
 static struct record this_run;
-static struct flight *flight;
-static struct record_batch hindsight;
+static struct recording *recording;
+static struct record_batch addenda;
 static struct filing filing;
 static struct timer later;
 
 /* In both helpers. */
-static int read_ring(struct recording *ret)
+static int read_ring(struct ring_copy *ret)
 {
 	AUTO_CLOSE int fd = open(PATH(RECORDER_PATH), O_RDONLY | O_CLOEXEC);
 
-	*ret = (struct recording){ .count = 0 };
+	*ret = (struct ring_copy){ .count = 0 };
 	if (fd < 0)
 		return errno == ENOENT ? 0 : -errno;
-	return recording_read(fd, ret);
+	return ring_read(fd, ret);
 }
 
 static void send_record(void *data, const struct record *record)
@@ -64,10 +64,9 @@ static void send_record(void *data, const struct record *record)
 static int inquire(UNUSED const void *request, UNUSED size_t size)
 {
 	struct inquiry inquiry = { .sink = send_record, .data = &inquiry };
-	struct recording recording;
-	int error = read_ring(&recording);
-	const struct recorded_run *run =
-		recording_unreviewed(&recording, this_run.boot, this_run.run);
+	struct ring_copy ring;
+	int error = read_ring(&ring);
+	const struct recorded_run *run = ring_unreviewed(&ring, this_run.boot, this_run.run);
 
 	(void)postmortems_publish();
 
@@ -77,9 +76,9 @@ static int inquire(UNUSED const void *request, UNUSED size_t size)
 					       .time_ms = run->time_ms,
 					       .wall_ms = run->wall_ms };
 		inquiry.stopped = run->stopped;
-		recording_replay(&recording, run, SERIES_SPAN_MS, send_record, &inquiry);
+		ring_replay(&ring, run, SERIES_SPAN_MS, send_record, &inquiry);
 	}
-	recording_free(&recording);
+	ring_free(&ring);
 	if (!run || inquiry.end.boot == this_run.boot)
 		return error;
 	witness_pstore(&inquiry);
@@ -93,24 +92,24 @@ static int inquire(UNUSED const void *request, UNUSED size_t size)
 
 static int save(const void *request, size_t size)
 {
-	struct recording recording;
-	int error = read_ring(&recording);
+	struct ring_copy ring;
+	int error = read_ring(&ring);
 
-	for (size_t i = 0; i < recording.run_count && !error; i++)
-		if (recording.runs[i].boot == filing.boot && recording.runs[i].run == filing.run) {
-			error = postmortems_save(&recording, &recording.runs[i], filing.ending,
-						 request, size);
+	for (size_t i = 0; i < ring.run_count && !error; i++)
+		if (ring.runs[i].boot == filing.boot && ring.runs[i].run == filing.run) {
+			error = postmortems_save(&ring, &ring.runs[i], filing.ending, request,
+						 size);
 			break;
 		}
-	recording_free(&recording);
+	ring_free(&ring);
 	return error;
 }
 
 static void take_record(UNUSED void *data, const struct record *record)
 {
-	flight_add(flight, record);
-	if (record_is_hindsight(record))
-		(void)record_batch_add(&hindsight, record);
+	recording_add(recording, record);
+	if (record_is_addendum(record))
+		(void)record_batch_add(&addenda, record);
 }
 
 static void take_message(UNUSED void *data, const void *message, size_t size)
@@ -125,9 +124,9 @@ static void add_to_ring(UNUSED void *data, const struct record *record)
 
 static void finish(void)
 {
-	record_batch_clear(&hindsight);
-	flight_free(flight);
-	flight = NULL;
+	record_batch_clear(&addenda);
+	recording_free(recording);
+	recording = NULL;
 }
 
 /* The alert comes after the file, so that accelwardctl postmortem has it when the alert is read. */
@@ -141,18 +140,18 @@ static void report(UNUSED void *data, int result)
 		service_log(PRIORITY_WARNING,
 			    "the post-mortem was not saved in " POSTMORTEM_FOLDER ": %s",
 			    strerror(-result));
-	postmortem_judge(flight, &postmortem);
-	if (postmortem_is_news(flight, &postmortem))
-		incident = postmortem_incident(flight, &postmortem);
+	postmortem_judge(recording, &postmortem);
+	if (postmortem_is_news(recording, &postmortem))
+		incident = postmortem_incident(recording, &postmortem);
 	else
 		service_log(PRIORITY_INFO, "the last boot ended in good order");
-	quarantine_review(flight, &postmortem, incident);
+	quarantine_review(recording, &postmortem, incident);
 	if (incident) {
 		if (ending_is_unclean(postmortem.ending))
 			STR_ADD(incident->summary, " Next: accelwardctl postmortem");
 		core_file(service_core(), incident);
 	}
-	record_decode_all(hindsight.bytes, hindsight.size, add_to_ring, NULL);
+	record_decode_all(addenda.bytes, addenda.size, add_to_ring, NULL);
 	recorder_write();
 	finish();
 }
@@ -164,7 +163,7 @@ static void count_missing(void *data, UNUSED const struct card *card)
 
 static void take_missing(UNUSED void *data, const struct card *card)
 {
-	struct record record = postmortem_missing_record(flight, card);
+	struct record record = postmortem_missing_record(recording, card);
 
 	take_record(NULL, &record);
 	expected_note_missing(card);
@@ -173,14 +172,14 @@ static void take_missing(UNUSED void *data, const struct card *card)
 static void conclude(UNUSED void *data)
 {
 	const struct core *core = service_core();
-	struct record review = flight_hindsight(flight, RECORD_REVIEW);
-	bool same_boot = flight->boot == this_run.boot;
+	struct record review = recording_addendum(recording, RECORD_REVIEW);
+	bool same_boot = recording->boot == this_run.boot;
 	struct postmortem postmortem;
 	int missing = 0;
 	int error;
 
 	if (!same_boot)
-		postmortem_find_missing(flight, core->cards, core->card_count, count_missing,
+		postmortem_find_missing(recording, core->cards, core->card_count, count_missing,
 					&missing);
 
 	if (missing && clock_monotonic_ms() - this_run.time_ms < LATE_CARD_MS) {
@@ -188,14 +187,15 @@ static void conclude(UNUSED void *data)
 		return;
 	}
 	if (missing)
-		postmortem_find_missing(flight, core->cards, core->card_count, take_missing, NULL);
+		postmortem_find_missing(recording, core->cards, core->card_count, take_missing,
+					NULL);
 	review.review =
 		(struct review_record){ same_boot,
 					this_run.wall_ms - (same_boot ? 0 : this_run.time_ms) };
 	take_record(NULL, &review);
-	postmortem_judge(flight, &postmortem);
-	filing = (struct filing){ flight->boot, flight->run, postmortem.ending };
-	error = helper_call(filer, hindsight.bytes, hindsight.size, DEADLINE_MS / 6);
+	postmortem_judge(recording, &postmortem);
+	filing = (struct filing){ recording->boot, recording->run, postmortem.ending };
+	error = helper_call(filer, addenda.bytes, addenda.size, DEADLINE_MS / 6);
 	if (error)
 		report(NULL, error);
 }
@@ -206,7 +206,7 @@ static void inquired(UNUSED void *data, int result)
 	if (result < 0)
 		service_log(PRIORITY_WARNING, "the post-mortem is incomplete: %s",
 			    strerror(-result));
-	if (flight->begun)
+	if (recording->begun)
 		conclude(NULL);
 	else
 		finish();
@@ -220,10 +220,10 @@ static void ready(void)
 	int error = -ENOMEM;
 
 	this_run = recorder_record(RECORD_RUN);
-	flight = flight_new();
+	recording = recording_new();
 	inquirer = helper_new(&inquiring, NULL);
 	filer = helper_new(&saving, NULL);
-	if (flight && inquirer && filer)
+	if (recording && inquirer && filer)
 		error = helper_call(inquirer, NULL, 0, DEADLINE_MS);
 	if (!error)
 		return;
@@ -233,7 +233,7 @@ static void ready(void)
 
 bool postmortem_is_over(void)
 {
-	return !flight;
+	return !recording;
 }
 
 const struct part postmortem_part = { .ready = ready };

@@ -172,38 +172,38 @@ static void *grown(void *items, size_t count, size_t item_size)
 
 static int keep(void *data, const uint8_t *bytes, const struct record_match *match)
 {
-	struct recording *recording = data;
-	size_t offset = recording->batch.size;
-	struct recording_entry *entries;
+	struct ring_copy *ring = data;
+	size_t offset = ring->batch.size;
+	struct ring_entry *entries;
 	struct record record;
 
 	if (!record_decode(bytes, match->size, &record)) {
-		recording->unreadable++;
+		ring->unreadable++;
 		return 0;
 	}
-	entries = grown(recording->entries, recording->count, sizeof(*entries));
+	entries = grown(ring->entries, ring->count, sizeof(*entries));
 	if (entries)
-		recording->entries = entries;
-	if (!entries || !record_batch_add(&recording->batch, &record))
+		ring->entries = entries;
+	if (!entries || !record_batch_add(&ring->batch, &record))
 		return -ENOMEM;
-	entries[recording->count++] =
-		(struct recording_entry){ match->sequence, offset, recording->batch.size - offset };
+	entries[ring->count++] =
+		(struct ring_entry){ match->sequence, offset, ring->batch.size - offset };
 	return 0;
 }
 
 static int by_sequence(const void *a, const void *b)
 {
-	uint64_t first = ((const struct recording_entry *)a)->sequence;
-	uint64_t second = ((const struct recording_entry *)b)->sequence;
+	uint64_t first = ((const struct ring_entry *)a)->sequence;
+	uint64_t second = ((const struct ring_entry *)b)->sequence;
 
 	return (first > second) - (first < second);
 }
 
-static bool record_at(const struct recording *recording, size_t index, struct record *ret)
+static bool record_at(const struct ring_copy *ring, size_t index, struct record *ret)
 {
-	const struct recording_entry *entry = &recording->entries[index];
+	const struct ring_entry *entry = &ring->entries[index];
 
-	return record_decode(recording->batch.bytes + entry->offset, entry->size, ret);
+	return record_decode(ring->batch.bytes + entry->offset, entry->size, ret);
 }
 
 static bool is_of_run(const struct record *record, const struct recorded_run *run)
@@ -211,27 +211,27 @@ static bool is_of_run(const struct record *record, const struct recorded_run *ru
 	return record->boot == run->boot && record->run == run->run;
 }
 
-static void note_review(struct recording *recording, const struct record *record)
+static void note_review(struct ring_copy *ring, const struct record *record)
 {
-	for (size_t i = recording->run_count; i-- > 0;)
-		if (is_of_run(record, &recording->runs[i])) {
-			recording->runs[i].reviewed = true;
+	for (size_t i = ring->run_count; i-- > 0;)
+		if (is_of_run(record, &ring->runs[i])) {
+			ring->runs[i].reviewed = true;
 
 			return;
 		}
 }
 
-static int note_run(struct recording *recording, const struct record *record)
+static int note_run(struct ring_copy *ring, const struct record *record)
 {
-	size_t count = recording->run_count;
-	struct recorded_run *run = count ? &recording->runs[count - 1] : NULL;
+	size_t count = ring->run_count;
+	struct recorded_run *run = count ? &ring->runs[count - 1] : NULL;
 
 	if (!run || !is_of_run(record, run)) {
-		run = grown(recording->runs, count, sizeof(*run));
+		run = grown(ring->runs, count, sizeof(*run));
 		if (!run)
 			return -ENOMEM;
-		recording->runs = run;
-		run += recording->run_count++;
+		ring->runs = run;
+		run += ring->run_count++;
 		*run = (struct recorded_run){ .boot = record->boot, .run = record->run };
 	}
 	run->sequence = record->sequence;
@@ -243,12 +243,12 @@ static int note_run(struct recording *recording, const struct record *record)
 	return 0;
 }
 
-int recording_read(int fd, struct recording *ret)
+int ring_read(int fd, struct ring_copy *ret)
 {
 	struct record record;
 	int error;
 
-	*ret = (struct recording){ .count = 0 };
+	*ret = (struct ring_copy){ .count = 0 };
 	error = scan(fd, keep, ret);
 	if (ret->count > 0)
 		qsort(ret->entries, ret->count, sizeof(*ret->entries), by_sequence);
@@ -257,50 +257,50 @@ int recording_read(int fd, struct recording *ret)
 			continue;
 		if (record.type == RECORD_REVIEW)
 			note_review(ret, &record);
-		else if (!record_is_hindsight(&record))
+		else if (!record_is_addendum(&record))
 			error = note_run(ret, &record);
 	}
 	return error;
 }
 
-void recording_free(struct recording *recording)
+void ring_free(struct ring_copy *ring)
 {
-	record_batch_clear(&recording->batch);
-	free(recording->entries);
-	free(recording->runs);
+	record_batch_clear(&ring->batch);
+	free(ring->entries);
+	free(ring->runs);
 }
 
-void recording_replay(const struct recording *recording, const struct recorded_run *run,
-		      int64_t span_ms, record_sink *sink, void *data)
+void ring_replay(const struct ring_copy *ring, const struct recorded_run *run, int64_t span_ms,
+		 record_sink *sink, void *data)
 {
 	struct record record;
 
-	for (size_t i = 0; i < recording->count; i++) {
-		if (!record_at(recording, i, &record) || record.boot != run->boot)
+	for (size_t i = 0; i < ring->count; i++) {
+		if (!record_at(ring, i, &record) || record.boot != run->boot)
 			continue;
-		if (record_is_hindsight(&record) ? record.run == run->run
-						 : record.sequence <= run->sequence &&
-							   record.time_ms >= run->time_ms - span_ms)
+		if (record_is_addendum(&record) ? record.run == run->run
+						: record.sequence <= run->sequence &&
+							  record.time_ms >= run->time_ms - span_ms)
 			sink(data, &record);
 	}
 }
 
-void recording_each(const struct recording *recording, record_sink *sink, void *data)
+void ring_each(const struct ring_copy *ring, record_sink *sink, void *data)
 {
 	struct record record;
 
-	for (size_t i = 0; i < recording->count; i++)
-		if (record_at(recording, i, &record))
+	for (size_t i = 0; i < ring->count; i++)
+		if (record_at(ring, i, &record))
 			sink(data, &record);
 }
 
-const struct recorded_run *recording_unreviewed(const struct recording *recording, uint64_t boot,
-						uint32_t run)
+const struct recorded_run *ring_unreviewed(const struct ring_copy *ring, uint64_t boot,
+					   uint32_t run)
 {
 	const struct recorded_run *previous = NULL;
 
-	for (size_t i = recording->run_count; i-- > 0;) {
-		const struct recorded_run *other = &recording->runs[i];
+	for (size_t i = ring->run_count; i-- > 0;) {
+		const struct recorded_run *other = &ring->runs[i];
 
 		if (other->boot != boot) {
 			if (!other->reviewed)

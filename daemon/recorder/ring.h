@@ -30,10 +30,10 @@ struct recorded_run {
 };
 
 /* Every whole record of a file, in the order written. */
-struct recording {
+struct ring_copy {
 	struct record_batch batch;
 	size_t count;
-	struct recording_entry {
+	struct ring_entry {
 		uint64_t sequence;
 		size_t offset, size;
 	} * entries;
@@ -43,17 +43,17 @@ struct recording {
 };
 
 /* Reads to the end, from a pipe too, and past bad sectors. Free it even after an error. */
-int recording_read(int fd, struct recording *ret);
-void recording_free(struct recording *recording);
+int ring_read(int fd, struct ring_copy *ret);
+void ring_free(struct ring_copy *ring);
 
-/* Passes on the last span_ms up to the end of a run, within its boot, and the hindsight on it. */
-void recording_replay(const struct recording *recording, const struct recorded_run *run,
-		      int64_t span_ms, record_sink *sink, void *data);
-void recording_each(const struct recording *recording, record_sink *sink, void *data);
+/* Passes on the last span_ms up to the end of a run, within its boot, and the addenda on it. */
+void ring_replay(const struct ring_copy *ring, const struct recorded_run *run, int64_t span_ms,
+		 record_sink *sink, void *data);
+void ring_each(const struct ring_copy *ring, record_sink *sink, void *data);
 
 /*
  * For a run that is starting: the last run of the boot before, else one of this boot that did not
  * stop, unless its end has been reported. NULL when there is none.
  */
-const struct recorded_run *recording_unreviewed(const struct recording *recording, uint64_t boot,
-						uint32_t run);
+const struct recorded_run *ring_unreviewed(const struct ring_copy *ring, uint64_t boot,
+					   uint32_t run);

@@ -17,11 +17,11 @@ void check_file_write(const json_t *status)
 	static const int statuses[] = NPD_STATUSES;
 	static struct phrase written;
 	AUTO_JSON json_t *problems = json_array();
-	enum health health = health_judge(status, 0, problems);
+	enum check_level health = check_judge(status, 0, problems);
 	struct phrase text = { "" };
 
 	STR_ADD(text.text, "%d %s\n", statuses[health],
-		health_line(status, problems, NPD_LINE_MAX).text);
+		check_line(status, problems, NPD_LINE_MAX).text);
 	if (str_equal(text.text, written.text) && file_exists(PATH(FILE_PATH)))
 		return;
 	if (file_make_folders(PATH(FOLDER)) == 0 &&

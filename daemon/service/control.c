@@ -21,7 +21,7 @@ static const struct request *const requests[] = { &fence_request, &clear_request
 static struct client {
 	struct watch watch;
 	struct timer deadline;
-	ticket_t ticket; /* 0 until it has asked */
+	client_id_t client_id; /* 0 until it has asked */
 	const struct request *request;
 	struct card *card;
 } clients[CLIENTS_MAX];
@@ -34,7 +34,7 @@ static void hang_up(void *data)
 
 	watch_close(&client->watch);
 	timer_stop(&client->deadline);
-	client->ticket = 0;
+	client->client_id = 0;
 	client->request = NULL;
 	client->card = NULL;
 }
@@ -45,7 +45,7 @@ static void answer(struct client *client, bool ok, const char *message, json_t *
 
 	json_put_text(reply, "message", message);
 	if (client->card) {
-		json_put_text(reply, "device", bdf_word(client->card->place.device).text);
+		json_put_text(reply, "device", format_bdf(client->card->place.device).text);
 		json_put_text(reply, "state", state_name(client->card->state));
 		json_object_set_new(reply, "fenced", json_boolean(client->card->fenced));
 	}
@@ -55,17 +55,17 @@ static void answer(struct client *client, bool ok, const char *message, json_t *
 	hang_up(client);
 }
 
-void control_answer(ticket_t ticket, bool ok, const char *message, json_t *fields)
+void control_answer(client_id_t client_id, bool ok, const char *message, json_t *fields)
 {
 	for (int i = 0; i < CLIENTS_MAX; i++)
-		if (ticket && clients[i].ticket == ticket)
+		if (client_id && clients[i].client_id == client_id)
 			answer(&clients[i], ok, message, fields);
 }
 
 void control_answer_all(const char *command, const struct card *card, bool ok, const char *message)
 {
 	for (struct client *client = clients; client < clients + CLIENTS_MAX; client++)
-		if (client->ticket && client->card == card &&
+		if (client->client_id && client->card == card &&
 		    str_equal(command, client->request->command))
 			answer(client, ok, message, NULL);
 }
@@ -88,11 +88,11 @@ static const struct request *find_request(const char *command)
 
 static void take_request(void *data)
 {
-	static ticket_t last_ticket;
+	static client_id_t last_id;
 	struct client *client = data;
 	AUTO_JSON json_t *message = NULL;
 
-	if (client->ticket || control_receive(client->watch.fd, &message) < 0) {
+	if (client->client_id || control_receive(client->watch.fd, &message) < 0) {
 		hang_up(client);
 		return;
 	}
@@ -108,10 +108,10 @@ static void take_request(void *data)
 			return;
 		}
 	}
-	client->ticket = ++last_ticket;
+	client->client_id = ++last_id;
 	timer_start(&client->deadline, client->request->patience_ms ?: PATIENCE_MS, time_out,
 		    client);
-	client->request->serve(client->ticket, message, client->card);
+	client->request->serve(client->client_id, message, client->card);
 }
 
 static void take_client(UNUSED void *data)

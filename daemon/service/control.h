@@ -5,7 +5,7 @@
 #include "service/part.h"
 
 /* Stands for one waiting client, and is never 0. Answering one who has left does nothing. */
-typedef uint64_t ticket_t;
+typedef uint64_t client_id_t;
 
 struct request {
 	const char *command;
@@ -16,13 +16,13 @@ struct request {
 	/* What the client is told after that. */
 	const char *too_late;
 	/* Answers, now or later, and does not block. The message is gone when it returns. */
-	void (*serve)(ticket_t ticket, const json_t *message, struct card *card);
+	void (*serve)(client_id_t client_id, const json_t *message, struct card *card);
 };
 
 extern const struct request fence_request, clear_request, reset_request, maintenance_request,
 	drill_request, forget_request;
 
 /* fields is NULL, or an object with more for the answer; it stays the caller's. */
-void control_answer(ticket_t ticket, bool ok, const char *message, json_t *fields);
+void control_answer(client_id_t client_id, bool ok, const char *message, json_t *fields);
 /* Answers all who wait on a card (NULL: on none) with this command. */
 void control_answer_all(const char *command, const struct card *card, bool ok, const char *message);

@@ -139,7 +139,7 @@ static void add_gap(json_t *gaps, const struct gap *gap)
 
 	json_put_text(object, "area", gap_area_name(gap->area));
 	if (gap->device != BDF_NONE)
-		json_put_text(object, "device", bdf_word(gap->device).text);
+		json_put_text(object, "device", format_bdf(gap->device).text);
 	json_put_text(object, "text", gap->what);
 	json_put_text(object, "detail", gap->detail);
 	json_put_text(object, "advice", gap->advice);

@@ -13,7 +13,7 @@
 #define QUEUE_BYTES MIB
 #define FLUSH_MS (3 * SECOND_MS)
 
-static struct outbox *outbox;
+static struct write_queue *queue;
 
 /* Under systemd, standard error is the journal too, and would show each entry twice. */
 static int deliver(const void *fields, size_t size)
@@ -28,22 +28,22 @@ static int deliver(const void *fields, size_t size)
 
 static int start(void)
 {
-	outbox = outbox_new("log", deliver, QUEUE_BYTES);
-	if (!outbox)
+	queue = write_queue_new("log", deliver, QUEUE_BYTES);
+	if (!queue)
 		return -ENOMEM;
-	outbox_keep_warm(outbox);
-	outbox_make_urgent(outbox);
+	write_queue_keep_warm(queue);
+	write_queue_make_urgent(queue);
 	return 0;
 }
 
-static void log_entry(const struct entry *entry)
+static void log_entry(const struct journal_entry *entry)
 {
-	(void)outbox_post(outbox, entry->fields, entry->size);
+	(void)write_queue_post(queue, entry->fields, entry->size);
 }
 
 void service_log(enum priority priority, const char *format, ...)
 {
-	struct entry entry;
+	struct journal_entry entry;
 	va_list arguments;
 	char text[2000];
 
@@ -56,30 +56,30 @@ void service_log(enum priority priority, const char *format, ...)
 
 static void stop(void)
 {
-	outbox_flush(outbox, FLUSH_MS);
+	write_queue_flush(queue, FLUSH_MS);
 }
 
 uint64_t log_alert(const json_t *record)
 {
-	struct entry entry;
+	struct journal_entry entry;
 
 	entry_of_alert(record, &entry);
-	return outbox_post_kept(outbox, entry.fields, entry.size);
+	return write_queue_post_kept(queue, entry.fields, entry.size);
 }
 
 bool log_has_delivered(uint64_t number)
 {
-	return outbox_has_delivered(outbox, number);
+	return write_queue_has_delivered(queue, number);
 }
 
 void log_action(const struct action *action)
 {
-	struct word about = { "" };
+	struct strbuf about = { "" };
 
 	if (action->pid > 0)
 		STR_ADD(about.text, "pid %d", action->pid);
 	else
-		about = bdf_word(action->device);
+		about = format_bdf(action->device);
 	service_log(action->result == RESULT_FAILED ? PRIORITY_WARNING : PRIORITY_INFO,
 		    "Step %s, %s: %s%s%s.", action_name(action->kind), about.text,
 		    action_result_name(action->result), action->detail[0] ? ": " : "",
@@ -89,9 +89,9 @@ void log_action(const struct action *action)
 static void own_up(void)
 {
 	static uint64_t told;
-	uint64_t dropped = outbox_dropped(outbox);
+	uint64_t dropped = write_queue_dropped(queue);
 
-	if (dropped > told && outbox_is_empty(outbox)) {
+	if (dropped > told && write_queue_is_empty(queue)) {
 		service_log(PRIORITY_WARNING,
 			    "%llu log entries, none of them an alert, were dropped while the log "
 			    "was blocked.",
@@ -106,7 +106,7 @@ static void add_coverage(json_t *status)
 					  "the journal takes no entries: alerts wait in memory, "
 					  "and accelwardctl incidents has them" };
 
-	if (outbox_error(outbox) < 0)
+	if (write_queue_error(queue) < 0)
 		json_object_set_new(json_object_get(status, "coverage"), "alerts",
 				    coverage_json(&blocked));
 }

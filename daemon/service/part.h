@@ -35,12 +35,12 @@ struct part {
 };
 
 extern const struct part log_part, status_part, maintenance_part, coverage_part, watchdog_part,
-	budgets_part, history_part, alert_tally_part, hook_queue_part, hook_runs_part, metrics_part,
-	postmortem_part, probe_status_part, quarantine_part, recorder_part, relief_part,
-	control_part, holders_part, probes_part, job_output_part, stall_part, stuck_cpu_part,
-	private_log_part, storms_part, evidence_part, reset_part, poller_part, inventory_part,
-	latches_part, module_part, kernel_log_part, alerts_part, unread_files_part, config_part,
-	expected_part, gaps_part, check_file_part;
+	budgets_part, history_part, alert_counts_part, hook_queue_part, hook_runs_part,
+	metrics_part, postmortem_part, probe_status_part, quarantine_part, recorder_part,
+	heat_pause_part, control_part, holders_part, probes_part, job_output_part,
+	blocked_tasks_part, stuck_cpu_part, private_log_part, storms_part, lost_events_part,
+	reset_part, pci_poll_part, inventory_part, saved_cards_part, module_part, kernel_log_part,
+	alerts_part, unread_files_part, config_part, expected_part, gaps_part, check_file_part;
 
 /* In the order in which they start, and in which each hook is called. They stop in reverse. */
 extern const struct part *const parts[];

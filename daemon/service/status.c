@@ -125,7 +125,7 @@ void status_write(bool running)
 		return;
 	for (const struct process *process = core->processes; process; process = process->next)
 		if (core_process(core, process->pid) == process)
-			commands_add(commands, process->pid, &process->identity);
+			cmdlines_add(commands, process->pid, &process->identity);
 	service_collect_status(status);
 	error = snapshot_save(status, commands, running);
 	if (error < 0 && error != last_error)

@@ -7,25 +7,25 @@
 #include "store/snapshot.h"
 #include <errno.h>
 
-#define CARRY_FORMAT 1
+#define BOOT_STATE_FORMAT 1
 
-struct word carry_boot_id(void)
+struct strbuf boot_id(void)
 {
-	struct word id = { "" };
+	struct strbuf id = { "" };
 
 	(void)file_read_line(PATH("/proc/sys/kernel/random/boot_id"), id.text, sizeof(id.text));
 	str_clean(id.text);
 	return id;
 }
 
-int carry_save(const char *name, json_t *object)
+int boot_state_save(const char *name, json_t *object)
 {
-	json_object_set_new(object, "format", json_integer(CARRY_FORMAT));
-	json_object_set_new(object, "boot_id", json_string(carry_boot_id().text));
+	json_object_set_new(object, "format", json_integer(BOOT_STATE_FORMAT));
+	json_object_set_new(object, "boot_id", json_string(boot_id().text));
 	return json_file_save(PATH(RUN_FOLDER "/%s.json", name), object, 0600);
 }
 
-json_t *carry_load(const char *name, int *ret_error)
+json_t *boot_state_load(const char *name, int *ret_error)
 {
 	json_t *object = NULL;
 	const char *boot;
@@ -35,9 +35,9 @@ json_t *carry_load(const char *name, int *ret_error)
 	if (error)
 		return NULL;
 	if (json_unpack(object, "{siss}", "format", &format, "boot_id", &boot) < 0 ||
-	    format != CARRY_FORMAT)
-		*ret_error = format > CARRY_FORMAT ? -EPROTO : -EBADMSG;
-	else if (str_equal(boot, carry_boot_id().text))
+	    format != BOOT_STATE_FORMAT)
+		*ret_error = format > BOOT_STATE_FORMAT ? -EPROTO : -EBADMSG;
+	else if (str_equal(boot, boot_id().text))
 		return object;
 	json_decref(object);
 	return NULL;

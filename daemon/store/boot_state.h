@@ -6,8 +6,8 @@
 
 #include "base/str.h"
 
-struct word carry_boot_id(void);
+struct strbuf boot_id(void);
 
-int carry_save(const char *name, json_t *object);
+int boot_state_save(const char *name, json_t *object);
 /* NULL if there is none from this boot. ret_error is then 0, or why the file cannot be used. */
-json_t *carry_load(const char *name, int *ret_error);
+json_t *boot_state_load(const char *name, int *ret_error);

@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "store/boot_state.h"
 
-#define LEDGER_FORMAT 1
+#define BUDGETS_FORMAT 1
 
 static bool read_attempts(json_t *list, bool this_boot, struct attempts *ret)
 {
@@ -24,7 +24,7 @@ static bool read_attempts(json_t *list, bool this_boot, struct attempts *ret)
 	return json_is_array(list);
 }
 
-static bool read_account(json_t *object, bool this_boot, struct account *ret)
+static bool read_budget(json_t *object, bool this_boot, struct card_budget *ret)
 {
 	const char *serial, *device, *model, *slot, *layout;
 	json_t *resets;
@@ -34,7 +34,7 @@ static bool read_account(json_t *object, bool this_boot, struct account *ret)
 			&model, "slot", &slot, "layout", &layout, "spent", &spent, "resets",
 			&resets) < 0)
 		return false;
-	*ret = (struct account){ { .device = bdf_parse(device) }, .spent = spent };
+	*ret = (struct card_budget){ { .device = bdf_parse(device) }, .spent = spent };
 	STR_SET(ret->card.serial, serial);
 	STR_SET(ret->card.model, model);
 	STR_SET(ret->card.slot, slot);
@@ -45,7 +45,7 @@ static bool read_account(json_t *object, bool this_boot, struct account *ret)
 	return ret->card.device != BDF_NONE && read_attempts(resets, this_boot, &ret->resets);
 }
 
-static bool read_links(json_t *list, struct ledger *ret)
+static bool read_links(json_t *list, struct budgets *ret)
 {
 	for (; ret->link_count < (int)MIN(json_array_size(list), LINKS_MAX); ret->link_count++) {
 		struct link_record *link = &ret->links[ret->link_count];
@@ -63,35 +63,35 @@ static bool read_links(json_t *list, struct ledger *ret)
 	return true;
 }
 
-static int read_ledger(json_t *file, struct ledger *ret)
+static int read_budgets(json_t *file, struct budgets *ret)
 {
 	json_int_t format = json_integer_value(json_object_get(file, "format"));
 	json_t *cards, *reboots;
 	const char *boot;
 	bool this_boot;
 
-	if (format != LEDGER_FORMAT || json_unpack(file, "{sssoso}", "boot_id", &boot, "reboots",
-						   &reboots, "cards", &cards) < 0)
-		return format > LEDGER_FORMAT ? -EPROTO : -EBADMSG;
-	this_boot = str_equal(boot, carry_boot_id().text);
+	if (format != BUDGETS_FORMAT || json_unpack(file, "{sssoso}", "boot_id", &boot, "reboots",
+						    &reboots, "cards", &cards) < 0)
+		return format > BUDGETS_FORMAT ? -EPROTO : -EBADMSG;
+	this_boot = str_equal(boot, boot_id().text);
 	if (!json_is_array(cards) || !read_attempts(reboots, this_boot, &ret->reboots))
 		return -EBADMSG;
 	for (; ret->count < (int)MIN(json_array_size(cards), CARDS_MAX); ret->count++)
-		if (!read_account(json_array_get(cards, (size_t)ret->count), this_boot,
-				  &ret->accounts[ret->count]))
+		if (!read_budget(json_array_get(cards, (size_t)ret->count), this_boot,
+				 &ret->cards[ret->count]))
 			return -EBADMSG;
 	return read_links(json_object_get(file, "links"), ret) ? 0 : -EBADMSG;
 }
 
-int ledger_load(struct ledger *ret)
+int budgets_load(struct budgets *ret)
 {
 	json_t *file;
-	int error = json_file_load(PATH(LEDGER_PATH), &file);
+	int error = json_file_load(PATH(BUDGETS_PATH), &file);
 
 	ret->count = ret->link_count = ret->reboots.count = 0;
 	if (error)
 		return error == -ENOENT ? 0 : error;
-	error = read_ledger(file, ret);
+	error = read_budgets(file, ret);
 	json_decref(file);
 	return error;
 }
@@ -110,16 +110,16 @@ static json_t *attempts_json(const struct attempts *attempts)
 	return list;
 }
 
-static json_t *account_json(const struct account *account)
+static json_t *budget_json(const struct card_budget *budget)
 {
-	const struct suspect_card *card = &account->card;
+	const struct known_card *card = &budget->card;
 	json_t *object = json_pack("{sssssssssssbso}", "serial", card->serial, "device",
-				   bdf_word(card->device).text, "model", card->model, "slot",
-				   card->slot, "layout", card->layout, "spent", account->spent,
-				   "resets", attempts_json(&account->resets));
+				   format_bdf(card->device).text, "model", card->model, "slot",
+				   card->slot, "layout", card->layout, "spent", budget->spent,
+				   "resets", attempts_json(&budget->resets));
 
-	if (account->fenced &&
-	    json_object_set_new(object, "fence", json_string(account->fence_reason)) < 0) {
+	if (budget->fenced &&
+	    json_object_set_new(object, "fence", json_string(budget->fence_reason)) < 0) {
 		json_decref(object);
 		return NULL;
 	}
@@ -128,30 +128,30 @@ static json_t *account_json(const struct account *account)
 
 static json_t *link_json(const struct link_record *link)
 {
-	return json_pack("{sssssisisb}", "port", bdf_word(link->port).text, "model", link->model,
+	return json_pack("{sssssisisb}", "port", format_bdf(link->port).text, "model", link->model,
 			 "width", link->width, "speed", link->speed, "accepted", link->accepted);
 }
 
-int ledger_save(const struct ledger *ledger)
+int budgets_save(const struct budgets *budgets)
 {
-	static struct ledger old;
-	int error = file_make_folders(PATH(STATE_FOLDER)) ?: ledger_load(&old);
+	static struct budgets old;
+	int error = file_make_folders(PATH(STATE_FOLDER)) ?: budgets_load(&old);
 	json_t *cards, *links, *file;
 
 	if (error)
 		return error;
 	cards = json_array();
 	links = json_array();
-	for (int i = 0; i < ledger->count; i++)
-		if (json_array_append_new(cards, account_json(&ledger->accounts[i])) < 0)
+	for (int i = 0; i < budgets->count; i++)
+		if (json_array_append_new(cards, budget_json(&budgets->cards[i])) < 0)
 			error = -ENOMEM;
-	for (int i = 0; i < ledger->link_count; i++)
-		if (json_array_append_new(links, link_json(&ledger->links[i])) < 0)
+	for (int i = 0; i < budgets->link_count; i++)
+		if (json_array_append_new(links, link_json(&budgets->links[i])) < 0)
 			error = -ENOMEM;
-	file = json_pack("{sisssososo}", "format", LEDGER_FORMAT, "boot_id", carry_boot_id().text,
-			 "reboots", attempts_json(&ledger->reboots), "cards", cards, "links",
+	file = json_pack("{sisssososo}", "format", BUDGETS_FORMAT, "boot_id", boot_id().text,
+			 "reboots", attempts_json(&budgets->reboots), "cards", cards, "links",
 			 links);
-	error = error ?: json_file_commit(PATH(LEDGER_PATH), file);
+	error = error ?: json_file_commit(PATH(BUDGETS_PATH), file);
 	json_decref(file);
 	return error;
 }

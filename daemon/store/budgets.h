@@ -5,9 +5,9 @@
 #include "model/budgets.h"
 #include "store/snapshot.h"
 
-#define LEDGER_PATH STATE_FOLDER "/budgets.json"
+#define BUDGETS_PATH STATE_FOLDER "/budgets.json"
 
 /* With no file it is empty. -EBADMSG: damaged. -EPROTO: a newer format. */
-int ledger_load(struct ledger *ret);
-/* It is on the disk on return. A file that ledger_load() refuses is left as it is. */
-int ledger_save(const struct ledger *ledger);
+int budgets_load(struct budgets *ret);
+/* It is on the disk on return. A file that budgets_load() refuses is left as it is. */
+int budgets_save(const struct budgets *budgets);

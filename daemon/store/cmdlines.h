@@ -6,6 +6,6 @@
 
 #include "model/holder.h"
 
-void commands_add(json_t *commands, pid_t pid, const struct identity *identity);
+void cmdlines_add(json_t *commands, pid_t pid, const struct identity *identity);
 /* Gives each object of the array that has a "pid" its "command". */
-void commands_merge(json_t *holders, const json_t *commands);
+void cmdlines_merge(json_t *holders, const json_t *commands);

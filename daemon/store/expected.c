@@ -18,7 +18,7 @@ static void put_text(json_t *object, const char *key, const char *text)
 
 json_t *card_key_json(const struct card_key *key)
 {
-	json_t *object = json_pack("{ssss}", "device", bdf_word(key->device).text, "vendor",
+	json_t *object = json_pack("{ssss}", "device", format_bdf(key->device).text, "vendor",
 				   vendor_traits(key->vendor)->name);
 
 	put_text(object, "model", key->model);

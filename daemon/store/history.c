@@ -270,7 +270,7 @@ static void add_commands(void *incidents, json_t *record)
 	json_t *incident = json_array_get(incidents, place_of(incidents, id_of(record)));
 
 	if (id_of(incident) == id_of(record))
-		commands_merge(json_object_get(incident, "holders"),
+		cmdlines_merge(json_object_get(incident, "holders"),
 			       json_object_get(record, "commands"));
 }
 

@@ -16,8 +16,8 @@ int64_t maintenance_left_ms(const struct maintenance *maintenance, int64_t wall_
 
 json_t *maintenance_json(const struct maintenance *maintenance)
 {
-	json_t *object = json_pack("{ssss}", "since", rfc3339_word(maintenance->since_ms).text,
-				   "until", rfc3339_word(maintenance->until_ms).text);
+	json_t *object = json_pack("{ssss}", "since", format_rfc3339(maintenance->since_ms).text,
+				   "until", format_rfc3339(maintenance->until_ms).text);
 
 	if (maintenance->reason[0])
 		json_object_set_new(object, "reason", json_string(maintenance->reason));

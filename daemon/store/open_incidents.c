@@ -68,10 +68,10 @@ static void pass_card(struct cursor *cursor, struct card *card)
 	FLAG(card->operator_fence.on);
 	TEXT(card->operator_fence.reason);
 	NUMBER(card->operator_fence.incident);
-	UP_TO(card->recovery.step, STEP_PROBATION);
-	UP_TO(card->recovery.need, NEED_REPAIR);
-	TEXT(card->recovery.why);
-	NUMBER(card->recovery.resets);
+	UP_TO(card->repair.step, STEP_PROBATION);
+	UP_TO(card->repair.need, NEED_REPLACEMENT);
+	TEXT(card->repair.why);
+	NUMBER(card->repair.resets);
 	NUMBER(card->counters.aer_correctable);
 	NUMBER(card->counters.aer_nonfatal);
 	NUMBER(card->counters.aer_fatal);
@@ -205,11 +205,11 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	FLAG(incident->needs_power_cycle);
 	FLAG(incident->answers_again);
 	WITHIN(incident->priority, PRIORITY_CRITICAL, PRIORITY_INFO);
-	WITHIN(incident->gravest_alert, PRIORITY_CRITICAL, PRIORITY_INFO);
+	WITHIN(incident->worst_alert, PRIORITY_CRITICAL, PRIORITY_INFO);
 	FLAG(incident->over);
 	pass_lists(cursor, incident);
 	NUMBER(progress->degrades_until_ms);
-	FLAG(progress->standing);
+	FLAG(progress->awaits_all_clear);
 	FLAG(progress->clearing);
 	FLAG(progress->changed);
 	FLAG(progress->news);
@@ -221,12 +221,12 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	NUMBER(progress->alerted_ms);
 }
 
-static struct word this_boot(void)
+static struct strbuf this_boot(void)
 {
-	static struct word id;
+	static struct strbuf id;
 
 	if (!id.text[0])
-		id = carry_boot_id();
+		id = boot_id();
 	return id;
 }
 
@@ -235,7 +235,7 @@ int open_incident_save(const struct incident *incident, const struct progress *p
 	struct path path = path_of(OPEN_FOLDER "/%llu", (unsigned long long)incident->id);
 	struct progress progress_copy = *progress;
 	struct incident copy = *incident;
-	struct word boot = this_boot();
+	struct strbuf boot = this_boot();
 
 	for (size_t size = SIZE_FIRST; size <= SIZE_MAX_BYTES; size *= 4) {
 		AUTO_FREE uint8_t *bytes = malloc(size);
@@ -262,7 +262,7 @@ void open_incident_remove(uint64_t id)
 
 static int read_head(struct cursor *cursor)
 {
-	struct word boot = { "" };
+	struct strbuf boot = { "" };
 
 	if (cursor->size <= CRC_SIZE ||
 	    get_le(cursor->from, CRC_SIZE) !=

@@ -37,7 +37,7 @@ int snapshot_save(json_t *status, const json_t *commands, bool running)
 
 	json_object_set_new(status, "format", json_integer(SNAPSHOT_FORMAT));
 	json_object_set_new(status, "version", json_string(ACCELWARD_VERSION));
-	json_object_set_new(status, "time", json_string(rfc3339_word(clock_wall_ms()).text));
+	json_object_set_new(status, "time", json_string(format_rfc3339(clock_wall_ms()).text));
 	json_object_set_new(status, "running", json_boolean(running));
 	json_object_set_new(status, "writer",
 			    json_pack("{sisIsI}", "pid", (int)getpid(), "pid_namespace",
@@ -134,8 +134,8 @@ static void add_commands(json_t *status)
 	if (geteuid() != 0 || json_file_load(PATH(RUN_FOLDER "/commands.json"), &commands) < 0)
 		return;
 	json_array_foreach(json_object_get(status, "cards"), i, card)
-		commands_merge(json_object_get(card, "holders"), commands);
-	commands_merge(json_object_get(status, "processes"), commands);
+		cmdlines_merge(json_object_get(card, "holders"), commands);
+	cmdlines_merge(json_object_get(status, "processes"), commands);
 	json_decref(commands);
 }
 

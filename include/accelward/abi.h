@@ -46,7 +46,7 @@ enum aw_cause {
 	AW_CAUSE_NONFATAL_BURSTS, /* its own non-fatal errors kept coming */
 	AW_CAUSE_IOMMU_BURSTS,	  /* IOMMU faults kept coming */
 	AW_CAUSE_NOT_RECOVERED,	  /* still dead at the recovery deadline */
-	AW_CAUSE_STRUCK_AGAIN,	  /* another fatal error soon after a recovery */
+	AW_CAUSE_FAILED_AGAIN,	  /* another fatal error soon after a recovery */
 	AW_CAUSE_LINK_DOWN,
 	AW_CAUSE_SLOT_OFF,	   /* the slot is empty or has no power */
 	AW_CAUSE_ALL_ONES,	   /* the card, or a port above it, does not answer */

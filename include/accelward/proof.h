@@ -86,8 +86,8 @@ static inline bool aw_aer_is_harmless(__u32 error)
 }
 
 /* A fatal error soon after the card got over one. survived_ms is 0 if it never has. */
-static inline bool aw_is_struck_again(__s64 survived_ms, const struct aw_settings *settings,
-				      __s64 now_ms)
+static inline bool aw_has_failed_again(__s64 survived_ms, const struct aw_settings *settings,
+				       __s64 now_ms)
 {
 	return aw_is_within(survived_ms, now_ms, settings->restrike_ms);
 }
@@ -135,7 +135,7 @@ static inline bool aw_has_bits(aw_express_reader *read, void *port, int offset, 
  * Why nothing below a root port or a downstream port may be read, or AW_CAUSE_NONE. Boards without
  * hot-plug leave the slot's registers unwired.
  */
-static inline enum aw_cause aw_link_check(aw_express_reader *read, void *port, __u16 bridge_control,
+static inline enum aw_cause aw_link_fault(aw_express_reader *read, void *port, __u16 bridge_control,
 					  bool check_slot)
 {
 	__s64 status = read(port, PCI_EXP_LNKSTA, 2);

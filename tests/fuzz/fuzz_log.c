@@ -24,11 +24,11 @@ static void read_as_job(const uint8_t *data, size_t size)
 	parser_free(parser);
 }
 
-static void read_as_file(const uint8_t *data, size_t size, struct tally *tally,
+static void read_as_file(const uint8_t *data, size_t size, struct repeats *repeats,
 			 struct log_file *file)
 {
 	const struct parser_locale locale = { SOME_DAY_MS, NULL, recode_gbk };
-	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, tally_add, tally);
+	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, repeats_add, repeats);
 	char *bytes = malloc(size + 1);
 	struct decoder decoder;
 
@@ -52,25 +52,25 @@ static void read_as_file(const uint8_t *data, size_t size, struct tally *tally,
 /* A form feed divides the input into two files. */
 static void diagnose(const uint8_t *data, size_t size)
 {
-	AUTO_FREE struct tally *tally = calloc(1, sizeof(*tally));
+	AUTO_FREE struct repeats *repeats = calloc(1, sizeof(*repeats));
 	AUTO_JSON json_t *answer = json_object();
 	const uint8_t *second = memchr(data, '\f', size);
 	size_t first_size = second ? (size_t)(second - data) : size;
 	struct log_file files[2] = { { "a" }, { "b" } };
 
-	MUST(tally);
-	tally->gap_ms = 30 * SECOND_MS;
-	read_as_file(data, first_size, tally, &files[0]);
+	MUST(repeats);
+	repeats->gap_ms = 30 * SECOND_MS;
+	read_as_file(data, first_size, repeats, &files[0]);
 	if (second) {
-		tally->file = 1;
-		tally->file_name = files[1].path;
-		read_as_file(second, size - first_size, tally, &files[1]);
+		repeats->file = 1;
+		repeats->file_name = files[1].path;
+		read_as_file(second, size - first_size, repeats, &files[1]);
 	}
-	timeline_make(tally, files, 2);
-	answer_fill(answer, tally);
+	timeline_make(repeats, files, 2);
+	answer_fill(answer, repeats);
 	MUST(!json_array_size(json_object_get(answer, "events")) ==
 	     !json_array_size(json_object_get(answer, "incidents")));
-	tally_clear(tally);
+	repeats_clear(repeats);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -25,23 +25,23 @@ static void check_record(UNUSED void *data, const struct record *record)
 	MUST(memcmp(first, second, size) == 0);
 }
 
-static void tell(const struct recording *recording, const struct recorded_run *run)
+static void tell(const struct ring_copy *ring, const struct recorded_run *run)
 {
 	AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
-	struct flight *flight = flight_new();
+	struct recording *recording = recording_new();
 	AUTO_JSON json_t *answer = NULL;
 	struct postmortem postmortem;
 	struct incident *incident;
 
-	recording_replay(recording, run, SERIES_SPAN_MS, flight_add, flight);
-	postmortem_find_missing(flight, NULL, 0, flight_add, flight);
-	postmortem_judge(flight, &postmortem);
-	incident = postmortem_incident(flight, &postmortem);
-	answer = postmortem_json(flight, &postmortem, incident);
+	ring_replay(ring, run, SERIES_SPAN_MS, recording_add, recording);
+	postmortem_find_missing(recording, NULL, 0, recording_add, recording);
+	postmortem_judge(recording, &postmortem);
+	incident = postmortem_incident(recording, &postmortem);
+	answer = postmortem_json(recording, &postmortem, incident);
 	MUST(json_text(answer, "summary")[0]);
 	postmortem_print(out, answer);
 	incident_free(incident);
-	flight_free(flight);
+	recording_free(recording);
 }
 
 /* No fuzzer guesses a checksum, so pieces of "type, seconds, length, payload" are given one. */
@@ -69,16 +69,15 @@ static void write_as_records(int fd, const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_CLOSE int fd = memfd_create("recorder", 0);
-	struct recording recording;
+	struct ring_copy ring;
 
 	write_as_records(fd, data, size);
 	(void)fd_write_all(fd, data, size);
 	(void)lseek(fd, 0, SEEK_SET);
-	if (recording_read(fd, &recording) == 0 && recording.run_count > 0) {
-		recording_each(&recording, check_record, NULL);
-		tell(&recording, recording_unreviewed(&recording, 1, 0)
-					 ?: &recording.runs[recording.run_count - 1]);
+	if (ring_read(fd, &ring) == 0 && ring.run_count > 0) {
+		ring_each(&ring, check_record, NULL);
+		tell(&ring, ring_unreviewed(&ring, 1, 0) ?: &ring.runs[ring.run_count - 1]);
 	}
-	recording_free(&recording);
+	ring_free(&ring);
 	return 0;
 }

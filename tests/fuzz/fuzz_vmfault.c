@@ -17,7 +17,7 @@ static void check_event(UNUSED void *data, const struct event *event)
 /* What stands before a line's first ")" is its stream, as with Ray's prefix. */
 static void take_line(struct dump_decoder *decoder, char *line, struct event *where)
 {
-	static struct signature signature;
+	static struct kernel_prototype signature;
 	const char *symbol = strstr(line, "_Z");
 	const char *stream = strstr(line, "pid=") && strchr(line, ')') ? strsep(&line, ")") : "";
 

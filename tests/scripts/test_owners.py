@@ -14,10 +14,10 @@ void poke(struct core *core, const struct core *seen, struct card *card)
 """
 CARD = ["card->state = AW_STATE_OK", "card->fenced = false", "card->fence = FENCE_NONE",
         "card->incident++", 'STR_SET(card->reason, "x")', "card->chips[0].lost = true",
-        "card->operator_fence.on = true", "watched_of(card)->state.latch = AW_STATE_LOST",
+        "card->operator_fence.on = true", "card_priv(card)->state.latch = AW_STATE_LOST",
         "*card = *core->cards[0]"]
 CORE = ["core->now_ms = 0", "core->config.mode = AW_MODE_OBSERVE", "card->present = false",
-        "card->recovery.step = STEP_NONE", "core->processes->paused = true"]
+        "card->repair.step = STEP_NONE", "core->processes->paused = true"]
 CASTS = ["core_tick((struct core *)seen)", "core_tick((void *)seen)", "core_tick(seen)"]
 
 

@@ -13,12 +13,12 @@
 /* "accelward-incident7-20250301-081542" */
 static struct phrase folder_name(const json_t *incident)
 {
-	AUTO_JSON json_t *now = json_pack("{ss}", "time", rfc3339_word(clock_wall_ms()).text);
+	AUTO_JSON json_t *now = json_pack("{ss}", "time", format_rfc3339(clock_wall_ms()).text);
 	struct phrase name = { "accelward-" };
 
 	if (incident)
 		STR_ADD(name.text, "incident%lld-", field_integer(incident, "id"));
-	STR_ADD(name.text, "%s", time_word(now, "%Y%m%d-%H%M%S").text);
+	STR_ADD(name.text, "%s", format_time(now, "%Y%m%d-%H%M%S").text);
 	return name;
 }
 
@@ -46,10 +46,10 @@ static int report(const struct bundle *bundle, const char *path, bool json)
 			"into the ticket, and attach the archive. "
 			"It names hosts, users, containers and models, and has no environments, "
 			"command arguments or prompts.",
-			plural_word(json_array_size(bundle->files), "file").text,
+			format_plural(json_array_size(bundle->files), "file").text,
 			bundle->incident ? "incident "
 					 : "this host, which has no incident on record",
-			field_word(bundle->incident, "id").text);
+			format_field(bundle->incident, "id").text);
 	if (json_array_size(bundle->missing) > 0)
 		heading_print(stdout, geteuid() == 0 ? "Not collected"
 						     : "Not collected (root can read more)");

@@ -18,8 +18,8 @@ void bundle_drop_secrets(const json_t *incidents, const json_t *status);
 
 int bundle_collect(struct bundle *bundle);
 
-struct checkup;
-typedef void bundle_report(FILE *out, const struct bundle *bundle, const struct checkup *checkup);
+struct doctor;
+typedef void bundle_report(FILE *out, const struct bundle *bundle, const struct doctor *doctor);
 
 /* The summary for a ticket, in Chinese. */
 bundle_report bundle_write_chinese;

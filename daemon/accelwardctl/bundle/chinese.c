@@ -8,7 +8,7 @@
 
 #include "accelwardctl/bundle/bundle.h"
 #include "accelwardctl/bundle/glossary.h"
-#include "accelwardctl/doctor/checkup.h"
+#include "accelwardctl/doctor/doctor.h"
 #include "base/clock.h"
 #include "output/text/field.h"
 
@@ -59,21 +59,22 @@ static struct phrase details(const json_t *object, const struct label *labels)
 
 	for (; labels->key; labels++) {
 		join(&phrase, labels->chinese, chinese_of(object, labels->key));
-		join(&phrase, labels->chinese, field_word(object, labels->key).text);
+		join(&phrase, labels->chinese, format_field(object, labels->key).text);
 	}
 	return phrase;
 }
 
-static struct word size_of(const json_t *object, const char *key)
+static struct strbuf size_of(const json_t *object, const char *key)
 {
-	return isnan(field_amount(object, key)) ? (struct word){ UNKNOWN }
-						: bytes_word((uint64_t)field_integer(object, key));
+	return isnan(field_amount(object, key))
+		       ? (struct strbuf){ UNKNOWN }
+		       : format_bytes((uint64_t)field_integer(object, key));
 }
 
 static void write_reading(FILE *out, const json_t *card, const struct label *label,
 			  const char *unit)
 {
-	struct word text = { "" };
+	struct strbuf text = { "" };
 
 	if (!isnan(field_amount(card, label->key)))
 		STR_ADD(text.text, "%.0f %s", field_amount(card, label->key), unit);
@@ -116,8 +117,8 @@ static void write_head(FILE *out, const json_t *incident)
 			 !field_is(incident, "blame", "unknown");
 
 	heading(out, "故障概要");
-	fact(out, "事件编号", field_word(incident, "id").text);
-	fact(out, "发生时间", time_word(incident, "%F %T %z").text);
+	fact(out, "事件编号", format_field(incident, "id").text);
+	fact(out, "发生时间", format_time(incident, "%F %T %z").text);
 	line(out, "故障现象：%s（%s）%s", chinese_of(incident, "kind"), json_text(incident, "kind"),
 	     field_is_true(incident, "over") ? "，现已解除" : "");
 	if (devices || *json_text(incident, "device"))
@@ -144,7 +145,7 @@ static void write_event(FILE *out, const json_t *event)
 		{ "count", "累计次数 " }, { NULL }
 	};
 	struct phrase phrase = details(event, labels);
-	struct word time = time_word(event, "%T ");
+	struct strbuf time = format_time(event, "%T ");
 
 	join(&phrase, "错误位 ", list_phrase(json_object_get(event, "errors")).text);
 	line(out, "- %s%s", time.text, phrase.text);
@@ -228,20 +229,20 @@ static void write_card_now(FILE *out, const json_t *card)
 	write_card(out, card);
 }
 
-void bundle_write_chinese(FILE *out, const struct bundle *bundle, const struct checkup *checkup)
+void bundle_write_chinese(FILE *out, const struct bundle *bundle, const struct doctor *doctor)
 {
 	const json_t *card;
 	size_t i;
 
 	line(out, "加速卡故障工单摘要（由 accelward %s 生成于 %s）", ACCELWARD_VERSION,
-	     rfc3339_word(clock_wall_ms()).text);
-	if (!field_is_true(checkup->status, "running"))
+	     format_rfc3339(clock_wall_ms()).text);
+	if (!field_is_true(doctor->status, "running"))
 		line(out, "注意：生成时 accelwardd 未在运行，“加速卡现状”中的读数可能已过时。");
 	if (bundle->incident)
 		write_incident(out, bundle->incident);
 	else
 		line(out, "本机没有故障记录。");
-	json_array_foreach(json_object_get(checkup->status, "cards"), i, card)
+	json_array_foreach(json_object_get(doctor->status, "cards"), i, card)
 		write_card_now(out, card);
 	write_list(out, "未能收集的文件", bundle->missing, write_sentence);
 }

@@ -5,7 +5,7 @@
 #include "accelwardctl/bundle/logs.h"
 #include "accelwardctl/capture.h"
 #include "accelwardctl/command.h"
-#include "accelwardctl/doctor/checkup.h"
+#include "accelwardctl/doctor/doctor.h"
 #include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
@@ -113,7 +113,7 @@ static void write_function(FILE *out, const char *device)
 					     NULL };
 	struct phrase folder = { "" };
 
-	phrase_add(&folder, PCI_DEVICES "/%s", bdf_word(bdf_parse(device)).text);
+	phrase_add(&folder, PCI_DEVICES "/%s", format_bdf(bdf_parse(device)).text);
 	write_files(out, folder.text, names);
 }
 
@@ -132,9 +132,9 @@ static int write_pci(FILE *out, const void *status)
 	return 0;
 }
 
-static void write_summary(FILE *out, const struct bundle *bundle, const struct checkup *checkup)
+static void write_summary(FILE *out, const struct bundle *bundle, const struct doctor *doctor)
 {
-	const json_t *status = checkup->status, *card;
+	const json_t *status = doctor->status, *card;
 	size_t i;
 
 	if (bundle->incident)
@@ -142,7 +142,7 @@ static void write_summary(FILE *out, const struct bundle *bundle, const struct c
 	else
 		(void)fputs("No incident is on record.\n", out);
 	(void)fprintf(out, "\n== The host when this bundle was made, %s, by accelward %s\n\n",
-		      rfc3339_word(clock_wall_ms()).text, ACCELWARD_VERSION);
+		      format_rfc3339(clock_wall_ms()).text, ACCELWARD_VERSION);
 	headline_print(out, status);
 	cards_print(out, status, false);
 	attention_print(out, status);
@@ -156,21 +156,20 @@ static void write_summary(FILE *out, const struct bundle *bundle, const struct c
 		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(card));
 }
 
-static void write_checkup(FILE *out, UNUSED const struct bundle *bundle,
-			  const struct checkup *checkup)
+static void write_doctor(FILE *out, UNUSED const struct bundle *bundle, const struct doctor *doctor)
 {
-	checkup_print(out, checkup);
+	doctor_print(out, doctor);
 }
 
 static void add_report(struct bundle *bundle, const char *name, bundle_report *report,
-		       const struct checkup *checkup)
+		       const struct doctor *doctor)
 {
 	struct bytes text = { 0 };
 	FILE *out = open_memstream(&text.data, &text.size);
 	int error;
 
 	if (out)
-		report(out, bundle, checkup);
+		report(out, bundle, doctor);
 	error = out && fclose(out) == 0 ? 0 : -ENOMEM;
 	add(bundle, name, text.data, text.size, error);
 	free(text.data);
@@ -195,7 +194,7 @@ static void add_incidents(struct bundle *bundle)
 static void take_versions(void *status, UNUSED const struct probe *probe,
 			  const struct sample *sample)
 {
-	json_t *card = card_at(json_object_get(status, "cards"), bdf_word(sample->device).text);
+	json_t *card = card_at(json_object_get(status, "cards"), format_bdf(sample->device).text);
 	json_t *versions;
 
 	if (!card || sample->type != SAMPLE_VERSIONS)
@@ -211,28 +210,28 @@ static void take_versions(void *status, UNUSED const struct probe *probe,
 
 int bundle_collect(struct bundle *bundle)
 {
-	struct checkup *checkup = checkup_run(false);
+	struct doctor *doctor = doctor_run(false);
 	int64_t wall_ms = clock_wall_ms();
 
-	if (!checkup)
+	if (!doctor)
 		return -errno;
-	if (!field_is_true(checkup->status, "running"))
-		vendor_survey(&checkup->inspection, take_versions, checkup->status);
-	bundle_drop_secrets(bundle->incidents, checkup->status);
+	if (!field_is_true(doctor->status, "running"))
+		vendor_survey(&doctor->inspection, take_versions, doctor->status);
+	bundle_drop_secrets(bundle->incidents, doctor->status);
 	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
 	add_incidents(bundle);
-	add_json(bundle, "status.json", checkup->status);
-	add_report(bundle, "doctor.txt", write_checkup, checkup);
+	add_json(bundle, "status.json", doctor->status);
+	add_report(bundle, "doctor.txt", write_doctor, doctor);
 	add_printed(bundle, "host.txt", write_host, NULL);
-	add_printed(bundle, "pci.txt", write_pci, checkup->status);
+	add_printed(bundle, "pci.txt", write_pci, doctor->status);
 	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
 	add_printed(bundle, "logs/dmesg.log", write_kernel_ring, NULL);
 	add_printed(bundle, "logs/journal.log", write_journal, &wall_ms);
 	if (file_exists(PATH(PRIVATE_LOG_FOLDER)))
 		add_printed(bundle, "logs/ascend-driver.log", write_driver_log, &wall_ms);
-	vendor_read_files(&checkup->inspection, add_vendor_file, bundle);
-	add_report(bundle, "summary.txt", write_summary, checkup);
-	add_report(bundle, "summary.zh_CN.txt", bundle_write_chinese, checkup);
-	checkup_free(checkup);
+	vendor_read_files(&doctor->inspection, add_vendor_file, bundle);
+	add_report(bundle, "summary.txt", write_summary, doctor);
+	add_report(bundle, "summary.zh_CN.txt", bundle_write_chinese, doctor);
+	doctor_free(doctor);
 	return 0;
 }

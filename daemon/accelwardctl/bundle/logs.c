@@ -86,7 +86,7 @@ static void write_entry(FILE *out, sd_journal *journal, int64_t wall_ms)
 	STR_ADD(text, "%.*s", (int)MIN(size - name, sizeof(text)), (const char *)data + name);
 	cut_hook_output(text);
 	if (!kernel || !may_quote_a_command(text))
-		(void)fprintf(out, "%s %s: %s\n", rfc3339_word(wall_ms).text,
+		(void)fprintf(out, "%s %s: %s\n", format_rfc3339(wall_ms).text,
 			      kernel ? "kernel" : "accelward", str_clean(text));
 }
 

@@ -10,7 +10,7 @@
 
 struct format {
 	const char *name;
-	int statuses[3]; /* for each enum health */
+	int statuses[3]; /* for each enum check_level */
 	size_t most_bytes;
 	bool nagios;
 };
@@ -33,7 +33,7 @@ static int bad_value(const char *rule, const char *value)
 	return unknown();
 }
 
-static size_t cards_at_level(const json_t *status, const json_t *problems, enum health level)
+static size_t cards_at_level(const json_t *status, const json_t *problems, enum check_level level)
 {
 	const json_t *card, *problem;
 	size_t count = 0, i, j;
@@ -41,7 +41,7 @@ static size_t cards_at_level(const json_t *status, const json_t *problems, enum 
 	json_array_foreach(json_object_get(status, "cards"), i, card) {
 		json_array_foreach(problems, j, problem) {
 			if (field_is(problem, "device", json_text(card, "device"))) {
-				count += field_is(problem, "level", health_name(level));
+				count += field_is(problem, "level", check_level_name(level));
 				break;
 			}
 		}
@@ -49,7 +49,7 @@ static size_t cards_at_level(const json_t *status, const json_t *problems, enum 
 	return count;
 }
 
-static void print_nagios(const json_t *status, const json_t *problems, enum health health,
+static void print_nagios(const json_t *status, const json_t *problems, enum check_level health,
 			 char *line)
 {
 	static const char *const words[] = { "OK", "WARNING", "CRITICAL" };
@@ -59,8 +59,8 @@ static void print_nagios(const json_t *status, const json_t *problems, enum heal
 		*bar = '/';
 	printf("ACCELWARD %s: %s | cards=%zu;;;0 critical=%zu;;0;0 warning=%zu;0;;0\n",
 	       words[health], line, json_array_size(json_object_get(status, "cards")),
-	       cards_at_level(status, problems, HEALTH_CRITICAL),
-	       cards_at_level(status, problems, HEALTH_WARNING));
+	       cards_at_level(status, problems, CHECK_CRITICAL),
+	       cards_at_level(status, problems, CHECK_WARNING));
 }
 
 static int answer(const struct format *format, size_t cards_wanted, bool json)
@@ -68,18 +68,18 @@ static int answer(const struct format *format, size_t cards_wanted, bool json)
 	AUTO_JSON json_t *status = view_status();
 	AUTO_JSON json_t *problems = json_array();
 	AUTO_JSON json_t *all = NULL;
-	enum health health;
+	enum check_level health;
 	struct phrase line;
 
 	if (!status || !problems) {
 		command_fail("out of memory");
 		return EXIT_UNKNOWN;
 	}
-	health = health_judge(status, cards_wanted, problems);
-	line = health_line(status, problems, format->most_bytes);
+	health = check_judge(status, cards_wanted, problems);
+	line = check_line(status, problems, format->most_bytes);
 	if (json) {
-		all = json_pack("{sssssO}", "result", health_name(health), "summary", line.text,
-				"problems", problems);
+		all = json_pack("{sssssO}", "result", check_level_name(health), "summary",
+				line.text, "problems", problems);
 		if (command_print_json(all))
 			return EXIT_UNKNOWN;
 	} else if (format->nagios) {

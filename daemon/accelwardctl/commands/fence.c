@@ -21,7 +21,7 @@ struct change {
 	const char *verb, *reason;
 	bool force, json;
 	bool dead_chip; /* when the daemon last looked */
-	struct word device;
+	struct strbuf device;
 };
 
 static int write_fenced(const char *device, bool fence)
@@ -200,7 +200,7 @@ static int run(int argc, char **argv)
 	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
 	if (!card)
 		return EXIT_ERROR;
-	change.device = bdf_word(bdf_parse(json_text(card, "device")));
+	change.device = format_bdf(bdf_parse(json_text(card, "device")));
 	for (size_t i = 0; i < CHIPS_MAX; i++)
 		change.dead_chip |=
 			field_is_true(json_array_get(json_object_get(card, "chips"), i), "lost");

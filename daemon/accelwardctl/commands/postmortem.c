@@ -13,24 +13,24 @@
 #include "recorder/postmortem/files.h"
 #include "recorder/postmortem/report.h"
 
-struct options {
+struct postmortem_options {
 	bool json, records, last;
 	const char *path;
 	json_t *earlier; /* the other saved files, newest first */
 };
 
 /* The newest end that a daemon looked into, unless that was clean; else where the file stops. */
-static const struct recorded_run *choose_run(const struct recording *recording, bool last)
+static const struct recorded_run *choose_run(const struct ring_copy *ring, bool last)
 {
-	const struct recorded_run *final = &recording->runs[recording->run_count - 1];
+	const struct recorded_run *final = &ring->runs[ring->run_count - 1];
 
-	for (size_t i = recording->run_count; !last && i-- > 0;)
-		if (recording->runs[i].reviewed)
-			return recording->runs[i].stopped ? final : &recording->runs[i];
+	for (size_t i = ring->run_count; !last && i-- > 0;)
+		if (ring->runs[i].reviewed)
+			return ring->runs[i].stopped ? final : &ring->runs[i];
 	return final;
 }
 
-static void print_footer(const struct options *options, const struct recording *recording,
+static void print_footer(const struct postmortem_options *options, const struct ring_copy *ring,
 			 const struct recorded_run *run)
 {
 	json_t *path;
@@ -39,42 +39,42 @@ static void print_footer(const struct options *options, const struct recording *
 	(void)putchar('\n');
 	paragraph_print(stdout, "", STYLE_DIM, "From %s.%s",
 			str_equal(options->path, "-") ? "standard input" : options->path,
-			run == &recording->runs[recording->run_count - 1]
+			run == &ring->runs[ring->run_count - 1]
 				? ""
 				: " The file goes on after this; --last shows where it stops.");
-	if (recording->unreadable)
+	if (ring->unreadable)
 		paragraph_print(
 			stdout, "", STYLE_WARNING,
 			"%zu records are of a later version of accelward, and were left out.",
-			recording->unreadable);
+			ring->unreadable);
 	json_array_foreach(options->earlier, i, path)
 		if (!strstr(json_string_value(path), "-clean."))
 			paragraph_print(stdout, "Earlier: ", STYLE_DIM,
 					"accelwardctl postmortem %s", json_string_value(path));
 }
 
-static int show(const struct options *options, const struct recording *recording,
-		struct flight *flight)
+static int show(const struct postmortem_options *options, const struct ring_copy *ring,
+		struct recording *recording)
 {
-	const struct recorded_run *run = choose_run(recording, options->last);
+	const struct recorded_run *run = choose_run(ring, options->last);
 	AUTO_JSON json_t *answer = NULL;
 	struct postmortem postmortem;
 	struct incident *incident;
 
-	recording_replay(recording, run, SERIES_SPAN_MS, flight_add, flight);
-	postmortem_judge(flight, &postmortem);
-	incident = postmortem_incident(flight, &postmortem);
+	ring_replay(ring, run, SERIES_SPAN_MS, recording_add, recording);
+	postmortem_judge(recording, &postmortem);
+	incident = postmortem_incident(recording, &postmortem);
 	if (!incident)
 		return command_fail("out of memory");
-	answer = postmortem_json(flight, &postmortem, incident);
+	answer = postmortem_json(recording, &postmortem, incident);
 	incident_free(incident);
 	json_put_text(answer, "file", options->path);
-	json_put_number(answer, "records", (int64_t)recording->count);
+	json_put_number(answer, "records", (int64_t)ring->count);
 	json_object_set(answer, "earlier", options->earlier);
 	if (options->json)
 		return command_print_json(answer);
 	postmortem_print(stdout, answer);
-	print_footer(options, recording, run);
+	print_footer(options, ring, run);
 	return EXIT_SUCCESS;
 }
 
@@ -86,24 +86,24 @@ static void print_record(UNUSED void *data, const struct record *record)
 	(void)putchar('\n');
 }
 
-static int answer_from(const struct options *options, const struct recording *recording)
+static int answer_from(const struct postmortem_options *options, const struct ring_copy *ring)
 {
-	struct flight *flight;
+	struct recording *recording;
 	int status;
 
-	if (options->records && recording->count > 0) {
-		recording_each(recording, print_record, NULL);
+	if (options->records && ring->count > 0) {
+		ring_each(ring, print_record, NULL);
 		return EXIT_SUCCESS;
 	}
-	if (recording->run_count == 0)
+	if (ring->run_count == 0)
 		return command_fail("%s: %s", options->path,
-				    recording->unreadable
+				    ring->unreadable
 					    ? "a later version of accelward wrote it"
 					    : "it holds no record of the flight recorder; for a "
 					      "log, use accelwardctl diagnose");
-	flight = flight_new();
-	status = flight ? show(options, recording, flight) : command_fail("out of memory");
-	flight_free(flight);
+	recording = recording_new();
+	status = recording ? show(options, ring, recording) : command_fail("out of memory");
+	recording_free(recording);
 	return status;
 }
 
@@ -115,23 +115,23 @@ static int refuse(const char *path)
 		path);
 }
 
-static int read_file(const struct options *options)
+static int read_file(const struct postmortem_options *options)
 {
 	AUTO_CLOSE int fd = str_equal(options->path, "-")
 				    ? dup(STDIN_FILENO)
 				    : open(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	struct recording recording = { .count = 0 };
-	int error = fd < 0 ? -errno : recording_read(fd, &recording);
+	struct ring_copy ring = { .count = 0 };
+	int error = fd < 0 ? -errno : ring_read(fd, &ring);
 	int status = error == -EACCES && str_after(options->path, PATH(STATE_FOLDER))
 			     ? refuse(options->path)
 		     : error ? command_fail("%s: %s", options->path, strerror(-error))
-			     : answer_from(options, &recording);
+			     : answer_from(options, &ring);
 
-	recording_free(&recording);
+	ring_free(&ring);
 	return status;
 }
 
-static int say_none(const struct options *options)
+static int say_none(const struct postmortem_options *options)
 {
 	AUTO_JSON json_t *answer = json_pack("{ss}", "ending", "none");
 
@@ -144,7 +144,7 @@ static int say_none(const struct options *options)
 	return EXIT_SUCCESS;
 }
 
-static int read_newest(struct options *options)
+static int read_newest(struct postmortem_options *options)
 {
 	bool ours = file_is_ours(PATH(POSTMORTEM_FOLDER));
 	glob_t files;
@@ -165,7 +165,7 @@ static int read_newest(struct options *options)
 static int run(int argc, char **argv)
 {
 	AUTO_JSON json_t *earlier = json_array();
-	struct options options = { .earlier = earlier };
+	struct postmortem_options options = { .earlier = earlier };
 	const struct flag flags[] = { { "json", 0, &options.json },
 				      { "last", 0, &options.last },
 				      { "records", 0, &options.records },

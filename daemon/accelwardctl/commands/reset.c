@@ -37,7 +37,7 @@ static int run(int argc, char **argv)
 	AUTO_JSON json_t *request = NULL;
 	AUTO_JSON json_t *answer = NULL;
 	const json_t *card;
-	struct word device;
+	struct strbuf device;
 
 	if (first < 0)
 		return EXIT_ERROR;
@@ -47,7 +47,7 @@ static int run(int argc, char **argv)
 	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
 	if (!card)
 		return EXIT_ERROR;
-	device = bdf_word(bdf_parse(json_text(card, "device")));
+	device = format_bdf(bdf_parse(json_text(card, "device")));
 	request = json_pack("{sssssb}", "command", "reset", "device", device.text, "force", force);
 	if (isatty(STDERR_FILENO) && geteuid() == 0 && field_is_true(status, "running"))
 		(void)fprintf(stderr, "Waiting for the daemon; a reset can take minutes, and goes "

@@ -33,7 +33,7 @@ static void print_frame(FILE *out, const json_t *status, struct recent *recent)
 	if (field_is_true(status, "running"))
 		paragraph_print(out, "", STYLE_DIM,
 				"accelward at %s; PAST is the last 5 min at most",
-				time_word(status, "%T").text);
+				format_time(status, "%T").text);
 	headline_print(out, status);
 	cards_print(out, status, true);
 	attention_print(out, status);

@@ -5,44 +5,44 @@
 #include "core/verdict/verdict.h"
 #include "output/incident_json.h"
 
-struct folding {
-	struct fold fold;
+struct correlation {
+	struct correlator correlator;
 	size_t count;
-	struct incident *closed[TALLY_MAX];
-	bool taken[TALLY_MAX]; /* by an incident, for each episode */
+	struct incident *closed[REPEATS_MAX];
+	bool taken[REPEATS_MAX]; /* by an incident, for each episode */
 };
 
 /* Keeps them oldest first. */
-static void close_incidents(struct folding *folding, int64_t now_ms)
+static void close_incidents(struct correlation *correlation, int64_t now_ms)
 {
 	struct incident *incident;
 
-	while ((incident = fold_close(&folding->fold, now_ms))) {
-		size_t at = folding->count++;
+	while ((incident = correlator_close(&correlation->correlator, now_ms))) {
+		size_t at = correlation->count++;
 
-		for (; at > 0 && folding->closed[at - 1]->first_ms > incident->first_ms; at--)
-			folding->closed[at] = folding->closed[at - 1];
-		folding->closed[at] = incident;
+		for (; at > 0 && correlation->closed[at - 1]->first_ms > incident->first_ms; at--)
+			correlation->closed[at] = correlation->closed[at - 1];
+		correlation->closed[at] = incident;
 	}
 }
 
-static void fold_all(struct folding *folding, const struct tally *tally)
+static void correlate_all(struct correlation *correlation, const struct repeats *repeats)
 {
-	folding->fold.gap_ms = tally->gap_ms;
-	for (size_t i = 0; i < tally->count; i++) {
-		const struct episode *episode = tally->episodes[i];
+	correlation->correlator.gap_ms = repeats->gap_ms;
+	for (size_t i = 0; i < repeats->count; i++) {
+		const struct episode *episode = repeats->episodes[i];
 		struct event event = episode->event;
 		struct incident *incident;
 
 		event.time_ms = episode->at_ms;
-		close_incidents(folding, event.time_ms);
-		incident = fold_event(&folding->fold, &event, NULL, 0);
+		close_incidents(correlation, event.time_ms);
+		incident = correlate_event(&correlation->correlator, &event, NULL, 0);
 		if (incident)
 			incident->last_ms =
 				MAX(incident->last_ms, event.time_ms + episode->span_ms);
-		folding->taken[i] = incident;
+		correlation->taken[i] = incident;
 	}
-	close_incidents(folding, INT64_MAX);
+	close_incidents(correlation, INT64_MAX);
 }
 
 static json_t *advice_of(const struct episode *episode)
@@ -56,12 +56,12 @@ static json_t *advice_of(const struct episode *episode)
 }
 
 /* Moves the counts of later episodes of the same event into this one. */
-static void gather_repeats(struct tally *tally, size_t index)
+static void gather_repeats(struct repeats *repeats, size_t index)
 {
-	struct event *event = &tally->episodes[index]->event;
+	struct event *event = &repeats->episodes[index]->event;
 
-	for (size_t i = index + 1; i < tally->count; i++) {
-		struct event *other = &tally->episodes[i]->event;
+	for (size_t i = index + 1; i < repeats->count; i++) {
+		struct event *other = &repeats->episodes[i]->event;
 
 		if (other->past == event->past && event_repeats(event, other)) {
 			event->count += other->count;
@@ -70,15 +70,15 @@ static void gather_repeats(struct tally *tally, size_t index)
 	}
 }
 
-static void list_events(json_t *answer, struct tally *tally, const bool *taken)
+static void list_events(json_t *answer, struct repeats *repeats, const bool *taken)
 {
-	for (size_t i = 0; i < tally->count; i++) {
-		const struct episode *episode = tally->episodes[i];
+	for (size_t i = 0; i < repeats->count; i++) {
+		const struct episode *episode = repeats->episodes[i];
 		bool is_note = episode->event.kind == EVENT_NOTE;
 
 		if (!episode->event.count || (is_note && taken[i]))
 			continue;
-		gather_repeats(tally, i);
+		gather_repeats(repeats, i);
 
 		AUTO_JSON json_t *event = event_json(&episode->event);
 		AUTO_JSON json_t *advice = advice_of(episode);
@@ -92,22 +92,22 @@ static void list_events(json_t *answer, struct tally *tally, const bool *taken)
 	}
 }
 
-void answer_fill(json_t *answer, struct tally *tally)
+void answer_fill(json_t *answer, struct repeats *repeats)
 {
-	struct folding folding = { .count = 0 };
+	struct correlation correlation = { .count = 0 };
 	json_t *incidents = json_array();
 
 	json_object_set_new(answer, "events", json_array());
 	json_object_set_new(answer, "incidents", incidents);
 	json_object_set_new(answer, "notes", json_array());
-	fold_all(&folding, tally);
-	for (size_t i = 0; i < folding.count; i++) {
-		folding.closed[i]->id = i + 1;
-		verdict_make(folding.closed[i], NULL);
-		json_array_append_new(incidents, incident_json(folding.closed[i]));
-		incident_free(folding.closed[i]);
+	correlate_all(&correlation, repeats);
+	for (size_t i = 0; i < correlation.count; i++) {
+		correlation.closed[i]->id = i + 1;
+		verdict_make(correlation.closed[i], NULL);
+		json_array_append_new(incidents, incident_json(correlation.closed[i]));
+		incident_free(correlation.closed[i]);
 	}
-	list_events(answer, tally, folding.taken);
-	if (tally->left_out)
-		json_put_number(answer, "events_left_out", (int64_t)tally->left_out);
+	list_events(answer, repeats, correlation.taken);
+	if (repeats->left_out)
+		json_put_number(answer, "events_left_out", (int64_t)repeats->left_out);
 }

@@ -15,7 +15,7 @@
 #define EXIT_FAULTS 1
 
 struct diagnosis {
-	struct tally tally;
+	struct repeats repeats;
 	uint64_t lines;
 	bool year_guessed;
 	json_t *warnings;
@@ -38,14 +38,14 @@ PRINTF(2, 3) static void add_warning(struct diagnosis *diagnosis, const char *fo
 static int read_log(struct diagnosis *diagnosis, int index)
 {
 	struct log_file *file = &diagnosis->files[index];
-	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, tally_add, &diagnosis->tally);
+	struct parser *parser = parser_new(ORIGIN_SAVED_LOG, repeats_add, &diagnosis->repeats);
 	struct parser_totals totals;
 	int status;
 
 	if (!parser)
 		return command_fail("out of memory");
-	diagnosis->tally.file = index;
-	diagnosis->tally.file_name = diagnosis->file_count > 1 ? input_name(file->path) : NULL;
+	diagnosis->repeats.file = index;
+	diagnosis->repeats.file_name = diagnosis->file_count > 1 ? input_name(file->path) : NULL;
 	status = input_read(file->path, parser);
 	parser_flush(parser);
 	totals = parser_totals(parser);
@@ -61,7 +61,7 @@ static int read_log(struct diagnosis *diagnosis, int index)
 			    "%s: %s longer than %s, and cut to that; the first is line %llu",
 			    input_name(file->path),
 			    totals.lines_cut == 1 ? "one line is" : "several lines are",
-			    bytes_word(PARSER_LINE_MAX).text,
+			    format_bytes(PARSER_LINE_MAX).text,
 			    (unsigned long long)totals.first_line_cut);
 	return status;
 }
@@ -95,10 +95,10 @@ static void print_text(const json_t *answer, uint64_t lines)
 				"No known fault in %s. That does not prove the cards healthy: a "
 				"VMFault may show only in the job's output, and a PCIe error only "
 				"in the kernel's log or the BMC's.",
-				plural_word(lines, "line").text);
+				format_plural(lines, "line").text);
 	if (count > 1) {
 		paragraph_print(stdout, "", STYLE_BOLD, "%zu incidents in %s", count,
-				plural_word(lines, "line").text);
+				format_plural(lines, "line").text);
 		incident_list_print(stdout, incidents, 2);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -118,19 +118,19 @@ static int report(struct diagnosis *diagnosis, bool as_json)
 {
 	AUTO_JSON json_t *answer = json_object();
 
-	timeline_make(&diagnosis->tally, diagnosis->files, diagnosis->file_count);
+	timeline_make(&diagnosis->repeats, diagnosis->files, diagnosis->file_count);
 	for (int i = 0; i < diagnosis->file_count; i++)
 		if (diagnosis->files[i].place_guessed)
 			add_warning(diagnosis,
 				    "%s has no dates, so its last fault is taken to be as late as "
 				    "that of the other logs",
 				    input_name(diagnosis->files[i].path));
-	if (diagnosis->tally.left_out)
+	if (diagnosis->repeats.left_out)
 		add_warning(diagnosis,
 			    "%llu more events, of signatures that are shown, are counted but not "
 			    "listed",
-			    (unsigned long long)diagnosis->tally.left_out);
-	answer_fill(answer, &diagnosis->tally);
+			    (unsigned long long)diagnosis->repeats.left_out);
+	answer_fill(answer, &diagnosis->repeats);
 	json_put_number(answer, "lines", (int64_t)diagnosis->lines);
 	if (diagnosis->year_guessed)
 		json_object_set_new(answer, "year_guessed", json_true());
@@ -153,7 +153,7 @@ static int diagnose(char *const *paths, int count, bool as_json)
 	if (!diagnosis)
 		return command_fail("out of memory");
 	config_defaults(&defaults);
-	diagnosis->tally.gap_ms = defaults.incident_gap_ms;
+	diagnosis->repeats.gap_ms = defaults.incident_gap_ms;
 	diagnosis->warnings = warnings;
 	diagnosis->file_count = count;
 	for (int i = 0; i < count; i++) {
@@ -163,7 +163,7 @@ static int diagnose(char *const *paths, int count, bool as_json)
 	/* One bad file does not hide what the others show. */
 	if (diagnosis->lines)
 		status = report(diagnosis, as_json);
-	tally_clear(&diagnosis->tally);
+	repeats_clear(&diagnosis->repeats);
 	return failure ? failure : status;
 }
 

@@ -62,10 +62,10 @@ static void show_progress(struct input *input)
 	/* A decompressor shares the file's position with this process. */
 	position = input->size ? lseek(input->file, 0, SEEK_CUR) : -1;
 	if (position < 0)
-		(void)fprintf(stderr, "\rReading: %s\033[K", bytes_word(input->done).text);
+		(void)fprintf(stderr, "\rReading: %s\033[K", format_bytes(input->done).text);
 	else
 		(void)fprintf(stderr, "\rReading: %s (%d%%)\033[K",
-			      bytes_of_word((uint64_t)position, input->size).text,
+			      format_bytes_of((uint64_t)position, input->size).text,
 			      (int)MIN(100 * (uint64_t)position / input->size, 100U));
 }
 

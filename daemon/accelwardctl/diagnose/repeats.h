@@ -3,7 +3,7 @@
 #pragma once
 #include "model/event.h"
 
-#define TALLY_MAX 2048
+#define REPEATS_MAX 2048
 
 /* An event and its repeats, with no long pause between them. */
 struct episode {
@@ -16,17 +16,17 @@ struct episode {
 };
 
 /* Starts zeroed, but for gap_ms. */
-struct tally {
+struct repeats {
 	int64_t gap_ms;
 	int file;	       /* being read */
 	const char *file_name; /* NULL if there is only one */
 	uint64_t left_out;     /* events that were counted, but found no room */
 	size_t note_bytes;
 	size_t count;
-	struct episode *episodes[TALLY_MAX];
+	struct episode *episodes[REPEATS_MAX];
 	struct episode *by_signature[1024];
 };
 
-/* An event_sink, for a struct tally. */
-void tally_add(void *data, const struct event *event);
-void tally_clear(struct tally *tally);
+/* An event_sink, for a struct repeats. */
+void repeats_add(void *data, const struct event *event);
+void repeats_clear(struct repeats *repeats);

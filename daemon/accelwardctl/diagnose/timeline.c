@@ -174,12 +174,12 @@ static void keep_uptimes(struct span file)
 	}
 }
 
-void timeline_make(struct tally *tally, struct log_file *files, int file_count)
+void timeline_make(struct repeats *repeats, struct log_file *files, int file_count)
 {
-	struct span all = { tally->episodes, tally->episodes + tally->count };
+	struct span all = { repeats->episodes, repeats->episodes + repeats->count };
 	int64_t end_ms = TIME_UNKNOWN;
 
-	qsort(tally->episodes, tally->count, sizeof(struct episode *), by_line);
+	qsort(repeats->episodes, repeats->count, sizeof(struct episode *), by_line);
 	agree_on_years(all, files, file_count);
 	for (int i = 0; i < file_count; i++) {
 		struct span file = span_of(all, i);
@@ -203,5 +203,5 @@ void timeline_make(struct tally *tally, struct log_file *files, int file_count)
 		else
 			files[i].place_guessed = false;
 	}
-	qsort(tally->episodes, tally->count, sizeof(struct episode *), by_time);
+	qsort(repeats->episodes, repeats->count, sizeof(struct episode *), by_time);
 }

@@ -11,4 +11,4 @@ struct log_file {
 };
 
 /* Sets each episode's at_ms, and sorts them by it. */
-void timeline_make(struct tally *tally, struct log_file *files, int file_count);
+void timeline_make(struct repeats *repeats, struct log_file *files, int file_count);

@@ -3,12 +3,12 @@
 #include <errno.h>
 
 #include "accelwardctl/capture.h"
-#include "accelwardctl/doctor/checkup.h"
+#include "accelwardctl/doctor/doctor.h"
 #include "accelwardctl/view/view.h"
 #include "host/pci/config_space.h"
 #include "output/text/field.h"
 
-static void check_state(struct checkup *checkup, const json_t *card)
+static void check_state(struct doctor *doctor, const json_t *card)
 {
 	const char *state = json_text(card, "state"), *model = json_text(card, "model");
 	struct phrase fix = { "accelwardctl explain " };
@@ -16,19 +16,19 @@ static void check_state(struct checkup *checkup, const json_t *card)
 	json_t *finding;
 
 	STR_ADD(clear.text, "%s", json_text(card, "device"));
-	STR_ADD(fix.text, "%s", field_word(card, "incident").text);
+	STR_ADD(fix.text, "%s", format_field(card, "incident").text);
 	if (*state && !str_equal(state, "ok"))
-		finding = finding_add(checkup, "card", VENDOR_GAP, str_trim(fix.text), "%s is %s",
+		finding = finding_add(doctor, "card", VENDOR_GAP, str_trim(fix.text), "%s is %s",
 				      model, state);
 	else if (field_is_true(card, "fenced"))
 		finding =
-			finding_add(checkup, "card", VENDOR_GAP, clear.text, "%s is fenced", model);
+			finding_add(doctor, "card", VENDOR_GAP, clear.text, "%s is fenced", model);
 	else if (!*json_text(card, "driver"))
-		finding = finding_add(checkup, "card", VENDOR_GAP,
+		finding = finding_add(doctor, "card", VENDOR_GAP,
 				      "install or load the vendor's driver",
 				      "%s has no driver bound", model);
 	else
-		finding = finding_add(checkup, "card", VENDOR_OK, NULL, "%s is bound to %s", model,
+		finding = finding_add(doctor, "card", VENDOR_OK, NULL, "%s is bound to %s", model,
 				      json_text(card, "driver"));
 	json_put_text(finding, "device", json_text(card, "device"));
 }
@@ -46,127 +46,127 @@ static int read_link(FILE *out, const void *data)
 	return fwrite(&link, sizeof(link), 1, out) == 1 ? 0 : -EIO;
 }
 
-static struct link link_of(const struct checkup *checkup, const struct card_place *place)
+static struct link link_of(const struct doctor *doctor, const struct card_place *place)
 {
 	const json_t *card =
-		card_at(json_object_get(checkup->status, "cards"), bdf_word(place->device).text);
+		card_at(json_object_get(doctor->status, "cards"), format_bdf(place->device).text);
 	const json_t *known = json_object_get(card, "link");
-	const struct link_question question = { place, pci_may_ask_card(checkup->config.poll_card),
-						checkup->config.check_slot };
+	const struct link_question question = { place, pci_may_ask_card(doctor->config.poll_card),
+						doctor->config.check_slot };
 	struct link link = { 0 };
 	struct bytes answer;
 
-	if (known && field_is_true(checkup->status, "running"))
+	if (known && field_is_true(doctor->status, "running"))
 		return (struct link){
 			bdf_parse(json_text(known, "port")), (int)field_integer(known, "width"),
 			(int)field_integer(known, "width_max"),
 			(int)(10 * json_number_value(json_object_get(known, "speed"))),
 			(int)(10 * json_number_value(json_object_get(known, "speed_max")))
 		};
-	if (capture(read_link, &question, checkup->config.helper_deadline_ms, &answer) == 0 &&
+	if (capture(read_link, &question, doctor->config.helper_deadline_ms, &answer) == 0 &&
 	    answer.size == sizeof(link))
 		memcpy(&link, answer.data, sizeof(link));
 	free(answer.data);
 	return link;
 }
 
-static void check_link(struct checkup *checkup, const struct card_place *place)
+static void check_link(struct doctor *doctor, const struct card_place *place)
 {
 	static const char reseat[] = "with the power off, reseat the card and its riser; check the "
 				     "slot's lanes and speed in the BIOS";
-	struct link link = link_of(checkup, place);
-	struct word port = bdf_word(link.port);
+	struct link link = link_of(doctor, place);
+	struct strbuf port = format_bdf(link.port);
 	json_t *finding;
 
 	if (link.width == 0)
-		finding = finding_add(checkup, "link", VENDOR_UNKNOWN,
+		finding = finding_add(doctor, "link", VENDOR_UNKNOWN,
 				      geteuid() ? "run doctor as root" : NULL,
 				      "its width cannot be read");
 	else if (link.width < link.width_max)
-		finding = finding_add(checkup, "link", VENDOR_GAP, reseat,
+		finding = finding_add(doctor, "link", VENDOR_GAP, reseat,
 				      "x%d at port %s, where both ends can do x%d", link.width,
 				      port.text, link.width_max);
 	else if (link.width_max > 0 && link.speed < link.speed_max)
 		finding = finding_add(
-			checkup, "link", VENDOR_UNKNOWN,
+			doctor, "link", VENDOR_UNKNOWN,
 			"look again under load, and reseat the card if it stays slow",
 			"x%d at %g of %g GT/s at port %s, which an idle card may do to save power",
 			link.width, link.speed / 10.0, link.speed_max / 10.0, port.text);
 	else if (link.width_max == 0)
 		finding = finding_add(
-			checkup, "link", VENDOR_UNKNOWN,
+			doctor, "link", VENDOR_UNKNOWN,
 			"while the card is healthy, compare LnkCap with LnkSta in sudo lspci -vv",
 			"x%d at %g GT/s; with poll_card off, the card is not asked what it can do",
 			link.width, link.speed / 10.0);
 	else
-		finding = finding_add(checkup, "link", VENDOR_OK, NULL, "x%d at %g GT/s",
-				      link.width, link.speed / 10.0);
-	json_put_text(finding, "device", bdf_word(place->device).text);
+		finding = finding_add(doctor, "link", VENDOR_OK, NULL, "x%d at %g GT/s", link.width,
+				      link.speed / 10.0);
+	json_put_text(finding, "device", format_bdf(place->device).text);
 }
 
-void check_cards(struct checkup *checkup)
+void doctor_cards(struct doctor *doctor)
 {
-	const json_t *cards = json_object_get(checkup->status, "cards");
+	const json_t *cards = json_object_get(doctor->status, "cards");
 
 	if (json_array_size(cards) == 0)
 		finding_add(
-			checkup, "card", VENDOR_GAP,
+			doctor, "card", VENDOR_GAP,
 			"if lspci -nn shows one, add its id to ids under [cards] in " CONFIG_PATH,
 			"no Ascend 310P or Hygon DCU card was found");
 	for (size_t i = 0; i < json_array_size(cards); i++)
-		check_state(checkup, json_array_get(cards, i));
-	for (int i = 0; i < checkup->inspection.card_count; i++)
-		if (checkup->cards[i].state != AW_STATE_LOST &&
-		    checkup->cards[i].state != AW_STATE_RECOVERING)
-			check_link(checkup, &checkup->places[i]);
+		check_state(doctor, json_array_get(cards, i));
+	for (int i = 0; i < doctor->inspection.card_count; i++)
+		if (doctor->cards[i].state != AW_STATE_LOST &&
+		    doctor->cards[i].state != AW_STATE_RECOVERING)
+			check_link(doctor, &doctor->places[i]);
 }
 
-static void add_vendor_finding(void *checkup, const struct vendor_finding *found)
+static void add_vendor_finding(void *doctor, const struct vendor_finding *found)
 {
 	json_put_text(
-		finding_add(checkup, found->check, found->result, found->fix, "%s", found->text),
-		"device", bdf_word(found->device).text);
+		finding_add(doctor, found->check, found->result, found->fix, "%s", found->text),
+		"device", format_bdf(found->device).text);
 }
 
 /* The daemon's readers and ours run the same code, and so mostly find the same. */
-static void add_probe_gap(struct checkup *checkup, const json_t *probe, const char *text,
+static void add_probe_gap(struct doctor *doctor, const json_t *probe, const char *text,
 			  const char *fix)
 {
 	const json_t *finding;
 	size_t i;
 
-	json_array_foreach(checkup->findings, i, finding)
+	json_array_foreach(doctor->findings, i, finding)
 		if (!field_is(finding, "result", "ok") &&
 		    strstr(json_text(finding, "text"), text) &&
 		    (!*json_text(probe, "device") || !*json_text(finding, "device") ||
 		     field_is(finding, "device", json_text(probe, "device"))))
 			return;
-	json_put_text(finding_add(checkup, "reader", VENDOR_GAP, fix, "%s", text), "device",
+	json_put_text(finding_add(doctor, "reader", VENDOR_GAP, fix, "%s", text), "device",
 		      json_text(probe, "device"));
 }
 
-static void check_probe(struct checkup *checkup, const json_t *probe)
+static void check_probe(struct doctor *doctor, const json_t *probe)
 {
 	const json_t *gaps = json_object_get(probe, "gaps");
 	struct phrase trouble = probe_trouble(probe);
 
 	if (trouble.text[0])
-		add_probe_gap(checkup, probe, trouble.text,
+		add_probe_gap(doctor, probe, trouble.text,
 			      "the vendor's driver may be in trouble: look for its lines in dmesg, "
 			      "and at accelwardctl incidents");
 	for (size_t i = 0; i < json_array_size(gaps); i++)
-		add_probe_gap(checkup, probe, json_string_value(json_array_get(gaps, i)) ?: "",
+		add_probe_gap(doctor, probe, json_string_value(json_array_get(gaps, i)) ?: "",
 			      "update the vendor's driver; if this stays, report it to accelward "
 			      "with the archive from accelwardctl bundle");
 }
 
-void check_vendors(struct checkup *checkup, bool cross_check)
+void doctor_vendors(struct doctor *doctor, bool cross_check)
 {
-	const json_t *probes = json_object_get(checkup->status, "probes");
+	const json_t *probes = json_object_get(doctor->status, "probes");
 
-	vendor_check(&checkup->inspection, add_vendor_finding, checkup);
+	vendor_inspect(&doctor->inspection, add_vendor_finding, doctor);
 	for (size_t i = 0; i < json_array_size(probes); i++)
-		check_probe(checkup, json_array_get(probes, i));
+		check_probe(doctor, json_array_get(probes, i));
 	if (cross_check)
-		vendor_cross_check(&checkup->inspection, add_vendor_finding, checkup);
+		vendor_cross_check(&doctor->inspection, add_vendor_finding, doctor);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks of the kernel and the platform. */
-#include "accelwardctl/doctor/checkup.h"
+#include "accelwardctl/doctor/doctor.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -14,138 +14,138 @@
 	"iTCO_wdt (Intel) or sp5100_tco (AMD, Hygon); list it in /etc/modules-load.d too, or the " \
 	"next boot has none"
 
-static void add_coverage(struct checkup *checkup, const char *check, const json_t *coverage,
+static void add_coverage(struct doctor *doctor, const char *check, const json_t *coverage,
 			 const char *fix)
 {
 	if (coverage)
-		finding_add(checkup, check,
+		finding_add(doctor, check,
 			    field_is(coverage, "state", "full") ? VENDOR_OK : VENDOR_GAP, fix, "%s",
 			    json_text(coverage, "reason"));
 }
 
 /* False with the daemon down. */
-static bool add_daemon_coverage(struct checkup *checkup, const char *check, const char *fix)
+static bool add_daemon_coverage(struct doctor *doctor, const char *check, const char *fix)
 {
-	bool running = field_is_true(checkup->status, "running");
+	bool running = field_is_true(doctor->status, "running");
 
 	if (running)
-		add_coverage(checkup, check,
-			     json_object_get(json_object_get(checkup->status, "coverage"), check),
+		add_coverage(doctor, check,
+			     json_object_get(json_object_get(doctor->status, "coverage"), check),
 			     fix);
 	return running;
 }
 
-static void check_module(struct checkup *checkup)
+static void check_module(struct doctor *doctor)
 {
 	char lockdown[128];
 
 	(void)file_read_line(PATH("/sys/kernel/security/lockdown"), lockdown, sizeof(lockdown));
 	if (!module_is_loaded() && lockdown[0] && !strstr(lockdown, "[none]"))
-		finding_add(checkup, "module", VENDOR_GAP,
+		finding_add(doctor, "module", VENDOR_GAP,
 			    "sign accelward.ko, enrol the key with mokutil --import, and reboot",
 			    "not loaded, and the kernel is locked down, so no card can be fenced");
 	else if (!module_is_loaded())
 		finding_add(
-			checkup, "module", VENDOR_GAP,
+			doctor, "module", VENDOR_GAP,
 			"sudo systemctl restart accelward; if it is still not loaded, install this "
 			"kernel's headers, run sudo /usr/lib/accelward/setup add-module, and "
 			"restart again",
 			"not loaded, so faults are found later, and only while the daemon runs");
-	else if (!add_daemon_coverage(checkup, "module", "sudo systemctl restart accelward"))
-		finding_add(checkup, "module", VENDOR_OK, NULL, "loaded");
+	else if (!add_daemon_coverage(doctor, "module", "sudo systemctl restart accelward"))
+		finding_add(doctor, "module", VENDOR_OK, NULL, "loaded");
 }
 
 /* What the host lacks, as "what is so; what to do", comes before what the daemon lacks. */
-static void check_source(struct checkup *checkup, const char *check, struct coverage of_host)
+static void check_source(struct doctor *doctor, const char *check, struct coverage of_host)
 {
 	const char *reason = of_host.reason, *fix = strstr(reason, "; ");
 
-	if (checkup->inspection.card_count == 0)
-		finding_add(checkup, check, VENDOR_UNKNOWN, NULL,
+	if (doctor->inspection.card_count == 0)
+		finding_add(doctor, check, VENDOR_UNKNOWN, NULL,
 			    "there is no card to check it for");
 	else if (of_host.state != COVERAGE_FULL && fix)
-		finding_add(checkup, check, VENDOR_GAP, fix + 2, "%.*s", (int)(fix - reason),
+		finding_add(doctor, check, VENDOR_GAP, fix + 2, "%.*s", (int)(fix - reason),
 			    reason);
 	else if (of_host.state != COVERAGE_FULL)
-		finding_add(checkup, check, VENDOR_UNKNOWN, NULL, "%s", reason);
-	else if (!add_daemon_coverage(checkup, check,
+		finding_add(doctor, check, VENDOR_UNKNOWN, NULL, "%s", reason);
+	else if (!add_daemon_coverage(doctor, check,
 				      module_is_loaded()
 					      ? "report this kernel's release to accelward"
 					      : LOAD_MODULE))
-		finding_add(checkup, check, VENDOR_OK, NULL, "%s", reason);
+		finding_add(doctor, check, VENDOR_OK, NULL, "%s", reason);
 }
 
 /* The keeper outlives the daemon. */
-static json_t *watchdog_coverage(const struct checkup *checkup)
+static json_t *watchdog_coverage(const struct doctor *doctor)
 {
 	struct coverage coverage = { COVERAGE_NONE,
 				     "none is armed by accelward, so a hung host may stay hung" };
 	struct keeper keeper = keeper_find();
 
-	if (field_is_true(checkup->status, "running"))
+	if (field_is_true(doctor->status, "running"))
 		return json_incref(
-			json_object_get(json_object_get(checkup->status, "coverage"), "watchdog"));
+			json_object_get(json_object_get(doctor->status, "coverage"), "watchdog"));
 	if (keeper.armed && keeper.pingers > 0)
 		coverage = keeper_coverage(&keeper, clock_monotonic_ms());
 	return coverage_json(&coverage);
 }
 
-static void check_watchdog(struct checkup *checkup)
+static void check_watchdog(struct doctor *doctor)
 {
-	AUTO_JSON json_t *coverage = watchdog_coverage(checkup);
+	AUTO_JSON json_t *coverage = watchdog_coverage(doctor);
 	const char *fix = "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH;
 	struct watchdog_device device;
 
 	if (watchdog_choose("", &device) < 0 || device.software)
 		fix = LOAD_WATCHDOG;
-	add_coverage(checkup, "watchdog", coverage, fix);
+	add_coverage(doctor, "watchdog", coverage, fix);
 }
 
 /* Kylin's execution control refuses a program that was copied in or edited. */
-static void check_kysec(struct checkup *checkup)
+static void check_kysec(struct doctor *doctor)
 {
 	if (file_exists(PATH("/usr/sbin/kysec_set")))
 		finding_add(
-			checkup, "kysec", VENDOR_UNKNOWN,
+			doctor, "kysec", VENDOR_UNKNOWN,
 			"run sudo accelwardctl drill; label a hook that is refused with sudo "
 			"kysec_set -n exectl -v verified FILE",
 			"if kysec's execution control is on, it refuses a hook that has no label");
 }
 
-void check_detection(struct checkup *checkup)
+void doctor_detection(struct doctor *doctor)
 {
-	int count = checkup->inspection.card_count;
+	int count = doctor->inspection.card_count;
 
-	check_module(checkup);
-	check_source(checkup, "aer", aer_coverage(checkup->places, count));
-	check_source(checkup, "iommu", iommu_coverage(checkup->places, count));
-	add_daemon_coverage(checkup, "dropout",
+	check_module(doctor);
+	check_source(doctor, "aer", aer_coverage(doctor->places, count));
+	check_source(doctor, "iommu", iommu_coverage(doctor->places, count));
+	add_daemon_coverage(doctor, "dropout",
 			    module_is_loaded() ? "set poll_card = on only if this board is known "
 						 "to survive a read of a dead card"
 					       : LOAD_MODULE);
-	add_daemon_coverage(checkup, "fence",
-			    field_is(checkup->status, "mode", "observe")
+	add_daemon_coverage(doctor, "fence",
+			    field_is(doctor->status, "mode", "observe")
 				    ? "run the daemon in contain mode"
 				    : LOAD_MODULE);
-	add_daemon_coverage(checkup, "memory", "see the vendor checks below");
-	add_daemon_coverage(checkup, "stalls",
+	add_daemon_coverage(doctor, "memory", "see the vendor checks below");
+	add_daemon_coverage(doctor, "stalls",
 			    "boot without nohz_full, or accept that those CPUs are not watched");
-	check_watchdog(checkup);
-	check_kysec(checkup);
+	check_watchdog(doctor);
+	check_kysec(doctor);
 }
 
-static void check_pstore(struct checkup *checkup)
+static void check_pstore(struct doctor *doctor)
 {
 	char backend[64];
 
 	(void)file_read_line(PATH("/sys/module/pstore/parameters/backend"), backend,
 			     sizeof(backend));
 	if (backend[0] && !str_equal(backend, "(null)"))
-		finding_add(checkup, "pstore", VENDOR_OK, NULL, "a panic's last lines go to %s",
+		finding_add(doctor, "pstore", VENDOR_OK, NULL, "a panic's last lines go to %s",
 			    backend);
 	else
 		finding_add(
-			checkup, "pstore", VENDOR_GAP,
+			doctor, "pstore", VENDOR_GAP,
 			file_exists(PATH("/sys/firmware/efi"))
 				? "boot with efi_pstore.pstore_disable=0, or enable ERST in the "
 				  "BIOS"
@@ -153,18 +153,18 @@ static void check_pstore(struct checkup *checkup)
 			"there is no backend, so a panic's last lines do not outlive the reboot");
 }
 
-static void check_kdump(struct checkup *checkup)
+static void check_kdump(struct doctor *doctor)
 {
 	uint64_t loaded;
 
 	if (file_read_u64(PATH("/sys/kernel/kexec_crash_loaded"), 10, &loaded) < 0)
-		finding_add(checkup, "kdump", VENDOR_GAP,
+		finding_add(doctor, "kdump", VENDOR_GAP,
 			    "use a kernel that is built with CONFIG_CRASH_DUMP",
 			    "this kernel cannot take a crash dump");
 	else if (loaded)
-		finding_add(checkup, "kdump", VENDOR_OK, NULL, "a crash kernel is loaded");
+		finding_add(doctor, "kdump", VENDOR_OK, NULL, "a crash kernel is loaded");
 	else
-		finding_add(checkup, "kdump", VENDOR_GAP,
+		finding_add(doctor, "kdump", VENDOR_GAP,
 			    kernel_option_has("crashkernel", NULL)
 				    ? "sudo systemctl enable --now kdump (on Debian, kdump-tools)"
 				    : "install kexec-tools, boot with crashkernel=512M, and enable "
@@ -172,24 +172,24 @@ static void check_kdump(struct checkup *checkup)
 			    "no crash kernel is loaded, so a panic leaves no dump");
 }
 
-static void check_journal(struct checkup *checkup)
+static void check_journal(struct doctor *doctor)
 {
 	if (file_exists(PATH("/var/log/journal")))
-		finding_add(checkup, "journal", VENDOR_OK, NULL, "kept on disk");
+		finding_add(doctor, "journal", VENDOR_OK, NULL, "kept on disk");
 	else if (file_exists(PATH("/run/systemd/journal")))
 		finding_add(
-			checkup, "journal", VENDOR_GAP,
+			doctor, "journal", VENDOR_GAP,
 			"sudo mkdir /var/log/journal && sudo systemctl restart systemd-journald",
 			"kept only in memory, so a reboot erases the kernel's last lines");
 }
 
-void check_crash_records(struct checkup *checkup)
+void doctor_crash_records(struct doctor *doctor)
 {
-	add_daemon_coverage(checkup, "history",
+	add_daemon_coverage(doctor, "history",
 			    "make room on the disk that holds /var/lib/accelward");
-	add_daemon_coverage(checkup, "recorder",
+	add_daemon_coverage(doctor, "recorder",
 			    "make room on the disk, and see [storage] in " CONFIG_PATH);
-	check_journal(checkup);
-	check_pstore(checkup);
-	check_kdump(checkup);
+	check_journal(doctor);
+	check_pstore(doctor);
+	check_kdump(doctor);
 }

@@ -23,10 +23,10 @@ json_t *view_incidents(void)
 	}
 	if (losses.damaged > 0)
 		command_fail("warning: skipped %s of the history",
-			     plural_word(losses.damaged, "damaged line").text);
+			     format_plural(losses.damaged, "damaged line").text);
 	if (losses.newer > 0)
 		command_fail("warning: skipped %s of the history that a newer release wrote",
-			     plural_word(losses.newer, "line").text);
+			     format_plural(losses.newer, "line").text);
 	return incidents;
 }
 
@@ -58,7 +58,7 @@ static json_t *incident_by_id(const json_t *incidents, long long id)
 /* Something broke. The rest are warnings, or tell what was done or what we cannot see. */
 static bool is_failure(const json_t *incident)
 {
-	static const enum event_kind others[] = { EVENT_RECOVERY,      EVENT_FENCED_CARD_USED,
+	static const enum event_kind others[] = { EVENT_REPAIR,	       EVENT_FENCED_CARD_USED,
 						  EVENT_DRILL,	       EVENT_OPERATOR,
 						  EVENT_COVERAGE_LOST, EVENT_BAD_CONFIG };
 

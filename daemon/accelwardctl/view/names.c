@@ -21,9 +21,9 @@ json_t *card_at(const json_t *cards, const char *device)
 }
 
 /* "NPU 6" is npu6. Newer releases of hy-smi call a DCU an HCU. */
-static struct word plain_name(const char *name)
+static struct strbuf plain_name(const char *name)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	for (; *name; name++)
 		if (!strchr(" _", *name))
@@ -129,7 +129,7 @@ static bool number_is_confirmed(const json_t *card, struct phrase *why)
 		return false;
 	}
 	phrase_add(why, "%s is %s here, and %s in hy-smi", name, json_text(card, "device"),
-		   bdf_word(theirs.device).text);
+		   format_bdf(theirs.device).text);
 	return theirs.device == bdf_parse(json_text(card, "device"));
 }
 

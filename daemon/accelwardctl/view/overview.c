@@ -53,7 +53,7 @@ static void add_host_troubles(struct phrase *counts, enum style *style, const js
 		if (count == 0)
 			continue;
 		STR_ADD(counts->text, "%s%s%s", counts->text[0] ? "; " : "",
-			plural_word(count, troubles[i].thing).text, troubles[i].trouble);
+			format_plural(count, troubles[i].thing).text, troubles[i].trouble);
 		*style = MAX(*style, troubles[i].style);
 	}
 }
@@ -86,7 +86,7 @@ void headline_print(FILE *out, const json_t *status)
 				"add its id under [cards] in " CONFIG_PATH ".");
 	else
 		paragraph_print(out, "", style, "%s: %s. Mode: %s%s.",
-				plural_word(json_array_size(cards), "card").text, counts.text,
+				format_plural(json_array_size(cards), "card").text, counts.text,
 				json_text(status, "mode"),
 				field_is(status, "mode", "observe")
 					? ", so faults are reported and not contained"
@@ -98,7 +98,8 @@ void headline_print(FILE *out, const json_t *status)
 static void add_count(struct phrase *list, const json_t *object, const char *key, const char *thing)
 {
 	if (field_integer(object, key) > 0)
-		phrase_add(list, "%s", plural_word((size_t)field_integer(object, key), thing).text);
+		phrase_add(list, "%s",
+			   format_plural((size_t)field_integer(object, key), thing).text);
 }
 
 static struct phrase errors_of(const json_t *card)
@@ -123,7 +124,7 @@ struct remarks {
 
 static void remark(struct remarks *remarks, const char *about, enum style style, const char *text)
 {
-	struct word lead = { "" };
+	struct strbuf lead = { "" };
 
 	if (!remarks->any)
 		(void)fputc('\n', remarks->out);
@@ -132,7 +133,7 @@ static void remark(struct remarks *remarks, const char *about, enum style style,
 	paragraph_print(remarks->out, lead.text, style, "%s", text);
 }
 
-static void remark_on_recovery(struct remarks *remarks, const json_t *card)
+static void remark_on_repair(struct remarks *remarks, const json_t *card)
 {
 	static const char *const phrases[][2] = {
 		{ "survey", "about to be reset" },
@@ -145,20 +146,20 @@ static void remark_on_recovery(struct remarks *remarks, const json_t *card)
 		{ "power_cycle", "only a power cycle can help" },
 		{ "repair", "needs repair or replacing" },
 	};
-	const json_t *recovery = json_object_get(card, "recovery");
+	const json_t *repair = json_object_get(card, "recovery");
 	const char *device = json_text(card, "device");
 	struct phrase text = { "" };
 
-	if (field_is(recovery, "step", "reset"))
+	if (field_is(repair, "step", "reset"))
 		STR_SET(text.text, "being reset");
-	if (field_is(recovery, "needs", "reset"))
+	if (field_is(repair, "needs", "reset"))
 		STR_ADD(text.text, "can be reset with accelwardctl reset %s", device);
 	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
-		if (field_is(recovery, "step", phrases[i][0]) ||
-		    field_is(recovery, "needs", phrases[i][0]))
+		if (field_is(repair, "step", phrases[i][0]) ||
+		    field_is(repair, "needs", phrases[i][0]))
 			STR_SET(text.text, phrases[i][1]);
-	if (text.text[0] && *json_text(recovery, "why"))
-		STR_ADD(text.text, ": %s", json_text(recovery, "why"));
+	if (text.text[0] && *json_text(repair, "why"))
+		STR_ADD(text.text, ": %s", json_text(repair, "why"));
 	if (text.text[0])
 		remark(remarks, device, STYLE_WARNING, text.text);
 }
@@ -211,7 +212,7 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 		remark(remarks, device, STYLE_WARNING,
 		       "fenced, so no job can use it; accelwardctl clear lifts that");
 	remark_on_fence(remarks, card);
-	remark_on_recovery(remarks, card);
+	remark_on_repair(remarks, card);
 	remark_on_pauses(remarks, card);
 	if (field_is_true(card, "assigned") || field_is(card, "driver", "vfio-pci"))
 		remark(remarks, device, STYLE_PLAIN, "assigned to a VM, so it is only observed");
@@ -236,7 +237,7 @@ static void remark_on_host(struct remarks *remarks, const json_t *status)
 	}
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item) {
 		(void)snprintf(text, sizeof(text), "%s is stuck. Next: accelwardctl explain %lld",
-			       cpu_word(item).text, field_integer(item, "incident"));
+			       format_cpu(item).text, field_integer(item, "incident"));
 		remark(remarks, "host", STYLE_BAD, text);
 	}
 	json_array_foreach(json_object_get(status, "gaps"), i, item) {

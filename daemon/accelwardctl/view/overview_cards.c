@@ -48,7 +48,7 @@ static void add_optional(struct table *table, const json_t *readings, const char
 {
 	double value = field_amount(readings, key);
 
-	add_reading(table, readings, key, isnan(value) ? "" : unit_word(unit, value).text);
+	add_reading(table, readings, key, isnan(value) ? "" : format_unit(unit, value).text);
 }
 
 static void add_age(struct table *table, const json_t *readings)
@@ -60,21 +60,21 @@ static void add_age(struct table *table, const json_t *readings)
 		if (json_object_get(readings, shown[i]))
 			oldest = MAX(oldest, age_of(readings, shown[i]));
 	table_add(table, oldest >= STALE_SECONDS ? STYLE_WARNING : STYLE_DIM, "%s",
-		  oldest < 0 ? "" : duration_word(MAX(oldest, 1) * SECOND_MS).text);
+		  oldest < 0 ? "" : format_duration(MAX(oldest, 1) * SECOND_MS).text);
 }
 
 /* Without the vendor's library, the holders still give a lower bound. */
-static struct word memory_of(const json_t *readings)
+static struct strbuf memory_of(const json_t *readings)
 {
 	const json_t *holders = json_object_get(readings, "holders");
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	double held = 0;
 
 	for (size_t i = 0; i < json_array_size(holders); i++)
 		held += (double)field_integer(json_array_get(holders, i), "memory");
 	if (json_object_get(readings, "memory_used") || held <= 0)
-		return memory_word(readings);
-	STR_ADD(word.text, "at least %s", unit_word(UNIT_BYTES, held).text);
+		return format_memory(readings);
+	STR_ADD(word.text, "at least %s", format_unit(UNIT_BYTES, held).text);
 	return word;
 }
 
@@ -88,7 +88,7 @@ static void add_readings(struct table *table, const json_t *readings, int spark_
 		     field_amount(readings, "memory_total"));
 	table_add_text(table, chart_spark(&room.chart, spark_width).text);
 	add_reading(table, readings, "temperature",
-		    unit_word(UNIT_CELSIUS, field_amount(readings, "temperature")).text);
+		    format_unit(UNIT_CELSIUS, field_amount(readings, "temperature")).text);
 	series_chart(&room, json_object_get(past, "temperature"), UNIT_CELSIUS,
 		     field_amount(readings, "temperature_limit"));
 	table_add_text(table, chart_spark(&room.chart, spark_width).text);

@@ -38,7 +38,7 @@ bool module_read_card(json_t *card)
 	static const char *const texts[] = { "state", "vendor", "model" };
 	static const char *const counts[] = { "aer_correctable", "aer_nonfatal", "aer_fatal",
 					      "iommu_faults" };
-	struct word device = bdf_word(bdf_parse(json_text(card, "device")));
+	struct strbuf device = format_bdf(bdf_parse(json_text(card, "device")));
 	json_t *counters;
 	uint64_t number;
 	char text[64];
@@ -69,10 +69,10 @@ static json_t *card_ensure(json_t *cards, bdf_t device)
 	while (at < json_array_size(cards) &&
 	       bdf_parse(json_text(json_array_get(cards, at), "device")) < device)
 		at++;
-	if (!card_at(cards, bdf_word(device).text))
+	if (!card_at(cards, format_bdf(device).text))
 		json_array_insert_new(cards, at,
-				      json_pack("{ss}", "device", bdf_word(device).text));
-	return card_at(cards, bdf_word(device).text);
+				      json_pack("{ss}", "device", format_bdf(device).text));
+	return card_at(cards, format_bdf(device).text);
 }
 
 static void add_unlisted_cards(json_t *cards)
@@ -109,7 +109,7 @@ static void age_readings(const json_t *readings, int64_t age_ms)
 static void update_card(json_t *card, int64_t age_ms)
 {
 	const json_t *chips = json_object_get(card, "chips");
-	struct word last;
+	struct strbuf last;
 
 	STR_SET(last.text, json_text(card, "state"));
 	if (!module_read_card(card) && str_equal(last.text, "ok"))
@@ -139,7 +139,7 @@ static void find_missing_cards(json_t *status)
 	expected_match(&expected, now, count, found);
 	for (int i = 0; i < expected.card_count; i++) {
 		const struct card_key *key = &expected.cards[i].key;
-		const json_t *listed = card_at(cards, bdf_word(key->device).text);
+		const json_t *listed = card_at(cards, format_bdf(key->device).text);
 
 		/* One that has left in this boot has a state that says so. */
 		if (found[i] < 0 && !(key->added && pci_is_present(key->device)) &&
@@ -177,7 +177,7 @@ static struct phrase problem_of(int error, const json_t *status)
 
 	if (error == 0)
 		phrase_add(&problem, "the daemon is not running; it last wrote %s ago",
-			   duration_word(MAX(field_age_ms(status), 0)).text);
+			   format_duration(MAX(field_age_ms(status), 0)).text);
 	else if (error == -ENOENT)
 		phrase_add(&problem, "the daemon is not running");
 	else if (error == -EPROTO)

@@ -20,7 +20,7 @@
 #define FRESH_MS (3 * SECOND_MS)
 
 /* What the core has asked for. */
-struct order {
+struct poll_order {
 	enum {
 		ORDER_NONE,
 		ORDER_FENCE,
@@ -32,16 +32,16 @@ struct order {
 	int64_t time_ms;
 };
 
-struct question {
+struct poll_request {
 	struct card_place place;
 	bool ask_card, check_slot;
 	bool link, check, hold;
 	bool dma_off, link_held;
-	struct order order;
+	struct poll_order order;
 };
 
-struct answer {
-	int cause; /* as pci_check() gives it */
+struct poll_result {
+	int cause; /* as pci_reach() gives it */
 	int error; /* of the order */
 	enum fence fence;
 	struct link link;
@@ -51,15 +51,15 @@ static struct poller {
 	struct card *card;
 	struct helper *helper;
 	struct timer timer;
-	struct question asked;
+	struct poll_request asked;
 	int64_t link_ms;
 	int bad_polls;
 	bool dma_off, link_held; /* by a fence of ours, since the card was last cleared */
 	int order_count;
-	struct order orders[ORDERS_MAX]; /* that have not been sent yet, oldest first */
+	struct poll_order orders[ORDERS_MAX]; /* that have not been sent yet, oldest first */
 } pollers[CARDS_MAX];
 
-static void make_fence(const struct question *question, struct answer *answer)
+static void make_fence(const struct poll_request *question, struct poll_result *answer)
 {
 	const struct fence_order *order = &question->order.fence;
 	bool answers = answer->cause == AW_CAUSE_NONE;
@@ -82,7 +82,7 @@ static void make_fence(const struct question *question, struct answer *answer)
 }
 
 /* Only a VM's own driver may turn its card's DMA on. */
-static int lift_fence(const struct question *question, int cause)
+static int lift_fence(const struct poll_request *question, int cause)
 {
 	if (cause != AW_CAUSE_NONE || question->place.assigned ||
 	    (!question->ask_card && !question->dma_off))
@@ -92,15 +92,15 @@ static int lift_fence(const struct question *question, int cause)
 
 static int serve(const void *request, UNUSED size_t size)
 {
-	const struct question *question = request;
-	const struct order *order = &question->order;
-	struct answer answer = { 0 };
+	const struct poll_request *question = request;
+	const struct poll_order *order = &question->order;
+	struct poll_result answer = { 0 };
 
 	if (order->kind >= ORDER_UNFENCE && question->link_held)
 		answer.error = fence_release_link(&question->place);
 	if (question->check)
 		answer.cause =
-			pci_check(&question->place, question->ask_card, question->check_slot);
+			pci_reach(&question->place, question->ask_card, question->check_slot);
 	if (order->kind == ORDER_FENCE)
 		make_fence(question, &answer);
 	else if (order->kind == ORDER_CLEAR || order->restore_dma)
@@ -134,7 +134,7 @@ static void take_check(struct poller *poller, int cause)
 	service_event(&event);
 }
 
-static void take_clear(struct poller *poller, const struct answer *answer, bool force)
+static void take_clear(struct poller *poller, const struct poll_result *answer, bool force)
 {
 	struct core *core = service_core();
 
@@ -157,9 +157,9 @@ static void note_fence(struct poller *poller, enum fence fence)
 		poller->dma_off || (fence >= FENCE_AWAITS_CARD && fence != FENCE_LINK_HELD);
 }
 
-static void conclude(struct poller *poller, const struct answer *answer)
+static void conclude(struct poller *poller, const struct poll_result *answer)
 {
-	struct order order = poller->asked.order;
+	struct poll_order order = poller->asked.order;
 
 	poller->asked.order.kind = ORDER_NONE;
 	if (order.kind == ORDER_FENCE) {
@@ -177,7 +177,7 @@ static void conclude(struct poller *poller, const struct answer *answer)
 static void take_answer(void *data, const void *message, size_t size)
 {
 	struct poller *poller = data;
-	const struct answer *answer = message;
+	const struct poll_result *answer = message;
 	bool polled = poller->asked.check && poller->asked.order.kind <= ORDER_FENCE;
 
 	if (size != sizeof(*answer))
@@ -201,7 +201,7 @@ static void ask_later(struct poller *poller)
 
 static void give_up(struct poller *poller, int error)
 {
-	conclude(poller, &(struct answer){ .error = error, .fence = FENCE_FAILED });
+	conclude(poller, &(struct poll_result){ .error = error, .fence = FENCE_FAILED });
 }
 
 static void finished(void *data, int result)
@@ -216,14 +216,14 @@ static void finished(void *data, int result)
 		ask_later(poller);
 }
 
-static struct question next_question(const struct poller *poller)
+static struct poll_request next_question(const struct poller *poller)
 {
 	const struct core *core = service_core();
 	const struct card *card = poller->card;
 	bool ours = !module_link_watches(card), assigned = card_is_assigned(card);
 	bool ask_card = pci_may_ask_card(core->config.poll_card) && !assigned;
 
-	return (struct question){
+	return (struct poll_request){
 		.place = card->place,
 		.ask_card = ask_card,
 		.check_slot = core->config.check_slot,
@@ -233,7 +233,8 @@ static struct question next_question(const struct poller *poller)
 		.hold = ours && ask_card && card->fenced && poller->order_count == 0,
 		.dma_off = poller->dma_off,
 		.link_held = poller->link_held,
-		.order = poller->order_count > 0 ? poller->orders[0] : (struct order){ ORDER_NONE },
+		.order = poller->order_count > 0 ? poller->orders[0]
+						 : (struct poll_order){ ORDER_NONE },
 	};
 }
 
@@ -241,7 +242,7 @@ static void ask(void *data)
 {
 	struct poller *poller = data;
 	const struct core *core = service_core();
-	struct question question = next_question(poller);
+	struct poll_request question = next_question(poller);
 	bool stuck = helper_is_stuck(poller->helper);
 	int result = -EAGAIN;
 
@@ -280,7 +281,7 @@ static struct poller *poller_of(const struct card *card)
 }
 
 /* An error, or NULL. */
-static const char *submit(const struct card *card, struct order order)
+static const char *submit(const struct card *card, struct poll_order order)
 {
 	struct poller *poller = poller_of(card);
 
@@ -293,7 +294,7 @@ static const char *submit(const struct card *card, struct order order)
 	return NULL;
 }
 
-struct fence_result poller_fence(const struct card *card, const struct fence_order *order)
+struct fence_result pci_poll_fence(const struct card *card, const struct fence_order *order)
 {
 	const char *error;
 
@@ -301,18 +302,18 @@ struct fence_result poller_fence(const struct card *card, const struct fence_ord
 	if (!pci_may_ask_card(service_core()->config.poll_card) && !order->answered &&
 	    !order->stands && order->latch != AW_STATE_LOST)
 		return (struct fence_result){ FENCE_UNTOUCHED };
-	error = submit(card, (struct order){ ORDER_FENCE, *order });
+	error = submit(card, (struct poll_order){ ORDER_FENCE, *order });
 	return (struct fence_result){ error ? FENCE_FAILED : FENCE_NONE, error };
 }
 
-void poller_unfence(const struct card *card, bool restore_dma)
+void pci_poll_unfence(const struct card *card, bool restore_dma)
 {
-	(void)submit(card, (struct order){ ORDER_UNFENCE, .restore_dma = restore_dma });
+	(void)submit(card, (struct poll_order){ ORDER_UNFENCE, .restore_dma = restore_dma });
 }
 
-const char *poller_clear(const struct card *card, bool force)
+const char *pci_poll_clear(const struct card *card, bool force)
 {
-	return submit(card, (struct order){ ORDER_CLEAR, .force = force });
+	return submit(card, (struct poll_order){ ORDER_CLEAR, .force = force });
 }
 
 static void card_changed(const struct card *card)
@@ -320,4 +321,4 @@ static void card_changed(const struct card *card)
 	poller_of(card);
 }
 
-const struct part poller_part = { .card = card_changed };
+const struct part pci_poll_part = { .card = card_changed };

@@ -46,7 +46,7 @@ static void saved(UNUSED void *data, int result)
 			: result == -EPERM ? "others than root can change " PRIVATE_LOG_TOOL
 			: result == -EIO   ? "msnpureport failed"
 					   : strerror(-result));
-	service_log(result ? PRIORITY_NOTICE : PRIORITY_INFO, "%s: %s", bdf_word(saving).text,
+	service_log(result ? PRIORITY_NOTICE : PRIORITY_INFO, "%s: %s", format_bdf(saving).text,
 		    event.meaning);
 	if (result != -ENOENT)
 		service_event(&event);
@@ -68,7 +68,7 @@ static void save_if_wanted(UNUSED void *data)
 		wanted = BDF_NONE;
 	if (wanted == BDF_NONE || pause_timer.active || !may_touch(wanted))
 		return;
-	(void)snprintf(name, sizeof(name), "%.19sZ", rfc3339_word(clock_wall_ms()).text);
+	(void)snprintf(name, sizeof(name), "%.19sZ", format_rfc3339(clock_wall_ms()).text);
 	saving = wanted;
 	wanted = BDF_NONE;
 	(void)helper_call(helper, name, sizeof(name), DEADLINE_MS);

@@ -20,26 +20,26 @@ enum task {
 	TASK_REBOOT,
 };
 
-struct errand {
+struct reset_job {
 	enum task task;
 	enum step step;
 	int64_t attempt, not_before_ms;
 };
 
 struct message {
-	struct errand errand;
+	struct reset_job job;
 	struct reset_order order;
 };
 
 /* A reset that hangs must not keep the checks, or a reboot, from running. */
-static struct worker {
+static struct reset_worker {
 	struct helper *helper;
 	struct card *card;
-	struct errand errand;
+	struct reset_job job;
 	struct reset_outcome outcome;
 } resetter, checker, rebooter;
 
-static struct errand waiting[CARDS_MAX];
+static struct reset_job waiting[CARDS_MAX];
 static struct timer soon;
 
 static int serve(const void *request, UNUSED size_t size)
@@ -48,16 +48,16 @@ static int serve(const void *request, UNUSED size_t size)
 	const struct reset_order *order = &message->order;
 	struct reset_outcome outcome = { 0 };
 
-	if (message->errand.task == TASK_REBOOT)
+	if (message->job.task == TASK_REBOOT)
 		outcome = reboot_host();
-	else if (message->errand.task == TASK_FIND_AGENT)
-		outcome.ok = rival_find(order->request.cards[order->request.card].place.vendor,
-					outcome.detail, sizeof(outcome.detail));
-	else if (message->errand.step == STEP_SURVEY)
+	else if (message->job.task == TASK_FIND_AGENT)
+		outcome.ok =
+			vendor_agent_find(order->request.cards[order->request.card].place.vendor,
+					  outcome.detail, sizeof(outcome.detail));
+	else if (message->job.step == STEP_SURVEY)
 		outcome = reset_survey(order);
 	else
-		outcome =
-			message->errand.step == STEP_RESET ? reset_make(order) : reset_check(order);
+		outcome = message->job.step == STEP_RESET ? reset_make(order) : reset_check(order);
 	helper_send(&outcome, sizeof(outcome));
 	return 0;
 }
@@ -65,21 +65,21 @@ static int serve(const void *request, UNUSED size_t size)
 /* A vendor's code has run in the helper. */
 static void take_outcome(void *data, const void *message, size_t size)
 {
-	struct reset_outcome *outcome = &((struct worker *)data)->outcome;
+	struct reset_outcome *outcome = &((struct reset_worker *)data)->outcome;
 
 	if (size != sizeof(*outcome))
 		return;
 	memcpy(outcome, message, size);
 	outcome->detail[sizeof(outcome->detail) - 1] = '\0';
 	str_clean(outcome->detail);
-	if (outcome->need > NEED_REPAIR)
+	if (outcome->need > NEED_REPLACEMENT)
 		outcome->need = NEED_NOTHING;
 }
 
-static void report_step(struct card *card, const struct errand *errand,
+static void report_step(struct card *card, const struct reset_job *job,
 			const struct reset_outcome *outcome)
 {
-	struct step_result result = { errand->step, errand->attempt,
+	struct step_result result = { job->step, job->attempt,
 				      outcome->ok	 ? RESULT_DONE
 				      : outcome->for_now ? RESULT_PENDING
 							 : RESULT_FAILED,
@@ -96,9 +96,9 @@ static void start_waiting(void *data);
 
 static void finished(void *data, int result)
 {
-	struct worker *worker = data;
+	struct reset_worker *worker = data;
 	struct reset_outcome *outcome = &worker->outcome;
-	enum step step = worker->errand.step;
+	enum step step = worker->job.step;
 
 	helper_renew(worker->helper);
 	if (result < 0) {
@@ -110,25 +110,25 @@ static void finished(void *data, int result)
 			: result == -ECHILD  ? "crashed"
 					     : strerror(-result));
 	}
-	if (worker->errand.task == TASK_STEP)
-		report_step(worker->card, &worker->errand, outcome);
-	else if (worker->errand.task == TASK_REBOOT)
+	if (worker->job.task == TASK_STEP)
+		report_step(worker->card, &worker->job, outcome);
+	else if (worker->job.task == TASK_REBOOT)
 		core_reboot_result(service_core(), outcome->ok ? NULL : outcome->detail);
 	else if (outcome->ok)
 		core_agent_found(service_core(), worker->card, outcome->detail);
 	timer_start(&soon, 0, start_waiting, NULL);
 }
 
-static void begin(struct worker *worker, struct card *card, struct errand errand)
+static void begin(struct reset_worker *worker, struct card *card, struct reset_job job)
 {
 	const struct core *core = service_core();
 	struct message *message = calloc(1, sizeof(*message));
 	int error = -ENOMEM;
 
-	*worker = (struct worker){ worker->helper, card, errand };
+	*worker = (struct reset_worker){ worker->helper, card, job };
 	if (message) {
-		message->errand = errand;
-		message->order.attempt = errand.attempt;
+		message->job = job;
+		message->order.attempt = job.attempt;
 		message->order.link_held = card->fence == FENCE_LINK_HELD;
 		STR_SET(message->order.record, RUN_FOLDER "/reset");
 		probes_request(card->place.vendor, card, &message->order.request);
@@ -147,62 +147,63 @@ static void start_waiting(UNUSED void *data)
 	const struct core *core = service_core();
 
 	for (int i = 0; i < core->card_count; i++) {
-		struct errand errand = waiting[i];
+		struct reset_job job = waiting[i];
 		struct card *card = core->cards[i];
-		struct worker *worker = errand.task == TASK_REBOOT  ? &rebooter
-					: errand.step == STEP_RESET ? &resetter
-								    : &checker;
+		struct reset_worker *worker = job.task == TASK_REBOOT  ? &rebooter
+					      : job.step == STEP_RESET ? &resetter
+								       : &checker;
 
-		if (errand.task == TASK_NONE)
+		if (job.task == TASK_NONE)
 			continue;
 		waiting[i].task = TASK_NONE;
-		if (errand.task == TASK_STEP && errand.step != card->recovery.step)
+		if (job.task == TASK_STEP && job.step != card->repair.step)
 			continue;
 		/* It may have waited minutes for a helper, and been called off meanwhile. */
-		if (errand.task == TASK_REBOOT && !core_reboot_is_wanted(core)) {
+		if (job.task == TASK_REBOOT && !core_reboot_is_wanted(core)) {
 			core_reboot_result(service_core(), "the reboot was called off");
-		} else if ((errand.step == STEP_SURVEY || errand.step == STEP_RESET) &&
+		} else if ((job.step == STEP_SURVEY || job.step == STEP_RESET) &&
 			   probes_are_stuck(card)) {
-			report_step(card, &errand,
+			report_step(card, &job,
 				    &(struct reset_outcome){
 					    .need = NEED_REBOOT,
 					    .detail =
 						    "a read of its driver's files is stuck in the "
 						    "kernel, and a reset would hang on it" });
-		} else if (core->now_ms >= errand.not_before_ms && helper_is_idle(worker->helper) &&
-			   (errand.step != STEP_RESET || probes_are_closed(card))) {
-			begin(worker, card, errand);
+		} else if (core->now_ms >= job.not_before_ms && helper_is_idle(worker->helper) &&
+			   (job.step != STEP_RESET || probes_are_closed(card))) {
+			begin(worker, card, job);
 		} else {
-			waiting[i] = errand;
+			waiting[i] = job;
 			timer_start(&soon, POLL_MS, start_waiting, NULL);
 		}
 	}
 }
 
-static void queue(const struct card *card, struct errand errand)
+static void queue(const struct card *card, struct reset_job job)
 {
-	waiting[core_card_index(service_core(), card)] = errand;
+	waiting[core_card_index(service_core(), card)] = job;
 	timer_start(&soon, 0, start_waiting, NULL);
 }
 
 void reset_queue_step(struct card *card, enum step step, int64_t attempt)
 {
 	if (step == STEP_RESET)
-		service_log(PRIORITY_NOTICE, "Resetting %s.", bdf_word(card->place.device).text);
-	queue(card, (struct errand){ TASK_STEP, step, attempt,
-				     service_core()->now_ms + (step == STEP_RESET) * LET_GO_MS });
+		service_log(PRIORITY_NOTICE, "Resetting %s.", format_bdf(card->place.device).text);
+	queue(card,
+	      (struct reset_job){ TASK_STEP, step, attempt,
+				  service_core()->now_ms + (step == STEP_RESET) * LET_GO_MS });
 }
 
 void reset_find_agent(struct card *card)
 {
-	queue(card, (struct errand){ TASK_FIND_AGENT });
+	queue(card, (struct reset_job){ TASK_FIND_AGENT });
 }
 
 void reset_reboot(struct card *card)
 {
 	service_log(PRIORITY_CRITICAL, "Rebooting the host for %s.",
-		    bdf_word(card->place.device).text);
-	queue(card, (struct errand){ TASK_REBOOT });
+		    format_bdf(card->place.device).text);
+	queue(card, (struct reset_job){ TASK_REBOOT });
 }
 
 static int start(void)

@@ -24,7 +24,7 @@
 #define RETRY_MS SECOND_MS
 #define STOP_MS SECOND_MS
 
-enum stage {
+enum storm_stage {
 	STAGE_CALM,
 	STAGE_LOOKING, /* for the bits that are not masked already */
 	STAGE_MASKING,
@@ -33,7 +33,7 @@ enum stage {
 	STAGE_RESTORING,
 };
 
-struct question {
+struct mask_request {
 	struct card_place place; /* of the reporter, which may be a port */
 	bool check_slot;
 	struct mask_change change;
@@ -41,13 +41,13 @@ struct question {
 
 static struct storm {
 	bdf_t device;
-	enum stage stage;
+	enum storm_stage stage;
 	struct aw_storm_count count;
 	int64_t began_ms, next_ms;
 	uint32_t taken;
 } storms[REPORTERS_MAX], *asked;
 
-static enum stage asked_in;
+static enum storm_stage asked_in;
 static int storm_count;
 static struct helper *helper;
 static struct timer timer;
@@ -100,14 +100,14 @@ static bool is_polled(const struct storm *storm)
 static void save(void)
 {
 	AUTO_JSON json_t *masks = json_object();
-	AUTO_JSON json_t *carried = json_pack("{sO}", "masks", masks);
+	AUTO_JSON json_t *saved = json_pack("{sO}", "masks", masks);
 
 	for (int i = 0; i < storm_count; i++)
 		if (storms[i].taken)
-			json_object_set_new(masks, bdf_word(storms[i].device).text,
+			json_object_set_new(masks, format_bdf(storms[i].device).text,
 					    json_integer(storms[i].taken));
-	if (carried)
-		(void)carry_save("storms", carried);
+	if (saved)
+		(void)boot_state_save("storms", saved);
 }
 
 static struct event event_of(const struct storm *storm)
@@ -149,9 +149,9 @@ static void count_polled(const struct storm *storm, uint32_t status)
 
 static int serve(const void *request, UNUSED size_t size)
 {
-	const struct question *question = request;
+	const struct mask_request *question = request;
 	struct mask_state state;
-	int result = pci_check(&question->place, true, question->check_slot) != AW_CAUSE_NONE
+	int result = pci_reach(&question->place, true, question->check_slot) != AW_CAUSE_NONE
 			     ? -ENXIO
 			     : mask_apply(question->place.device, &question->change, &state);
 
@@ -207,9 +207,9 @@ static bool is_over(const struct storm *storm)
 static void ask(struct storm *storm)
 {
 	const struct core *core = service_core();
-	struct question question = { place_of(storm),
-				     core->config.check_slot,
-				     { .collect = storm->taken } };
+	struct mask_request question = { place_of(storm),
+					 core->config.check_slot,
+					 { .collect = storm->taken } };
 
 	question.change.set = storm->stage == STAGE_MASKING ? storm->taken : 0;
 	question.change.clear = storm->stage == STAGE_RESTORING ? storm->taken : 0;
@@ -322,10 +322,10 @@ static int start(void)
 	return helper ? 0 : -ENOMEM;
 }
 
-static void take_back_leftovers(void)
+static void take_back_old_masks(void)
 {
 	int unread;
-	AUTO_JSON json_t *carried = carry_load("storms", &unread);
+	AUTO_JSON json_t *saved = boot_state_load("storms", &unread);
 	const char *name;
 	json_t *bits;
 
@@ -333,7 +333,7 @@ static void take_back_leftovers(void)
 		unread_set_aside(PATH(RUN_FOLDER "/storms.json"), unread,
 				 "A mask on correctable errors may be left on");
 
-	json_object_foreach(json_object_get(carried, "masks"), name, bits) {
+	json_object_foreach(json_object_get(saved, "masks"), name, bits) {
 		struct storm *storm =
 			bdf_parse(name) == BDF_NONE ? NULL : storm_of(bdf_parse(name));
 
@@ -357,7 +357,7 @@ static void stop(void)
 }
 
 const struct part storms_part = { .start = start,
-				  .ready = take_back_leftovers,
+				  .ready = take_back_old_masks,
 				  .event = take_event,
 				  .cleared = cleared,
 				  .stop = stop };

@@ -19,7 +19,7 @@
 
 static struct maintenance window;
 static struct timer expiry, settling;
-static struct outbox *remover;
+static struct write_queue *remover;
 static int64_t settle_by_ms;
 
 bool maintenance_is_stored(void)
@@ -47,9 +47,9 @@ static void await_closing(UNUSED void *data)
 		return;
 	}
 	for (int i = 0; i < core->card_count; i++)
-		resetting = resetting || recovery_is_resetting(&core->cards[i]->recovery);
+		resetting = resetting || step_is_resetting(&core->cards[i]->repair);
 	STR_ADD(message, "Maintenance is on until %.19sZ: no action is taken, %s%s",
-		rfc3339_word(window.until_ms).text,
+		format_rfc3339(window.until_ms).text,
 		closed ? "and the vendors' files and libraries are closed."
 		       : "but a reader of the vendors' files has not ended, and may hold the "
 			 "driver.",
@@ -90,7 +90,7 @@ static int remove_expired(const void *message, UNUSED size_t size)
 
 static void expire(UNUSED void *data)
 {
-	(void)outbox_post(remover, &window, sizeof(window));
+	(void)write_queue_post(remover, &window, sizeof(window));
 	end(NULL);
 }
 
@@ -101,17 +101,17 @@ static void begin(void)
 }
 
 /* accelwardctl has stored the window, or removed it. */
-static void serve(ticket_t ticket, const json_t *message, UNUSED struct card *card)
+static void serve(client_id_t client_id, const json_t *message, UNUSED struct card *card)
 {
 	const json_t *wanted = json_object_get(message, "window");
 	struct maintenance next;
 
 	if (!wanted && !service_core()->maintenance) {
-		control_answer(ticket, true, "Maintenance was not on.", NULL);
+		control_answer(client_id, true, "Maintenance was not on.", NULL);
 	} else if (!wanted) {
 		end(NULL);
 	} else if (maintenance_of_json(wanted, &next) < 0) {
-		control_answer(ticket, false, "The request has no valid window.", NULL);
+		control_answer(client_id, false, "The request has no valid window.", NULL);
 	} else {
 		window = next;
 		begin();
@@ -127,12 +127,12 @@ static int start(void)
 {
 	int error = maintenance_load(&window);
 
-	remover = outbox_new("maintenance", remove_expired, 4 * sizeof(window));
+	remover = write_queue_new("maintenance", remove_expired, 4 * sizeof(window));
 	if (error == 0)
 		begin();
 	if (error == 0 && maintenance_left_ms(&window, clock_wall_ms()) > 0)
 		service_log(PRIORITY_NOTICE, "Maintenance is on until %.19sZ: no action is taken.",
-			    rfc3339_word(window.until_ms).text);
+			    format_rfc3339(window.until_ms).text);
 	else if (error < 0 && error != -ENOENT)
 		unread_set_aside(PATH(MAINTENANCE_PATH), error, "Maintenance is off");
 	return remover ? 0 : -ENOMEM;

@@ -11,7 +11,7 @@
 #define RESET_PATIENCE_MS (3 * HOUR_MS)
 #define ANSWERS_MAX 16
 
-static struct answer {
+static struct operator_answer {
 	const struct card *card;
 	enum request_kind request;
 	bool ok;
@@ -29,7 +29,7 @@ static void send_answers(UNUSED void *data)
 	};
 
 	status_write(true);
-	for (const struct answer *each = answers; each < answers + answer_count; each++)
+	for (const struct operator_answer *each = answers; each < answers + answer_count; each++)
 		control_answer_all(commands[each->request], each->card, each->ok, each->message);
 	answer_count = 0;
 }
@@ -37,7 +37,7 @@ static void send_answers(UNUSED void *data)
 /* Not at once: the core has yet to finish the input, and to publish the card. */
 void operator_answer(const struct card *card, enum request_kind request, bool ok, const char *text)
 {
-	struct answer answer = { card, request, ok };
+	struct operator_answer answer = { card, request, ok };
 
 	card_title(card, answer.message, sizeof(answer.message));
 	STR_ADD(answer.message, " %s", text);
@@ -52,7 +52,7 @@ static bool is_forced(const json_t *message)
 	return json_is_true(json_object_get(message, "force"));
 }
 
-static void serve_fence(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+static void serve_fence(UNUSED client_id_t client_id, const json_t *message, struct card *card)
 {
 	char reason[FENCE_REASON_MAX + 1];
 
@@ -60,12 +60,12 @@ static void serve_fence(UNUSED ticket_t ticket, const json_t *message, struct ca
 	core_fence_ask(service_core(), card, str_clean(reason));
 }
 
-static void serve_clear(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+static void serve_clear(UNUSED client_id_t client_id, const json_t *message, struct card *card)
 {
 	core_clear_ask(service_core(), card, is_forced(message));
 }
 
-static void serve_reset(UNUSED ticket_t ticket, const json_t *message, struct card *card)
+static void serve_reset(UNUSED client_id_t client_id, const json_t *message, struct card *card)
 {
 	core_reset_ask(service_core(), card, is_forced(message));
 }

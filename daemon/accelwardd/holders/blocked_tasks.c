@@ -42,7 +42,7 @@ struct blockage {
 	char frame[96];
 };
 
-struct watched {
+struct blocked_thread {
 	struct sleeper sleeper;
 	int64_t since_ms;
 	bool told;
@@ -54,7 +54,7 @@ static int64_t ticked_ms, lag_ms, looked_ms, worst_lag_ms, worst_lag_at_ms;
 static bdf_t locked_up_device;
 
 /* The helper's memory of its last look. */
-static struct watched watched[SLEEPERS_MAX];
+static struct blocked_thread watched[SLEEPERS_MAX];
 static int watched_count;
 
 int64_t stall_lag_ms(void)
@@ -62,23 +62,23 @@ int64_t stall_lag_ms(void)
 	return MAX(lag_ms, ticked_ms ? clock_monotonic_ms() - ticked_ms - SECOND_MS : 0);
 }
 
-static struct watched recall(const struct sleeper *sleeper, int64_t now_ms)
+static struct blocked_thread recall(const struct sleeper *sleeper, int64_t now_ms)
 {
 	for (int i = 0; i < watched_count; i++)
 		if (watched[i].sleeper.tid == sleeper->tid &&
 		    watched[i].sleeper.switches == sleeper->switches)
 			return watched[i];
-	return (struct watched){ *sleeper, now_ms };
+	return (struct blocked_thread){ *sleeper, now_ms };
 }
 
 /* Of a process's threads that have newly passed the limit, the one deepest in the driver. */
-static void tell_worst(const struct suspect *suspect, struct watched *threads, int count,
+static void tell_worst(const struct suspect *suspect, struct blocked_thread *threads, int count,
 		       int64_t limit_ms)
 {
 	int64_t now_ms = clock_monotonic_ms();
 	struct blockage worst = { .tid = 0 };
 
-	for (struct watched *thread = threads; thread < threads + count; thread++) {
+	for (struct blocked_thread *thread = threads; thread < threads + count; thread++) {
 		struct blockage one = { *suspect, thread->sleeper.tid, now_ms - thread->since_ms };
 
 		if (thread->told || one.for_ms < limit_ms)
@@ -96,7 +96,7 @@ static void tell_worst(const struct suspect *suspect, struct watched *threads, i
 static int look_at_holders(const void *request, UNUSED size_t size)
 {
 	const struct look *look = request;
-	struct watched now[SLEEPERS_MAX];
+	struct blocked_thread now[SLEEPERS_MAX];
 	int count = 0;
 
 	for (int i = 0; i < look->count; i++) {
@@ -166,7 +166,7 @@ static void raise_blockage(UNUSED void *data, const void *message, size_t size)
 	if (blockage->place >= WAIT_DRIVER_LOCK)
 		place_event(&event, process, blockage->place);
 	STR_ADD(event.meaning, "a holder has slept uninterruptibly for %s, %s",
-		duration_word(blockage->for_ms).text,
+		format_duration(blockage->for_ms).text,
 		event.in_driver ? "inside the card's driver"
 				: "not in the card's driver as far as can be seen");
 	STR_ADD(event.text, "thread %d of pid %d is in D state%s%.90s", blockage->tid, process->pid,
@@ -222,7 +222,7 @@ static void tell_vitals(UNUSED void *data)
 	event.device = locked_up_device;
 	STR_SET(event.signature, "host_vitals");
 	STR_ADD(event.meaning, "the daemon ran %s%s",
-		late_ms >= LAG_WORTH_TELLING_MS ? duration_word(late_ms).text : "on time",
+		late_ms >= LAG_WORTH_TELLING_MS ? format_duration(late_ms).text : "on time",
 		late_ms >= LAG_WORTH_TELLING_MS ? " late" : "");
 	if (host.load >= 0)
 		STR_ADD(event.meaning, "; load %.1f", (double)host.load / 100);
@@ -249,4 +249,4 @@ static int start(void)
 	return helper ? 0 : -ENOMEM;
 }
 
-const struct part stall_part = { .start = start, .tick = tick, .event = on_event };
+const struct part blocked_tasks_part = { .start = start, .tick = tick, .event = on_event };

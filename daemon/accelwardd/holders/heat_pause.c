@@ -65,7 +65,7 @@ static struct signal_result result_of(int error)
 				       error ? strerror(-error) : NULL };
 }
 
-struct signal_result relief_pause(const struct process *process, int pin, uint64_t start_ticks)
+struct signal_result heat_pause_stop(const struct process *process, int pin, uint64_t start_ticks)
 {
 	const struct core *core = service_core();
 
@@ -77,7 +77,7 @@ struct signal_result relief_pause(const struct process *process, int pin, uint64
 	return (struct signal_result){ RESULT_PENDING };
 }
 
-struct signal_result relief_continue(const struct process *process, int pin)
+struct signal_result heat_pause_continue(const struct process *process, int pin)
 {
 	return result_of(pause_resume(PAUSED_FOLDER, pin, process->pid));
 }
@@ -139,7 +139,7 @@ static void add_status(json_t *status)
 		mark_paused(status);
 }
 
-const struct part relief_part = { .start = start, .tick = tick, .status = add_status };
+const struct part heat_pause_part = { .start = start, .tick = tick, .status = add_status };
 
-const struct leftover paused_leftover = { .what = "resume the paused processes",
-					  .remove = resume_all };
+const struct cleanup_step paused_cleanup = { .what = "resume the paused processes",
+					     .remove = resume_all };

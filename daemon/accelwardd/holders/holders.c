@@ -45,12 +45,12 @@ struct pinned {
 	struct pinned *next;
 };
 
-struct inquiry {
+struct proc_request {
 	pid_t pid;
 	struct identity identity;
 };
 
-static struct reader {
+static struct proc_reader {
 	struct helper *helper;
 	struct pinned *subject;
 } readers[READER_COUNT];
@@ -106,7 +106,7 @@ static void check_some_exits(void)
 
 static int serve_identity(const void *request, UNUSED size_t size)
 {
-	struct inquiry inquiry = *(const struct inquiry *)request;
+	struct proc_request inquiry = *(const struct proc_request *)request;
 	int result = identity_read(inquiry.pid, &inquiry.identity);
 
 	if (result == 0)
@@ -116,7 +116,7 @@ static int serve_identity(const void *request, UNUSED size_t size)
 
 static int serve_command(const void *request, UNUSED size_t size)
 {
-	struct inquiry inquiry = *(const struct inquiry *)request;
+	struct proc_request inquiry = *(const struct proc_request *)request;
 
 	identity_read_command(inquiry.pid, &inquiry.identity);
 	helper_send(&inquiry.identity, sizeof(inquiry.identity));
@@ -125,7 +125,7 @@ static int serve_command(const void *request, UNUSED size_t size)
 
 static int serve_state(const void *request, UNUSED size_t size)
 {
-	AUTO_CLOSE int pin = pin_open(((const struct inquiry *)request)->pid);
+	AUTO_CLOSE int pin = pin_open(((const struct proc_request *)request)->pid);
 	struct proc_stat stat;
 	int error = pin < 0 ? pin : pin_read_stat(pin, &stat);
 
@@ -139,7 +139,7 @@ static int serve_state(const void *request, UNUSED size_t size)
 
 static void take_state(void *data, const void *message, size_t size)
 {
-	struct pinned *pinned = ((const struct reader *)data)->subject;
+	struct pinned *pinned = ((const struct proc_reader *)data)->subject;
 
 	if (!pinned || size != sizeof(pinned->state) || pinned->pin < 0 ||
 	    pin_is_reaped(pinned->pin))
@@ -150,7 +150,7 @@ static void take_state(void *data, const void *message, size_t size)
 
 static void take_identity(void *data, const void *message, size_t size)
 {
-	const struct reader *reader = data;
+	const struct proc_reader *reader = data;
 	struct pinned *pinned = reader->subject;
 	const struct identity *read = message, *with_command;
 	struct identity merged;
@@ -181,9 +181,10 @@ static void inquire(enum reader_kind kind)
 		if (pinned->pin >= 0 && pinned->due_ms[kind] <= core->now_ms &&
 		    (!next || pinned->due_ms[kind] < next->due_ms[kind]))
 			next = pinned;
-	if (!next || helper_call(readers[kind].helper,
-				 &(struct inquiry){ next->process->pid, next->process->identity },
-				 sizeof(struct inquiry), core->config.helper_deadline_ms) < 0)
+	if (!next ||
+	    helper_call(readers[kind].helper,
+			&(struct proc_request){ next->process->pid, next->process->identity },
+			sizeof(struct proc_request), core->config.helper_deadline_ms) < 0)
 		return;
 	readers[kind].subject = next;
 	next->due_ms[kind] = kind == READ_IDENTITY ? core->now_ms + next->reread_ms : INT64_MAX;
@@ -269,7 +270,7 @@ static struct signal_result pause_holder(struct pinned *pinned)
 	else if (pinned && pinned->state.stopped)
 		sent = (struct signal_result){ RESULT_FAILED, "it is stopped already" };
 	else if (pinned)
-		sent = relief_pause(pinned->process, pinned->pin, pinned->state.start_ticks);
+		sent = heat_pause_stop(pinned->process, pinned->pin, pinned->state.start_ticks);
 	if (sent.result != RESULT_PENDING)
 		pinned->state_ms = 0;
 	return sent;
@@ -299,7 +300,7 @@ struct signal_result holders_signal(const struct process *process, enum action_k
 	if (action == ACTION_PAUSE)
 		return pause_holder(pinned);
 	if (action == ACTION_RESUME)
-		return relief_continue(process, pinned ? pinned->pin : -1);
+		return heat_pause_continue(process, pinned ? pinned->pin : -1);
 	if (!pinned || (spare_core_dump && has_fresh_state(pinned) && pinned->state.dumping))
 		return (struct signal_result){ RESULT_PENDING };
 	result = signal_pinned(pinned->pin, process->pid,

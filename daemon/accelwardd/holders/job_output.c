@@ -30,7 +30,7 @@
  */
 static const int64_t read_pauses_ms[] = { 200, 800, 3000 };
 
-struct request {
+struct output_request {
 	struct output_holder holder;
 	bool read, forget;
 };
@@ -56,7 +56,7 @@ struct job {
 static struct job *jobs;
 static struct helper *helper;
 static struct timer timer;
-static struct request under_way;
+static struct output_request under_way;
 
 /* In the helper. A message is the event, then each note as its kind in one byte, and its text. */
 static void send_event(UNUSED void *data, const struct event *event)
@@ -85,7 +85,7 @@ static void send_gap(const char *text)
 
 static int serve(const void *bytes, UNUSED size_t size)
 {
-	const struct request *request = bytes;
+	const struct output_request *request = bytes;
 
 	if (request->read)
 		job_output_read(&request->holder, clock_monotonic_ms(), send_event, NULL);
@@ -200,8 +200,8 @@ static int64_t look_pause_ms(const struct job *job)
 static bool take_turn(struct job *job, int64_t now_ms)
 {
 	const char *problem = obstacle(job, now_ms);
-	struct request request = { job->holder, job->reads_left > 0,
-				   job->dropped || (job->exited && job->reads_left == 1) };
+	struct output_request request = { job->holder, job->reads_left > 0,
+					  job->dropped || (job->exited && job->reads_left == 1) };
 
 	if (!problem && !helper_is_idle(helper))
 		return false;

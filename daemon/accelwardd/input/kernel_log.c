@@ -117,7 +117,7 @@ static void save_cursor(void)
 	if (next_sequence == saved_sequence || held || parser_is_waiting(parser))
 		return;
 	cursor = json_pack("{sI}", "next", (json_int_t)next_sequence);
-	if (cursor && carry_save("kmsg", cursor) == 0)
+	if (cursor && boot_state_save("kmsg", cursor) == 0)
 		saved_sequence = next_sequence;
 }
 
@@ -197,13 +197,13 @@ static void take_record(const struct kmsg_record *record)
 	bool gap = next_sequence > 0 && record->sequence > next_sequence;
 
 	if (gap)
-		evidence_lost(LOSS_LOG, record->sequence - next_sequence, past);
+		events_lost(LOSS_LOG, record->sequence - next_sequence, past);
 	/* A report that is still open is of the time before the module. */
 	if (record->sequence == module_sequence)
 		parser_flush(parser);
 	next_sequence = record->sequence + 1;
 	if (dropped)
-		evidence_lost(LOSS_KERNEL, dropped, past);
+		events_lost(LOSS_KERNEL, dropped, past);
 	parser_feed(parser, record->text, record->size);
 }
 
@@ -280,7 +280,7 @@ static void find_module(void)
 static int start(void)
 {
 	int unread, fd = kmsg_open();
-	AUTO_JSON json_t *cursor = carry_load("kmsg", &unread);
+	AUTO_JSON json_t *cursor = boot_state_load("kmsg", &unread);
 
 	if (unread)
 		unread_set_aside(PATH(RUN_FOLDER "/kmsg.json"), unread,

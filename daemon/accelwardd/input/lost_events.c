@@ -26,7 +26,7 @@ static const struct {
 	[LOSS_RING] = { "ring_overflow", "the module's ring overflowed (its counters are whole)" },
 };
 
-struct question {
+struct recheck_request {
 	struct card_place place;
 	bool ask_card, check_slot;
 };
@@ -34,7 +34,7 @@ struct question {
 static struct checked {
 	int64_t uncounted; /* the kernel's fatal errors less ours, when nothing had been lost */
 	int64_t uncounted_next; /* the same, later: it is believed once no loss has followed it */
-	uint32_t leftover_told;
+	uint32_t unreported_told;
 	bool known, due;
 } checked[CARDS_MAX];
 
@@ -99,28 +99,28 @@ static void check_counters(struct card *card)
 
 static int serve(const void *request, UNUSED size_t size)
 {
-	const struct question *question = request;
-	struct aer_leftover leftover;
+	const struct recheck_request *question = request;
+	struct aer_unreported unreported;
 
-	if (pci_check(&question->place, question->ask_card, question->check_slot) != AW_CAUSE_NONE)
+	if (pci_reach(&question->place, question->ask_card, question->check_slot) != AW_CAUSE_NONE)
 		return 0;
-	leftover = aer_fatal_leftover(&question->place, question->ask_card);
-	helper_send(&leftover, sizeof(leftover));
+	unreported = aer_fatal_unreported(&question->place, question->ask_card);
+	helper_send(&unreported, sizeof(unreported));
 	return 0;
 }
 
 /* The bits do not say how old they are, so they are worth a warning and no action. */
-static void take_leftover(UNUSED void *data, const void *message, size_t size)
+static void take_unreported(UNUSED void *data, const void *message, size_t size)
 {
-	const struct aer_leftover *leftover = message;
+	const struct aer_unreported *unreported = message;
 	struct event event = fatal_error(asked, "fatal_unreported");
 
-	if (size != sizeof(*leftover) || asked->counters.aer_fatal > 0 ||
-	    !(leftover->status & ~checked_of(asked)->leftover_told))
+	if (size != sizeof(*unreported) || asked->counters.aer_fatal > 0 ||
+	    !(unreported->status & ~checked_of(asked)->unreported_told))
 		return;
-	checked_of(asked)->leftover_told |= leftover->status;
-	event.device = leftover->device;
-	event.aer_status = leftover->status;
+	checked_of(asked)->unreported_told |= unreported->status;
+	event.device = unreported->device;
+	event.aer_status = unreported->status;
 	event.effect = EFFECT_DEGRADED;
 	event.guess = true;
 	STR_SET(event.meaning,
@@ -134,8 +134,9 @@ static void ask_next(UNUSED void *data, UNUSED int result)
 
 	for (int i = 0; i < core->card_count && helper_is_idle(helper); i++) {
 		struct card *card = core->cards[i];
-		struct question question = { card->place, pci_may_ask_card(core->config.poll_card),
-					     core->config.check_slot };
+		struct recheck_request question = { card->place,
+						    pci_may_ask_card(core->config.poll_card),
+						    core->config.check_slot };
 
 		if (checked[i].due && card->state <= AW_STATE_DEGRADED && !card_is_assigned(card)) {
 			asked = card;
@@ -163,7 +164,7 @@ static void tell(enum loss loss)
 
 static void check(UNUSED void *data)
 {
-	static const struct helper_ops ops = { "recheck", serve, take_leftover, ask_next };
+	static const struct helper_ops ops = { "recheck", serve, take_unreported, ask_next };
 	const struct core *core = service_core();
 
 	kernel_log_drain();
@@ -179,7 +180,7 @@ static void check(UNUSED void *data)
 		ask_next(NULL, 0);
 }
 
-void evidence_lost(enum loss loss, uint64_t count, bool past)
+void events_lost(enum loss loss, uint64_t count, bool past)
 {
 	pending[loss].count += count;
 	pending[loss].live = pending[loss].live || !past;
@@ -213,4 +214,4 @@ static void tick(void)
 	}
 }
 
-const struct part evidence_part = { .tick = tick, .card = card_changed };
+const struct part lost_events_part = { .tick = tick, .card = card_changed };

@@ -13,4 +13,4 @@ enum loss {
 };
 
 /* Has the loss told, and every card checked, in a moment. past: before the daemon started. */
-void evidence_lost(enum loss loss, uint64_t count, bool past);
+void events_lost(enum loss loss, uint64_t count, bool past);

@@ -128,7 +128,7 @@ static void read_stall(const struct aw_record *record, struct event *event)
 	STR_SET(event->signature, "heartbeat");
 	STR_ADD(event->meaning, "CPU %u has %s for %s", record->cpu,
 		irqs_off ? "taken no interrupts" : "not scheduled",
-		duration_word(record->duration_ms).text);
+		format_duration(record->duration_ms).text);
 }
 
 static void read_stall_end(const struct aw_record *record, struct event *event)
@@ -139,7 +139,7 @@ static void read_stall_end(const struct aw_record *record, struct event *event)
 	event->stuck_ms = record->duration_ms;
 	STR_SET(event->signature, "heartbeat");
 	STR_ADD(event->meaning, "CPU %u ran again after %s", record->cpu,
-		duration_word(record->duration_ms).text);
+		format_duration(record->duration_ms).text);
 }
 
 bool module_record_event(const struct aw_record *record, struct event *ret)

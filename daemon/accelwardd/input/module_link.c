@@ -186,9 +186,9 @@ static void take_record(const struct aw_record *record)
 
 	event.past = event.time_ms < service_started_ms();
 	if (record->lost > 0)
-		evidence_lost(LOSS_RING, record->lost, event.past);
+		events_lost(LOSS_RING, record->lost, event.past);
 	if (record->type == AW_RECORD_LOG_LOST)
-		evidence_lost(LOSS_MODULE_LOG, record->count, event.past);
+		events_lost(LOSS_MODULE_LOG, record->count, event.past);
 	if (is_fault) {
 		if (card)
 			event.vendor = card->place.vendor;

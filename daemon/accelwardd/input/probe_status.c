@@ -38,7 +38,7 @@ static json_t *runner_json(const struct runner *runner)
 	json_put_text(object, "name", runner->probe->name);
 	json_put_text(object, "vendor", vendor_traits(runner->vendor)->name);
 	if (runner->card)
-		json_put_text(object, "device", bdf_word(runner->card->place.device).text);
+		json_put_text(object, "device", format_bdf(runner->card->place.device).text);
 	json_put_text(object, "state", state_of(runner));
 	json_put_text(object, "error", error_of(runner));
 	for (int i = 0; i < runner->last.gap_count; i++)
@@ -75,7 +75,7 @@ static struct coverage memory_coverage(const struct core *core)
 		some = some || used.known;
 		if (!used.known || (card->state <= AW_STATE_DEGRADED &&
 				    core->now_ms - used.time_ms > core->config.holder_age_ms))
-			add_reason(&coverage, bdf_word(card->place.device).text,
+			add_reason(&coverage, format_bdf(card->place.device).text,
 				   "its memory in use is not known");
 	}
 	if (core->card_count == 0)

@@ -14,7 +14,7 @@
 #define MANY_HOLDERS 32
 #define REREAD_MS MINUTE_MS
 
-struct order {
+struct probe_call {
 	const struct probe *probe; /* the helper is a fork, so this holds there too */
 	bool may_repeat;	   /* -EALREADY will do if the same processes are listed */
 	struct probe_request request;
@@ -29,7 +29,7 @@ static void send_sample(const struct sample *sample)
 
 static int serve(const void *message, size_t size)
 {
-	static struct order order;
+	static struct probe_call order;
 
 	memcpy(&order, message, MIN(size, sizeof(order)));
 	if (order.may_repeat && probe_holders_are_the_same())
@@ -83,7 +83,7 @@ static void note_answers(struct runner *runner)
 static void finished(void *data, int result)
 {
 	struct runner *runner = data;
-	struct findings spare = runner->last;
+	struct probe_run spare = runner->last;
 	bool broke = (result == -ETIMEDOUT || result == -ECHILD) &&
 		     !(runner->probe->flags & PROBE_HOLDERS);
 
@@ -126,8 +126,7 @@ static bool is_stopped(const struct runner *runner)
 	const struct core *core = service_core();
 
 	for (int i = 0; i < core->card_count; i++)
-		if (recovery_is_resetting(&core->cards[i]->recovery) &&
-		    has_open(runner, core->cards[i]))
+		if (step_is_resetting(&core->cards[i]->repair) && has_open(runner, core->cards[i]))
 			return true;
 	return core->maintenance;
 }
@@ -248,12 +247,12 @@ static bool others_are_starting(const struct runner *runner)
 
 static void run(void *data)
 {
-	static struct order order;
+	static struct probe_call order;
 	struct runner *runner = data;
 	const struct core *core = service_core();
 	struct helper *helper;
 
-	memset(&order, 0, offsetof(struct order, request.cards));
+	memset(&order, 0, offsetof(struct probe_call, request.cards));
 	order.probe = runner->probe;
 	order.may_repeat = may_repeat(runner);
 	probes_request(runner->vendor, runner->card, &order.request);

@@ -10,7 +10,7 @@
 #define GAPS_MAX 8
 
 /* What one run found, apart from what went straight to the core. */
-struct findings {
+struct probe_run {
 	int64_t started_ms;
 	int result;
 	bool repeated;	      /* taken over from an earlier run, since nothing has changed */
@@ -41,7 +41,7 @@ struct runner {
 	int64_t unanswered_ms; /* its card has answered no call since; or 0 */
 	int64_t read_ms;       /* when a holders probe last read every process ... */
 	uint64_t read_use;     /* ... and a digest of the cards' memory use then */
-	struct findings current, last;
+	struct probe_run current, last;
 	struct runner *next;
 };
 

@@ -26,7 +26,7 @@ void samples_forget_faults(const struct card *card)
 	memset(faults[core_card_index(service_core(), card)], 0, sizeof(faults[0]));
 }
 
-static void add_listing(struct findings *findings, const struct listing *listing)
+static void add_listing(struct probe_run *findings, const struct listing *listing)
 {
 	if (findings->listing_count == findings->listing_room) {
 		size_t room = MAX(2 * findings->listing_room, 16);
@@ -42,7 +42,7 @@ static void add_listing(struct findings *findings, const struct listing *listing
 	findings->listings[findings->listing_count++] = *listing;
 }
 
-static void add_gap(struct findings *findings, const char *gap)
+static void add_gap(struct probe_run *findings, const char *gap)
 {
 	for (int i = 0; i < findings->gap_count; i++)
 		if (str_equal(findings->gaps[i], gap))
@@ -156,7 +156,7 @@ static bool holders_are_placed(enum aw_vendor vendor)
 }
 
 /* The holders probe's entry for a process that it could not attribute, or NULL. */
-static struct listing *unattributed(const struct findings *findings, size_t count, pid_t pid)
+static struct listing *unattributed(const struct probe_run *findings, size_t count, pid_t pid)
 {
 	for (size_t i = 0; i < count; i++)
 		if (findings->listings[i].pid == pid && findings->listings[i].unattributed)
@@ -174,7 +174,7 @@ static bool is_recent(const struct runner *runner)
 			       core->config.helper_deadline_ms;
 }
 
-static bool lists(const struct findings *findings, pid_t pid, bdf_t device, int chip)
+static bool lists(const struct probe_run *findings, pid_t pid, bdf_t device, int chip)
 {
 	for (size_t i = 0; i < findings->listing_count; i++) {
 		const struct listing *listing = &findings->listings[i];
@@ -233,7 +233,7 @@ static bool holds_a_chip_with_no_list(enum aw_vendor vendor, pid_t pid)
  * that have left a chip with a list are named, with 0 bytes. Any listing confirms a pin, so with
  * alone a live process must be confirmed already.
  */
-static void add_leavers(struct findings *merged, size_t own, const struct runner *runner, int chip,
+static void add_leavers(struct probe_run *merged, size_t own, const struct runner *runner, int chip,
 			bool alone)
 {
 	bdf_t device = runner->card->place.device;
@@ -250,7 +250,7 @@ static void add_leavers(struct findings *merged, size_t own, const struct runner
 }
 
 /* With alone, the fallback's word is all there is. */
-static void add_list(struct findings *merged, size_t own, const struct runner *runner, int chip,
+static void add_list(struct probe_run *merged, size_t own, const struct runner *runner, int chip,
 		     bool alone)
 {
 	for (size_t i = 0; i < runner->last.listing_count; i++) {
@@ -263,7 +263,7 @@ static void add_list(struct findings *merged, size_t own, const struct runner *r
 	add_leavers(merged, own, runner, chip, alone);
 }
 
-static void add_fallbacks(struct findings *merged, struct scan *scan, bool alone)
+static void add_fallbacks(struct probe_run *merged, struct scan *scan, bool alone)
 {
 	size_t own = merged->listing_count;
 
@@ -299,7 +299,7 @@ static bool is_news(const struct listing *listing)
 
 void samples_conclude(const struct runner *runner)
 {
-	static struct findings merged;
+	static struct probe_run merged;
 	const struct runner *holders = holders_runner(runner->vendor);
 	bool alone = runner->probe->flags & PROBE_FALLBACK && holders && holders->has_run &&
 		     holders->last.result < 0;

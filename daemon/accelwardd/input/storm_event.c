@@ -18,7 +18,7 @@ void storm_describe(struct event *event, enum aw_storm_result result, int64_t ho
 	begin(event);
 	if (result == AW_STORM_MASKED)
 		STR_ADD(event->meaning, "their reporting is masked for %s, and %s",
-			duration_word(hold_ms).text,
+			format_duration(hold_ms).text,
 			polled ? "they are counted by poll"
 			       : "they go uncounted, since the card is not polled");
 	else if (result == AW_STORM_FIRMWARE)

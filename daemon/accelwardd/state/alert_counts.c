@@ -26,7 +26,7 @@ static int start(void)
 	return tallies ? 0 : -ENOMEM;
 }
 
-void alert_tally_count(const json_t *record)
+void alert_counts_add(const json_t *record)
 {
 	const char *kind = json_text(record, "kind");
 	json_int_t before;
@@ -36,7 +36,7 @@ void alert_tally_count(const json_t *record)
 	before = field_integer(json_object_get(tallies, kind), "count");
 	json_object_set_new(tallies, kind,
 			    json_pack("{sIss}", "count", before + 1, "time",
-				      rfc3339_word(clock_wall_ms()).text));
+				      format_rfc3339(clock_wall_ms()).text));
 	service_status_changed();
 }
 
@@ -45,4 +45,4 @@ static void add_status(json_t *status)
 	json_object_set(status, "alerts", tallies);
 }
 
-const struct part alert_tally_part = { .start = start, .status = add_status };
+const struct part alert_counts_part = { .start = start, .status = add_status };

@@ -147,7 +147,7 @@ static void tell(const json_t *record, struct untold *untold, bool journal, bool
 	if (hooks)
 		hook_queue_alert(record);
 	if (journal)
-		alert_tally_count(record);
+		alert_counts_add(record);
 	metrics_note_change();
 	timer_start(&timer, LOOK_MS, look, NULL);
 }

@@ -30,4 +30,4 @@ void hook_queue_alert(const json_t *record);
 bool hook_queue_has_secured(uint64_t incident);
 
 /* alert_tally.c */
-void alert_tally_count(const json_t *record);
+void alert_counts_add(const json_t *record);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeps the core's ledger on disk, and tells it when a change has got there. */
+/* Keeps the core's budgets on disk, and tells it when a change has got there. */
 #include <errno.h>
 
 #include "accelwardd/ops.h"
@@ -21,31 +21,31 @@ static int load_error;
 static const char *error_text(int error)
 {
 	if (error == -EBADMSG)
-		return LEDGER_PATH " is damaged; remove it and restart the daemon";
-	return error == -EPROTO ? "a later release wrote " LEDGER_PATH : strerror(-error);
+		return BUDGETS_PATH " is damaged; remove it and restart the daemon";
+	return error == -EPROTO ? "a later release wrote " BUDGETS_PATH : strerror(-error);
 }
 
-static int save(const void *ledger, UNUSED size_t size)
+static int save(const void *budgets, UNUSED size_t size)
 {
-	return ledger_save(ledger);
+	return budgets_save(budgets);
 }
 
 static void saved(void *data, int result);
 
-static void send_ledger(UNUSED void *data)
+static void send_budgets(UNUSED void *data)
 {
-	const struct ledger *ledger = &service_core()->ledger;
+	const struct budgets *budgets = &service_core()->budgets;
 	int error;
 
-	if (ledger->revision == stored)
+	if (budgets->revision == stored)
 		return;
 	if (!helper_is_idle(helper)) {
-		timer_start(&soon, SECOND_MS / 10, send_ledger, NULL);
+		timer_start(&soon, SECOND_MS / 10, send_budgets, NULL);
 		return;
 	}
-	sent = ledger->revision;
+	sent = budgets->revision;
 	/* What could not be read may have used up the budget. */
-	error = load_error ?: helper_call(helper, ledger, sizeof(*ledger), 0);
+	error = load_error ?: helper_call(helper, budgets, sizeof(*budgets), 0);
 	if (error)
 		saved(NULL, error);
 }
@@ -60,25 +60,25 @@ static void saved(UNUSED void *data, int result)
 	last_result = result;
 	if (result == 0)
 		stored = sent;
-	core_ledger_stored(service_core(), sent, result ? error_text(result) : NULL);
+	core_budgets_stored(service_core(), sent, result ? error_text(result) : NULL);
 	helper_renew(helper);
-	timer_start(&soon, result ? RETRY_MS : 0, send_ledger, NULL);
+	timer_start(&soon, result ? RETRY_MS : 0, send_budgets, NULL);
 }
 
 void budgets_store(void)
 {
-	timer_start(&soon, 0, send_ledger, NULL);
+	timer_start(&soon, 0, send_budgets, NULL);
 }
 
 static int start(void)
 {
 	static const struct helper_ops ops = { "budget", save, NULL, saved };
-	AUTO_FREE struct ledger *ledger = calloc(1, sizeof(*ledger));
+	AUTO_FREE struct budgets *budgets = calloc(1, sizeof(*budgets));
 
-	if (!ledger)
+	if (!budgets)
 		return -ENOMEM;
-	load_error = ledger_load(ledger);
-	core_ledger_loaded(service_core(), ledger);
+	load_error = budgets_load(budgets);
+	core_budgets_loaded(service_core(), budgets);
 	if (load_error)
 		service_log(PRIORITY_ERROR,
 			    "No card is reset unless forced, and no operator's fence outlives a "
@@ -92,8 +92,9 @@ static void report_gap(void)
 {
 	struct gap gap = { GAP_STATE, "budgets", BDF_NONE,
 			   .what = "the state in budgets.json could not be read",
-			   .advice = "Remove " LEDGER_PATH ", restart the service, and fence again "
-				     "any card that an operator had fenced." };
+			   .advice =
+				   "Remove " BUDGETS_PATH ", restart the service, and fence again "
+				   "any card that an operator had fenced." };
 
 	if (!load_error)
 		return;
@@ -107,7 +108,7 @@ static void stop(void)
 {
 	int64_t end_ms = service_core()->now_ms + FLUSH_MS;
 
-	while ((sent != service_core()->ledger.revision || !helper_is_idle(helper)) &&
+	while ((sent != service_core()->budgets.revision || !helper_is_idle(helper)) &&
 	       service_core()->now_ms < end_ms)
 		loop_step(20);
 }

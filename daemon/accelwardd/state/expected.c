@@ -27,7 +27,7 @@
 static struct expected expected;
 static int missing_count;
 static bool unsaved, was_stored;
-static struct outbox *outbox;
+static struct write_queue *queue;
 static int history_error;
 static unsigned int unread_lines;
 
@@ -38,7 +38,7 @@ static int deliver(const void *message, UNUSED size_t size)
 
 static void save(void)
 {
-	if (unsaved && outbox_post(outbox, &expected, sizeof(expected)) == 0)
+	if (unsaved && write_queue_post(queue, &expected, sizeof(expected)) == 0)
 		unsaved = false;
 }
 
@@ -134,12 +134,12 @@ static void alert_missing(const struct card_key *key)
 /* Once in each boot. In the first, the post-mortem has more to say. */
 static void tell_missing(void)
 {
-	struct word boot;
+	struct strbuf boot;
 
 	if (missing_count == 0 || !postmortem_is_over() ||
 	    clock_monotonic_ms() - service_started_ms() < LATE_MS)
 		return;
-	boot = carry_boot_id();
+	boot = boot_id();
 	STR_ADD(boot.text, "%s", boot.text[0] ? "" : "unknown");
 	for (int i = 0; i < missing_count; i++) {
 		if (str_equal(expected.cards[i].told_in.text, boot.text))
@@ -164,7 +164,7 @@ void expected_note_missing(const struct card *card)
 		append(&expected, &(struct expected_card){ card_key_of(card) });
 	}
 	if (i < expected.card_count)
-		expected.cards[i].told_in = carry_boot_id();
+		expected.cards[i].told_in = boot_id();
 	unsaved = true;
 	follow_cards();
 }
@@ -269,13 +269,13 @@ static const char *forget(const char *name)
 		       : "That is not missing, so there is nothing to forget.";
 }
 
-static void serve_forget(ticket_t ticket, const json_t *message, UNUSED struct card *none)
+static void serve_forget(client_id_t client_id, const json_t *message, UNUSED struct card *none)
 {
 	const char *name = json_text(message, "name"), *refusal = forget(name);
 	char text[128] = "";
 
 	if (refusal) {
-		control_answer(ticket, false, refusal, NULL);
+		control_answer(client_id, false, refusal, NULL);
 		return;
 	}
 	STR_ADD(text,
@@ -289,7 +289,7 @@ static void serve_forget(ticket_t ticket, const json_t *message, UNUSED struct c
 	gaps_review();
 	metrics_note_change();
 	status_write(true);
-	control_answer(ticket, true, text, NULL);
+	control_answer(client_id, true, text, NULL);
 }
 
 const struct request forget_request = { .command = "forget", .serve = serve_forget };
@@ -314,16 +314,16 @@ static int start(void)
 	if (error)
 		unread_set_aside(PATH(EXPECTED_PATH), error, "A missing card would not be noticed");
 	/* With no room, it keeps only the newest copy. */
-	outbox = outbox_new("expected", deliver, 0);
-	return outbox ? 0 : -ENOMEM;
+	queue = write_queue_new("expected", deliver, 0);
+	return queue ? 0 : -ENOMEM;
 }
 
 static void stop(void)
 {
 	follow_cards();
 	save();
-	if (outbox_error(outbox) == 0)
-		outbox_flush(outbox, FLUSH_MS);
+	if (write_queue_error(queue) == 0)
+		write_queue_flush(queue, FLUSH_MS);
 }
 
 const struct part expected_part = { .start = start,

@@ -23,42 +23,41 @@
 /* The command lines' part of history_size. The incidents and their public copy share the rest. */
 #define COMMANDS_SHARE 8
 
-struct letter {
+struct history_write {
 	enum history_file file;
 	int64_t limit_bytes;
 	char line[];
 };
 
-static struct outbox *outbox;
+static struct write_queue *queue;
 static bool spooled;
 
 /* A letter with no line only brings the files of an earlier release up to date. */
 static int deliver(const void *message, size_t size)
 {
 	static bool published;
-	const struct letter *letter = message;
+	const struct history_write *item = message;
 	int error = published ? 0 : history_publish(incident_drop_quotes);
 
 	published = !error;
-	if (error || size == sizeof(*letter))
+	if (error || size == sizeof(*item))
 		return error;
-	return history_append(letter->file, letter->line, size - sizeof(*letter),
-			      letter->limit_bytes);
+	return history_append(item->file, item->line, size - sizeof(*item), item->limit_bytes);
 }
 
 static void post(enum history_file file, const char *line)
 {
 	int64_t limit = service_core()->config.history_bytes, share = limit / COMMANDS_SHARE;
 	size_t length = line ? strlen(line) : 0;
-	struct letter *letter = line ? calloc(1, sizeof(*letter) + length + 1) : NULL;
+	struct history_write *item = line ? calloc(1, sizeof(*item) + length + 1) : NULL;
 
-	if (!letter)
+	if (!item)
 		return;
-	letter->file = file;
-	letter->limit_bytes = file == HISTORY_COMMANDS ? share : (limit - share) / 2;
-	memcpy(letter->line, line, length + 1);
-	(void)outbox_post(outbox, letter, sizeof(*letter) + length);
-	free(letter);
+	item->file = file;
+	item->limit_bytes = file == HISTORY_COMMANDS ? share : (limit - share) / 2;
+	memcpy(item->line, line, length + 1);
+	(void)write_queue_post(queue, item, sizeof(*item) + length);
+	free(item);
 }
 
 void history_store_commands(const struct incident *incident)
@@ -68,7 +67,7 @@ void history_store_commands(const struct incident *incident)
 	AUTO_FREE char *line = NULL;
 
 	for (int i = 0; i < incident->holder_count; i++)
-		commands_add(commands, incident->holders[i].pid, &incident->holders[i].identity);
+		cmdlines_add(commands, incident->holders[i].pid, &incident->holders[i].identity);
 	if (json_object_size(commands) == 0)
 		return;
 	line = history_line(record);
@@ -99,7 +98,7 @@ void history_store_public(json_t *record)
 	post(HISTORY_PUBLIC, line);
 }
 
-static void recall_job(const json_t *incident, struct precedent *precedent)
+static void recall_job(const json_t *incident, struct recent_fault *recent_fault)
 {
 	const json_t *holder = json_array_get(json_object_get(incident, "holders"), 0), *event;
 	struct identity identity = { .uid = (uid_t)json_integer_value(
@@ -107,23 +106,23 @@ static void recall_job(const json_t *incident, struct precedent *precedent)
 	size_t i;
 
 	json_array_foreach(json_object_get(incident, "events"), i, event)
-		if (!precedent->kernel[0])
-			STR_SET(precedent->kernel, json_text(event, "kernel"));
+		if (!recent_fault->kernel[0])
+			STR_SET(recent_fault->kernel, json_text(event, "kernel"));
 	STR_SET(identity.comm, json_text(holder, "comm"));
 	STR_SET(identity.unit, json_text(holder, "unit"));
 	STR_SET(identity.container, json_text(holder, "container"));
 	STR_SET(identity.image, json_text(holder, "image"));
 	STR_SET(identity.job, json_text(holder, "job"));
 	STR_SET(identity.model, json_text(holder, "model"));
-	precedent_set_job(precedent, 0, &identity);
-	STR_SET(precedent->job.text, json_text(holder, "job_id"));
+	recent_fault_set_job(recent_fault, 0, &identity);
+	STR_SET(recent_fault->job.text, json_text(holder, "job_id"));
 }
 
 static void recall(void *data, json_t *incident)
 {
 	struct core *core = data;
 	const char *state = json_text(incident, "state");
-	struct precedent precedent = {
+	struct recent_fault recent_fault = {
 		.id = (uint64_t)json_integer_value(json_object_get(incident, "id")),
 		.kind = str_equal(json_text(incident, "kind"), event_kind_name(EVENT_VM_FAULT))
 				? EVENT_VM_FAULT
@@ -131,17 +130,17 @@ static void recall(void *data, json_t *incident)
 		.failed = (str_equal(state, state_name(AW_STATE_FAILED)) ||
 			   str_equal(state, state_name(AW_STATE_LOST))) &&
 			  str_equal(json_text(incident, "priority"), "critical") &&
-			  !str_equal(json_text(incident, "kind"), event_kind_name(EVENT_RECOVERY)),
+			  !str_equal(json_text(incident, "kind"), event_kind_name(EVENT_REPAIR)),
 		.device = bdf_parse(json_text(incident, "device")),
 	};
 
 	alerts_recall(incident);
-	if (precedent.kind == EVENT_VM_FAULT)
-		recall_job(incident, &precedent);
-	core_recall(core, precedent.id,
-		    rfc3339_parse(json_text(incident, "time"), &precedent.wall_ms) < 0
+	if (recent_fault.kind == EVENT_VM_FAULT)
+		recall_job(incident, &recent_fault);
+	core_recall(core, recent_fault.id,
+		    rfc3339_parse(json_text(incident, "time"), &recent_fault.wall_ms) < 0
 			    ? NULL
-			    : &precedent);
+			    : &recent_fault);
 }
 
 /* Release 0.1.0 had no public spool, and a kill can come between the two. */
@@ -161,10 +160,10 @@ static int start(void)
 
 	core_recall(service_core(), losses.last_id, NULL);
 	expected_note_history(result, &losses);
-	outbox = outbox_new("history", deliver, QUEUE_BYTES);
-	if (!outbox)
+	queue = write_queue_new("history", deliver, QUEUE_BYTES);
+	if (!queue)
 		return -ENOMEM;
-	outbox_keep_warm(outbox);
+	write_queue_keep_warm(queue);
 	post(HISTORY_INCIDENTS, "");
 	history_spool_replay(repost);
 	return 0;
@@ -172,7 +171,7 @@ static int start(void)
 
 static void clear_spool(void)
 {
-	if (spooled && outbox_is_empty(outbox) && alerts_are_committed()) {
+	if (spooled && write_queue_is_empty(queue) && alerts_are_committed()) {
 		history_spool_clear();
 		spooled = false;
 	}
@@ -181,9 +180,9 @@ static void clear_spool(void)
 static void add_coverage(json_t *status)
 {
 	struct coverage coverage = { COVERAGE_FULL, "kept in " STATE_FOLDER };
-	int error = outbox_error(outbox);
+	int error = write_queue_error(queue);
 
-	if (error < 0 || outbox_dropped(outbox) > 0) {
+	if (error < 0 || write_queue_dropped(queue) > 0) {
 		coverage = (struct coverage){ COVERAGE_PARTIAL };
 		if (error < 0)
 			STR_ADD(coverage.reason,
@@ -199,7 +198,7 @@ static void add_coverage(json_t *status)
 
 static void stop(void)
 {
-	outbox_flush(outbox, FLUSH_MS);
+	write_queue_flush(queue, FLUSH_MS);
 	clear_spool();
 }
 

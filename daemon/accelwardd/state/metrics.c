@@ -18,7 +18,7 @@
 /* However fast a card changes, the file is written no more often than this. */
 #define PAUSE_MS 250
 
-struct request {
+struct metrics_request {
 	char folder[sizeof(((struct config *)NULL)->metrics_folder)];
 	int64_t interval_ms;
 	bool stopping;
@@ -26,7 +26,7 @@ struct request {
 
 static struct helper *helper;
 static struct timer soon;
-static struct request sent;
+static struct metrics_request sent;
 static int64_t sent_ms;
 static bool changed, to_remove;
 static int last_error;
@@ -34,7 +34,7 @@ static int last_error;
 /* In the helper. */
 static int write_file(const void *data, UNUSED size_t size)
 {
-	const struct request *request = data;
+	const struct metrics_request *request = data;
 	AUTO_JSON json_t *status = NULL;
 	AUTO_JSON json_t *metrics = NULL;
 	AUTO_FREE char *text = NULL;
@@ -188,4 +188,4 @@ static int remove_file(const struct config *config)
 	return metrics_file_remove(config->metrics_folder);
 }
 
-const struct leftover metrics_leftover = { .what = "remove the metrics", .remove = remove_file };
+const struct cleanup_step metrics_cleanup = { .what = "remove the metrics", .remove = remove_file };

@@ -13,126 +13,124 @@
 #include "vendor/traits.h"
 #include <errno.h>
 
-static json_t *ladder_json(const struct carried *carried)
+static json_t *repair_json(const struct saved_card *saved)
 {
-	json_t *newcomers = json_array();
+	json_t *late_jobs = json_array();
 
-	for (int i = 0; i < WORKLOADS_MAX; i++)
-		json_array_append_new(newcomers, json_integer(carried->newcomers[i]));
-	return json_pack("{sisIsIsbsbsbsisssisosb}", "step", carried->step, "due_ms",
-			 (json_int_t)carried->due_ms, "attempt", (json_int_t)carried->attempt,
-			 "tried", carried->tried, "retired", carried->retired, "spared",
-			 carried->spared, "finding", carried->finding, "why", carried->finding_why,
-			 "told", carried->told, "newcomers", newcomers, "pardoned",
-			 carried->pardoned);
+	for (int i = 0; i < LATE_JOBS_MAX; i++)
+		json_array_append_new(late_jobs, json_integer(saved->late_jobs[i]));
+	return json_pack("{sisIsIsbsbsbsisssisosb}", "step", saved->step, "due_ms",
+			 (json_int_t)saved->due_ms, "attempt", (json_int_t)saved->attempt, "tried",
+			 saved->tried, "retired", saved->beyond_repair, "spared", saved->spared,
+			 "finding", saved->finding, "why", saved->finding_why, "told", saved->told,
+			 "newcomers", late_jobs, "pardoned", saved->budget_cleared);
 }
 
-static json_t *containment_json(const struct carried *carried)
+static json_t *containment_json(const struct saved_card *saved)
 {
-	const struct operator_fence *own = &carried->operator_fence;
+	const struct operator_fence *own = &saved->operator_fence;
 
-	return json_pack("{sisbsbsbsbsbsis{sbsssIsb}}", "chips", carried->contained, "alerted",
-			 carried->alerted, "dropout_only", carried->dropout_only, "acted",
-			 carried->acted, "withheld", carried->withheld, "fence_wanted",
-			 carried->fence_wanted, "fence", carried->fence, "operator", "on", own->on,
-			 "reason", own->reason, "incident", (json_int_t)own->incident, "alerted",
-			 carried->operator_alerted);
+	return json_pack("{sisbsbsbsbsbsis{sbsssIsb}}", "chips", saved->contained, "alerted",
+			 saved->alerted, "dropout_only", saved->dropout_only, "acted", saved->acted,
+			 "withheld", saved->withheld, "fence_wanted", saved->fence_wanted, "fence",
+			 saved->fence, "operator", "on", own->on, "reason", own->reason, "incident",
+			 (json_int_t)own->incident, "alerted", saved->operator_alerted);
 }
 
-static bool read_containment(json_t *object, struct carried *carried)
+static bool read_containment(json_t *object, struct saved_card *saved)
 {
 	int alerted, dropout_only, acted, withheld, wanted, fence, on, operator_alerted;
 	json_int_t incident;
 	const char *reason;
 
-	if (json_unpack(object, "{sisbsbsbsbsbsis{sbsssIsb}}", "chips", &carried->contained,
+	if (json_unpack(object, "{sisbsbsbsbsbsis{sbsssIsb}}", "chips", &saved->contained,
 			"alerted", &alerted, "dropout_only", &dropout_only, "acted", &acted,
 			"withheld", &withheld, "fence_wanted", &wanted, "fence", &fence, "operator",
 			"on", &on, "reason", &reason, "incident", &incident, "alerted",
 			&operator_alerted) < 0 ||
 	    fence < FENCE_NONE || fence > FENCE_LINK_HELD)
 		return false;
-	carried->alerted = alerted;
-	carried->dropout_only = dropout_only;
-	carried->acted = acted;
-	carried->withheld = withheld;
-	carried->fence_wanted = wanted;
-	carried->fence = (enum fence)fence;
-	carried->operator_fence = (struct operator_fence){ on, .incident = (uint64_t)incident };
-	STR_SET(carried->operator_fence.reason, reason);
-	carried->operator_alerted = operator_alerted;
+	saved->alerted = alerted;
+	saved->dropout_only = dropout_only;
+	saved->acted = acted;
+	saved->withheld = withheld;
+	saved->fence_wanted = wanted;
+	saved->fence = (enum fence)fence;
+	saved->operator_fence = (struct operator_fence){ on, .incident = (uint64_t)incident };
+	STR_SET(saved->operator_fence.reason, reason);
+	saved->operator_alerted = operator_alerted;
 	return true;
 }
 
 /* Release 0.1.0 stored no containment, and the rest tells most of it. */
-static void infer_containment(bool fenced, struct carried *carried)
+static void infer_containment(bool fenced, struct saved_card *saved)
 {
-	bool latched = carried->latch != AW_STATE_OK;
-	bool resetting = carried->step >= STEP_RESET && carried->step <= STEP_CLEAR;
+	bool latched = saved->latch != AW_STATE_OK;
+	bool resetting = saved->step >= STEP_RESET && saved->step <= STEP_CLEAR;
 
-	carried->fence = fenced ? FENCE_MADE : FENCE_NONE;
-	carried->fence_wanted = fenced || (latched && resetting);
-	carried->operator_fence.on = fenced && !latched;
-	carried->alerted = true;
-	carried->acted = latched ? carried->fence_wanted : carried->lost_chips && !carried->spared;
-	carried->withheld = !carried->acted && (latched || carried->lost_chips);
-	carried->dropout_only = carried->latch == AW_STATE_LOST && !carried->lost_chips;
-	carried->contained = !carried->acted || carried->step == STEP_DRAIN ? 0
-			     : latched					    ? ~0U
-									    : carried->lost_chips;
+	saved->fence = fenced ? FENCE_MADE : FENCE_NONE;
+	saved->fence_wanted = fenced || (latched && resetting);
+	saved->operator_fence.on = fenced && !latched;
+	saved->alerted = true;
+	saved->acted = latched ? saved->fence_wanted : saved->lost_chips && !saved->spared;
+	saved->withheld = !saved->acted && (latched || saved->lost_chips);
+	saved->dropout_only = saved->latch == AW_STATE_LOST && !saved->lost_chips;
+	saved->contained = !saved->acted || saved->step == STEP_DRAIN ? 0
+			   : latched				      ? ~0U
+								      : saved->lost_chips;
 }
 
-static void read_ladder(json_t *ladder, struct carried *carried)
+static void read_repair(json_t *repair, struct saved_card *saved)
 {
-	int step, tried, retired, spared, finding;
+	int step, tried, beyond_repair, spared, finding;
 	json_int_t due_ms, attempt;
 
-	if (json_unpack(ladder, "{sisIsIsbsbsbsisi}", "step", &step, "due_ms", &due_ms, "attempt",
-			&attempt, "tried", &tried, "retired", &retired, "spared", &spared,
-			"finding", &finding, "told", &carried->told) < 0 ||
+	if (json_unpack(repair, "{sisIsIsbsbsbsisi}", "step", &step, "due_ms", &due_ms, "attempt",
+			&attempt, "tried", &tried, "retired", &beyond_repair, "spared", &spared,
+			"finding", &finding, "told", &saved->told) < 0 ||
 	    step < STEP_NONE || step > STEP_PROBATION || finding < NEED_NOTHING ||
-	    finding > NEED_REPAIR)
+	    finding > NEED_REPLACEMENT)
 		return;
-	carried->step = (enum step)step;
-	carried->due_ms = due_ms;
-	carried->attempt = attempt;
-	carried->tried = tried;
-	carried->retired = retired;
-	carried->spared = spared;
-	carried->pardoned = json_is_true(json_object_get(ladder, "pardoned"));
-	carried->finding = (enum need)finding;
-	STR_SET(carried->finding_why, json_text(ladder, "why"));
-	for (size_t i = 0; i < WORKLOADS_MAX; i++)
-		carried->newcomers[i] = (uint32_t)json_integer_value(
-			json_array_get(json_object_get(ladder, "newcomers"), i));
+	saved->step = (enum step)step;
+	saved->due_ms = due_ms;
+	saved->attempt = attempt;
+	saved->tried = tried;
+	saved->beyond_repair = beyond_repair;
+	saved->spared = spared;
+	saved->budget_cleared = json_is_true(json_object_get(repair, "pardoned"));
+	saved->finding = (enum need)finding;
+	STR_SET(saved->finding_why, json_text(repair, "why"));
+	for (size_t i = 0; i < LATE_JOBS_MAX; i++)
+		saved->late_jobs[i] = (uint32_t)json_integer_value(
+			json_array_get(json_object_get(repair, "newcomers"), i));
 }
 
 static void save(void)
 {
-	static json_t *saved;
+	static json_t *written;
 	const struct core *core = service_core();
 	AUTO_JSON json_t *cards = json_array();
 	AUTO_JSON json_t *object = json_pack("{sO}", "cards", cards);
 
 	for (int i = 0; i < core->card_count; i++) {
 		const struct card *card = core->cards[i];
-		struct carried carried;
+		struct saved_card saved;
 
-		if (!core_card_to_carry(card, &carried))
+		if (!core_card_save(card, &saved))
 			continue;
 		json_array_append_new(
 			cards,
 			json_pack("{sssisssisisbsisssIsoso}", "device",
-				  bdf_word(card->place.device).text, "vendor", card->place.vendor,
+				  format_bdf(card->place.device).text, "vendor", card->place.vendor,
 				  "model", card->place.model, "chips", card->place.chip_count,
 				  "state", card->state, "fenced", card->fenced, "lost_chips",
-				  carried.lost_chips, "reason", card->reason, "incident",
-				  (json_int_t)card->incident, "ladder", ladder_json(&carried),
-				  "containment", containment_json(&carried)));
+				  saved.lost_chips, "reason", card->reason, "incident",
+				  (json_int_t)card->incident, "ladder", repair_json(&saved),
+				  "containment", containment_json(&saved)));
 	}
-	if (object && !json_equal(cards, saved) && carry_save("latches", object) == 0) {
-		json_decref(saved);
-		saved = json_incref(cards);
+	if (object && !json_equal(cards, written) && boot_state_save("latches", object) == 0) {
+		json_decref(written);
+		written = json_incref(cards);
 	}
 }
 
@@ -154,28 +152,28 @@ static struct card *card_of(json_t *latch)
 static bool restore(json_t *latch)
 {
 	struct card *card = card_of(latch);
-	struct carried carried = { 0 };
+	struct saved_card saved = { 0 };
 	json_int_t incident;
 	int state, fenced;
 
 	if (!card || json_unpack(latch, "{sisbsisI}", "state", &state, "fenced", &fenced,
-				 "lost_chips", &carried.lost_chips, "incident", &incident) < 0)
+				 "lost_chips", &saved.lost_chips, "incident", &incident) < 0)
 		return false;
-	carried.latch = state == AW_STATE_FAILED || state == AW_STATE_LOST ? (enum aw_state)state
-									   : AW_STATE_OK;
-	read_ladder(json_object_get(latch, "ladder"), &carried);
-	STR_SET(carried.reason, json_text(latch, "reason"));
-	carried.incident = (uint64_t)incident;
-	if (!read_containment(json_object_get(latch, "containment"), &carried))
-		infer_containment(fenced, &carried);
-	core_card_carry(service_core(), card, &carried);
+	saved.latch = state == AW_STATE_FAILED || state == AW_STATE_LOST ? (enum aw_state)state
+									 : AW_STATE_OK;
+	read_repair(json_object_get(latch, "ladder"), &saved);
+	STR_SET(saved.reason, json_text(latch, "reason"));
+	saved.incident = (uint64_t)incident;
+	if (!read_containment(json_object_get(latch, "containment"), &saved))
+		infer_containment(fenced, &saved);
+	core_card_restore(service_core(), card, &saved);
 	return true;
 }
 
 static int start(void)
 {
 	int error;
-	AUTO_JSON json_t *object = carry_load("latches", &error);
+	AUTO_JSON json_t *object = boot_state_load("latches", &error);
 	json_t *latches = json_object_get(object, "cards"), *latch;
 	size_t i;
 
@@ -197,4 +195,4 @@ static void card_changed(UNUSED const struct card *card)
 		save();
 }
 
-const struct part latches_part = { .start = start, .ready = save, .card = card_changed };
+const struct part saved_cards_part = { .start = start, .ready = save, .card = card_changed };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether an event is news of a card: not an error that is only counted, nor excused silence. */
+/* Whether an event is news of a card: not an error that is only counted, nor expected silence. */
 #include "core/private.h"
 
 static void count_event(struct card_counters *counters, const struct event *event)
@@ -15,24 +15,24 @@ static void count_event(struct card_counters *counters, const struct event *even
 }
 
 /* Turns the error that passes the limit into the warning. */
-static bool rate_is_high(const struct core *core, struct watched *watched, struct event *event)
+static bool rate_is_high(const struct core *core, struct card_private *priv, struct event *event)
 {
-	if (event->time_ms - watched->correctable_since_ms > core->config.correctable_window_ms) {
-		watched->correctable_since_ms = event->time_ms;
-		watched->correctable = 0;
+	if (event->time_ms - priv->correctable_since_ms > core->config.correctable_window_ms) {
+		priv->correctable_since_ms = event->time_ms;
+		priv->correctable = 0;
 	}
-	watched->correctable += event->count;
-	if (watched->correctable < (uint64_t)core->config.correctable_limit)
+	priv->correctable += event->count;
+	if (priv->correctable < (uint64_t)core->config.correctable_limit)
 		return false;
 	event->origin = ORIGIN_DAEMON;
 	event->effect = EFFECT_DEGRADED;
-	event->count = watched->correctable;
+	event->count = priv->correctable;
 	STR_SET(event->signature, "correctable_rate");
 	event->meaning[0] = '\0';
 	STR_ADD(event->meaning, "correctable PCIe errors keep coming: %llu within %s",
 		(unsigned long long)event->count,
-		duration_word(MAX(event->time_ms - watched->correctable_since_ms, SECOND_MS)).text);
-	watched->correctable_since_ms = LONG_AGO_MS;
+		format_duration(MAX(event->time_ms - priv->correctable_since_ms, SECOND_MS)).text);
+	priv->correctable_since_ms = LONG_AGO_MS;
 	return true;
 }
 
@@ -45,7 +45,7 @@ static struct aw_aer_memory *aer_memory_of(struct core *core, bdf_t reporter)
 		for (int height = 0; height <= card->place.path_length; height++)
 			if (reporter ==
 			    (height ? card->place.path[height - 1] : card->place.device))
-				return &watched_of(card)->aer[height];
+				return &card_priv(card)->aer[height];
 	}
 	return NULL;
 }
@@ -65,42 +65,42 @@ static void narrow_aer(struct core *core, struct event *event)
 
 bool card_is_changing_driver(const struct core *core, const struct card *card)
 {
-	const struct watched *watched = watched_of(card);
+	const struct card_private *priv = card_priv(card);
 
-	return aw_is_within(card->place.driver[0] ? watched->probe_ms : watched->unbound_ms,
-			    core->now_ms, core->config.recovery_ms);
+	return aw_is_within(card->place.driver[0] ? priv->probe_ms : priv->unbound_ms, core->now_ms,
+			    core->config.recovery_ms);
 }
 
 /* A vendor's reset unbinds the driver and then takes the link down, and a probe may reset too. */
-static bool silence_is_excused(const struct core *core, const struct card *card)
+static bool silence_is_expected(const struct core *core, const struct card *card)
 {
-	return card_state(card)->recovering || card_is_changing_driver(core, card) ||
-	       aw_is_within(watched_of(card)->peer_reset_ms, core->now_ms,
-			    core->config.recovery_ms);
+	return card_state(card)->driver_recovering || card_is_changing_driver(core, card) ||
+	       aw_is_within(card_priv(card)->peer_reset_ms, core->now_ms, core->config.recovery_ms);
 }
 
 bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event)
 {
-	if (ladder_is_resetting(card))
+	if (repair_is_resetting(card))
 		return !event_is_dropout(event) && event->kind != EVENT_DEVICE_RESET &&
 		       event->effect < EFFECT_SILENT;
 	if (event->effect == EFFECT_SILENT)
-		return !silence_is_excused(core, card) && (card->present || card_is_latched(card));
+		return !silence_is_expected(core, card) && (card->present || card_is_latched(card));
 	if (event->effect == EFFECT_RESET_DONE || event->effect == EFFECT_RESET_FAILED)
-		return card_state(card)->recovering || card_is_latched(card);
+		return card_state(card)->driver_recovering || card_is_latched(card);
 	return true;
 }
 
 /* A DCU's driver names one card, and resets all that are linked to it. Which those are is not told.
  */
-static void excuse_peers(struct core *core, const struct event *event, const struct card *named)
+static void expect_silent_peers(struct core *core, const struct event *event,
+				const struct card *named)
 {
 	enum aw_vendor vendor = named ? named->place.vendor : event->vendor;
 
 	for (int i = 0; i < core->card_count && aw_driver_recovers(vendor); i++)
 		if (core->cards[i]->place.vendor == vendor &&
 		    (core->cards[i] != named || event->past))
-			watched_of(core->cards[i])->peer_reset_ms = event->time_ms;
+			card_priv(core->cards[i])->peer_reset_ms = event->time_ms;
 }
 
 static void note_resets(struct core *core, const struct event *event, const bdf_t *cards, int count)
@@ -108,10 +108,10 @@ static void note_resets(struct core *core, const struct event *event, const bdf_
 	if (event->origin == ORIGIN_JOB)
 		return;
 	if (event->resets_port && !event->past)
-		engine_of(core)->port_reset_ms = core->now_ms;
+		core_priv(core)->port_reset_ms = core->now_ms;
 	if (event->effect == EFFECT_RESET_BEGAN)
-		excuse_peers(core, event,
-			     count == 1 && !event->guess ? core_card(core, cards[0]) : NULL);
+		expect_silent_peers(core, event,
+				    count == 1 && !event->guess ? core_card(core, cards[0]) : NULL);
 }
 
 bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count)
@@ -132,8 +132,8 @@ bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_
 		if (original.origin == ORIGIN_KERNEL_LOG)
 			count_event(&card->counters, &original);
 		if (original.effect == EFFECT_SILENT && !original.past)
-			watched_of(card)->settled_ms = NEVER_MS;
-		if (correctable ? rate_is_high(core, watched_of(card), &copy)
+			card_priv(card)->settled_ms = NEVER_MS;
+		if (correctable ? rate_is_high(core, card_priv(card), &copy)
 				: event_is_news_of(core, card, &original)) {
 			*event = copy;
 			admitted = true;

@@ -4,13 +4,13 @@
 
 const struct card_state *card_state(const struct card *card)
 {
-	return &watched_of(card)->state;
+	return &card_priv(card)->state;
 }
 
 static struct card_state *edit(struct card *card)
 {
-	watched_of(card)->state.changed = true;
-	return &watched_of(card)->state;
+	card_priv(card)->state.changed = true;
+	return &card_priv(card)->state;
 }
 
 void card_touch(struct card *card)
@@ -22,7 +22,7 @@ bool card_take_change(struct card *card)
 {
 	bool changed = card_state(card)->changed;
 
-	watched_of(card)->state.changed = false;
+	card_priv(card)->state.changed = false;
 	return changed;
 }
 
@@ -64,10 +64,10 @@ bool card_may_clear_itself(const struct card *card)
 
 static bool is_degraded(const struct core *core, const struct card *card)
 {
-	if (card_is_down(card) || card->recovery.step == STEP_PROBATION)
+	if (card_is_down(card) || card->repair.step == STEP_PROBATION)
 		return true;
-	FOR_DOCKETS(docket, core, card)
-		if (docket->degrades_until_ms > core->now_ms)
+	FOR_EACH_OPEN(open, core, card)
+		if (open->degrades_until_ms > core->now_ms)
 			return true;
 	return false;
 }
@@ -91,92 +91,93 @@ void card_refresh(struct core *core, struct card *card)
 		return;
 	card->state = state;
 	card_touch(card);
-	dockets_follow(core, card);
+	incidents_follow_card(core, card);
 }
 
-/* A hushed incident has no number yet, and the one that an earlier daemon told stands for it. */
-static void point_at(struct card *card, const struct docket *docket)
+/* A suppressed incident has no number yet, and the one that an earlier daemon told stands for it.
+ */
+static void point_at(struct card *card, const struct open_incident *open)
 {
-	if (docket ? !docket->quiet : !card_state(card)->failure)
-		card->incident = docket ? docket->incident->id : 0;
+	if (open ? !open->suppressed : !card_state(card)->failure)
+		card->incident = open ? open->incident->id : 0;
 	card_touch(card);
 }
 
-static void explain(struct card *card, const struct docket *docket, const struct event *event)
+static void explain(struct card *card, const struct open_incident *open, const struct event *event)
 {
 	event_phrase(event, card->reason, sizeof(card->reason));
-	point_at(card, docket);
+	point_at(card, open);
 }
 
-void card_degrade(struct core *core, struct card *card, struct docket *docket, int64_t until_ms,
-		  const char *reason)
+void card_degrade(struct core *core, struct card *card, struct open_incident *open,
+		  int64_t until_ms, const char *reason)
 {
-	if (!docket)
+	if (!open)
 		return;
-	docket->degrades_until_ms = until_ms;
+	open->degrades_until_ms = until_ms;
 	if (card->state == AW_STATE_OK) {
 		STR_SET(card->reason, reason);
-		point_at(card, docket);
+		point_at(card, open);
 	}
 	card_refresh(core, card);
 }
 
-void card_restate(struct card *card, const struct docket *docket, const char *reason)
+void card_restate(struct card *card, const struct open_incident *open, const char *reason)
 {
 	if (card->state != AW_STATE_DEGRADED || card_is_down(card) ||
-	    card->incident != docket->incident->id)
+	    card->incident != open->incident->id)
 		return;
 	STR_SET(card->reason, reason);
 	card_touch(card);
 }
 
-void card_begin_recovery(struct core *core, struct card *card, struct docket *docket,
-			 const struct event *event, bool fatal)
+void card_begin_driver_recovery(struct core *core, struct card *card, struct open_incident *open,
+				const struct event *event, bool fatal)
 {
 	struct card_state *state = edit(card);
 
-	if (!state->recovering && card->state < AW_STATE_RECOVERING)
-		explain(card, docket, event);
-	state->fatal = fatal || (state->recovering && state->fatal);
-	state->recovering = true;
+	if (!state->driver_recovering && card->state < AW_STATE_RECOVERING)
+		explain(card, open, event);
+	state->fatal = fatal || (state->driver_recovering && state->fatal);
+	state->driver_recovering = true;
 	card_refresh(core, card);
 }
 
-void card_end_recovery(struct core *core, struct card *card)
+void card_end_driver_recovery(struct core *core, struct card *card)
 {
-	edit(card)->recovering = false;
+	edit(card)->driver_recovering = false;
 	card_refresh(core, card);
 }
 
-void card_set_failure(struct card *card, const struct docket *docket)
+void card_set_failure(struct card *card, const struct open_incident *open)
 {
-	edit(card)->failure = docket ? docket->incident->id : 0;
-	point_at(card, docket);
+	edit(card)->failure = open ? open->incident->id : 0;
+	point_at(card, open);
 }
 
 /* The incident may have been told already, for another card or chip. */
-static void make_news(struct core *core, struct card *card, struct docket *docket)
+static void make_news(struct core *core, struct card *card, struct open_incident *open)
 {
-	if (docket) {
-		docket->incident->in_maintenance =
-			docket->incident->in_maintenance && core->maintenance;
-		docket_unhush(core, docket);
+	if (open) {
+		open->incident->in_maintenance =
+			open->incident->in_maintenance && core->maintenance;
+		incident_unsuppress(core, open);
 	}
-	card_set_failure(card, docket);
+	card_set_failure(card, open);
 	edit(card)->alerted = false;
 }
 
 static void take_proof(struct card *card, bool dropout)
 {
-	struct card_state *state = &watched_of(card)->state;
+	struct card_state *state = &card_priv(card)->state;
 
 	if (state->dropout_only && !dropout)
 		card_touch(card);
 	state->dropout_only = dropout && (state->dropout_only || !card_is_down(card));
-	state->struck = true;
+	state->failed_again = true;
 }
 
-static void raise_latch(struct core *core, struct card *card, struct docket *docket,
+static void raise_latch(struct core *core, struct card *card, struct open_incident *open,
 			const struct event *event, enum aw_state latch)
 {
 	bool first = !card_is_latched(card);
@@ -188,33 +189,33 @@ static void raise_latch(struct core *core, struct card *card, struct docket *doc
 		return;
 	state = edit(card);
 	state->latch = latch;
-	state->recovering = state->fence_ordered = false;
-	watched_of(card)->ladder.failed_ms = core->now_ms;
+	state->driver_recovering = state->fence_ordered = false;
+	card_priv(card)->repair.failed_ms = core->now_ms;
 	if (first)
-		make_news(core, card, docket);
-	explain(card, docket, event);
+		make_news(core, card, open);
+	explain(card, open, event);
 	card_refresh(core, card);
 }
 
-void card_fail(struct core *core, struct card *card, struct docket *docket,
+void card_fail(struct core *core, struct card *card, struct open_incident *open,
 	       const struct event *event, enum aw_state latch)
 {
 	if (!card_is_assigned(card))
-		raise_latch(core, card, docket, event, latch);
+		raise_latch(core, card, open, event, latch);
 }
 
-void card_adopt(struct core *core, struct card *card, struct docket *docket,
+void card_adopt(struct core *core, struct card *card, struct open_incident *open,
 		const struct event *event)
 {
 	bool first = !card_is_down(card);
 
-	raise_latch(core, card, docket, event,
+	raise_latch(core, card, open, event,
 		    event->effect == EFFECT_LOST ? AW_STATE_LOST : AW_STATE_FAILED);
 	if (first && event->past)
 		edit(card)->withheld = true;
 }
 
-void card_lose_chip(struct core *core, struct card *card, struct docket *docket,
+void card_lose_chip(struct core *core, struct card *card, struct open_incident *open,
 		    const struct event *event, int chip)
 {
 	bool was_down = card_is_down(card);
@@ -225,15 +226,15 @@ void card_lose_chip(struct core *core, struct card *card, struct docket *docket,
 	card->chips[chip].lost = true;
 	edit(card)->probed = false;
 	if (lost_chips(card) == (1U << card->place.chip_count) - 1) {
-		raise_latch(core, card, docket, event, AW_STATE_LOST);
+		raise_latch(core, card, open, event, AW_STATE_LOST);
 		return;
 	}
-	if (docket)
-		docket->incident->lost_chips |= 1U << chip;
+	if (open)
+		open->incident->lost_chips |= 1U << chip;
 	if (!card_is_latched(card))
-		make_news(core, card, docket);
+		make_news(core, card, open);
 	if (!was_down)
-		explain(card, docket, event);
+		explain(card, open, event);
 	card_refresh(core, card);
 }
 
@@ -266,12 +267,12 @@ void card_return_from_vm(struct card *card)
 
 void card_doubt_past(struct card *card)
 {
-	watched_of(card)->state.past_fault = true;
+	card_priv(card)->state.past_fault = true;
 }
 
 void card_checked(struct card *card)
 {
-	watched_of(card)->state.back_from_vm = watched_of(card)->state.past_fault = false;
+	card_priv(card)->state.back_from_vm = card_priv(card)->state.past_fault = false;
 }
 
 void card_withhold(struct core *core, struct card *card)
@@ -313,11 +314,11 @@ void card_found_unwell(struct card *card)
 
 void card_reconsider(struct core *core, struct card *card)
 {
-	struct docket *docket = docket_by_id(core, card_state(card)->failure);
+	struct open_incident *open = incident_by_id(core, card_state(card)->failure);
 	struct card_state *state = edit(card);
 
 	state->withheld = state->spared = state->unwell = false;
-	make_news(core, card, docket);
+	make_news(core, card, open);
 }
 
 void card_operator_fence(struct card *card, const char *reason)
@@ -331,14 +332,14 @@ void card_operator_fence(struct card *card, const char *reason)
 		state->operator_incident = 0;
 		state->operator_alerted = false;
 	}
-	state->fence_wanted = state->struck = true;
+	state->fence_wanted = state->failed_again = true;
 	state->fence_ordered = false;
 	state->answered = state->answered || card->state <= AW_STATE_DEGRADED;
 }
 
 struct fence_order card_order_fence(const struct core *core, struct card *card)
 {
-	struct card_state *state = &watched_of(card)->state;
+	struct card_state *state = &card_priv(card)->state;
 
 	state->fence_ordered = true;
 	return (struct fence_order){ state->latch, card->operator_fence.on || !core_acts(core),
@@ -347,26 +348,26 @@ struct fence_order card_order_fence(const struct core *core, struct card *card)
 
 void card_doubt_fence(struct card *card)
 {
-	watched_of(card)->state.fence_ordered = false;
+	card_priv(card)->state.fence_ordered = false;
 }
 
 /* A fence that no timer holds is made, or looked at again, at such moments. */
 void card_reached(struct card *card)
 {
-	watched_of(card)->state.answered = true;
+	card_priv(card)->state.answered = true;
 	if (card->fence != FENCE_MADE && card->fence != FENCE_AWAITS_CARD)
 		card_doubt_fence(card);
 }
 
 void card_probed(struct card *card)
 {
-	watched_of(card)->state.probed = true;
+	card_priv(card)->state.probed = true;
 	card_reached(card);
 }
 
 void card_forget_reach(struct card *card)
 {
-	watched_of(card)->state.answered = false;
+	card_priv(card)->state.answered = false;
 }
 
 /* The module also fences unasked, on its own verdict. */
@@ -378,7 +379,7 @@ void card_fence_changed(struct card *card, enum fence fence)
 		return;
 	state = edit(card);
 	card->fenced = fence >= FENCE_AWAITS_CARD;
-	state->struck = state->struck || (card->fenced && card->fence == FENCE_NONE);
+	state->failed_again = state->failed_again || (card->fenced && card->fence == FENCE_NONE);
 	card->fence = fence;
 	state->fence_stands = fence >= FENCE_MADE;
 	state->fence_wanted = state->fence_wanted || card->fenced;
@@ -396,12 +397,12 @@ void card_lift_fence(struct card *card, bool restore_dma)
 
 void card_begin_check(struct card *card)
 {
-	watched_of(card)->state.struck = false;
+	card_priv(card)->state.failed_again = false;
 }
 
 void card_begin_reset(struct card *card)
 {
-	edit(card)->struck = false;
+	edit(card)->failed_again = false;
 	if (card->state <= AW_STATE_DEGRADED)
 		STR_SET(card->reason, "it is being reset");
 }
@@ -418,17 +419,17 @@ void card_clear(struct core *core, struct card *card)
 	card_refresh(core, card);
 }
 
-void card_enter_probation(struct card *card, const struct docket *docket)
+void card_enter_probation(struct card *card, const struct open_incident *open)
 {
 	STR_SET(card->reason, "on probation after a reset");
-	point_at(card, docket);
+	point_at(card, open);
 }
 
-void card_set_operator_incident(struct card *card, const struct docket *docket)
+void card_set_operator_incident(struct card *card, const struct open_incident *open)
 {
-	edit(card)->operator_incident = docket->incident->id;
-	if (!docket->quiet)
-		card->operator_fence.incident = docket->incident->id;
+	edit(card)->operator_incident = open->incident->id;
+	if (!open->suppressed)
+		card->operator_fence.incident = open->incident->id;
 }
 
 void card_incident_renumbered(struct card *card, uint64_t old_id, uint64_t new_id, bool told)
@@ -449,10 +450,10 @@ void card_incident_alerted(struct card *card, uint64_t id)
 		edit(card)->operator_alerted = true;
 }
 
-void card_save(const struct card *card, struct carried *ret)
+void card_save(const struct card *card, struct saved_card *ret)
 {
 	const struct card_state *state = card_state(card);
-	bool draining = card->recovery.step == STEP_DRAIN;
+	bool draining = card->repair.step == STEP_DRAIN;
 
 	ret->latch = state->latch;
 	ret->lost_chips = lost_chips(card);
@@ -476,30 +477,30 @@ static uint64_t if_stored(const struct core *core, uint64_t incident)
 	return incident < core->next_id ? incident : 0;
 }
 
-void card_restore(struct core *core, struct card *card, const struct carried *carried)
+void card_restore(struct core *core, struct card *card, const struct saved_card *saved)
 {
 	struct card_state *state = edit(card);
 
 	for (int i = 0; i < card->place.chip_count; i++)
-		card->chips[i].lost = carried->lost_chips >> i & 1;
-	*state = (struct card_state){ .latch = carried->latch,
-				      .dropout_only = carried->dropout_only,
-				      .contained = carried->contained,
-				      .acted = carried->acted,
-				      .withheld = carried->withheld,
-				      .spared = carried->spared,
-				      .fence_wanted = carried->fence_wanted,
-				      .fence_stands = carried->fence >= FENCE_MADE,
+		card->chips[i].lost = saved->lost_chips >> i & 1;
+	*state = (struct card_state){ .latch = saved->latch,
+				      .dropout_only = saved->dropout_only,
+				      .contained = saved->contained,
+				      .acted = saved->acted,
+				      .withheld = saved->withheld,
+				      .spared = saved->spared,
+				      .fence_wanted = saved->fence_wanted,
+				      .fence_stands = saved->fence >= FENCE_MADE,
 				      .past_fault = state->past_fault,
 				      .changed = true };
-	STR_SET(card->reason, carried->reason);
-	card->incident = if_stored(core, carried->incident);
-	state->alerted = carried->alerted && card->incident;
-	state->observed = carried->withheld && state->alerted ? card_down_chips(card) : 0;
-	card->fence = carried->fence;
-	card->fenced = carried->fence >= FENCE_AWAITS_CARD;
-	card->operator_fence = carried->operator_fence;
-	card->operator_fence.incident = if_stored(core, carried->operator_fence.incident);
-	state->operator_alerted = carried->operator_alerted && card->operator_fence.incident;
+	STR_SET(card->reason, saved->reason);
+	card->incident = if_stored(core, saved->incident);
+	state->alerted = saved->alerted && card->incident;
+	state->observed = saved->withheld && state->alerted ? card_down_chips(card) : 0;
+	card->fence = saved->fence;
+	card->fenced = saved->fence >= FENCE_AWAITS_CARD;
+	card->operator_fence = saved->operator_fence;
+	card->operator_fence.incident = if_stored(core, saved->operator_fence.incident);
+	state->operator_alerted = saved->operator_alerted && card->operator_fence.incident;
 	card_refresh(core, card);
 }

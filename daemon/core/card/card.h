@@ -10,13 +10,13 @@
 
 #define ALL_CHIPS (~0U)
 
-struct docket;
+struct open_incident;
 
 /* What a card's state and fence follow from. */
 struct card_state {
 	enum aw_state latch; /* ok, failed or lost */
 	bool dropout_only;   /* nothing but a dropout speaks against it */
-	bool struck;	     /* proof has come since its reset or its health check began */
+	bool failed_again;   /* proof has come since its reset or its health check began */
 	bool probed;	     /* since a chip was last lost */
 	uint64_t failure;    /* the open incident that its containment is told in */
 	bool alerted;	     /* that incident has been, as it stands */
@@ -35,11 +35,11 @@ struct card_state {
 	uint64_t operator_incident; /* open; card->operator_fence has the one that was told */
 	bool operator_alerted;
 
-	bool recovering, fatal; /* by its driver; from a fatal error */
-	int64_t away_until_ms;	/* an orderly removal or a driver reload */
-	bool back_from_vm;	/* and not yet checked */
-	bool past_fault;	/* while nothing watched; likewise */
-	bool changed;		/* since it was last published */
+	bool driver_recovering, fatal; /* by its driver; from a fatal error */
+	int64_t away_until_ms;	       /* an orderly removal or a driver reload */
+	bool back_from_vm;	       /* and not yet checked */
+	bool past_fault;	       /* while nothing watched; likewise */
+	bool changed;		       /* since it was last published */
 };
 
 const struct card_state *card_state(const struct card *card);
@@ -59,21 +59,21 @@ void card_touch(struct card *card);
 /* Whether that is due. It then no longer is. */
 bool card_take_change(struct card *card);
 
-/* Evidence. docket has the event, and is NULL if there was no memory for it. */
-void card_degrade(struct core *core, struct card *card, struct docket *docket, int64_t until_ms,
-		  const char *reason);
+/* Evidence. open has the event, and is NULL if there was no memory for it. */
+void card_degrade(struct core *core, struct card *card, struct open_incident *open,
+		  int64_t until_ms, const char *reason);
 /* Brings the reason of a card that this incident degrades up to date. */
-void card_restate(struct card *card, const struct docket *docket, const char *reason);
-void card_begin_recovery(struct core *core, struct card *card, struct docket *docket,
-			 const struct event *event, bool fatal);
-void card_end_recovery(struct core *core, struct card *card);
+void card_restate(struct card *card, const struct open_incident *open, const char *reason);
+void card_begin_driver_recovery(struct core *core, struct card *card, struct open_incident *open,
+				const struct event *event, bool fatal);
+void card_end_driver_recovery(struct core *core, struct card *card);
 /* These two are for proof alone, and do nothing to a card that belongs to a VM. */
-void card_fail(struct core *core, struct card *card, struct docket *docket,
+void card_fail(struct core *core, struct card *card, struct open_incident *open,
 	       const struct event *event, enum aw_state latch);
-void card_lose_chip(struct core *core, struct card *card, struct docket *docket,
+void card_lose_chip(struct core *core, struct card *card, struct open_incident *open,
 		    const struct event *event, int chip);
 /* Takes over a latch that the module made while the card was the host's. */
-void card_adopt(struct core *core, struct card *card, struct docket *docket,
+void card_adopt(struct core *core, struct card *card, struct open_incident *open,
 		const struct event *event);
 
 /* Its place. */
@@ -109,13 +109,13 @@ void card_lift_fence(struct card *card, bool restore_dma);
 void card_begin_check(struct card *card);
 void card_begin_reset(struct card *card);
 void card_clear(struct core *core, struct card *card);
-void card_enter_probation(struct card *card, const struct docket *docket);
+void card_enter_probation(struct card *card, const struct open_incident *open);
 
 /* Its incidents. */
-void card_set_failure(struct card *card, const struct docket *docket);
-void card_set_operator_incident(struct card *card, const struct docket *docket);
+void card_set_failure(struct card *card, const struct open_incident *open);
+void card_set_operator_incident(struct card *card, const struct open_incident *open);
 void card_incident_renumbered(struct card *card, uint64_t old_id, uint64_t new_id, bool told);
 void card_incident_alerted(struct card *card, uint64_t id);
 
-void card_save(const struct card *card, struct carried *ret);
-void card_restore(struct core *core, struct card *card, const struct carried *carried);
+void card_save(const struct card *card, struct saved_card *ret);
+void card_restore(struct core *core, struct card *card, const struct saved_card *saved);

@@ -4,15 +4,14 @@
 
 static void record_in(struct core *core, const struct card *card, uint64_t id, const char *error)
 {
-	struct docket *docket = docket_by_id(core, id);
+	struct open_incident *open = incident_by_id(core, id);
 	struct action action = { ACTION_FENCE, card->fenced ? RESULT_DONE : RESULT_FAILED,
 				 card->place.device };
 	const struct action *known =
-		docket ? incident_action(docket->incident, ACTION_FENCE, card->place.device, 0)
-		       : NULL;
+		open ? incident_action(open->incident, ACTION_FENCE, card->place.device, 0) : NULL;
 
 	if (!known || known->result != action.result)
-		docket_record(core, docket, action, error[0] ? error : fence_remark(card->fence));
+		incident_record(core, open, action, error[0] ? error : fence_remark(card->fence));
 }
 
 void fence_record(struct core *core, const struct card *card, const char *error)

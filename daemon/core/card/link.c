@@ -4,8 +4,8 @@
 
 static int record_index(const struct core *core, bdf_t port)
 {
-	for (int i = 0; i < core->ledger.link_count; i++)
-		if (core->ledger.links[i].port == port)
+	for (int i = 0; i < core->budgets.link_count; i++)
+		if (core->budgets.links[i].port == port)
 			return i;
 	return -1;
 }
@@ -22,19 +22,19 @@ static bool is_in_use(const struct core *core, bdf_t port)
 static struct link_record *record_of(struct core *core, const struct card *card)
 {
 	const char *model = card->link.port == card->place.path[0] ? card->place.model : "";
-	struct ledger *ledger = &core->ledger;
+	struct budgets *budgets = &core->budgets;
 	int at = record_index(core, card->link.port);
 
-	if (at >= 0 && str_equal(ledger->links[at].model, model))
-		return &ledger->links[at];
-	if (at < 0 && ledger->link_count < LINKS_MAX)
-		at = ledger->link_count++;
+	if (at >= 0 && str_equal(budgets->links[at].model, model))
+		return &budgets->links[at];
+	if (at < 0 && budgets->link_count < LINKS_MAX)
+		at = budgets->link_count++;
 	else if (at < 0)
-		for (at = 0; is_in_use(core, ledger->links[at].port);)
+		for (at = 0; is_in_use(core, budgets->links[at].port);)
 			at++;
-	ledger->links[at] = (struct link_record){ .port = card->link.port };
-	STR_SET(ledger->links[at].model, model);
-	return &ledger->links[at];
+	budgets->links[at] = (struct link_record){ .port = card->link.port };
+	STR_SET(budgets->links[at].model, model);
+	return &budgets->links[at];
 }
 
 static void measure(struct link *link, const struct link_record *record)
@@ -56,7 +56,7 @@ void core_card_link(struct core *core, struct card *card, struct link link)
 	if (link.width > record->width || link.speed > record->speed) {
 		record->width = MAX(record->width, link.width);
 		record->speed = MAX(record->speed, link.speed);
-		ledger_changed(core);
+		budgets_changed(core);
 	}
 	measure(&card->link, record);
 }
@@ -65,14 +65,14 @@ bool link_is_below_its_best(const struct core *core, const struct card *card)
 {
 	int at = record_index(core, card->link.port);
 
-	return at >= 0 && card->link.width > 0 && card->link.width < core->ledger.links[at].width;
+	return at >= 0 && card->link.width > 0 && card->link.width < core->budgets.links[at].width;
 }
 
 bool link_accept(struct core *core, struct card *card, bool force)
 {
 	struct link_record *record;
 
-	if (!watched_of(card)->warnings[WARNING_LINK].raised)
+	if (!card_priv(card)->warnings[WARNING_LINK].raised)
 		return false;
 	record = record_of(core, card);
 	if (!force &&
@@ -85,6 +85,6 @@ bool link_accept(struct core *core, struct card *card, bool force)
 	}
 	record->accepted = true;
 	measure(&card->link, record);
-	ledger_changed(core);
+	budgets_changed(core);
 	return true;
 }

@@ -49,12 +49,12 @@ static bool chip_fills(const struct core *core, const struct card *card, int chi
 	grower = fastest_grower(core, card, chip, window_ms);
 	if (left_ms > core->config.memory_horizon_ms ||
 	    (used < total / 100 * STARTUP_PERCENT &&
-	     (!grower || core->now_ms - tracked_of(grower)->first_ms < STARTUP_MS)))
+	     (!grower || core->now_ms - process_priv(grower)->first_ms < STARTUP_MS)))
 		return false;
 	STR_ADD(event->meaning,
 		"device memory is growing toward full, by %s a minute: about %s left",
-		bytes_word((uint64_t)(trend.per_second * 60 * MIB)).text,
-		duration_word(left_ms).text);
+		format_bytes((uint64_t)(trend.per_second * 60 * MIB)).text,
+		format_duration(left_ms).text);
 	event->chip = card->chips[chip].ids.logged;
 	event->pid = grower ? grower->pid : 0;
 	return true;
@@ -116,7 +116,7 @@ static int64_t owned_bytes(const struct core *core, const struct card *card, int
 bool memory_leaks(const struct core *core, const struct card *card, bool raised,
 		  struct event *event, UNUSED struct notes *notes)
 {
-	if (core->now_ms - engine_of(core)->scanned_ms[card->place.vendor] >
+	if (core->now_ms - core_priv(core)->scanned_ms[card->place.vendor] >
 	    core->config.holder_age_ms)
 		return raised;
 	for (int i = 0; i < card->place.chip_count; i++) {
@@ -139,7 +139,7 @@ bool memory_leaks(const struct core *core, const struct card *card, bool raised,
 		    core->now_ms - used->time_ms <= core->config.holder_age_ms) {
 			STR_ADD(event->meaning,
 				"%s of device memory is in use, and no process owns it",
-				bytes_word((uint64_t)used->value).text);
+				format_bytes((uint64_t)used->value).text);
 			return true;
 		}
 	}

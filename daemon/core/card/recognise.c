@@ -2,9 +2,9 @@
 #include "core/card/recognise.h"
 
 /* In any order. */
-static struct word layout_of(const struct card *const *cards, int count)
+static struct strbuf layout_of(const struct card *const *cards, int count)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	uint64_t digest = 0;
 
 	for (int i = 0; i < count; i++) {
@@ -16,10 +16,9 @@ static struct word layout_of(const struct card *const *cards, int count)
 	return word;
 }
 
-struct suspect_card quarantine_describe(const struct card *card, const struct card *const *cards,
-					int count)
+struct known_card card_describe(const struct card *card, const struct card *const *cards, int count)
 {
-	struct suspect_card suspect = { .device = card->place.device };
+	struct known_card suspect = { .device = card->place.device };
 
 	STR_SET(suspect.serial, card->versions.serial);
 	STR_SET(suspect.model, card->place.model);
@@ -28,20 +27,20 @@ struct suspect_card quarantine_describe(const struct card *card, const struct ca
 	return suspect;
 }
 
-static struct suspect_card describe(const struct flight *flight, const struct card *card)
+static struct known_card describe(const struct recording *recording, const struct card *card)
 {
 	const struct card *cards[CARDS_MAX];
-	struct suspect_card suspect;
+	struct known_card suspect;
 
-	for (int i = 0; i < flight->card_count; i++)
-		cards[i] = &flight->cards[i]->card;
-	suspect = quarantine_describe(card, cards, flight->card_count);
-	STR_SET(suspect.boot_id, flight->about.boot_id);
+	for (int i = 0; i < recording->card_count; i++)
+		cards[i] = &recording->cards[i]->card;
+	suspect = card_describe(card, cards, recording->card_count);
+	STR_SET(suspect.boot_id, recording->about.boot_id);
 	return suspect;
 }
 
 /* A card may take the host down before its serial number has been read. */
-static bool is_same(const struct suspect_card *a, const struct suspect_card *b)
+static bool is_same(const struct known_card *a, const struct known_card *b)
 {
 	if (a->serial[0] && b->serial[0])
 		return str_equal(a->serial, b->serial);
@@ -55,21 +54,21 @@ static void drop(struct quarantine *quarantine, int index)
 		(size_t)(--quarantine->count - index) * sizeof(quarantine->cards[0]));
 }
 
-const struct suspect_card *quarantine_note(struct quarantine *quarantine,
-					   const struct flight *flight,
-					   const struct postmortem *postmortem, int limit)
+const struct known_card *quarantine_note(struct quarantine *quarantine,
+					 const struct recording *recording,
+					 const struct postmortem *postmortem, int limit)
 {
-	struct suspect_card suspect;
+	struct known_card suspect;
 
 	for (int i = quarantine->count - 1; i >= 0 && postmortem->ending == ENDING_CLEAN; i--)
 		if (quarantine->cards[i].strikes < limit)
 			drop(quarantine, i);
-	if (!postmortem->struck || limit == 0)
+	if (!postmortem->suspect || limit == 0)
 		return NULL;
-	suspect = describe(flight, &postmortem->struck->card);
+	suspect = describe(recording, &postmortem->suspect->card);
 	suspect.strikes = 1;
 	for (int i = 0; i < quarantine->count; i++) {
-		const struct suspect_card *known = &quarantine->cards[i];
+		const struct known_card *known = &quarantine->cards[i];
 
 		if (!is_same(known, &suspect))
 			continue;
@@ -85,8 +84,8 @@ const struct suspect_card *quarantine_note(struct quarantine *quarantine,
 	return &quarantine->cards[quarantine->count++];
 }
 
-enum recognition quarantine_recognise(const struct suspect_card *suspect, struct card *const *cards,
-				      int count, const struct card **ret)
+enum recognition card_recognise(const struct known_card *suspect, struct card *const *cards,
+				int count, const struct card **ret)
 {
 	const struct card *in_place = NULL;
 	int by_serial = 0;
@@ -123,7 +122,7 @@ bool quarantine_lift(struct quarantine *quarantine, struct card *const *cards, i
 	for (int i = quarantine->count - 1; i >= 0; i--) {
 		const struct card *card = NULL;
 
-		if (quarantine_recognise(&quarantine->cards[i], cards, count, &card) &&
+		if (card_recognise(&quarantine->cards[i], cards, count, &card) &&
 		    card->place.device == device)
 			drop(quarantine, i);
 	}

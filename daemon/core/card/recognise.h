@@ -10,13 +10,13 @@
  * Counts a strike against the card that an unclean end points at, and returns its entry, or NULL.
  * A clean end forgets the strikes of cards that are below the limit.
  */
-const struct suspect_card *quarantine_note(struct quarantine *quarantine,
-					   const struct flight *flight,
-					   const struct postmortem *postmortem, int limit);
+const struct known_card *quarantine_note(struct quarantine *quarantine,
+					 const struct recording *recording,
+					 const struct postmortem *postmortem, int limit);
 
 /* What tells one of these cards from the others in a later boot. */
-struct suspect_card quarantine_describe(const struct card *card, const struct card *const *cards,
-					int count);
+struct known_card card_describe(const struct card *card, const struct card *const *cards,
+				int count);
 
 enum recognition {
 	RECOGNISED_NOT,
@@ -25,8 +25,8 @@ enum recognition {
 };
 
 /* Which of the cards the entry is. *ret is set unless it is none. */
-enum recognition quarantine_recognise(const struct suspect_card *suspect, struct card *const *cards,
-				      int count, const struct card **ret);
+enum recognition card_recognise(const struct known_card *suspect, struct card *const *cards,
+				int count, const struct card **ret);
 
 /* Drops the entries that are, or may be, the card at this address. True if there was one. */
 bool quarantine_lift(struct quarantine *quarantine, struct card *const *cards, int count,

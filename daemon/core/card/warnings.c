@@ -40,7 +40,7 @@ static bool runs_hot(const struct core *core, const struct card *card, bool rais
 		return false;
 	left_ms = (int64_t)((double)(limit - now.value) / trend.per_second * SECOND_MS);
 	STR_ADD(event->meaning, " and climbing: about %s to its limit of %lld °C",
-		duration_word(left_ms).text, (long long)limit / 1000);
+		format_duration(left_ms).text, (long long)limit / 1000);
 	return left_ms <= core->config.temperature_horizon_ms;
 }
 
@@ -54,7 +54,7 @@ static bool link_is_down(UNUSED const struct core *core, const struct card *card
 
 	STR_ADD(event->meaning,
 		"the link below %s trained down to x%d at %g GT/s; both ends can do x%d at %g GT/s",
-		bdf_word(link->port).text, link->width, link->speed / 10.0, link->width_max,
+		format_bdf(link->port).text, link->width, link->speed / 10.0, link->width_max,
 		link->speed_max / 10.0);
 	return link->width > 0 && (link->width < link->width_max || slow);
 }
@@ -85,7 +85,7 @@ static void check(struct core *core, struct card *card, enum warning warning)
 {
 	struct event event = own_event(core, card, warnings[warning].kind,
 				       event_kind_name(warnings[warning].kind));
-	struct warning_state *state = &watched_of(card)->warnings[warning];
+	struct warning_state *state = &card_priv(card)->warnings[warning];
 	struct notes notes = { 0 };
 
 	if (warnings[warning].test(core, card, state->raised, &event, &notes) == state->raised)
@@ -95,7 +95,7 @@ static void check(struct core *core, struct card *card, enum warning warning)
 	if (core->now_ms - patience_ms(&core->config, warning, state) >= state->changing_since_ms) {
 		*state = (struct warning_state){ !state->raised, NEVER_MS, state->raisings };
 		if (state->raised)
-			tally_note(core, &state->raisings);
+			burst_count_add(core, &state->raisings);
 		event.effect = state->raised ? warnings[warning].effect : EFFECT_ALL_CLEAR;
 		event.notes = &notes;
 		raise_event(core, &event);
@@ -109,27 +109,26 @@ static void follow_heat(struct core *core, struct card *card)
 	struct event event = own_event(core, card, EVENT_OVERHEAT, AT_LIMIT_SIGNATURE);
 	struct reading now = card_reading(card, METRIC_TEMPERATURE);
 	int64_t limit = card_hot_from(core, card) + core->config.temperature_margin * 1000;
-	struct watched *watched = watched_of(card);
+	struct card_private *priv = card_priv(card);
 
-	watched->at_limit_ms = now.known && now.value >= limit
-				       ? MIN(watched->at_limit_ms, core->now_ms)
-				       : NEVER_MS;
-	if (!watched->warnings[WARNING_HEAT].raised) {
-		watched->at_limit_told = false;
-		watched->told_degrees = now.value / 1000;
+	priv->at_limit_ms =
+		now.known && now.value >= limit ? MIN(priv->at_limit_ms, core->now_ms) : NEVER_MS;
+	if (!priv->warnings[WARNING_HEAT].raised) {
+		priv->at_limit_told = false;
+		priv->told_degrees = now.value / 1000;
 		return;
 	}
 	if (!runs_hot(core, card, true, &event, NULL))
 		(void)snprintf(event.meaning, sizeof(event.meaning),
 			       "%lld °C, after a warning of heat", (long long)now.value / 1000);
-	FOR_DOCKETS(docket, core, card)
-		if (docket->incident->kind == EVENT_OVERHEAT && now.known &&
-		    now.value / 1000 != watched->told_degrees)
-			card_restate(card, docket, event.meaning);
-	watched->told_degrees = now.value / 1000;
-	if (watched->at_limit_told || core->now_ms - RAISE_MS < watched->at_limit_ms)
+	FOR_EACH_OPEN(open, core, card)
+		if (open->incident->kind == EVENT_OVERHEAT && now.known &&
+		    now.value / 1000 != priv->told_degrees)
+			card_restate(card, open, event.meaning);
+	priv->told_degrees = now.value / 1000;
+	if (priv->at_limit_told || core->now_ms - RAISE_MS < priv->at_limit_ms)
 		return;
-	watched->at_limit_told = true;
+	priv->at_limit_told = true;
 	event.effect = EFFECT_DEGRADED;
 	raise_event(core, &event);
 }
@@ -138,9 +137,9 @@ void warning_stands(struct card *card, const struct incident *incident)
 {
 	for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
 		if (warnings[warning].kind == incident->kind)
-			watched_of(card)->warnings[warning].raised = true;
+			card_priv(card)->warnings[warning].raised = true;
 	if (incident_first(incident, event_is_at_heat_limit))
-		watched_of(card)->at_limit_told = true;
+		card_priv(card)->at_limit_told = true;
 }
 
 /* Counts from before the daemon started are history, and a reset sets them back. */
@@ -175,6 +174,6 @@ void warnings_tick(struct core *core, struct card *card)
 	for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
 		check(core, card, warning);
 	follow_heat(core, card);
-	check_ecc(core, card, METRIC_ECC_CORRECTED, &watched_of(card)->ecc_corrected);
-	check_ecc(core, card, METRIC_ECC_UNCORRECTED, &watched_of(card)->ecc_uncorrected);
+	check_ecc(core, card, METRIC_ECC_CORRECTED, &card_priv(card)->ecc_corrected);
+	check_ecc(core, card, METRIC_ECC_UNCORRECTED, &card_priv(card)->ecc_uncorrected);
 }

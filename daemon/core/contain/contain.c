@@ -11,53 +11,54 @@
 
 void contain_holders(struct core *core, struct card *card, unsigned int chips)
 {
-	struct watched *watched = watched_of(card);
+	struct card_private *priv = card_priv(card);
 
 	/* What was only observed of them is now to be done. */
 	for (struct process *process = core->processes; process; process = process->next)
-		if (tracked_of(process)->stage == STAGE_DONE &&
-		    tracked_of(process)->ended_for == card && !tracked_of(process)->stuck)
-			tracked_of(process)->stage = STAGE_NONE;
-	watched->ending |= chips;
-	watched->ending_since_ms = watched->ladder.failed_ms = core->now_ms;
-	ladder_begin(core, card);
+		if (process_priv(process)->stage == STAGE_DONE &&
+		    process_priv(process)->ended_for == card && !process_priv(process)->stuck)
+			process_priv(process)->stage = STAGE_NONE;
+	priv->ending |= chips;
+	priv->ending_since_ms = priv->repair.failed_ms = core->now_ms;
+	repair_begin(core, card);
 	ops_of(core)->list_holders(card);
 }
 
-static void enter(const struct core *core, struct tracked *tracked, enum stage stage,
+static void enter(const struct core *core, struct process_private *priv, enum signal_stage stage,
 		  int64_t wait_ms)
 {
-	tracked->stage = stage;
-	tracked->stage_ms = core->now_ms;
-	tracked->due_ms = core->now_ms + wait_ms;
+	priv->stage = stage;
+	priv->stage_ms = core->now_ms;
+	priv->due_ms = core->now_ms + wait_ms;
 }
 
-void contain_faulted(struct core *core, struct docket *docket, pid_t pid, const struct card *card)
+void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,
+		     const struct card *card)
 {
-	struct tracked *tracked = tracked_of(core_process(core, pid));
+	struct process_private *priv = process_priv(core_process(core, pid));
 
-	if (!tracked || tracked->process.exited || tracked->stage != STAGE_NONE)
+	if (!priv || priv->process.exited || priv->stage != STAGE_NONE)
 		return;
-	relief_resume(core, &tracked->process);
-	enter(core, tracked, STAGE_FAULTED, core->config.fault_grace_ms);
-	tracked->own_fault = true;
-	tracked->faulted_on = card;
-	tracked->incident = docket->incident->id;
+	heat_pause_resume(core, &priv->process);
+	enter(core, priv, STAGE_FAULTED, core->config.fault_grace_ms);
+	priv->own_fault = true;
+	priv->faulted_on = card;
+	priv->incident = open->incident->id;
 }
 
 void contain_process(struct core *core, struct process *process, const struct card *card)
 {
-	struct tracked *tracked = tracked_of(process);
+	struct process_private *priv = process_priv(process);
 	uint64_t incident = card_state(card)->failure;
 
-	if (tracked->stage > STAGE_FAULTED &&
-	    (tracked->stage != STAGE_DONE || tracked->incident == incident))
+	if (priv->stage > STAGE_FAULTED &&
+	    (priv->stage != STAGE_DONE || priv->incident == incident))
 		return;
-	relief_resume(core, process);
-	enter(core, tracked, STAGE_CHOSEN, 0);
-	tracked->own_fault = false;
-	tracked->ended_for = card;
-	tracked->incident = incident;
+	heat_pause_resume(core, process);
+	enter(core, priv, STAGE_CHOSEN, 0);
+	priv->own_fault = false;
+	priv->ended_for = card;
+	priv->incident = incident;
 }
 
 /* A card that is being contained, other than this one, on which the process has memory. */
@@ -78,44 +79,44 @@ static const struct card *other_failed_card(const struct core *core, const struc
 void contain_cancel(struct core *core, struct card *card)
 {
 	for (struct process *process = core->processes; process; process = process->next) {
-		struct tracked *tracked = tracked_of(process);
+		struct process_private *priv = process_priv(process);
 		const struct card *other;
 
-		if (tracked->ended_for != card && tracked->drains != card)
+		if (priv->ended_for != card && priv->drains != card)
 			continue;
 		other = other_failed_card(core, process, card);
-		tracked->ended_for = tracked->drains = other;
-		if (!other && !tracked->own_fault &&
-		    (tracked->stage == STAGE_CHOSEN || tracked->stage == STAGE_TERMINATED))
-			tracked->stage = STAGE_NONE;
+		priv->ended_for = priv->drains = other;
+		if (!other && !priv->own_fault &&
+		    (priv->stage == STAGE_CHOSEN || priv->stage == STAGE_TERMINATED))
+			priv->stage = STAGE_NONE;
 	}
-	watched_of(card)->ending = 0;
+	card_priv(card)->ending = 0;
 }
 
-static void choose_holders(struct core *core, struct watched *watched)
+static void choose_holders(struct core *core, struct card_private *priv)
 {
-	struct docket *docket = docket_by_id(core, watched->state.failure);
+	struct open_incident *open = incident_by_id(core, priv->state.failure);
 
 	for (struct process *process = core->processes; process; process = process->next) {
 		for (int i = 0; i < process->holding_count && !process->exited; i++) {
 			const struct holding *holding = &process->holdings[i];
 			bool fresh = holding->time_ms >=
-				     watched->ending_since_ms - core->config.holder_age_ms;
+				     priv->ending_since_ms - core->config.holder_age_ms;
 
-			if (holding->device != watched->card.place.device ||
-			    !(watched->ending >> holding->chip & 1) || holding->bytes == 0)
+			if (holding->device != priv->card.place.device ||
+			    !(priv->ending >> holding->chip & 1) || holding->bytes == 0)
 				continue;
-			if (docket && witnesses_add(docket->incident, process, holding))
-				docket_touch(core, docket);
+			if (open && context_add_holder(open->incident, process, holding))
+				incident_touch(core, open);
 			if (!fresh)
 				continue;
-			contain_process(core, process, &watched->card);
-			tracked_of(process)->drains = &watched->card;
-			newcomers_note_ended(&watched->card, process);
+			contain_process(core, process, &priv->card);
+			process_priv(process)->drains = &priv->card;
+			late_jobs_note_ended(&priv->card, process);
 		}
 	}
-	if (docket)
-		survivors_find(core, docket, &watched->card);
+	if (open)
+		survivors_find(core, open, &priv->card);
 }
 
 static bool has_daemons_name(const struct process *process)
@@ -144,47 +145,47 @@ const char *protection(const struct core *core, const struct process *process)
 					       : NULL;
 }
 
-static void take_result(struct core *core, struct tracked *tracked, enum action_kind action,
+static void take_result(struct core *core, struct process_private *priv, enum action_kind action,
 			enum action_result result, const char *detail)
 {
-	const struct process *process = &tracked->process;
-	struct docket *docket = docket_by_id(core, tracked->incident);
+	const struct process *process = &priv->process;
+	struct open_incident *open = incident_by_id(core, priv->incident);
 
-	tracked->signalled = tracked->signalled || result == RESULT_DONE;
+	priv->signalled = priv->signalled || result == RESULT_DONE;
 	if (result == RESULT_PENDING) {
-		tracked->due_ms = core->now_ms + core->config.kill_grace_ms;
+		priv->due_ms = core->now_ms + core->config.kill_grace_ms;
 		return;
 	}
-	docket_record(core, docket, (struct action){ action, result, BDF_NONE, process->pid },
-		      detail);
-	if (docket && tracked->own_fault && action == ACTION_SIGTERM && result == RESULT_DONE)
-		docket_unhush(core, docket);
+	incident_record(core, open, (struct action){ action, result, BDF_NONE, process->pid },
+			detail);
+	if (open && priv->own_fault && action == ACTION_SIGTERM && result == RESULT_DONE)
+		incident_unsuppress(core, open);
 	if (result != RESULT_DONE)
-		enter(core, tracked, STAGE_DONE, 0);
+		enter(core, priv, STAGE_DONE, 0);
 	else
-		enter(core, tracked, action == ACTION_SIGTERM ? STAGE_TERMINATED : STAGE_KILLED,
+		enter(core, priv, action == ACTION_SIGTERM ? STAGE_TERMINATED : STAGE_KILLED,
 		      core->config.kill_grace_ms);
 }
 
-static void send(struct core *core, struct tracked *tracked, enum action_kind action)
+static void send(struct core *core, struct process_private *priv, enum action_kind action)
 {
-	const char *protected = protection(core, &tracked->process);
-	const char *why_not = hands_off(core, tracked->own_fault ? NULL : tracked->ended_for);
+	const char *protected = protection(core, &priv->process);
+	const char *why_not = why_no_action(core, priv->own_fault ? NULL : priv->ended_for);
 	struct signal_result sent = { protected ? RESULT_FAILED : RESULT_OBSERVED,
 				      protected ?: why_not };
 
 	if (!sent.detail)
-		sent = ops_of(core)->signal(&tracked->process, action, tracked->own_fault);
-	take_result(core, tracked, action, sent.result, sent.detail ?: "");
+		sent = ops_of(core)->signal(&priv->process, action, priv->own_fault);
+	take_result(core, priv, action, sent.result, sent.detail ?: "");
 }
 
 /* It may have let go since it was chosen, and the kernel can name a process that never had any. */
-static bool has_memory_at_stake(const struct tracked *tracked)
+static bool has_memory_at_stake(const struct process_private *priv)
 {
-	const struct card *card = tracked->own_fault ? tracked->faulted_on : tracked->drains;
+	const struct card *card = priv->own_fault ? priv->faulted_on : priv->drains;
 
-	for (int i = 0; i < tracked->process.holding_count; i++) {
-		const struct holding *holding = &tracked->process.holdings[i];
+	for (int i = 0; i < priv->process.holding_count; i++) {
+		const struct holding *holding = &priv->process.holdings[i];
 
 		if (holding->bytes > 0 && (!card || card->place.device == holding->device))
 			return true;
@@ -192,95 +193,95 @@ static bool has_memory_at_stake(const struct tracked *tracked)
 	return false;
 }
 
-static void terminate(struct core *core, struct tracked *tracked)
+static void terminate(struct core *core, struct process_private *priv)
 {
-	const struct process *process = &tracked->process;
-	int64_t waited_ms = core->now_ms - tracked->stage_ms;
+	const struct process *process = &priv->process;
+	int64_t waited_ms = core->now_ms - priv->stage_ms;
 	int64_t patience_ms = may_be_protected(core, process) ? SCAN_GIVE_UP_MS : IDENTITY_WAIT_MS;
 
-	if (!has_memory_at_stake(tracked))
-		tracked->stage = STAGE_NONE;
+	if (!has_memory_at_stake(priv))
+		priv->stage = STAGE_NONE;
 	else if (process->confirmed && (process->identity.known || waited_ms >= patience_ms))
-		send(core, tracked, ACTION_SIGTERM);
+		send(core, priv, ACTION_SIGTERM);
 	else if (waited_ms >= SCAN_GIVE_UP_MS)
-		take_result(core, tracked, ACTION_SIGTERM, RESULT_FAILED,
+		take_result(core, priv, ACTION_SIGTERM, RESULT_FAILED,
 			    "cannot be sure that this pid is still the holder");
 }
 
-static void give_up(struct core *core, struct tracked *tracked)
+static void give_up(struct core *core, struct process_private *priv)
 {
-	struct docket *docket = docket_by_id(core, tracked->incident);
+	struct open_incident *open = incident_by_id(core, priv->incident);
 
-	tracked->stuck = true;
-	take_result(core, tracked, ACTION_SIGKILL, RESULT_FAILED, "it is stuck in the kernel");
-	if (!docket)
+	priv->stuck = true;
+	take_result(core, priv, ACTION_SIGKILL, RESULT_FAILED, "it is stuck in the kernel");
+	if (!open)
 		return;
-	docket->incident->unkillable = tracked->process.pid;
-	docket_unhush(core, docket);
+	open->incident->unkillable = priv->process.pid;
+	incident_unsuppress(core, open);
 }
 
-static void note_ended(const struct core *core, struct tracked *tracked)
+static void note_ended(const struct core *core, struct process_private *priv)
 {
-	struct docket *docket = docket_by_id(core, tracked->incident);
-	struct action *action = docket ? incident_action(docket->incident, ACTION_SIGTERM, BDF_NONE,
-							 tracked->process.pid)
-				       : NULL;
+	struct open_incident *open = incident_by_id(core, priv->incident);
+	struct action *action =
+		open ? incident_action(open->incident, ACTION_SIGTERM, BDF_NONE, priv->process.pid)
+		     : NULL;
 
-	tracked->stage = STAGE_NONE;
+	priv->stage = STAGE_NONE;
 	if (!action)
 		return;
 	action->ended = true;
-	docket_touch(core, docket);
+	incident_touch(core, open);
 }
 
-static void advance(struct core *core, struct tracked *tracked)
+static void advance(struct core *core, struct process_private *priv)
 {
-	if (tracked->process.exited)
-		note_ended(core, tracked);
-	else if (tracked->stage == STAGE_DONE || core->now_ms < tracked->due_ms)
+	if (priv->process.exited)
+		note_ended(core, priv);
+	else if (priv->stage == STAGE_DONE || core->now_ms < priv->due_ms)
 		return;
-	else if (tracked->stage == STAGE_KILLED)
-		give_up(core, tracked);
-	else if (tracked->stage == STAGE_TERMINATED && has_memory_at_stake(tracked))
-		send(core, tracked, ACTION_SIGKILL);
-	else if (tracked->stage == STAGE_TERMINATED)
-		enter(core, tracked, STAGE_DONE, 0);
+	else if (priv->stage == STAGE_KILLED)
+		give_up(core, priv);
+	else if (priv->stage == STAGE_TERMINATED && has_memory_at_stake(priv))
+		send(core, priv, ACTION_SIGKILL);
+	else if (priv->stage == STAGE_TERMINATED)
+		enter(core, priv, STAGE_DONE, 0);
 	else
-		terminate(core, tracked);
+		terminate(core, priv);
 }
 
 void contain_tick(struct core *core)
 {
 	for (int i = 0; i < core->card_count; i++) {
-		struct watched *watched = watched_of(core->cards[i]);
-		int64_t waited_ms = core->now_ms - watched->ending_since_ms;
-		bool scanned = engine_of(core)->scanned_ms[watched->card.place.vendor] >=
-			       watched->ending_since_ms;
+		struct card_private *priv = card_priv(core->cards[i]);
+		int64_t waited_ms = core->now_ms - priv->ending_since_ms;
+		bool scanned = core_priv(core)->scanned_ms[priv->card.place.vendor] >=
+			       priv->ending_since_ms;
 
-		if (watched->ending && (scanned || waited_ms >= SCAN_WAIT_MS))
-			choose_holders(core, watched);
+		if (priv->ending && (scanned || waited_ms >= SCAN_WAIT_MS))
+			choose_holders(core, priv);
 		if (scanned || waited_ms >= SCAN_GIVE_UP_MS)
-			watched->ending = 0;
+			priv->ending = 0;
 	}
 	for (struct process *process = core->processes; process; process = process->next)
-		if (tracked_of(process)->stage != STAGE_NONE)
-			advance(core, tracked_of(process));
+		if (process_priv(process)->stage != STAGE_NONE)
+			advance(core, process_priv(process));
 }
 
-enum stage contain_stage(const struct core *core, const struct incident *incident)
+enum signal_stage contain_stage(const struct core *core, const struct incident *incident)
 {
-	enum stage stage = STAGE_NONE;
+	enum signal_stage stage = STAGE_NONE;
 
 	for (int i = 0; i < incident->action_count; i++)
 		if (incident->actions[i].result == RESULT_PENDING)
 			return STAGE_CHOSEN;
 	for (int i = 0; i < core->card_count; i++)
-		if (watched_of(core->cards[i])->ending &&
+		if (card_priv(core->cards[i])->ending &&
 		    card_state(core->cards[i])->failure == incident->id)
 			return STAGE_CHOSEN;
 	for (const struct process *process = core->processes; process; process = process->next)
-		if (tracked_of(process)->incident == incident->id &&
-		    tracked_of(process)->stage != STAGE_DONE)
-			stage = MAX(stage, tracked_of(process)->stage);
+		if (process_priv(process)->incident == incident->id &&
+		    process_priv(process)->stage != STAGE_DONE)
+			stage = MAX(stage, process_priv(process)->stage);
 	return stage;
 }

@@ -51,18 +51,18 @@ static bool lost_a_rank(const struct incident *incident, const struct card *card
 	return false;
 }
 
-void survivors_find(struct core *core, struct docket *docket, const struct card *card)
+void survivors_find(struct core *core, struct open_incident *open, const struct card *card)
 {
 	for (struct process *process = core->processes; process; process = process->next) {
 		const struct holding *holding = holding_where(core, process, chip_is_down, false);
 
 		if (!holding || holding_where(core, process, chip_is_down, true) ||
-		    !lost_a_rank(docket->incident, card, process) ||
-		    !incident_add_survivor(docket->incident,
+		    !lost_a_rank(open->incident, card, process) ||
+		    !incident_add_survivor(open->incident,
 					   &(struct holder){ process->serial, process->pid,
 							     process->identity, *holding }))
 			continue;
-		docket_touch(core, docket);
+		incident_touch(core, open);
 		if (core->config.end_job && !card_is_assigned(card) &&
 		    core->now_ms - holding->time_ms <= core->config.holder_age_ms)
 			contain_process(core, process, card);
@@ -97,7 +97,7 @@ static uint32_t workload_key(const struct identity *identity)
 
 static bool has_key(const uint32_t *keys, uint32_t key)
 {
-	for (int i = 0; i < WORKLOADS_MAX && key; i++)
+	for (int i = 0; i < LATE_JOBS_MAX && key; i++)
 		if (keys[i] == key)
 			return true;
 	return false;
@@ -106,7 +106,7 @@ static bool has_key(const uint32_t *keys, uint32_t key)
 /* False if it is there already, or there is no room. */
 static bool add_key(uint32_t *keys, uint32_t key)
 {
-	for (int i = 0; i < WORKLOADS_MAX && !has_key(keys, key); i++)
+	for (int i = 0; i < LATE_JOBS_MAX && !has_key(keys, key); i++)
 		if (!keys[i]) {
 			keys[i] = key;
 			return true;
@@ -142,7 +142,7 @@ static bool gave_up_on(const struct core *core, const struct process *process,
 		if (process->holdings[i].peak > 0)
 			return false;
 	return process->exited && process->vendor == card->place.vendor &&
-	       has_key(watched_of(card)->newcomers.ended, key) && !runs_elsewhere(core, key);
+	       has_key(card_priv(card)->late_jobs.ended, key) && !runs_elsewhere(core, key);
 }
 
 static void advise(struct notes *notes, const struct card *card, const struct identity *identity)
@@ -173,7 +173,7 @@ static void report(struct core *core, struct card *card, const struct process *p
 	struct event event =
 		own_event(core, card, EVENT_FENCED_CARD_USED, seen ? "has_memory" : "gave_up");
 	struct notes notes = { 0 };
-	struct docket *docket;
+	struct open_incident *open;
 	char title[160];
 
 	identity_title(process->pid, &process->identity, title, sizeof(title));
@@ -185,43 +185,43 @@ static void report(struct core *core, struct card *card, const struct process *p
 	STR_SET(event.comm, process->identity.comm);
 	event.notes = &notes;
 	advise(&notes, card, &process->identity);
-	docket = docket_take(core, &event, &card->place.device, 1);
+	open = incident_take(core, &event, &card->place.device, 1);
 	notes_clear(&notes);
-	if (docket) {
-		docket->standing = false;
-		docket->incident->cause =
+	if (open) {
+		open->awaits_all_clear = false;
+		open->incident->cause =
 			card_is_down(card) ? card->incident : card->operator_fence.incident;
 	}
 	card_touch(card);
 }
 
-void newcomers_note_ended(struct card *card, const struct process *process)
+void late_jobs_note_ended(struct card *card, const struct process *process)
 {
-	add_key(watched_of(card)->newcomers.ended, container_key(&process->identity));
+	add_key(card_priv(card)->late_jobs.ended, container_key(&process->identity));
 }
 
-void newcomers_tick(struct core *core, struct card *card)
+void late_jobs_tick(struct core *core, struct card *card)
 {
-	struct watched *watched = watched_of(card);
-	struct newcomers *newcomers = &watched->newcomers;
+	struct card_private *priv = card_priv(card);
+	struct late_jobs *late_jobs = &priv->late_jobs;
 
 	if (!card->fenced && !card_is_down(card)) {
-		memset(newcomers, 0, sizeof(*newcomers));
+		memset(late_jobs, 0, sizeof(*late_jobs));
 		return;
 	}
 	/* Whoever the first listing shows was there before. */
-	newcomers->out_ms = newcomers->out_ms ?: core->now_ms;
-	if (!newcomers->from_ms && !watched->ending &&
-	    engine_of(core)->scanned_ms[card->place.vendor] >= newcomers->out_ms)
-		newcomers->from_ms = core->now_ms;
-	for (const struct process *each = core->processes; each && newcomers->from_ms;
+	late_jobs->out_ms = late_jobs->out_ms ?: core->now_ms;
+	if (!late_jobs->from_ms && !priv->ending &&
+	    core_priv(core)->scanned_ms[card->place.vendor] >= late_jobs->out_ms)
+		late_jobs->from_ms = core->now_ms;
+	for (const struct process *each = core->processes; each && late_jobs->from_ms;
 	     each = each->next) {
 		bool seen = has_memory_where_out(each, card);
 
-		if (tracked_of(each)->first_ms > newcomers->from_ms &&
+		if (process_priv(each)->first_ms > late_jobs->from_ms &&
 		    (each->identity.known || each->exited) &&
 		    (seen || gave_up_on(core, each, card)) && !protection(core, each) &&
-		    add_key(newcomers->told, workload_key(&each->identity)))
+		    add_key(late_jobs->told, workload_key(&each->identity)))
 			report(core, card, each, seen);
 	}
 }

@@ -9,76 +9,77 @@
 /* The least time between two writes of an incident that has only counted repeats. */
 #define REPEATS_MS (2 * SECOND_MS)
 /* Ids of incidents that may never be told. They are numbered only if they are. */
-#define HUSHED (1ULL << 62)
+#define SUPPRESSED (1ULL << 62)
 
-struct docket *docket_next(const struct core *core, const struct card *card,
-			   const struct docket *after)
+struct open_incident *next_open_incident(const struct core *core, const struct card *card,
+					 const struct open_incident *after)
 {
-	struct docket *dockets = engine_of(core)->dockets;
+	struct open_incident *open_incidents = core_priv(core)->open_incidents;
 
-	for (ptrdiff_t i = after ? after - dockets + 1 : 0; i < FOLD_OPEN_MAX; i++)
-		if (dockets[i].incident &&
-		    (!card || incident_has_card(dockets[i].incident, card->place.device)))
-			return &dockets[i];
+	for (ptrdiff_t i = after ? after - open_incidents + 1 : 0; i < OPEN_INCIDENTS_MAX; i++)
+		if (open_incidents[i].incident &&
+		    (!card || incident_has_card(open_incidents[i].incident, card->place.device)))
+			return &open_incidents[i];
 	return NULL;
 }
 
-struct docket *docket_by_id(const struct core *core, uint64_t id)
+struct open_incident *incident_by_id(const struct core *core, uint64_t id)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		if (docket->incident->id == id)
-			return docket;
+	FOR_EACH_OPEN(open, core, NULL)
+		if (open->incident->id == id)
+			return open;
 	return NULL;
 }
 
-/* With NULL, a free one. There is one for each place in the fold. */
-static struct docket *docket_of(const struct core *core, const struct incident *incident)
+/* With NULL, a free one. There is one for each place in the correlator. */
+static struct open_incident *open_incident_of(const struct core *core,
+					      const struct incident *incident)
 {
-	struct docket *docket = engine_of(core)->dockets;
+	struct open_incident *open = core_priv(core)->open_incidents;
 
-	while (docket->incident != incident)
-		docket++;
-	return docket;
+	while (open->incident != incident)
+		open++;
+	return open;
 }
 
-void docket_touch(const struct core *core, struct docket *docket)
+void incident_touch(const struct core *core, struct open_incident *open)
 {
-	if (!docket->changed)
-		docket->changed_ms = core->now_ms;
-	docket->changed = docket->unsaved = true;
+	if (!open->changed)
+		open->changed_ms = core->now_ms;
+	open->changed = open->unsaved = true;
 }
 
-void docket_record(const struct core *core, struct docket *docket, struct action action,
-		   const char *detail)
+void incident_record(const struct core *core, struct open_incident *open, struct action action,
+		     const char *detail)
 {
 	struct action *known;
 
 	STR_SET(action.detail, detail);
 	if (action.result != RESULT_PENDING)
 		ops_of(core)->log_action(&action);
-	if (!docket)
+	if (!open)
 		return;
-	known = incident_action(docket->incident, action.kind, action.device, action.pid);
+	known = incident_action(open->incident, action.kind, action.device, action.pid);
 	if (known)
 		*known = action;
 	else
-		incident_add_action(docket->incident, &action);
-	docket_touch(core, docket);
+		incident_add_action(open->incident, &action);
+	incident_touch(core, open);
 }
 
-void docket_seal(struct docket *docket)
+void incident_seal(struct open_incident *open)
 {
-	docket->incident->sealed = true;
-	docket->degrades_until_ms = 0;
-	docket->standing = false;
-	docket->unsaved = true;
+	open->incident->sealed = true;
+	open->degrades_until_ms = 0;
+	open->awaits_all_clear = false;
+	open->unsaved = true;
 }
 
-bool docket_has_another_down(const struct core *core, const struct docket *docket,
-			     const struct card *card)
+bool incident_has_another_down(const struct core *core, const struct open_incident *open,
+			       const struct card *card)
 {
-	for (int i = 0; i < docket->incident->card_count; i++) {
-		const struct card *other = core_card(core, docket->incident->cards[i]);
+	for (int i = 0; i < open->incident->card_count; i++) {
+		const struct card *other = core_card(core, open->incident->cards[i]);
 
 		if (other != card && card_is_down(other))
 			return true;
@@ -87,26 +88,26 @@ bool docket_has_another_down(const struct core *core, const struct docket *docke
 }
 
 /* An old warning keeps its own state when the card fails for another reason. */
-static bool follows(const struct docket *docket, enum aw_state state)
+static bool follows(const struct open_incident *open, enum aw_state state)
 {
-	const struct incident *incident = docket->incident;
+	const struct incident *incident = open->incident;
 
-	if (incident->sealed || !docket->alerted)
+	if (incident->sealed || !open->alerted)
 		return !incident->sealed;
-	return (incident->held || docket->changed) &&
+	return (incident->held || open->changed) &&
 	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
-		incident_first(incident, event_is_grave));
+		incident_first(incident, event_is_card_failure));
 }
 
-void dockets_follow(struct core *core, const struct card *card)
+void incidents_follow_card(struct core *core, const struct card *card)
 {
-	FOR_DOCKETS(docket, core, card) {
-		struct incident *incident = docket->incident;
+	FOR_EACH_OPEN(open, core, card) {
+		struct incident *incident = open->incident;
 
 		if (incident->device == card->place.device && incident->state != card->state &&
-		    follows(docket, card->state)) {
+		    follows(open, card->state)) {
 			incident->state = card->state;
-			docket_touch(core, docket);
+			incident_touch(core, open);
 		}
 	}
 }
@@ -114,39 +115,39 @@ void dockets_follow(struct core *core, const struct card *card)
 static void renumber(struct core *core, struct incident *incident, uint64_t id)
 {
 	for (int i = 0; i < core->card_count; i++)
-		card_incident_renumbered(core->cards[i], incident->id, id, id < HUSHED);
+		card_incident_renumbered(core->cards[i], incident->id, id, id < SUPPRESSED);
 	for (struct process *process = core->processes; process; process = process->next)
-		if (tracked_of(process)->incident == incident->id)
-			tracked_of(process)->incident = id;
+		if (process_priv(process)->incident == incident->id)
+			process_priv(process)->incident = id;
 	incident->id = id;
 }
 
-void docket_hush(struct core *core, struct docket *docket)
+void incident_suppress(struct core *core, struct open_incident *open)
 {
-	if (docket->incident->id + 1 != core->next_id || docket->alerted || docket->saved)
+	if (open->incident->id + 1 != core->next_id || open->alerted || open->saved)
 		return;
-	docket->quiet = true;
+	open->suppressed = true;
 	core->next_id--;
-	renumber(core, docket->incident, HUSHED + ++engine_of(core)->serials);
+	renumber(core, open->incident, SUPPRESSED + ++core_priv(core)->serials);
 }
 
-void docket_unhush(struct core *core, struct docket *docket)
+void incident_unsuppress(struct core *core, struct open_incident *open)
 {
-	if (docket->quiet)
-		renumber(core, docket->incident, core->next_id++);
-	docket->quiet = false;
-	docket->news = true;
-	docket_touch(core, docket);
+	if (open->suppressed)
+		renumber(core, open->incident, core->next_id++);
+	open->suppressed = false;
+	open->news = true;
+	incident_touch(core, open);
 }
 
 static void judge(struct core *core, struct incident *incident)
 {
-	struct precedent precedent = precedent_of(incident);
+	struct recent_fault recent_fault = recent_fault_of(incident);
 
-	core->precedents.window_ms = core->config.history_window_ms;
-	core->precedents.unrelated_limit = core->config.unrelated_jobs;
-	precedents_add(&core->precedents, &precedent);
-	verdict_make(incident, &core->precedents);
+	core->recent_faults.window_ms = core->config.history_window_ms;
+	core->recent_faults.unrelated_limit = core->config.unrelated_jobs;
+	recent_faults_add(&core->recent_faults, &recent_fault);
+	verdict_make(incident, &core->recent_faults);
 	summary_add_next(incident);
 }
 
@@ -166,120 +167,121 @@ static bool is_credible(const struct incident *incident)
 }
 
 /* Faults of unrelated jobs make the card suspect, and only the verdict knows that. */
-static void degrade_suspect(struct core *core, struct docket *docket)
+static void degrade_suspect(struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
+	struct incident *incident = open->incident;
 	struct card *card = core_card(core, incident->device);
 
 	if (!card || incident->kind != EVENT_VM_FAULT || incident->blame != BLAME_CARD ||
-	    docket->degrades_until_ms || incident->sealed || !is_credible(incident))
+	    open->degrades_until_ms || incident->sealed || !is_credible(incident))
 		return;
 	incident->held = true;
-	card_degrade(core, card, docket, core->now_ms + core->config.quiet_ms,
+	card_degrade(core, card, open, core->now_ms + core->config.quiet_ms,
 		     "unrelated jobs have faulted on it");
 	judge(core, incident);
 }
 
-static bool is_news(const struct docket *docket)
+static bool is_news(const struct open_incident *open)
 {
-	const struct incident *incident = docket->incident;
+	const struct incident *incident = open->incident;
 
-	return !docket->alerted || docket->news || incident->priority < docket->alerted_priority ||
-	       (incident->state >= AW_STATE_FAILED && incident->state > docket->alerted_state &&
-		incident_first(incident, event_is_grave));
+	return !open->alerted || open->news || incident->priority < open->alerted_priority ||
+	       (incident->state >= AW_STATE_FAILED && incident->state > open->alerted_state &&
+		incident_first(incident, event_is_card_failure));
 }
 
-static void alert(struct core *core, struct docket *docket)
+static void alert(struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
+	struct incident *incident = open->incident;
 
-	docket->alerted = true;
-	docket->alerted_ms = core->now_ms;
-	docket->alerted_total = incident_event_total(incident);
-	docket->alerted_priority = incident->priority;
-	docket->alerted_state = incident->state;
-	incident->gravest_alert = MIN(incident->gravest_alert, incident->priority);
+	open->alerted = true;
+	open->alerted_ms = core->now_ms;
+	open->alerted_total = incident_event_total(incident);
+	open->alerted_priority = incident->priority;
+	open->alerted_state = incident->state;
+	incident->worst_alert = MIN(incident->worst_alert, incident->priority);
 	ops_of(core)->alert(incident);
 	for (int i = 0; i < incident->card_count; i++)
 		card_incident_alerted(core_card(core, incident->cards[i]), incident->id);
 }
 
-static void tell(struct core *core, struct docket *docket)
+static void report(struct core *core, struct open_incident *open)
 {
-	if (!docket->quiet) {
-		judge(core, docket->incident);
-		degrade_suspect(core, docket);
-		if (is_news(docket))
-			alert(core, docket);
+	if (!open->suppressed) {
+		judge(core, open->incident);
+		degrade_suspect(core, open);
+		if (is_news(open))
+			alert(core, open);
 		else
-			ops_of(core)->store(docket->incident);
+			ops_of(core)->store(open->incident);
 	}
-	docket->changed = docket->repeated = docket->news = false;
-	docket->unsaved = true;
-	docket->stored_ms = core->now_ms;
+	open->changed = open->repeated = open->news = false;
+	open->unsaved = true;
+	open->stored_ms = core->now_ms;
 }
 
 static void close_quiet(struct core *core)
 {
 	struct incident *incident;
 
-	while ((incident = fold_close(&engine_of(core)->fold, core->now_ms))) {
-		struct docket *docket = docket_of(core, incident);
+	while ((incident = correlator_close(&core_priv(core)->correlator, core->now_ms))) {
+		struct open_incident *open = open_incident_of(core, incident);
 
-		if (docket->changed || docket->repeated)
-			tell(core, docket);
-		if (docket->saved)
+		if (open->changed || open->repeated)
+			report(core, open);
+		if (open->saved)
 			ops_of(core)->close(incident);
-		docket->incident = NULL;
+		open->incident = NULL;
 		incident_free(incident);
 	}
 }
 
-void dockets_keep(struct core *core)
+void incidents_save(struct core *core)
 {
-	FOR_DOCKETS(docket, core, NULL) {
-		if (!docket->unsaved || docket->quiet)
+	FOR_EACH_OPEN(open, core, NULL) {
+		if (!open->unsaved || open->suppressed)
 			continue;
 		ops_of(core)->keep_open(
-			docket->incident,
-			&(struct progress){ docket->degrades_until_ms, docket->standing,
-					    docket->clearing, docket->changed, docket->news,
-					    docket->alerted, docket->alerted_priority,
-					    docket->alerted_state, docket->alerted_total,
-					    docket->opened_ms, docket->alerted_ms });
-		docket->unsaved = false;
-		docket->saved = true;
+			open->incident,
+			&(struct progress){ open->degrades_until_ms, open->awaits_all_clear,
+					    open->clearing, open->changed, open->news,
+					    open->alerted, open->alerted_priority,
+					    open->alerted_state, open->alerted_total,
+					    open->opened_ms, open->alerted_ms });
+		open->unsaved = false;
+		open->saved = true;
 	}
 }
 
-struct docket *docket_reopen(struct core *core, struct incident *incident,
-			     const struct progress *progress)
+struct open_incident *incident_reopen(struct core *core, struct incident *incident,
+				      const struct progress *progress)
 {
-	struct docket *docket;
+	struct open_incident *open;
 
-	if (!fold_reopen(&engine_of(core)->fold, incident))
+	if (!correlator_reopen(&core_priv(core)->correlator, incident))
 		return NULL;
-	docket = docket_of(core, NULL);
-	*docket = (struct docket){ .incident = incident,
-				   .degrades_until_ms = progress->degrades_until_ms,
-				   .standing = progress->standing,
-				   .clearing = progress->clearing,
-				   .changed = progress->changed,
-				   .news = progress->news,
-				   .alerted = progress->alerted,
-				   .alerted_priority = progress->alerted_priority,
-				   .alerted_state = progress->alerted_state,
-				   .alerted_total = progress->alerted_total,
-				   .opened_ms = progress->opened_ms,
-				   .alerted_ms = progress->alerted_ms,
-				   .changed_ms = core->now_ms,
-				   .stored_ms = core->now_ms,
-				   .listed = incident->event_count + incident->card_count,
-				   .wants_scan = !progress->alerted && !incident->events[0].past,
-				   .saved = true,
-				   .reopened = incident->holder_count > 0 };
+	open = open_incident_of(core, NULL);
+	*open = (struct open_incident){ .incident = incident,
+					.degrades_until_ms = progress->degrades_until_ms,
+					.awaits_all_clear = progress->awaits_all_clear,
+					.clearing = progress->clearing,
+					.changed = progress->changed,
+					.news = progress->news,
+					.alerted = progress->alerted,
+					.alerted_priority = progress->alerted_priority,
+					.alerted_state = progress->alerted_state,
+					.alerted_total = progress->alerted_total,
+					.opened_ms = progress->opened_ms,
+					.alerted_ms = progress->alerted_ms,
+					.changed_ms = core->now_ms,
+					.stored_ms = core->now_ms,
+					.listed = incident->event_count + incident->card_count,
+					.wants_scan =
+						!progress->alerted && !incident->events[0].past,
+					.saved = true,
+					.reopened = incident->holder_count > 0 };
 	incident->held = true;
-	return docket;
+	return open;
 }
 
 static bool has_survivor(const struct incident *incident, pid_t pid)
@@ -293,24 +295,24 @@ static bool has_survivor(const struct incident *incident, pid_t pid)
 /* A rank that has lost its peer fails too, on a card that is well. */
 static uint64_t cause_of(const struct core *core, const struct event *event)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		if (event_family(event) == FAMILY_JOB && !docket->quiet &&
-		    has_survivor(docket->incident, event->pid))
-			return docket->incident->id;
+	FOR_EACH_OPEN(open, core, NULL)
+		if (event_family(event) == FAMILY_JOB && !open->suppressed &&
+		    has_survivor(open->incident, event->pid))
+			return open->incident->id;
 	return 0;
 }
 
-static struct docket *open_docket(struct core *core, struct incident *incident)
+static struct open_incident *begin_incident(struct core *core, struct incident *incident)
 {
-	struct docket *docket = docket_of(core, NULL);
+	struct open_incident *open = open_incident_of(core, NULL);
 	const struct event *first = &incident->events[0];
 
-	*docket = (struct docket){ .incident = incident,
-				   .opened_ms = core->now_ms,
-				   .wants_scan = !first->past };
-	docket->standing = event_is_about_the_watch(first) ||
-			   (event_family(first) == FAMILY_NOTICE && first->kind != EVENT_ECC &&
-			    incident->card_count > 0);
+	*open = (struct open_incident){ .incident = incident,
+					.opened_ms = core->now_ms,
+					.wants_scan = !first->past };
+	open->awaits_all_clear = event_is_about_the_watch(first) ||
+				 (event_family(first) == FAMILY_NOTICE &&
+				  first->kind != EVENT_ECC && incident->card_count > 0);
 	incident->cause = cause_of(core, first);
 	incident->id = core->next_id++;
 	incident->held = true;
@@ -318,7 +320,7 @@ static struct docket *open_docket(struct core *core, struct incident *incident)
 	flood_note_opening(core, incident);
 	for (int i = 0; i < incident->card_count; i++)
 		ops_of(core)->list_holders(core_card(core, incident->cards[i]));
-	return docket;
+	return open;
 }
 
 static bool is_first_of_the_host(const struct incident *incident, const struct event *event)
@@ -328,31 +330,32 @@ static bool is_first_of_the_host(const struct incident *incident, const struct e
 	return first && event_repeats(first, event);
 }
 
-struct docket *docket_take(struct core *core, const struct event *event, const bdf_t *cards,
-			   int card_count)
+struct open_incident *incident_take(struct core *core, const struct event *event,
+				    const bdf_t *cards, int card_count)
 {
-	struct fold *fold = &engine_of(core)->fold;
+	struct correlator *correlator = &core_priv(core)->correlator;
 	struct incident *incident;
-	struct docket *docket;
+	struct open_incident *open;
 
-	fold->gap_ms = core->config.incident_gap_ms;
-	if (fold->count == FOLD_OPEN_MAX)
+	correlator->gap_ms = core->config.incident_gap_ms;
+	if (correlator->count == OPEN_INCIDENTS_MAX)
 		close_quiet(core);
-	incident = fold_event(fold, event, cards, card_count);
+	incident = correlate_event(correlator, event, cards, card_count);
 	if (!incident)
 		return NULL;
-	docket = incident->id ? docket_of(core, incident) : open_docket(core, incident);
-	if (docket->listed == incident->event_count + incident->card_count) {
-		docket->repeated = true;
-		return docket;
+	open = incident->id ? open_incident_of(core, incident) : begin_incident(core, incident);
+	if (open->listed == incident->event_count + incident->card_count) {
+		open->repeated = true;
+		return open;
 	}
-	docket->listed = incident->event_count + incident->card_count;
-	witnesses_gather(core, incident);
-	docket_touch(core, docket);
-	/* A dead card's incident can get no graver, yet a host that stalls after it is news. */
+	open->listed = incident->event_count + incident->card_count;
+	context_gather(core, incident);
+	incident_touch(core, open);
+	/* A dead card's incident can get no more severe, yet a host that stalls after it is news.
+	 */
 	if (!event->past && is_first_of_the_host(incident, event))
-		docket_unhush(core, docket);
-	return docket;
+		incident_unsuppress(core, open);
+	return open;
 }
 
 static bool is_latched(const struct core *core, const struct incident *incident)
@@ -366,19 +369,19 @@ static bool is_latched(const struct core *core, const struct incident *incident)
 	return false;
 }
 
-void docket_all_clear(const struct core *core, struct docket *docket)
+void incident_all_clear(const struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
-	bool warning =
-		!incident_first(incident, event_is_grave) && incident->kind != EVENT_VM_FAULT;
+	struct incident *incident = open->incident;
+	bool warning = !incident_first(incident, event_is_card_failure) &&
+		       incident->kind != EVENT_VM_FAULT;
 
-	docket->degrades_until_ms = 0;
-	docket->standing = docket->clearing = false;
+	open->degrades_until_ms = 0;
+	open->awaits_all_clear = open->clearing = false;
 	if (!warning || incident->over || is_latched(core, incident))
 		return;
 	incident->over = true;
-	docket->news = true;
-	docket_touch(core, docket);
+	open->news = true;
+	incident_touch(core, open);
 }
 
 /* A fence that waits for the kernel's recovery to reach the card. */
@@ -389,15 +392,15 @@ static bool awaits_fence(const struct core *core, const struct incident *inciden
 	return card && card->fence == FENCE_UNTOUCHED && card->state == AW_STATE_FAILED;
 }
 
-static bool awaits_more(const struct core *core, const struct docket *docket)
+static bool awaits_more(const struct core *core, const struct open_incident *open)
 {
-	const struct incident *incident = docket->incident;
+	const struct incident *incident = open->incident;
 
 	if (contain_stage(core, incident) > STAGE_FAULTED)
 		return true;
-	if (docket->alerted || incident->kind == EVENT_RECOVERY)
+	if (open->alerted || incident->kind == EVENT_REPAIR)
 		return false;
-	if (docket->reopened)
+	if (open->reopened)
 		return true;
 	if (awaits_fence(core, incident))
 		return true;
@@ -405,21 +408,21 @@ static bool awaits_more(const struct core *core, const struct docket *docket)
 		if (!incident->holders[i].identity.known && !incident->holders[i].exited)
 			return true;
 	return event_family(&incident->events[0]) == FAMILY_JOB ||
-	       (docket->wants_scan && incident->holder_count == 0 && incident->card &&
-		core->now_ms - docket->opened_ms < ALERT_HOLD_MS / 4);
+	       (open->wants_scan && incident->holder_count == 0 && incident->card &&
+		core->now_ms - open->opened_ms < ALERT_HOLD_MS / 4);
 }
 
-static void take_scan(const struct core *core, struct docket *docket)
+static void take_scan(const struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
+	struct incident *incident = open->incident;
 
-	if (engine_of(core)->scanned_ms[incident_vendor(incident)] < docket->opened_ms)
+	if (core_priv(core)->scanned_ms[incident_vendor(incident)] < open->opened_ms)
 		return;
-	if (docket->reopened && witnesses_find_again(core, incident))
-		docket_touch(core, docket);
-	if (docket->wants_scan && witnesses_gather(core, incident))
-		docket_touch(core, docket);
-	docket->wants_scan = docket->reopened = false;
+	if (open->reopened && context_find_holders(core, incident))
+		incident_touch(core, open);
+	if (open->wants_scan && context_gather(core, incident))
+		incident_touch(core, open);
+	open->wants_scan = open->reopened = false;
 }
 
 /* The vendor's own word that the card is unwell keeps it degraded past the quiet period. */
@@ -431,62 +434,62 @@ static bool vendor_still_warns(const struct core *core, const struct incident *i
 	return incident->events[0].origin == ORIGIN_VENDOR && health.known && health.value > 0;
 }
 
-void docket_end_warning(const struct core *core, struct docket *docket)
+void incident_end_warning(const struct core *core, struct open_incident *open)
 {
-	if (vendor_still_warns(core, docket->incident))
-		docket->clearing = true;
+	if (vendor_still_warns(core, open->incident))
+		open->clearing = true;
 	else
-		docket_all_clear(core, docket);
+		incident_all_clear(core, open);
 }
 
-static void docket_tick(struct core *core, struct docket *docket)
+static void incident_tick(struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
+	struct incident *incident = open->incident;
 	/* A fault that goes on for hours is written ever more rarely. */
-	int64_t repeats_ms = MAX(REPEATS_MS, (docket->stored_ms - docket->opened_ms) / 2);
-	bool flooded = flood_goes_on(core, docket);
+	int64_t repeats_ms = MAX(REPEATS_MS, (open->stored_ms - open->opened_ms) / 2);
+	bool flooded = flood_goes_on(core, open);
 
-	take_scan(core, docket);
-	stalls_tick(core, docket);
-	if (docket->clearing)
-		docket_end_warning(core, docket);
-	if (docket->degrades_until_ms && docket->degrades_until_ms <= core->now_ms) {
+	take_scan(core, open);
+	stalls_tick(core, open);
+	if (open->clearing)
+		incident_end_warning(core, open);
+	if (open->degrades_until_ms && open->degrades_until_ms <= core->now_ms) {
 		if (vendor_still_warns(core, incident))
-			docket->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+			open->degrades_until_ms = core->now_ms + core->config.quiet_ms;
 		else
-			docket_all_clear(core, docket);
+			incident_all_clear(core, open);
 	}
-	if (docket->changed ? core->now_ms - docket->changed_ms >= ALERT_HOLD_MS ||
-				      !awaits_more(core, docket)
-			    : docket->repeated && core->now_ms - docket->stored_ms >= repeats_ms)
-		tell(core, docket);
-	incident->sealed = incident->sealed || (incident->over && !docket->changed);
-	incident->held = flooded || incident_is_stalled(incident) || docket->changed ||
-			 docket->standing || docket->degrades_until_ms ||
+	if (open->changed
+		    ? core->now_ms - open->changed_ms >= ALERT_HOLD_MS || !awaits_more(core, open)
+		    : open->repeated && core->now_ms - open->stored_ms >= repeats_ms)
+		report(core, open);
+	incident->sealed = incident->sealed || (incident->over && !open->changed);
+	incident->held = flooded || incident_is_stalled(incident) || open->changed ||
+			 open->awaits_all_clear || open->degrades_until_ms ||
 			 contain_stage(core, incident) != STAGE_NONE ||
-			 (!incident->sealed && incident_first(incident, event_is_grave) &&
+			 (!incident->sealed && incident_first(incident, event_is_card_failure) &&
 			  is_latched(core, incident));
 }
 
-void dockets_tick(struct core *core)
+void incidents_tick(struct core *core)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		docket_tick(core, docket);
+	FOR_EACH_OPEN(open, core, NULL)
+		incident_tick(core, open);
 	close_quiet(core);
 }
 
-void dockets_flush(struct core *core)
+void incidents_flush(struct core *core)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		if (docket->changed || docket->repeated)
-			tell(core, docket);
+	FOR_EACH_OPEN(open, core, NULL)
+		if (open->changed || open->repeated)
+			report(core, open);
 }
 
 void core_each_gap(const struct core *core, event_sink *each, void *data)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		if (docket->standing && event_is_about_the_watch(&docket->incident->events[0]))
-			each(data, &docket->incident->events[0]);
+	FOR_EACH_OPEN(open, core, NULL)
+		if (open->awaits_all_clear && event_is_about_the_watch(&open->incident->events[0]))
+			each(data, &open->incident->events[0]);
 }
 
 void core_file(struct core *core, struct incident *incident)
@@ -496,7 +499,7 @@ void core_file(struct core *core, struct incident *incident)
 		incident->wall_ms = core->wall_ms;
 	if (!strstr(incident->summary, " Next: "))
 		summary_add_next(incident);
-	incident->gravest_alert = incident->priority;
+	incident->worst_alert = incident->priority;
 	ops_of(core)->alert(incident);
 	incident_free(incident);
 }

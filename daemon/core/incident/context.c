@@ -5,8 +5,8 @@
 /* A process that let go of its memory this shortly before the fault may have died with it. */
 #define LATELY_MS (5 * SECOND_MS)
 
-bool witnesses_add(struct incident *incident, const struct process *process,
-		   const struct holding *holding)
+bool context_add_holder(struct incident *incident, const struct process *process,
+			const struct holding *holding)
 {
 	struct holder holder = { process->serial, process->pid, process->identity, *holding,
 				 process->exited };
@@ -58,10 +58,11 @@ static bool gather_process(const struct core *core, struct incident *incident,
 
 		if (holding->held_bytes > 0 && (named || lately) &&
 		    (incident->card_count == 0 ? named : is_on_site(core, incident, holding)))
-			added = witnesses_add(incident, process, holding) || added;
+			added = context_add_holder(incident, process, holding) || added;
 	}
 	if (named)
-		added = witnesses_add(incident, process, &(struct holding){ .device = BDF_NONE }) ||
+		added = context_add_holder(incident, process,
+					   &(struct holding){ .device = BDF_NONE }) ||
 			added;
 	return added;
 }
@@ -101,7 +102,7 @@ static void rewind_memory(struct incident *incident)
 	series_add(past, holding->held_ms, (int32_t)(used->value / MIB));
 }
 
-bool witnesses_gather(const struct core *core, struct incident *incident)
+bool context_gather(const struct core *core, struct incident *incident)
 {
 	const struct event *first = &incident->events[0];
 	/* A job's own fault is no business of the card's other holders. */
@@ -123,17 +124,17 @@ bool witnesses_gather(const struct core *core, struct incident *incident)
 	return added;
 }
 
-void witnesses_update(const struct core *core, const struct process *process)
+void context_update_holder(const struct core *core, const struct process *process)
 {
-	FOR_DOCKETS(docket, core, NULL) {
-		for (int i = 0; i < docket->incident->holder_count; i++) {
-			struct holder *holder = &docket->incident->holders[i];
+	FOR_EACH_OPEN(open, core, NULL) {
+		for (int i = 0; i < open->incident->holder_count; i++) {
+			struct holder *holder = &open->incident->holders[i];
 
 			if (holder->serial != process->serial)
 				continue;
 			holder->identity = process->identity;
 			holder->exited = process->exited;
-			docket->repeated = true;
+			open->repeated = true;
 		}
 	}
 }
@@ -155,7 +156,7 @@ static bool find_again(const struct core *core, struct incident *incident, struc
 	return true;
 }
 
-bool witnesses_find_again(const struct core *core, struct incident *incident)
+bool context_find_holders(const struct core *core, struct incident *incident)
 {
 	bool ended = false;
 

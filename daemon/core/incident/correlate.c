@@ -3,7 +3,7 @@
 
 #include "model/classify.h"
 
-/* Unlike events this close together are one failure, even if neither is grave. */
+/* Unlike events this close together are one failure, even if neither is a card failure. */
 #define AT_ONCE_MS (2 * SECOND_MS)
 /* A driver takes a minute to miss a heartbeat, and a link fails minutes after its first errors. */
 #define SLOW_GAPS 4
@@ -15,16 +15,17 @@ struct arrival {
 	int card_count;
 };
 
-static bool is_grave(const struct incident *incident)
+static bool has_card_failure(const struct incident *incident)
 {
-	return incident_first(incident, event_is_grave);
+	return incident_first(incident, event_is_card_failure);
 }
 
-static int64_t gap_of(const struct fold *fold, const struct incident *incident)
+static int64_t gap_of(const struct correlator *correlator, const struct incident *incident)
 {
-	bool slow = is_grave(incident) || incident->events[0].severity == SEVERITY_CORRECTABLE;
+	bool slow =
+		has_card_failure(incident) || incident->events[0].severity == SEVERITY_CORRECTABLE;
 
-	return fold->gap_ms * (slow ? SLOW_GAPS : 1);
+	return correlator->gap_ms * (slow ? SLOW_GAPS : 1);
 }
 
 static int64_t distance(const struct incident *incident, const struct event *event)
@@ -104,7 +105,7 @@ static bool takes_job_event(const struct incident *incident, const struct arriva
 	if (!same_place(incident, arrival))
 		return false;
 	if (event_family(first) == FAMILY_HARDWARE)
-		return (is_grave(incident) &&
+		return (has_card_failure(incident) &&
 			(!incident->card || incident->state >= AW_STATE_RECOVERING)) ||
 		       (distance(incident, event) <= AT_ONCE_MS &&
 			first->severity != SEVERITY_CORRECTABLE);
@@ -131,7 +132,7 @@ static bool takes_hardware_event(const struct incident *incident, const struct a
 
 	if (!same_place(incident, arrival))
 		return false;
-	if (is_grave(incident))
+	if (has_card_failure(incident))
 		return true;
 	switch (event_family(first)) {
 	case FAMILY_JOB:
@@ -140,7 +141,7 @@ static bool takes_hardware_event(const struct incident *incident, const struct a
 		return incident->card_count > 0 ||
 		       (first->in_driver && first->vendor == event->vendor);
 	default:
-		return event_is_grave(event) || incident_find(incident, event->kind) ||
+		return event_is_card_failure(event) || incident_find(incident, event->kind) ||
 		       distance(incident, event) <= AT_ONCE_MS;
 	}
 }
@@ -153,7 +154,7 @@ static bool takes_host_event(const struct incident *incident, const struct arriv
 		return incident->kind == EVENT_HOST_OOM;
 	if (arrival->card_count > 0 && incident->card_count > 0 && !same_place(incident, arrival))
 		return false;
-	return event_family(&incident->events[0]) == FAMILY_HOST || is_grave(incident) ||
+	return event_family(&incident->events[0]) == FAMILY_HOST || has_card_failure(incident) ||
 	       incident_first(incident, event_is_uncorrectable);
 }
 
@@ -162,7 +163,7 @@ static bool takes(const struct incident *incident, const struct arrival *arrival
 	const struct event *event = arrival->event;
 	enum family family = event_family(event);
 
-	if (incident->gathers && incident->kind == event->kind && !event_is_grave(event) &&
+	if (incident->gathers && incident->kind == event->kind && !event_is_card_failure(event) &&
 	    same_place(incident, arrival))
 		return true;
 	if (family == FAMILY_NOTICE || event_family(&incident->events[0]) == FAMILY_NOTICE)
@@ -191,38 +192,39 @@ static bool is_only_about(const struct incident *incident, const struct arrival 
 }
 
 /* While it is held, an incident takes all that befalls its dead card, and more of the same. */
-static bool in_reach(const struct fold *fold, const struct incident *incident,
+static bool in_reach(const struct correlator *correlator, const struct incident *incident,
 		     const struct arrival *arrival)
 {
 	const struct event *event = arrival->event;
 
-	if (distance(incident, event) <= gap_of(fold, incident))
+	if (distance(incident, event) <= gap_of(correlator, incident))
 		return true;
 	if (!incident->held)
 		return false;
-	if (incident->gathers && incident->kind == event->kind && !event_is_grave(event))
+	if (incident->gathers && incident->kind == event->kind && !event_is_card_failure(event))
 		return true;
 	if ((event->kind == EVENT_HOST_LOCKUP || event->stall_ended) &&
 	    incident_is_stalled(incident))
 		return true;
 	if ((incident->state >= AW_STATE_RECOVERING ||
 	     incident_first(incident, event_was_missed)) &&
-	    is_grave(incident))
+	    has_card_failure(incident))
 		return event_family(event) != FAMILY_HOST && is_only_about(incident, arrival);
-	return incident_find(incident, event->kind) && !event_is_grave(event) &&
+	return incident_find(incident, event->kind) && !event_is_card_failure(event) &&
 	       event_family(event) != FAMILY_JOB;
 }
 
 /* Of those that would take it: the one that has its pid, else the newest. */
-static struct incident *find_home(const struct fold *fold, const struct arrival *arrival)
+static struct incident *find_home(const struct correlator *correlator,
+				  const struct arrival *arrival)
 {
 	struct incident *home = NULL;
 
-	for (int i = 0; i < fold->count; i++) {
-		struct incident *incident = fold->open[i];
+	for (int i = 0; i < correlator->count; i++) {
+		struct incident *incident = correlator->open[i];
 
-		if (incident->sealed || incident->over || !in_reach(fold, incident, arrival) ||
-		    !takes(incident, arrival))
+		if (incident->sealed || incident->over ||
+		    !in_reach(correlator, incident, arrival) || !takes(incident, arrival))
 			continue;
 		if (!home || !has_pid(home, arrival->event->pid))
 			home = incident;
@@ -275,26 +277,26 @@ static void place(struct incident *incident, const struct arrival *arrival)
 					   : arrival->event->device;
 }
 
-struct incident *fold_event(struct fold *fold, const struct event *event, const bdf_t *cards,
-			    int card_count)
+struct incident *correlate_event(struct correlator *correlator, const struct event *event,
+				 const bdf_t *cards, int card_count)
 {
 	struct event timed = *event;
 	const struct arrival arrival = { &timed, cards, card_count };
 	struct incident *incident;
 
 	if (timed.time_ms == TIME_UNKNOWN)
-		timed.time_ms = fold->latest_ms;
-	fold->latest_ms = timed.time_ms;
-	incident = find_home(fold, &arrival);
+		timed.time_ms = correlator->latest_ms;
+	correlator->latest_ms = timed.time_ms;
+	incident = find_home(correlator, &arrival);
 	if (!incident) {
-		if (event->kind == EVENT_NOTE || fold->count == FOLD_OPEN_MAX)
+		if (event->kind == EVENT_NOTE || correlator->count == OPEN_INCIDENTS_MAX)
 			return NULL;
 		incident = incident_new();
 		if (!incident || !incident_add_event(incident, &timed)) {
 			incident_free(incident);
 			return NULL;
 		}
-		fold->open[fold->count++] = incident;
+		correlator->open[correlator->count++] = incident;
 	} else if (incident_add_event(incident, &timed)) {
 		sort_last(incident);
 	}
@@ -302,21 +304,21 @@ struct incident *fold_event(struct fold *fold, const struct event *event, const 
 	return incident;
 }
 
-bool fold_reopen(struct fold *fold, struct incident *incident)
+bool correlator_reopen(struct correlator *correlator, struct incident *incident)
 {
-	if (fold->count == FOLD_OPEN_MAX - 1)
+	if (correlator->count == OPEN_INCIDENTS_MAX - 1)
 		return false;
-	fold->open[fold->count++] = incident;
+	correlator->open[correlator->count++] = incident;
 	return true;
 }
 
-static struct incident *take_out(struct fold *fold, int index)
+static struct incident *take_out(struct correlator *correlator, int index)
 {
-	struct incident *incident = fold->open[index];
+	struct incident *incident = correlator->open[index];
 
-	fold->count--;
-	for (int i = index; i < fold->count; i++)
-		fold->open[i] = fold->open[i + 1];
+	correlator->count--;
+	for (int i = index; i < correlator->count; i++)
+		correlator->open[i] = correlator->open[i + 1];
 	return incident;
 }
 
@@ -325,19 +327,19 @@ static bool is_staler(const struct incident *a, const struct incident *b)
 	return a->held != b->held ? b->held : a->last_ms < b->last_ms;
 }
 
-struct incident *fold_close(struct fold *fold, int64_t now_ms)
+struct incident *correlator_close(struct correlator *correlator, int64_t now_ms)
 {
 	int stalest = 0;
 
-	for (int i = 0; i < fold->count; i++) {
-		const struct incident *incident = fold->open[i];
+	for (int i = 0; i < correlator->count; i++) {
+		const struct incident *incident = correlator->open[i];
 		bool quiet = now_ms != TIME_UNKNOWN &&
-			     now_ms - gap_of(fold, incident) > incident->last_ms;
+			     now_ms - gap_of(correlator, incident) > incident->last_ms;
 
 		if (now_ms == INT64_MAX || (!incident->held && (quiet || incident->sealed)))
-			return take_out(fold, i);
-		if (is_staler(incident, fold->open[stalest]))
+			return take_out(correlator, i);
+		if (is_staler(incident, correlator->open[stalest]))
 			stalest = i;
 	}
-	return fold->count == FOLD_OPEN_MAX ? take_out(fold, stalest) : NULL;
+	return correlator->count == OPEN_INCIDENTS_MAX ? take_out(correlator, stalest) : NULL;
 }

@@ -2,18 +2,18 @@
 /* When incidents of one kind keep coming, one of them gathers the rest, and alerts now and then. */
 #include "core/private.h"
 
-int tally_note(const struct core *core, struct tally *tally)
+int burst_count_add(const struct core *core, struct burst_count *bursts)
 {
-	if (tally->count == 0 || core->now_ms - tally->since_ms >= core->config.quiet_ms)
-		*tally = (struct tally){ core->now_ms };
-	return ++tally->count;
+	if (bursts->count == 0 || core->now_ms - bursts->since_ms >= core->config.quiet_ms)
+		*bursts = (struct burst_count){ core->now_ms };
+	return ++bursts->count;
 }
 
 static bool may_gather(const struct event *event)
 {
 	enum family family = event_family(event);
 
-	return !event_is_grave(event) &&
+	return !event_is_card_failure(event) &&
 	       (family == FAMILY_HARDWARE || family == FAMILY_JOB || family == FAMILY_HOST);
 }
 
@@ -21,24 +21,24 @@ void flood_note_opening(struct core *core, struct incident *incident)
 {
 	const struct event *first = &incident->events[0];
 	struct card *card = core_card(core, incident->device);
-	struct tally *tally =
-		&(card ? watched_of(card)->opened : engine_of(core)->opened)[first->kind];
+	struct burst_count *bursts =
+		&(card ? card_priv(card)->opened : core_priv(core)->opened)[first->kind];
 
 	incident->gathers =
 		first->kind == EVENT_EVIDENCE_LOST ||
-		(may_gather(first) && tally_note(core, tally) >= core->config.alert_limit);
+		(may_gather(first) && burst_count_add(core, bursts) >= core->config.alert_limit);
 }
 
-bool flood_goes_on(const struct core *core, struct docket *docket)
+bool flood_goes_on(const struct core *core, struct open_incident *open)
 {
-	struct incident *incident = docket->incident;
+	struct incident *incident = open->incident;
 
 	if (!incident->gathers || incident->sealed || incident->over)
 		return false;
-	if (docket->alerted && core->now_ms - docket->alerted_ms >= core->config.quiet_ms &&
-	    incident_event_total(incident) > docket->alerted_total) {
-		docket->news = true;
-		docket_touch(core, docket);
+	if (open->alerted && core->now_ms - open->alerted_ms >= core->config.quiet_ms &&
+	    incident_event_total(incident) > open->alerted_total) {
+		open->news = true;
+		incident_touch(core, open);
 	}
 	return core->now_ms - incident->last_ms <= core->config.quiet_ms;
 }

@@ -15,7 +15,7 @@ static bool is_of_a_cpu(const struct event *event)
 /* A CPU with interrupts off shows its stack only to the kernel's NMI, which reports it once. */
 void stall_recall_driver(struct core *core, struct event *event)
 {
-	struct cpu_in_driver *known = &engine_of(core)->cpu_in_driver;
+	struct cpu_in_driver *known = &core_priv(core)->cpu_in_driver;
 
 	if (!is_of_a_cpu(event) || event->cpu < 0)
 		return;
@@ -32,7 +32,7 @@ void stall_recall_driver(struct core *core, struct event *event)
 static bool has_error(const struct card *card, const struct event *event,
 		      bool (*test)(int64_t erred_ms, const struct event *event))
 {
-	const struct aw_bursts *errors = &watched_of(card)->errors;
+	const struct aw_bursts *errors = &card_priv(card)->errors;
 
 	for (unsigned int nth = 1; nth <= MIN(errors->count, AW_BURST_LIMIT_MAX); nth++)
 		if (test(aw_burst_start_ms(errors, nth), event))
@@ -45,7 +45,7 @@ static bool came_before(int64_t erred_ms, const struct event *event)
 	return aw_is_within(erred_ms, event->time_ms, event->stuck_ms + AW_STALL_FOLLOWS_MS);
 }
 
-static bool convicts(int64_t erred_ms, const struct event *event)
+static bool is_proof(int64_t erred_ms, const struct event *event)
 {
 	return aw_stall_is_proof(erred_ms, event->time_ms - event->stuck_ms, event->time_ms);
 }
@@ -53,7 +53,7 @@ static bool convicts(int64_t erred_ms, const struct event *event)
 bool stall_is_proof(const struct card *card, const struct event *event)
 {
 	return is_of_a_cpu(event) && event->in_driver && event->vendor == card->place.vendor &&
-	       has_error(card, event, convicts);
+	       has_error(card, event, is_proof);
 }
 
 int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
@@ -81,38 +81,38 @@ static struct stall *stall_of(struct incident *incident, int cpu)
 }
 
 /* It is alerted once more when it turns out to last, and then at its end. */
-static void move_stall(const struct core *core, struct docket *docket, struct stall *stall,
+static void move_stall(const struct core *core, struct open_incident *open, struct stall *stall,
 		       int64_t seen_ms)
 {
 	bool was_long = stall->seen_ms - stall->since_ms >= STALL_LONG_MS;
 
 	stall->seen_ms = MAX(stall->seen_ms, seen_ms);
-	if (stall == incident_stall(docket->incident) &&
+	if (stall == incident_stall(open->incident) &&
 	    (stall->state == STALL_GOES_ON
 		     ? !was_long && stall->seen_ms - stall->since_ms >= STALL_LONG_MS
 		     : was_long))
-		docket->news = true;
-	docket_touch(core, docket);
+		open->news = true;
+	incident_touch(core, open);
 }
 
 static void end_stalls(const struct core *core, const struct event *event)
 {
-	FOR_DOCKETS(docket, core, NULL) {
-		for (int i = 0; i < docket->incident->stall_count; i++) {
-			struct stall *stall = &docket->incident->stalls[i];
+	FOR_EACH_OPEN(open, core, NULL) {
+		for (int i = 0; i < open->incident->stall_count; i++) {
+			struct stall *stall = &open->incident->stalls[i];
 
 			if (stall->state != STALL_GOES_ON ||
 			    (stall->cpu >= 0 && stall->cpu != event->cpu))
 				continue;
 			stall->state = STALL_ENDED;
-			move_stall(core, docket, stall, event->time_ms);
+			move_stall(core, open, stall, event->time_ms);
 		}
 	}
 }
 
-void stall_follow(struct core *core, struct docket *docket, const struct event *event)
+void stall_follow(struct core *core, struct open_incident *open, const struct event *event)
 {
-	struct incident *incident = docket ? docket->incident : NULL;
+	struct incident *incident = open ? open->incident : NULL;
 	int64_t since_ms = event->time_ms - event->stuck_ms;
 	struct stall *stall;
 
@@ -131,19 +131,19 @@ void stall_follow(struct core *core, struct docket *docket, const struct event *
 		*stall = (struct stall){ event->cpu, since_ms, since_ms, STALL_GOES_ON };
 	}
 	stall->since_ms = MIN(stall->since_ms, since_ms);
-	move_stall(core, docket, stall, event->time_ms);
+	move_stall(core, open, stall, event->time_ms);
 }
 
-void stalls_tick(const struct core *core, struct docket *docket)
+void stalls_tick(const struct core *core, struct open_incident *open)
 {
-	for (int i = 0; i < docket->incident->stall_count; i++) {
-		struct stall *stall = &docket->incident->stalls[i];
+	for (int i = 0; i < open->incident->stall_count; i++) {
+		struct stall *stall = &open->incident->stalls[i];
 
 		if (stall->state != STALL_GOES_ON ||
 		    core->now_ms - stall->seen_ms < REPORTS_STOP_MS)
 			continue;
 		stall->state = STALL_UNREPORTED;
-		docket_touch(core, docket);
+		incident_touch(core, open);
 	}
 }
 
@@ -151,8 +151,8 @@ void core_each_stall(const struct core *core,
 		     void (*each)(void *data, const struct stall *stall, uint64_t incident),
 		     void *data)
 {
-	FOR_DOCKETS(docket, core, NULL)
-		for (int i = 0; i < docket->incident->stall_count; i++)
-			if (docket->incident->stalls[i].state == STALL_GOES_ON)
-				each(data, &docket->incident->stalls[i], docket->incident->id);
+	FOR_EACH_OPEN(open, core, NULL)
+		for (int i = 0; i < open->incident->stall_count; i++)
+			if (open->incident->stalls[i].state == STALL_GOES_ON)
+				each(data, &open->incident->stalls[i], open->incident->id);
 }

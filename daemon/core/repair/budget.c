@@ -18,10 +18,10 @@ int attempts_counted(const struct core *core, const struct attempts *attempts)
 	return count;
 }
 
-void ledger_changed(struct core *core)
+void budgets_changed(struct core *core)
 {
-	core->ledger.revision++;
-	ops_of(core)->store_ledger();
+	core->budgets.revision++;
+	ops_of(core)->store_budgets();
 }
 
 void attempts_add(struct core *core, struct attempts *attempts)
@@ -29,7 +29,7 @@ void attempts_add(struct core *core, struct attempts *attempts)
 	memmove(attempts->at + 1, attempts->at, (BUDGET_MAX - 1) * sizeof(attempts->at[0]));
 	attempts->at[0] = (struct attempt){ core->wall_ms, core->now_ms };
 	attempts->count = MIN(attempts->count + 1, BUDGET_MAX);
-	ledger_changed(core);
+	budgets_changed(core);
 }
 
 void attempts_take_back(struct core *core, struct attempts *attempts)
@@ -38,32 +38,32 @@ void attempts_take_back(struct core *core, struct attempts *attempts)
 		return;
 	memmove(attempts->at, attempts->at + 1,
 		(size_t)--attempts->count * sizeof(attempts->at[0]));
-	ledger_changed(core);
+	budgets_changed(core);
 }
 
-void core_ledger_loaded(struct core *core, const struct ledger *ledger)
+void core_budgets_loaded(struct core *core, const struct budgets *budgets)
 {
-	core->ledger = *ledger;
-	core->ledger.revision = 0;
+	core->budgets = *budgets;
+	core->budgets.revision = 0;
 }
 
-void core_ledger_stored(struct core *core, uint64_t revision, const char *error)
+void core_budgets_stored(struct core *core, uint64_t revision, const char *error)
 {
-	struct engine *engine = engine_of(core);
+	struct core_private *priv = core_priv(core);
 
-	engine->stored_revision = revision;
-	STR_SET(engine->store_error, error ?: "");
+	priv->stored_revision = revision;
+	STR_SET(priv->store_error, error ?: "");
 }
 
-enum action_result ledger_result(const struct core *core, uint64_t revision)
+enum action_result budgets_result(const struct core *core, uint64_t revision)
 {
-	if (engine_of(core)->stored_revision < revision)
+	if (core_priv(core)->stored_revision < revision)
 		return RESULT_PENDING;
-	return engine_of(core)->store_error[0] ? RESULT_FAILED : RESULT_DONE;
+	return core_priv(core)->store_error[0] ? RESULT_FAILED : RESULT_DONE;
 }
 
 /* A dead card gives no serial number, and must not get a new budget for that. */
-static bool may_be(const struct suspect_card *known, const struct card *card)
+static bool may_be(const struct known_card *known, const struct card *card)
 {
 	if (known->serial[0] && card->versions.serial[0])
 		return str_equal(known->serial, card->versions.serial);
@@ -73,107 +73,107 @@ static bool may_be(const struct suspect_card *known, const struct card *card)
 }
 
 /* Of those that may be the card's, the one that has used most; or -1. */
-static int account_of(const struct core *core, const struct card *card)
+static int budget_of(const struct core *core, const struct card *card)
 {
-	const struct account *accounts = core->ledger.accounts;
+	const struct card_budget *cards = core->budgets.cards;
 	int found = -1;
 
-	for (int i = 0; i < core->ledger.count; i++)
-		if (may_be(&accounts[i].card, card) &&
-		    (found < 0 || attempts_counted(core, &accounts[i].resets) >
-					  attempts_counted(core, &accounts[found].resets)))
+	for (int i = 0; i < core->budgets.count; i++)
+		if (may_be(&cards[i].card, card) &&
+		    (found < 0 || attempts_counted(core, &cards[i].resets) >
+					  attempts_counted(core, &cards[found].resets)))
 			found = i;
 	return found;
 }
 
-static bool keeps_out(const struct account *account)
+static bool keeps_out(const struct card_budget *budget)
 {
-	return account->spent || account->fenced;
+	return budget->spent || budget->fenced;
 }
 
-static bool is_staler(const struct account *a, const struct account *b)
+static bool is_staler(const struct card_budget *a, const struct card_budget *b)
 {
 	return keeps_out(a) != keeps_out(b) ? keeps_out(b)
 					    : a->resets.at[0].wall_ms < b->resets.at[0].wall_ms;
 }
 
-static struct account *new_account(struct ledger *ledger)
+static struct card_budget *new_budget(struct budgets *budgets)
 {
-	struct account *account = ledger->accounts;
+	struct card_budget *budget = budgets->cards;
 
-	if (ledger->count < CARDS_MAX)
-		account += ledger->count++;
+	if (budgets->count < CARDS_MAX)
+		budget += budgets->count++;
 	else
 		for (int i = 1; i < CARDS_MAX; i++)
-			if (is_staler(&ledger->accounts[i], account))
-				account = &ledger->accounts[i];
-	memset(account, 0, sizeof(*account));
-	return account;
+			if (is_staler(&budgets->cards[i], budget))
+				budget = &budgets->cards[i];
+	memset(budget, 0, sizeof(*budget));
+	return budget;
 }
 
-static struct account *open_account(struct core *core, const struct card *card)
+static struct card_budget *open_budget(struct core *core, const struct card *card)
 {
-	int at = account_of(core, card);
-	struct account *account = at < 0 ? new_account(&core->ledger) : &core->ledger.accounts[at];
-	struct suspect_card now = quarantine_describe(card, (const struct card *const *)core->cards,
-						      core->card_count);
+	int at = budget_of(core, card);
+	struct card_budget *budget = at < 0 ? new_budget(&core->budgets) : &core->budgets.cards[at];
+	struct known_card now =
+		card_describe(card, (const struct card *const *)core->cards, core->card_count);
 
 	if (!now.serial[0])
-		STR_SET(now.serial, account->card.serial);
-	account->card = now;
-	return account;
+		STR_SET(now.serial, budget->card.serial);
+	budget->card = now;
+	return budget;
 }
 
 int budget_used(const struct core *core, const struct card *card)
 {
-	int at = account_of(core, card);
+	int at = budget_of(core, card);
 
-	return at < 0 ? 0 : attempts_counted(core, &core->ledger.accounts[at].resets);
+	return at < 0 ? 0 : attempts_counted(core, &core->budgets.cards[at].resets);
 }
 
 void budget_spend(struct core *core, struct card *card)
 {
-	attempts_add(core, &open_account(core, card)->resets);
-	card->recovery.resets = budget_used(core, card);
+	attempts_add(core, &open_budget(core, card)->resets);
+	card->repair.resets = budget_used(core, card);
 }
 
 void budget_refund(struct core *core, struct card *card)
 {
-	attempts_take_back(core, &open_account(core, card)->resets);
-	card->recovery.resets = budget_used(core, card);
+	attempts_take_back(core, &open_budget(core, card)->resets);
+	card->repair.resets = budget_used(core, card);
 }
 
 void budget_mark_spent(struct core *core, struct card *card)
 {
-	struct account *account = open_account(core, card);
+	struct card_budget *budget = open_budget(core, card);
 
-	if (account->spent)
+	if (budget->spent)
 		return;
-	account->spent = true;
-	ladder_of(card)->pardoned = false;
-	ledger_changed(core);
+	budget->spent = true;
+	repair_priv(card)->budget_cleared = false;
+	budgets_changed(core);
 }
 
 void budget_keep_fence(struct core *core, const struct card *card)
 {
-	struct account *account = open_account(core, card);
+	struct card_budget *budget = open_budget(core, card);
 
-	if (account->fenced && str_equal(account->fence_reason, card->operator_fence.reason))
+	if (budget->fenced && str_equal(budget->fence_reason, card->operator_fence.reason))
 		return;
-	account->fenced = true;
-	STR_SET(account->fence_reason, card->operator_fence.reason);
-	ledger_changed(core);
+	budget->fenced = true;
+	STR_SET(budget->fence_reason, card->operator_fence.reason);
+	budgets_changed(core);
 }
 
-void budget_pardon(struct core *core, struct card *card)
+void budget_clear(struct core *core, struct card *card)
 {
-	for (int i = 0; i < core->ledger.count; i++) {
-		struct account *account = &core->ledger.accounts[i];
+	for (int i = 0; i < core->budgets.count; i++) {
+		struct card_budget *budget = &core->budgets.cards[i];
 
-		if (keeps_out(account) && may_be(&account->card, card)) {
-			account->spent = account->fenced = false;
-			ladder_of(card)->pardoned = true;
-			ledger_changed(core);
+		if (keeps_out(budget) && may_be(&budget->card, card)) {
+			budget->spent = budget->fenced = false;
+			repair_priv(card)->budget_cleared = true;
+			budgets_changed(core);
 		}
 	}
 }
@@ -187,49 +187,49 @@ static void fence_again(struct core *core, struct card *card)
 	STR_SET(event.meaning, "kept out of service, because it failed again after every reset");
 	if (!card_is_latched(card)) {
 		card_reached(card);
-		policy_convict(core, card, &event);
+		incident_fail_card(core, card, &event);
 	}
-	ladder_retire(card, "it failed again after every reset");
+	repair_give_up(card, "it failed again after every reset");
 }
 
 static void enforce_spent(struct core *core, struct card *card, bool recognised, bool waited)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
 	if (recognised) {
-		if (!ladder->retired)
+		if (!repair->beyond_repair)
 			fence_again(core, card);
-	} else if (!ladder->doubted && !card_is_latched(card) && waited) {
-		ladder->doubted = true;
-		recovery_tell(core, card, TIDING_IN_DOUBT,
+	} else if (!repair->doubted && !card_is_latched(card) && waited) {
+		repair->doubted = true;
+		repair_report(core, card, REPAIR_IN_DOUBT,
 			      "its identity is in doubt, so it is not fenced");
 	}
 }
 
 /* An operator's fence is on the card, and failing a serial number on whatever is in its place. */
-static void enforce(struct core *core, const struct account *account)
+static void enforce(struct core *core, const struct card_budget *budget)
 {
 	const struct card *found = NULL;
 	enum recognition recognition =
-		quarantine_recognise(&account->card, core->cards, core->card_count, &found);
+		card_recognise(&budget->card, core->cards, core->card_count, &found);
 	struct card *card = recognition ? core_card(core, found->place.device) : NULL;
 	bool waited;
 
-	if (!card || !card->present || card_is_assigned(card) || ladder_is_at_work(card))
+	if (!card || !card->present || card_is_assigned(card) || repair_is_at_work(card))
 		return;
-	waited = core->now_ms - watched_of(card)->found_ms >= SERIAL_WAIT_MS;
-	if (account->spent)
+	waited = core->now_ms - card_priv(card)->found_ms >= SERIAL_WAIT_MS;
+	if (budget->spent)
 		enforce_spent(core, card, recognition == RECOGNISED, waited);
-	if (account->fenced && !card->operator_fence.on &&
-	    (recognition == RECOGNISED || waited || !account->card.serial[0]))
-		operator_take_fence(core, card, account->fence_reason);
+	if (budget->fenced && !card->operator_fence.on &&
+	    (recognition == RECOGNISED || waited || !budget->card.serial[0]))
+		operator_take_fence(core, card, budget->fence_reason);
 }
 
 void budget_tick(struct core *core)
 {
-	for (int i = 0; i < core->ledger.count; i++)
-		if (keeps_out(&core->ledger.accounts[i]))
-			enforce(core, &core->ledger.accounts[i]);
+	for (int i = 0; i < core->budgets.count; i++)
+		if (keeps_out(&core->budgets.cards[i]))
+			enforce(core, &core->budgets.cards[i]);
 	for (int i = 0; i < core->card_count; i++)
-		core->cards[i]->recovery.resets = budget_used(core, core->cards[i]);
+		core->cards[i]->repair.resets = budget_used(core, core->cards[i]);
 }

@@ -12,17 +12,17 @@
 
 static struct health_check *check_of(struct card *card)
 {
-	return &watched_of(card)->check;
+	return &card_priv(card)->check;
 }
 
 bool health_is_at_work(const struct card *card)
 {
-	return watched_of(card)->check.purpose != CHECK_NONE;
+	return card_priv(card)->check.purpose != PURPOSE_NONE;
 }
 
 bool health_needs_dma(const struct card *card)
 {
-	const struct health_check *check = &watched_of(card)->check;
+	const struct health_check *check = &card_priv(card)->check;
 
 	return check->lifted || check->clearing;
 }
@@ -31,7 +31,7 @@ static void ask(struct core *core, struct card *card)
 {
 	struct health_check *check = check_of(card);
 
-	check->serial = ++engine_of(core)->serials;
+	check->serial = ++core_priv(core)->serials;
 	check->ask_ms = NEVER_MS;
 	check->due_ms = core->now_ms + ANSWER_DEADLINES * core->config.helper_deadline_ms;
 	ops_of(core)->check_health(card, check->serial);
@@ -44,11 +44,11 @@ static void lift(struct core *core, struct card *card)
 	check_of(card)->ask_ms = core->now_ms + LIFT_MS;
 }
 
-void health_begin(struct core *core, struct card *card, enum check_purpose purpose)
+void health_begin(struct core *core, struct card *card, enum health_purpose purpose)
 {
 	*check_of(card) = (struct health_check){ .purpose = purpose };
 	card_begin_check(card);
-	if (purpose == CHECK_CLEAR && card->fence == FENCE_LINK_HELD)
+	if (purpose == PURPOSE_CLEAR && card->fence == FENCE_LINK_HELD)
 		lift(core, card);
 	else
 		ask(core, card);
@@ -60,7 +60,8 @@ void health_check_if_due(struct core *core, struct card *card)
 	    !card->place.driver[0] || card->state > AW_STATE_DEGRADED ||
 	    card_state(card)->fence_wanted)
 		return;
-	health_begin(core, card, card_state(card)->past_fault ? CHECK_AFTER_PAST : CHECK_AFTER_VM);
+	health_begin(core, card,
+		     card_state(card)->past_fault ? PURPOSE_AFTER_PAST : PURPOSE_AFTER_VM);
 	card_checked(card);
 	check_of(card)->retry_until_ms = core->now_ms + core->config.recovery_ms;
 }
@@ -71,25 +72,26 @@ static bool concerns_the_whole(const struct card *card, const struct event *even
 	return card->place.chip_count == 1 || event->effect != EFFECT_CHIP_LOST;
 }
 
-static void record_past_check(struct core *core, struct docket *docket, const struct card *card,
-			      enum card_health health, const char *why)
+static void record_past_check(struct core *core, struct open_incident *open,
+			      const struct card *card, enum card_health health, const char *why)
 {
-	struct notes *notes = &docket->incident->notes;
+	struct notes *notes = &open->incident->notes;
 
 	if (health == HEALTH_GOOD || health == HEALTH_BAD) {
-		docket_record(core, docket,
-			      (struct action){ ACTION_CHECK,
-					       health == HEALTH_GOOD ? RESULT_DONE : RESULT_FAILED,
-					       card->place.device },
-			      why);
+		incident_record(
+			core, open,
+			(struct action){ ACTION_CHECK,
+					 health == HEALTH_GOOD ? RESULT_DONE : RESULT_FAILED,
+					 card->place.device },
+			why);
 		return;
 	}
 	notes_add(notes, NOTE_EVIDENCE,
 		  "A health check could not tell whether the card still works: %s.", why);
 	notes_add(notes, NOTE_ADVICE,
 		  "Try a job on the card, and if that runs: accelwardctl clear --force %s",
-		  bdf_word(card->place.device).text);
-	docket_touch(core, docket);
+		  format_bdf(card->place.device).text);
+	incident_touch(core, open);
 }
 
 /* The fault was proof in its time, and a bad answer shows that nothing has cured it since. */
@@ -97,28 +99,28 @@ static void judge_past(struct core *core, struct card *card, enum card_health he
 		       const char *why)
 {
 	struct event verdict = own_event(core, card, EVENT_CARD_FAILED, "failed_unwatched");
-	bool convicted = false;
+	bool proven = false;
 
-	*check_of(card) = (struct health_check){ CHECK_NONE };
+	*check_of(card) = (struct health_check){ PURPOSE_NONE };
 	if (health != HEALTH_GOOD &&
 	    (!card->place.driver[0] || core_card_is_resetting(card) || card_is_assigned(card))) {
 		card_doubt_past(card);
 		return;
 	}
-	FOR_DOCKETS(docket, core, card) {
-		const struct event *fault = incident_first(docket->incident, event_was_missed);
+	FOR_EACH_OPEN(open, core, card) {
+		const struct event *fault = incident_first(open->incident, event_was_missed);
 
-		if (!fault || docket->degrades_until_ms != NEVER_MS)
+		if (!fault || open->degrades_until_ms != NEVER_MS)
 			continue;
-		convicted = convicted || (health == HEALTH_BAD && concerns_the_whole(card, fault));
+		proven = proven || (health == HEALTH_BAD && concerns_the_whole(card, fault));
 		if (health == HEALTH_GOOD)
-			docket->degrades_until_ms = fault->time_ms + core->config.quiet_ms;
-		record_past_check(core, docket, card, health, why);
+			open->degrades_until_ms = fault->time_ms + core->config.quiet_ms;
+		record_past_check(core, open, card, health, why);
 	}
 	verdict.effect = EFFECT_FAILED;
 	STR_ADD(verdict.meaning, "it does not pass its health check: %s", why);
-	if (convicted && !card_is_down(card))
-		policy_convict(core, card, &verdict);
+	if (proven && !card_is_down(card))
+		incident_fail_card(core, card, &verdict);
 }
 
 static void refuse(struct core *core, const struct card *card, enum need need, const char *why)
@@ -130,7 +132,7 @@ static void refuse(struct core *core, const struct card *card, enum need need, c
 		STR_ADD(text, "%s ", need_sentence(need));
 	else if (card_is_down(card))
 		STR_ADD(text, "To reset it: accelwardctl reset %s. ",
-			bdf_word(card->place.device).text);
+			format_bdf(card->place.device).text);
 	STR_ADD(text, "To clear it all the same, add --force.");
 	ops_of(core)->answer(card, REQUEST_CLEAR, false, text);
 }
@@ -147,26 +149,26 @@ static void doubt(struct core *core, const struct card *card, const char *why)
 /* Reconciling then puts back a fence that was lifted, and contains what was waiting for this. */
 static void fail(struct core *core, struct card *card, enum need need, const char *why)
 {
-	enum check_purpose purpose = check_of(card)->purpose;
-	struct docket *docket = docket_by_id(core, card_state(card)->failure);
+	enum health_purpose purpose = check_of(card)->purpose;
+	struct open_incident *open = incident_by_id(core, card_state(card)->failure);
 
-	*check_of(card) = (struct health_check){ CHECK_NONE };
+	*check_of(card) = (struct health_check){ PURPOSE_NONE };
 	card_touch(card);
-	if (purpose == CHECK_AFTER_PAST) {
+	if (purpose == PURPOSE_AFTER_PAST) {
 		if (!card_is_down(card))
 			judge_past(core, card, HEALTH_NO_ANSWER, why);
 		return;
 	}
-	if (purpose == CHECK_AFTER_VM) {
+	if (purpose == PURPOSE_AFTER_VM) {
 		if (!card_is_down(card) && !card_is_assigned(card) && !card->fenced)
 			doubt(core, card, why);
 		return;
 	}
-	docket_record(core, docket,
-		      (struct action){ purpose == CHECK_DROPOUT ? ACTION_CHECK : ACTION_CLEAR,
-				       RESULT_FAILED, card->place.device },
-		      why);
-	if (purpose == CHECK_DROPOUT)
+	incident_record(core, open,
+			(struct action){ purpose == PURPOSE_DROPOUT ? ACTION_CHECK : ACTION_CLEAR,
+					 RESULT_FAILED, card->place.device },
+			why);
+	if (purpose == PURPOSE_DROPOUT)
 		card_found_unwell(card);
 	else
 		refuse(core, card, need, why);
@@ -174,7 +176,7 @@ static void fail(struct core *core, struct card *card, enum need need, const cha
 
 void health_interrupt(struct core *core, struct card *card)
 {
-	if (health_is_at_work(card) && card_state(card)->struck)
+	if (health_is_at_work(card) && card_state(card)->failed_again)
 		fail(core, card, NEED_NOTHING, "it has failed again, or was fenced, meanwhile");
 }
 
@@ -182,7 +184,7 @@ const char *clear_order(struct core *core, struct card *card, bool force)
 {
 	const char *error = ops_of(core)->clear(card, force);
 
-	watched_of(card)->clears_due += !error;
+	card_priv(card)->clears_due += !error;
 	return error;
 }
 
@@ -209,7 +211,7 @@ void core_clear_ask(struct core *core, struct card *card, bool force)
 {
 	struct health_check *check = check_of(card);
 
-	if (ladder_is_at_work(card)) {
+	if (repair_is_at_work(card)) {
 		ops_of(core)->answer(card, REQUEST_CLEAR, false,
 				     "is being reset, and is cleared if that succeeds.");
 		return;
@@ -218,12 +220,12 @@ void core_clear_ask(struct core *core, struct card *card, bool force)
 		refuse(core, card, NEED_NOTHING, NOT_REACHED);
 		return;
 	}
-	if (check->purpose == CHECK_DROPOUT || check->purpose == CHECK_CLEAR)
-		check->purpose = CHECK_CLEAR;
+	if (check->purpose == PURPOSE_DROPOUT || check->purpose == PURPOSE_CLEAR)
+		check->purpose = PURPOSE_CLEAR;
 	else if (!force)
-		health_begin(core, card, CHECK_CLEAR);
+		health_begin(core, card, PURPOSE_CLEAR);
 	if (force && !check->clearing) {
-		*check = (struct health_check){ .purpose = CHECK_CLEAR, .force = true };
+		*check = (struct health_check){ .purpose = PURPOSE_CLEAR, .force = true };
 		card_begin_check(card);
 		begin_clearing(core, card, true);
 	}
@@ -236,9 +238,9 @@ void core_clear_ask(struct core *core, struct card *card, bool force)
  */
 static bool may_lift(const struct card *card)
 {
-	const struct health_check *check = &watched_of(card)->check;
+	const struct health_check *check = &card_priv(card)->check;
 
-	return check->purpose == CHECK_CLEAR && !check->lifted && card->fenced &&
+	return check->purpose == PURPOSE_CLEAR && !check->lifted && card->fenced &&
 	       (card->fence != FENCE_MADE_ONCE || !card_is_latched(card));
 }
 
@@ -255,7 +257,7 @@ static void take_failure(struct core *core, struct card *card, const struct heal
 		check->ask_ms = core->now_ms + RETRY_MS;
 		return;
 	}
-	if (check->purpose == CHECK_AFTER_PAST) {
+	if (check->purpose == PURPOSE_AFTER_PAST) {
 		judge_past(core, card, report->health, report->why);
 		return;
 	}
@@ -278,12 +280,12 @@ void core_health_result(struct core *core, struct card *card, uint64_t serial,
 	STR_SET(check->found, report->why);
 	if (!health_passes(report))
 		take_failure(core, card, report);
-	else if (check->purpose == CHECK_AFTER_PAST)
+	else if (check->purpose == PURPOSE_AFTER_PAST)
 		judge_past(core, card, report->health, report->why);
 	else if (report->health == HEALTH_NOT_ASKED && card_has_dead_chip(card))
 		fail(core, card, NEED_NOTHING, DEAD_CHIP_NOT_ASKED);
-	else if (check->purpose == CHECK_AFTER_VM)
-		*check = (struct health_check){ CHECK_NONE };
+	else if (check->purpose == PURPOSE_AFTER_VM)
+		*check = (struct health_check){ PURPOSE_NONE };
 	else
 		begin_clearing(core, card, false);
 	settle(core);
@@ -306,23 +308,23 @@ void health_tick(struct core *core, struct card *card)
 	}
 }
 
-static void close_dockets(struct core *core, const struct card *card, const char *how)
+static void seal_incidents(struct core *core, const struct card *card, const char *how)
 {
 	struct action action = { ACTION_CLEAR, RESULT_DONE, card->place.device };
 
 	STR_SET(action.detail, how);
-	FOR_DOCKETS(docket, core, card) {
+	FOR_EACH_OPEN(open, core, card) {
 		struct action *refused =
-			incident_action(docket->incident, ACTION_CLEAR, action.device, 0);
+			incident_action(open->incident, ACTION_CLEAR, action.device, 0);
 
 		if (refused)
 			*refused = action;
-		else if (docket->incident->held)
-			incident_add_action(docket->incident, &action);
-		if (docket->incident->held)
-			docket_touch(core, docket);
-		if (!docket_has_another_down(core, docket, card))
-			docket_seal(docket);
+		else if (open->incident->held)
+			incident_add_action(open->incident, &action);
+		if (open->incident->held)
+			incident_touch(core, open);
+		if (!incident_has_another_down(core, open, card))
+			incident_seal(open);
 	}
 }
 
@@ -333,14 +335,14 @@ static void clear(struct core *core, struct card *card, bool by_operator, const 
 	event.effect = EFFECT_ALL_CLEAR;
 	STR_ADD(event.meaning, "cleared %s", how);
 	ops_of(core)->record(&event);
-	*check_of(card) = (struct health_check){ CHECK_NONE };
+	*check_of(card) = (struct health_check){ PURPOSE_NONE };
 	contain_cancel(core, card);
-	close_dockets(core, card, how);
-	if (by_operator || ladder_of(card)->asked || card->operator_fence.on)
-		budget_pardon(core, card);
+	seal_incidents(core, card, how);
+	if (by_operator || repair_priv(card)->asked || card->operator_fence.on)
+		budget_clear(core, card);
 	forget_faults(card);
 	card_clear(core, card);
-	ladder_cleared(core, card);
+	repair_cleared(core, card);
 	ops_of(core)->cleared(card, by_operator);
 }
 
@@ -370,13 +372,13 @@ static void take_cleared(struct core *core, struct card *card, bool ours)
 	const struct health_check *check = check_of(card);
 	char found[WHY_SIZE];
 
-	if (card->recovery.step == STEP_CLEAR && !card_state(card)->struck) {
+	if (card->repair.step == STEP_CLEAR && !card_state(card)->failed_again) {
 		clear(core, card, false, "after its reset");
-	} else if (check->clearing && check->purpose == CHECK_DROPOUT) {
-		ladder_of(card)->failure = card->incident;
+	} else if (check->clearing && check->purpose == PURPOSE_DROPOUT) {
+		repair_priv(card)->failure = card->incident;
 		STR_SET(found, check->found);
 		clear(core, card, false, "since it answers again, and nothing had been done to it");
-		recovery_tell(core, card, TIDING_CAME_BACK, found);
+		repair_report(core, card, REPAIR_CAME_BACK, found);
 	} else if (check->clearing || !ours) {
 		clear_for_operator(core, card);
 	} else {
@@ -388,17 +390,17 @@ static void take_cleared(struct core *core, struct card *card, bool ours)
 /* One that we did not order is an operator's, through sysfs. */
 void core_clear_result(struct core *core, struct card *card, enum need need, const char *error)
 {
-	struct watched *watched = watched_of(card);
-	bool ours = watched->clears_due > 0;
+	struct card_private *priv = card_priv(card);
+	bool ours = priv->clears_due > 0;
 
-	watched->clears_due -= ours;
+	priv->clears_due -= ours;
 	if (!error) {
 		take_cleared(core, card, ours);
 	} else {
 		card_doubt_fence(card);
-		if (card->recovery.step == STEP_CLEAR)
+		if (card->repair.step == STEP_CLEAR)
 			reset_not_cleared(core, card, need, error);
-		else if (watched->check.clearing)
+		else if (priv->check.clearing)
 			fail(core, card, need, error);
 	}
 	settle(core);

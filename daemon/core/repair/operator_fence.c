@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An operator's fence: it is an incident, and the ledger keeps it for the next boot. */
+/* An operator's fence: it is an incident, and budgets.json keeps it for the next boot. */
 #include "core/repair/repair.h"
 
 static struct event fence_event(const struct core *core, const struct card *card)
@@ -14,33 +14,33 @@ void operator_open_incident(struct core *core, struct card *card)
 {
 	struct event event = fence_event(core, card);
 	struct notes notes = { 0 };
-	struct docket *docket;
+	struct open_incident *open;
 
-	FOR_DOCKETS(open, core, card) {
-		if (open->incident->kind != EVENT_OPERATOR || open->incident->sealed)
+	FOR_EACH_OPEN(each, core, card) {
+		if (each->incident->kind != EVENT_OPERATOR || each->incident->sealed)
 			continue;
-		if (str_equal(open->incident->events[0].meaning, event.meaning)) {
-			card_set_operator_incident(card, open);
+		if (str_equal(each->incident->events[0].meaning, event.meaning)) {
+			card_set_operator_incident(card, each);
 			budget_keep_fence(core, card);
 			return;
 		}
 		/* It has an earlier reason. */
-		docket_seal(open);
+		incident_seal(each);
 	}
 	notes_add(&notes, NOTE_ADVICE,
 		  "It stays fenced, after a reboot too, and no job on it is signalled. To put it "
 		  "back "
 		  "in service: accelwardctl clear %s",
-		  bdf_word(card->place.device).text);
+		  format_bdf(card->place.device).text);
 	event.notes = &notes;
-	docket = docket_take(core, &event, &card->place.device, 1);
+	open = incident_take(core, &event, &card->place.device, 1);
 	notes_clear(&notes);
-	if (!docket)
+	if (!open)
 		return;
 	if (card_state(card)->operator_alerted)
-		docket_hush(core, docket);
-	card_set_operator_incident(card, docket);
-	incident_add_action(docket->incident,
+		incident_suppress(core, open);
+	card_set_operator_incident(card, open);
+	incident_add_action(open->incident,
 			    &(struct action){ ACTION_FENCE, RESULT_PENDING, card->place.device });
 	if (card->fenced)
 		fence_record(core, card, "");
@@ -63,7 +63,7 @@ void core_fence_ask(struct core *core, struct card *card, const char *reason)
 				     "is unchanged: it belongs to a VM, and is only observed.");
 		return;
 	}
-	watched_of(card)->fence_request = (struct fence_request){
+	card_priv(card)->fence_request = (struct fence_request){
 		.waits = true, .store_by_ms = core->now_ms + core->config.helper_deadline_ms
 	};
 	operator_take_fence(core, card, reason);
@@ -80,7 +80,7 @@ void core_operator_fenced(struct core *core, struct card *card, enum fence fence
 
 void operator_fence_result(struct card *card, const char *error)
 {
-	struct fence_request *request = &watched_of(card)->fence_request;
+	struct fence_request *request = &card_priv(card)->fence_request;
 
 	request->has_result = true;
 	STR_SET(request->error, error ?: "");
@@ -101,8 +101,8 @@ static const char *outcome_of(const struct card *card)
 /* The answer waits for the disk, since it promises a fence that outlives a reboot. */
 void operator_tick(struct core *core, struct card *card)
 {
-	struct fence_request *request = &watched_of(card)->fence_request;
-	enum action_result stored = ledger_result(core, core->ledger.revision);
+	struct fence_request *request = &card_priv(card)->fence_request;
+	enum action_result stored = budgets_result(core, core->budgets.revision);
 	char text[3 * WHY_SIZE] = "";
 
 	if (!request->waits || !request->has_result ||
@@ -117,6 +117,6 @@ void operator_tick(struct core *core, struct card *card)
 	if (stored != RESULT_DONE)
 		STR_ADD(text, " This is not on disk, so a reboot would end it: %s.",
 			stored == RESULT_PENDING ? "the disk does not answer"
-						 : engine_of(core)->store_error);
+						 : core_priv(core)->store_error);
 	ops_of(core)->answer(card, REQUEST_FENCE, card->fenced, text);
 }

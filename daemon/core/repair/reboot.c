@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The last rung, and opt-in: a reboot of the host, for a card that nothing less can help. */
+/* The last step, and opt-in: a reboot of the host, for a card that nothing less can help. */
 #include "core/repair/repair.h"
 
 #define STORE_MS (30 * SECOND_MS)
 
 static bool needs_reboot(const struct card *card)
 {
-	return card_is_latched(card) && card->recovery.step == STEP_WAIT &&
-	       card->recovery.need == NEED_REBOOT;
+	return card_is_latched(card) && card->repair.step == STEP_WAIT &&
+	       card->repair.need == NEED_REBOOT;
 }
 
 static bool is_in_use(const struct core *core, const struct process *process)
 {
-	if (process->exited || tracked_of(process)->stuck)
+	if (process->exited || process_priv(process)->stuck)
 		return false;
 	for (int i = 0; i < process->holding_count; i++)
 		if (process->holdings[i].bytes > 0 &&
@@ -41,56 +41,56 @@ static bool may_reboot(const struct core *core)
 	if (core->config.reboot == REBOOT_OFF || !core_acts(core))
 		return false;
 	for (int i = 0; i < core->card_count; i++)
-		if (ladder_is_at_work(core->cards[i]))
+		if (repair_is_at_work(core->cards[i]))
 			return false;
 	return core->config.reboot != REBOOT_IDLE || host_is_idle(core);
 }
 
 static void give_up(struct core *core, const char *why)
 {
-	struct reboot *reboot = &engine_of(core)->reboot;
+	struct reboot *reboot = &core_priv(core)->reboot;
 
 	reboot->stage = REBOOT_OVER;
-	recovery_note(core, reboot->card, ACTION_REBOOT, RESULT_FAILED, why);
-	recovery_tell(core, reboot->card, TIDING_NO_REBOOT, why);
+	repair_note(core, reboot->card, ACTION_REBOOT, RESULT_FAILED, why);
+	repair_report(core, reboot->card, REPAIR_NO_REBOOT, why);
 }
 
 static void announce(struct core *core, struct card *card)
 {
-	struct reboot *reboot = &engine_of(core)->reboot;
+	struct reboot *reboot = &core_priv(core)->reboot;
 	char why[WHY_SIZE] = "";
 
 	*reboot = (struct reboot){ REBOOT_ANNOUNCED, card,
 				   core->now_ms + core->config.reboot_delay_ms };
-	if (attempts_counted(core, &core->ledger.reboots) >= core->config.reboot_budget) {
+	if (attempts_counted(core, &core->budgets.reboots) >= core->config.reboot_budget) {
 		STR_ADD(why, "the host has used its budget of %lld within %s",
 			(long long)core->config.reboot_budget,
-			duration_word(core->config.budget_window_ms).text);
+			format_duration(core->config.budget_window_ms).text);
 		give_up(core, why);
 		return;
 	}
 	STR_ADD(why, "the reboot comes in %s, since %s",
-		duration_word(core->config.reboot_delay_ms).text, card->recovery.why);
-	recovery_tell(core, card, TIDING_REBOOT, why);
+		format_duration(core->config.reboot_delay_ms).text, card->repair.why);
+	repair_report(core, card, REPAIR_REBOOT, why);
 }
 
 static void await_budget(struct core *core)
 {
-	struct reboot *reboot = &engine_of(core)->reboot;
-	enum action_result result = ledger_result(core, reboot->revision);
+	struct reboot *reboot = &core_priv(core)->reboot;
+	enum action_result result = budgets_result(core, reboot->revision);
 
 	if (result == RESULT_DONE) {
 		reboot->stage = REBOOT_OVER;
 		ops_of(core)->reboot(reboot->card);
 	} else if (result == RESULT_FAILED || core->now_ms >= reboot->due_ms) {
-		attempts_take_back(core, &core->ledger.reboots);
+		attempts_take_back(core, &core->budgets.reboots);
 		give_up(core, "the attempt cannot be stored first");
 	}
 }
 
 bool core_reboot_is_wanted(const struct core *core)
 {
-	return needs_reboot(engine_of(core)->reboot.card) && may_reboot(core);
+	return needs_reboot(core_priv(core)->reboot.card) && may_reboot(core);
 }
 
 void core_reboot_result(struct core *core, const char *error)
@@ -98,13 +98,13 @@ void core_reboot_result(struct core *core, const char *error)
 	if (error)
 		give_up(core, error);
 	else
-		recovery_note(core, engine_of(core)->reboot.card, ACTION_REBOOT, RESULT_DONE, "");
+		repair_note(core, core_priv(core)->reboot.card, ACTION_REBOOT, RESULT_DONE, "");
 	settle(core);
 }
 
 void reboot_tick(struct core *core)
 {
-	struct reboot *reboot = &engine_of(core)->reboot;
+	struct reboot *reboot = &core_priv(core)->reboot;
 
 	if (reboot->stage == REBOOT_NONE) {
 		for (int i = 0; i < core->card_count && reboot->stage == REBOOT_NONE; i++)
@@ -115,13 +115,13 @@ void reboot_tick(struct core *core)
 			reboot->stage = REBOOT_NONE;
 	} else if (!needs_reboot(reboot->card) || !may_reboot(core)) {
 		if (reboot->stage == REBOOT_STORING)
-			attempts_take_back(core, &core->ledger.reboots);
+			attempts_take_back(core, &core->budgets.reboots);
 		give_up(core, "the reboot was called off");
 	} else if (reboot->stage == REBOOT_STORING) {
 		await_budget(core);
 	} else if (core->now_ms >= reboot->due_ms) {
-		attempts_add(core, &core->ledger.reboots);
+		attempts_add(core, &core->budgets.reboots);
 		*reboot = (struct reboot){ REBOOT_STORING, reboot->card, core->now_ms + STORE_MS,
-					   core->ledger.revision };
+					   core->budgets.revision };
 	}
 }

@@ -10,71 +10,71 @@
 /* What a survey found in the way, such as the vendor's tool at work, may pass. */
 #define SURVEY_AGAIN_MS MINUTE_MS
 
-void ladder_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms)
+void repair_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	card->recovery.step = step;
+	card->repair.step = step;
 	if (step != STEP_WAIT) {
-		card->recovery.need = NEED_NOTHING;
-		card->recovery.why[0] = '\0';
+		card->repair.need = NEED_NOTHING;
+		card->repair.why[0] = '\0';
 	}
-	ladder->since_ms = core->now_ms;
-	ladder->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
-	ladder->ask_ms =
+	repair->since_ms = core->now_ms;
+	repair->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
+	repair->ask_ms =
 		step == STEP_SURVEY || step == STEP_CHECK || step == STEP_CLEAR ? 0 : NEVER_MS;
 	card_touch(card);
 	card_refresh(core, card);
 }
 
-bool ladder_has_settled(const struct core *core, const struct card *card)
+bool repair_has_settled(const struct core *core, const struct card *card)
 {
-	return core->now_ms - ladder_of(card)->failed_ms >= SETTLE_MS;
+	return core->now_ms - repair_priv(card)->failed_ms >= SETTLE_MS;
 }
 
-void ladder_forget_failure(struct ladder *ladder)
+void repair_forget_failure(struct repair_private *repair)
 {
-	ladder->tried = ladder->retired = ladder->doubted = false;
-	ladder->finding = NEED_NOTHING;
-	ladder->told = 0;
-	ladder->note_count = 0;
+	repair->tried = repair->beyond_repair = repair->doubted = false;
+	repair->finding = NEED_NOTHING;
+	repair->told = 0;
+	repair->note_count = 0;
 }
 
-void ladder_begin(struct core *core, struct card *card)
+void repair_begin(struct core *core, struct card *card)
 {
 	const struct config *config = &core->config;
 
-	if (card->recovery.step == STEP_PROBATION)
+	if (card->repair.step == STEP_PROBATION)
 		probation_fail(core, card);
-	if (card->recovery.step == STEP_BUDGET)
+	if (card->repair.step == STEP_BUDGET)
 		budget_refund(core, card);
-	ladder_enter(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
+	repair_enter(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
 }
 
-void ladder_cleared(struct core *core, struct card *card)
+void repair_cleared(struct core *core, struct card *card)
 {
-	if (card->recovery.step == STEP_CLEAR)
+	if (card->repair.step == STEP_CLEAR)
 		reset_cleared(core, card);
-	else if (!ladder_is_resetting(card))
-		ladder_enter(core, card, STEP_NONE, 0);
-	if (!ladder_is_resetting(card))
-		ladder_forget_failure(ladder_of(card));
+	else if (!repair_is_resetting(card))
+		repair_enter(core, card, STEP_NONE, 0);
+	if (!repair_is_resetting(card))
+		repair_forget_failure(repair_priv(card));
 }
 
-void ladder_retire(struct card *card, const char *why)
+void repair_give_up(struct card *card, const char *why)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	ladder->retired = true;
-	ladder->finding = NEED_REPAIR;
-	ladder->told |= 1U << NEED_REPAIR;
-	STR_SET(ladder->finding_why, why);
+	repair->beyond_repair = true;
+	repair->finding = NEED_REPLACEMENT;
+	repair->told |= 1U << NEED_REPLACEMENT;
+	STR_SET(repair->finding_why, why);
 	card_touch(card);
 }
 
-void core_card_retire(struct core *core, struct card *card, const char *why)
+void core_card_give_up(struct core *core, struct card *card, const char *why)
 {
-	ladder_retire(card, why);
+	repair_give_up(card, why);
 	settle(core);
 }
 
@@ -87,47 +87,48 @@ static bool holds(const struct process *process, const struct card *card)
 	return false;
 }
 
-static void drain_failed(struct core *core, struct docket *docket, const struct process *process)
+static void drain_failed(struct core *core, struct open_incident *open,
+			 const struct process *process)
 {
 	const char *why = !process->exited ? "it has not ended"
 			  : scan_is_fresh(core, process->vendor)
 				  ? "it has ended, and the driver has not freed its memory"
 				  : "the driver's list of holders cannot be read";
 
-	docket_record(core, docket,
-		      (struct action){ ACTION_DRAIN, RESULT_FAILED, BDF_NONE, process->pid }, why);
-	if (!docket || !process->exited)
+	incident_record(core, open,
+			(struct action){ ACTION_DRAIN, RESULT_FAILED, BDF_NONE, process->pid },
+			why);
+	if (!open || !process->exited)
 		return;
-	notes_add(&docket->incident->notes, NOTE_EVIDENCE,
+	notes_add(&open->incident->notes, NOTE_EVIDENCE,
 		  "The memory of pid %d is not known to be back: %s.", process->pid, why);
-	docket->news = true;
+	open->news = true;
 }
 
 /* True when each process that was signalled has given its memory back, or never will. */
 static bool drain(struct core *core, const struct card *card)
 {
-	const struct watched *watched = watched_of(card);
-	bool late = core->now_ms >= watched->ladder.due_ms, done = !watched->ending;
+	bool late = core->now_ms >= repair_priv(card)->due_ms, done = !card_priv(card)->ending;
 
 	for (struct process *process = core->processes; process; process = process->next) {
-		struct tracked *tracked = tracked_of(process);
-		struct docket *docket = docket_by_id(core, tracked->incident);
+		struct process_private *priv = process_priv(process);
+		struct open_incident *open = incident_by_id(core, priv->incident);
 
-		if (tracked->drains != card)
+		if (priv->drains != card)
 			continue;
-		if (tracked->signalled && !holds(process, card)) {
-			docket_record(core, docket,
-				      (struct action){ ACTION_DRAIN, RESULT_DONE, BDF_NONE,
-						       process->pid },
-				      "its memory came back");
-		} else if (tracked->signalled && (late || tracked->stuck)) {
-			tracked->stuck = !process->exited || scan_is_fresh(core, process->vendor);
-			drain_failed(core, docket, process);
-		} else if (tracked->signalled || tracked->stage == STAGE_CHOSEN) {
+		if (priv->signalled && !holds(process, card)) {
+			incident_record(core, open,
+					(struct action){ ACTION_DRAIN, RESULT_DONE, BDF_NONE,
+							 process->pid },
+					"its memory came back");
+		} else if (priv->signalled && (late || priv->stuck)) {
+			priv->stuck = !process->exited || scan_is_fresh(core, process->vendor);
+			drain_failed(core, open, process);
+		} else if (priv->signalled || priv->stage == STAGE_CHOSEN) {
 			done = false;
 			continue;
 		}
-		tracked->drains = NULL;
+		priv->drains = NULL;
 	}
 	return done || late;
 }
@@ -135,11 +136,11 @@ static bool drain(struct core *core, const struct card *card)
 /* A lost card's silence is its verdict. A failed one may be in the kernel's own link reset. */
 static bool is_beyond_reach(const struct core *core, const struct card *card)
 {
-	const struct watched *watched = watched_of(card);
+	const struct card_private *priv = card_priv(card);
 
-	return watched->ladder.silent_since_ms != NEVER_MS &&
+	return priv->repair.silent_since_ms != NEVER_MS &&
 	       (card->state == AW_STATE_LOST ||
-		core->now_ms - watched->ladder.silent_since_ms >= core->config.removal_ms);
+		core->now_ms - priv->repair.silent_since_ms >= core->config.removal_ms);
 }
 
 static enum need say(char *why, enum need need, const char *text)
@@ -154,11 +155,11 @@ static enum need holder_in_the_way(const struct core *core, const struct card *c
 	bool stuck;
 
 	for (const struct process *each = core->processes; each; each = each->next)
-		if (holds(each, card) && (!found || tracked_of(each)->stuck))
+		if (holds(each, card) && (!found || process_priv(each)->stuck))
 			found = each;
 	if (!found)
 		return NEED_RESET;
-	stuck = tracked_of(found)->stuck;
+	stuck = process_priv(found)->stuck;
 	identity_title(found->pid, &found->identity, why, WHY_SIZE / 2);
 	str_append(why, WHY_SIZE, "%s",
 		   stuck ? " is stuck in the kernel, and a reset would hang on it"
@@ -170,7 +171,7 @@ static enum need holder_in_the_way(const struct core *core, const struct card *c
 
 static enum need holders_in_doubt(const struct core *core, const struct card *card, char *why)
 {
-	if (ladder_of(card)->force)
+	if (repair_priv(card)->force)
 		return NEED_RESET;
 	if (card->place.driver[0] && !scan_is_fresh(core, card->place.vendor))
 		return say(why, NEED_IDLE, "its holders cannot be listed");
@@ -187,11 +188,11 @@ static enum need holders_in_doubt(const struct core *core, const struct card *ca
 static bool is_over_budget(const struct core *core, const struct card *card)
 {
 	/* From STEP_BUDGET on, the attempt in hand is among those counted. */
-	return budget_used(core, card) - (card->recovery.step == STEP_BUDGET) >=
+	return budget_used(core, card) - (card->repair.step == STEP_BUDGET) >=
 	       core->config.reset_budget;
 }
 
-enum need ladder_obstacle(const struct core *core, const struct card *card, char why[WHY_SIZE])
+enum need repair_obstacle(const struct core *core, const struct card *card, char why[WHY_SIZE])
 {
 	enum need need;
 
@@ -200,26 +201,26 @@ enum need ladder_obstacle(const struct core *core, const struct card *card, char
 		return say(why, NEED_OPERATOR, "it belongs to a VM, and is only observed");
 	/* Whether a link that we hold down would come back, only letting go of it can show. */
 	if (!card->present || (is_beyond_reach(core, card) &&
-			       !(card->fence == FENCE_LINK_HELD && ladder_of(card)->asked)))
+			       !(card->fence == FENCE_LINK_HELD && repair_priv(card)->asked)))
 		return say(why, NEED_POWER_CYCLE,
 			   card->present ? "it does not answer on the bus"
 					 : "it is not on the bus");
-	if (is_over_budget(core, card) && !ladder_of(card)->force) {
+	if (is_over_budget(core, card) && !repair_priv(card)->force) {
 		str_append(why, WHY_SIZE, "it has had %d reset%s within %s, which is its budget",
 			   budget_used(core, card), budget_used(core, card) > 1 ? "s" : "",
-			   duration_word(core->config.budget_window_ms).text);
-		return NEED_REPAIR;
+			   format_duration(core->config.budget_window_ms).text);
+		return NEED_REPLACEMENT;
 	}
 	need = holder_in_the_way(core, card, why);
 	return need == NEED_RESET ? holders_in_doubt(core, card, why) : need;
 }
 
-void ladder_answer(struct core *core, struct card *card, bool ok, const char *text)
+void repair_answer(struct core *core, struct card *card, bool ok, const char *text)
 {
-	struct ladder *ladder = ladder_of(card);
-	bool asked = ladder->asked;
+	struct repair_private *repair = repair_priv(card);
+	bool asked = repair->asked;
 
-	ladder->asked = ladder->force = false;
+	repair->asked = repair->force = false;
 	if (asked)
 		ops_of(core)->answer(card, REQUEST_RESET, ok, text);
 }
@@ -229,49 +230,49 @@ static void refuse(struct core *core, struct card *card, enum need need, const c
 	char text[2 * WHY_SIZE] = "";
 
 	STR_ADD(text, "was not reset: %s.", why);
-	if (need == NEED_REPAIR)
+	if (need == NEED_REPLACEMENT)
 		STR_ADD(text, " To reset it all the same, add --force.");
 	else if (need_sentence(need))
 		STR_ADD(text, " %s", need_sentence(need));
-	ladder_answer(core, card, false, text);
+	repair_answer(core, card, false, text);
 }
 
-void ladder_stand_back(struct core *core, struct card *card, enum need need, const char *why)
+void repair_abort_reset(struct core *core, struct card *card, enum need need, const char *why)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	ladder_enter(core, card, card_is_down(card) ? STEP_WAIT : STEP_NONE, 0);
-	if (card_is_down(card) && !ladder->retired && !ladder->tried && need != NEED_IDLE) {
-		ladder->finding = need;
-		STR_SET(ladder->finding_why, why);
+	repair_enter(core, card, card_is_down(card) ? STEP_WAIT : STEP_NONE, 0);
+	if (card_is_down(card) && !repair->beyond_repair && !repair->tried && need != NEED_IDLE) {
+		repair->finding = need;
+		STR_SET(repair->finding_why, why);
 	}
-	ladder->survey_ms = core->now_ms + SURVEY_AGAIN_MS;
+	repair->survey_ms = core->now_ms + SURVEY_AGAIN_MS;
 	refuse(core, card, need, why);
 }
 
 static bool another_is_at_work(const struct core *core)
 {
 	for (int i = 0; i < core->card_count; i++)
-		if (ladder_is_at_work(core->cards[i]))
+		if (repair_is_at_work(core->cards[i]))
 			return true;
 	return false;
 }
 
 void core_reset_ask(struct core *core, struct card *card, bool force)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	ladder->asked = true;
-	ladder->asked_ms = core->now_ms;
-	ladder->force = force;
+	repair->asked = true;
+	repair->asked_ms = core->now_ms;
+	repair->force = force;
 	ops_of(core)->list_holders(card);
 }
 
 static void serve_operator(struct core *core, struct card *card)
 {
-	const struct ladder *ladder = ladder_of(card);
-	bool scanned = engine_of(core)->scanned_ms[card->place.vendor] >= ladder->asked_ms ||
-		       core->now_ms - ladder->asked_ms >= core->config.helper_deadline_ms;
+	const struct repair_private *repair = repair_priv(card);
+	bool scanned = core_priv(core)->scanned_ms[card->place.vendor] >= repair->asked_ms ||
+		       core->now_ms - repair->asked_ms >= core->config.helper_deadline_ms;
 	char why[WHY_SIZE];
 	enum need need;
 
@@ -280,13 +281,13 @@ static void serve_operator(struct core *core, struct card *card)
 		       "maintenance is on, so its holders are not known");
 		return;
 	}
-	if (card_state(card)->recovering) {
+	if (card_state(card)->driver_recovering) {
 		refuse(core, card, NEED_OPERATOR, "its driver is bringing it back");
 		return;
 	}
-	if (!scanned || another_is_at_work(core) || !ladder_has_settled(core, card))
+	if (!scanned || another_is_at_work(core) || !repair_has_settled(core, card))
 		return;
-	need = ladder_obstacle(core, card, why);
+	need = repair_obstacle(core, card, why);
 	if (need == NEED_RESET)
 		reset_begin(core, card);
 	else
@@ -296,74 +297,73 @@ static void serve_operator(struct core *core, struct card *card)
 /* What a reset or a survey has found outweighs what merely stands in the way of the next. */
 static void assess(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-	struct recovery *recovery = &card->recovery;
+	struct repair_private *repair = repair_priv(card);
 	char why[WHY_SIZE];
-	enum need need = ladder_obstacle(core, card, why);
+	enum need need = repair_obstacle(core, card, why);
 
-	if (need == NEED_REPAIR && card_is_latched(card) && core_acts(core)) {
+	if (need == NEED_REPLACEMENT && card_is_latched(card) && core_acts(core)) {
 		budget_mark_spent(core, card);
-		ladder->retired = true;
-		ladder->finding = need;
-		STR_SET(ladder->finding_why, why);
+		repair->beyond_repair = true;
+		repair->finding = need;
+		STR_SET(repair->finding_why, why);
 	}
-	if ((ladder->finding > need && need != NEED_REBOOT) ||
-	    (ladder->finding == NEED_RESET && need == NEED_RESET))
-		need = say(why, ladder->finding, ladder->finding_why);
-	if (ladder->retired && need == NEED_REBOOT)
-		need = say(why, NEED_REPAIR, ladder->finding_why);
-	if (need == recovery->need && str_equal(why, recovery->why))
+	if ((repair->finding > need && need != NEED_REBOOT) ||
+	    (repair->finding == NEED_RESET && need == NEED_RESET))
+		need = say(why, repair->finding, repair->finding_why);
+	if (repair->beyond_repair && need == NEED_REBOOT)
+		need = say(why, NEED_REPLACEMENT, repair->finding_why);
+	if (need == card->repair.need && str_equal(why, card->repair.why))
 		return;
-	recovery->need = need;
-	STR_SET(recovery->why, why);
+	card->repair.need = need;
+	STR_SET(card->repair.why, why);
 	card_touch(card);
 }
 
-static bool is_first_of(struct ladder *ladder, enum need need)
+static bool is_first_of(struct repair_private *repair, enum need need)
 {
-	bool first = !(ladder->told & 1U << need);
+	bool first = !(repair->told & 1U << need);
 
-	ladder->told |= 1U << need;
+	repair->told |= 1U << need;
 	return first;
 }
 
 static void follow_policy(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-	enum need need = card->recovery.need;
+	struct repair_private *repair = repair_priv(card);
+	enum need need = card->repair.need;
 	char why[WHY_SIZE];
 
-	if (need == NEED_REPAIR && ladder->retired && is_first_of(ladder, need))
-		recovery_tell(core, card, TIDING_BUDGET_SPENT, card->recovery.why);
-	if (!core->config.reset || ladder->tried || ladder->retired || card_is_assigned(card) ||
-	    card->operator_fence.on || !ladder_has_settled(core, card))
+	if (need == NEED_REPLACEMENT && repair->beyond_repair && is_first_of(repair, need))
+		repair_report(core, card, REPAIR_BUDGET_SPENT, card->repair.why);
+	if (!core->config.reset || repair->tried || repair->beyond_repair ||
+	    card_is_assigned(card) || card->operator_fence.on || !repair_has_settled(core, card))
 		return;
 	if (!core_acts(core)) {
-		if (is_first_of(ladder, NEED_NOTHING) && need != NEED_POWER_CYCLE)
-			recovery_note(core, card, ACTION_RESET, RESULT_OBSERVED,
-				      hands_off(core, card));
+		if (is_first_of(repair, NEED_NOTHING) && need != NEED_POWER_CYCLE)
+			repair_note(core, card, ACTION_RESET, RESULT_OBSERVED,
+				    why_no_action(core, card));
 		return;
 	}
 	if (card_state(card)->withheld)
 		return;
-	if (core->now_ms >= ladder->survey_ms && ladder->silent_since_ms == NEVER_MS &&
-	    ladder_obstacle(core, card, why) == NEED_RESET) {
+	if (core->now_ms >= repair->survey_ms && repair->silent_since_ms == NEVER_MS &&
+	    repair_obstacle(core, card, why) == NEED_RESET) {
 		if (!another_is_at_work(core))
 			reset_begin(core, card);
 	} else if (need != NEED_RESET && (card->present || is_beyond_reach(core, card)) &&
-		   is_first_of(ladder, need)) {
-		recovery_tell(core, card, TIDING_NOT_RESET, card->recovery.why);
+		   is_first_of(repair, need)) {
+		repair_report(core, card, REPAIR_NOT_RESET, card->repair.why);
 		card_touch(card);
 	}
 }
 
 /* Or one that has not yet answered for long. */
-static bool has_silent_card(const struct core *core, const struct docket *docket)
+static bool has_silent_card(const struct core *core, const struct open_incident *open)
 {
-	for (int i = 0; i < docket->incident->card_count; i++) {
-		const struct card *card = core_card(core, docket->incident->cards[i]);
+	for (int i = 0; i < open->incident->card_count; i++) {
+		const struct card *card = core_card(core, open->incident->cards[i]);
 
-		if (core->now_ms - MAX(ladder_of(card)->silent_ms, ladder_of(card)->failed_ms) <
+		if (core->now_ms - MAX(repair_priv(card)->silent_ms, repair_priv(card)->failed_ms) <
 		    SETTLE_MS)
 			return true;
 	}
@@ -371,67 +371,67 @@ static bool has_silent_card(const struct core *core, const struct docket *docket
 }
 
 /* The first time, those who were told to power cycle the host hear that it is no longer so. */
-static void take_advice_back(struct core *core, struct card *card, struct docket *docket)
+static void take_advice_back(struct core *core, struct card *card, struct open_incident *open)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	if (ladder->finding == NEED_POWER_CYCLE && docket->incident->needs_power_cycle)
-		ladder->finding = NEED_NOTHING;
-	docket->incident->needs_power_cycle = false;
-	docket->incident->answers_again = true;
-	docket_touch(core, docket);
-	if (is_first_of(ladder, NEED_RESET))
-		docket_unhush(core, docket);
+	if (repair->finding == NEED_POWER_CYCLE && open->incident->needs_power_cycle)
+		repair->finding = NEED_NOTHING;
+	open->incident->needs_power_cycle = false;
+	open->incident->answers_again = true;
+	incident_touch(core, open);
+	if (is_first_of(repair, NEED_RESET))
+		incident_unsuppress(core, open);
 }
 
 static void watch_silence(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-	bool answers = card->present && !watched_of(card)->silent_since_ms;
-	struct docket *docket;
+	struct repair_private *repair = repair_priv(card);
+	bool answers = card->present && !card_priv(card)->silent_since_ms;
+	struct open_incident *open;
 
-	ladder->silent_since_ms = answers ? NEVER_MS : MIN(ladder->silent_since_ms, core->now_ms);
+	repair->silent_since_ms = answers ? NEVER_MS : MIN(repair->silent_since_ms, core->now_ms);
 	if (!answers)
-		ladder->silent_ms = core->now_ms;
-	docket = card_is_latched(card) && !ladder_is_resetting(card) && !card_is_assigned(card)
-			 ? docket_by_id(core, card_state(card)->failure)
-			 : NULL;
-	if (!docket)
+		repair->silent_ms = core->now_ms;
+	open = card_is_latched(card) && !repair_is_resetting(card) && !card_is_assigned(card)
+		       ? incident_by_id(core, card_state(card)->failure)
+		       : NULL;
+	if (!open)
 		return;
-	if (is_beyond_reach(core, card) && !docket->incident->needs_power_cycle) {
-		docket->incident->needs_power_cycle = true;
-		docket->incident->answers_again = false;
-		docket_touch(core, docket);
-	} else if (!docket->incident->answers_again && !has_silent_card(core, docket) &&
-		   (docket->incident->needs_power_cycle ||
-		    (card_state(card)->dropout_only && !docket->quiet))) {
-		take_advice_back(core, card, docket);
+	if (is_beyond_reach(core, card) && !open->incident->needs_power_cycle) {
+		open->incident->needs_power_cycle = true;
+		open->incident->answers_again = false;
+		incident_touch(core, open);
+	} else if (!open->incident->answers_again && !has_silent_card(core, open) &&
+		   (open->incident->needs_power_cycle ||
+		    (card_state(card)->dropout_only && !open->suppressed))) {
+		take_advice_back(core, card, open);
 	}
 }
 
-void ladder_tick(struct core *core, struct card *card, bool thorough)
+void repair_tick(struct core *core, struct card *card, bool thorough)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
 	watch_silence(core, card);
-	if (ladder_is_at_work(card)) {
+	if (repair_is_at_work(card)) {
 		reset_tick(core, card);
 		return;
 	}
-	if (card->recovery.step == STEP_DRAIN) {
+	if (card->repair.step == STEP_DRAIN) {
 		if (!drain(core, card))
 			return;
-		ladder_enter(core, card, STEP_WAIT, 0);
+		repair_enter(core, card, STEP_WAIT, 0);
 		thorough = true;
 	}
-	if (card->recovery.step == STEP_PROBATION)
+	if (card->repair.step == STEP_PROBATION)
 		probation_tick(core, card);
 	if (health_is_at_work(card))
 		return;
-	if (ladder->asked) {
+	if (repair->asked) {
 		serve_operator(core, card);
-	} else if (card->recovery.step == STEP_WAIT && thorough) {
-		ladder->failure = card->incident;
+	} else if (card->repair.step == STEP_WAIT && thorough) {
+		repair->failure = card->incident;
 		assess(core, card);
 		follow_policy(core, card);
 	}

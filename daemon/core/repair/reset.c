@@ -13,16 +13,16 @@ static int64_t short_step_ms(const struct core *core)
 
 void reset_begin(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	if (card->recovery.step == STEP_PROBATION)
+	if (card->repair.step == STEP_PROBATION)
 		probation_fail(core, card);
-	ladder->note_count = 0;
-	ladder->failure = card_is_down(card) ? card->incident : 0;
-	ladder->attempt = core->now_ms;
-	ladder->surveyed = false;
+	repair->note_count = 0;
+	repair->failure = card_is_down(card) ? card->incident : 0;
+	repair->attempt = core->now_ms;
+	repair->surveyed = false;
 	card_begin_check(card);
-	ladder_enter(core, card, STEP_SURVEY, short_step_ms(core));
+	repair_enter(core, card, STEP_SURVEY, short_step_ms(core));
 	ops_of(core)->list_holders(card);
 }
 
@@ -33,22 +33,22 @@ static void fail_the_card(struct core *core, struct card *card)
 	event.effect = EFFECT_FAILED;
 	event.points_at = BLAME_CARD;
 	STR_SET(event.meaning, "it failed, since it did not come through a reset");
-	policy_convict(core, card, &event);
+	incident_fail_card(core, card, &event);
 }
 
 /* A card that the vendor merely refused to reset is as good or as bad as before. */
 static void fail(struct core *core, struct card *card, enum action_kind action, enum need need,
 		 const char *reason)
 {
-	struct ladder *ladder = ladder_of(card);
-	bool untouched = need == NEED_OPERATOR && !card_state(card)->struck;
+	struct repair_private *repair = repair_priv(card);
+	bool untouched = need == NEED_OPERATOR && !card_state(card)->failed_again;
 	char why[WHY_SIZE], text[2 * WHY_SIZE] = "";
 
 	STR_SET(why, reason);
-	recovery_note(core, card, action, RESULT_FAILED, why);
+	repair_note(core, card, action, RESULT_FAILED, why);
 	if (untouched)
 		budget_refund(core, card);
-	ladder_enter(core, card, card_is_down(card) || !untouched ? STEP_WAIT : STEP_NONE, 0);
+	repair_enter(core, card, card_is_down(card) || !untouched ? STEP_WAIT : STEP_NONE, 0);
 	/* The reset has taken with it any fence that was left in the hardware. */
 	if (!untouched && !card->fenced)
 		card_lift_fence(card, true);
@@ -57,33 +57,33 @@ static void fail(struct core *core, struct card *card, enum action_kind action, 
 	/* The fence was lifted a moment ago, for a tool that then left the card alone. */
 	if (untouched && !vendor_traits(card->place.vendor)->resets_bus)
 		card_reached(card);
-	ladder->tried = card_is_down(card);
-	if (ladder->tried && !ladder->retired) {
-		ladder->finding = need;
-		STR_SET(ladder->finding_why, why);
+	repair->tried = card_is_down(card);
+	if (repair->tried && !repair->beyond_repair) {
+		repair->finding = need;
+		STR_SET(repair->finding_why, why);
 	}
-	card->recovery.need = need;
-	STR_SET(card->recovery.why, why);
-	recovery_tell(core, card, untouched ? TIDING_NOT_RESET : TIDING_RESET_FAILED, why);
-	if (card->recovery.step != STEP_WAIT)
-		card->recovery.need = NEED_NOTHING;
+	card->repair.need = need;
+	STR_SET(card->repair.why, why);
+	repair_report(core, card, untouched ? REPAIR_NOT_RESET : REPAIR_RESET_FAILED, why);
+	if (card->repair.step != STEP_WAIT)
+		card->repair.need = NEED_NOTHING;
 	card_touch(card);
 	STR_ADD(text, "%s: %s. %s", untouched ? "was not reset" : "did not come back", why,
 		need_sentence(need) ?: "");
-	ladder_answer(core, card, false, str_trim(text));
+	repair_answer(core, card, false, str_trim(text));
 }
 
-static void let_go(struct core *core, struct card *card, enum step step)
+static void unfence_for_reset(struct core *core, struct card *card, enum step step)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 
-	ladder->tried = true;
-	ladder->renewed_ms = core->now_ms;
-	ladder->unwell[0] = '\0';
+	repair->tried = true;
+	repair->renewed_ms = core->now_ms;
+	repair->unwell[0] = '\0';
 	/* Where the reset ends in a probe, Bus Master can stay off until the driver turns it on. */
 	fence_lift(core, card, !vendor_traits(card->place.vendor)->resets_bus);
 	card_begin_reset(card);
-	ladder_enter(core, card, step, core->config.reset_ms);
+	repair_enter(core, card, step, core->config.reset_ms);
 }
 
 void reset_not_cleared(struct core *core, struct card *card, enum need need, const char *why)
@@ -93,12 +93,12 @@ void reset_not_cleared(struct core *core, struct card *card, enum need need, con
 
 static void ask(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 	const char *error;
 
-	ladder->ask_ms = NEVER_MS;
-	if (card->recovery.step != STEP_CLEAR) {
-		ops_of(core)->reset_step(card, card->recovery.step, ladder->attempt);
+	repair->ask_ms = NEVER_MS;
+	if (card->repair.step != STEP_CLEAR) {
+		ops_of(core)->reset_step(card, card->repair.step, repair->attempt);
 		return;
 	}
 	error = clear_order(core, card, false);
@@ -110,64 +110,65 @@ static void ask(struct core *core, struct card *card)
 static bool is_called_off(struct core *core, struct card *card)
 {
 	char why[WHY_SIZE];
-	enum need need = ladder_obstacle(core, card, why);
+	enum need need = repair_obstacle(core, card, why);
 
 	if (need == NEED_RESET &&
-	    (core->maintenance || (!core_acts(core) && !ladder_of(card)->asked))) {
+	    (core->maintenance || (!core_acts(core) && !repair_priv(card)->asked))) {
 		need = NEED_IDLE;
 		STR_SET(why, "action was suspended meanwhile");
-	} else if (need == NEED_RESET && card->operator_fence.on && card_state(card)->struck) {
+	} else if (need == NEED_RESET && card->operator_fence.on &&
+		   card_state(card)->failed_again) {
 		need = NEED_IDLE;
 		STR_SET(why, "it has failed again, or was fenced, meanwhile");
 	}
 	if (need == NEED_RESET)
 		return false;
-	if (card->recovery.step == STEP_BUDGET)
+	if (card->repair.step == STEP_BUDGET)
 		budget_refund(core, card);
-	ladder_stand_back(core, card, need, why);
+	repair_abort_reset(core, card, need, why);
 	return true;
 }
 
 static void spend(struct core *core, struct card *card)
 {
 	budget_spend(core, card);
-	ladder_of(card)->revision = core->ledger.revision;
-	ladder_enter(core, card, STEP_BUDGET, short_step_ms(core));
+	repair_priv(card)->revision = core->budgets.revision;
+	repair_enter(core, card, STEP_BUDGET, short_step_ms(core));
 }
 
 static void await_budget(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-	enum action_result result = ledger_result(core, ladder->revision);
+	struct repair_private *repair = repair_priv(card);
+	enum action_result result = budgets_result(core, repair->revision);
 	char why[WHY_SIZE] = "";
 
-	if ((result == RESULT_PENDING && core->now_ms < ladder->due_ms) ||
-	    !ladder_has_settled(core, card) || is_called_off(core, card))
+	if ((result == RESULT_PENDING && core->now_ms < repair->due_ms) ||
+	    !repair_has_settled(core, card) || is_called_off(core, card))
 		return;
-	if (result == RESULT_DONE || ladder->force) {
-		let_go(core, card, STEP_RESET);
+	if (result == RESULT_DONE || repair->force) {
+		unfence_for_reset(core, card, STEP_RESET);
 		ask(core, card);
 		return;
 	}
 	STR_ADD(why, "the attempt cannot be stored first: %s",
 		result == RESULT_PENDING ? "the disk does not answer"
-					 : engine_of(core)->store_error);
+					 : core_priv(core)->store_error);
 	budget_refund(core, card);
-	ladder_stand_back(core, card, NEED_OPERATOR, why);
+	repair_abort_reset(core, card, NEED_OPERATOR, why);
 }
 
 /* The holders are listed once more, since a job may have come during the survey. */
 static void await_survey(struct core *core, struct card *card)
 {
-	const struct ladder *ladder = ladder_of(card);
-	bool late = core->now_ms >= ladder->due_ms;
-	bool scanned = engine_of(core)->scanned_ms[card->place.vendor] >= ladder->since_ms ||
+	const struct repair_private *repair = repair_priv(card);
+	bool late = core->now_ms >= repair->due_ms;
+	bool scanned = core_priv(core)->scanned_ms[card->place.vendor] >= repair->since_ms ||
 		       !scan_is_fresh(core, card->place.vendor);
 
-	if (!ladder->surveyed && late)
-		ladder_stand_back(core, card, NEED_OPERATOR,
-				  "the checks before a reset did not finish");
-	else if (ladder->surveyed && (scanned || late) && !is_called_off(core, card))
+	if (!repair->surveyed && late)
+		repair_abort_reset(core, card, NEED_OPERATOR,
+				   "the checks before a reset did not finish");
+	else if (repair->surveyed && (scanned || late) && !is_called_off(core, card))
 		spend(core, card);
 }
 
@@ -178,42 +179,42 @@ static enum need need_when_unwell(const struct card *card)
 
 void core_step_result(struct core *core, struct card *card, const struct step_result *result)
 {
-	struct ladder *ladder = ladder_of(card);
-	enum step step = card->recovery.step;
+	struct repair_private *repair = repair_priv(card);
+	enum step step = card->repair.step;
 
-	if (result->step != step || result->attempt != ladder->attempt)
+	if (result->step != step || result->attempt != repair->attempt)
 		return;
 	if (result->result == RESULT_PENDING) {
-		ladder->ask_ms = core->now_ms + CHECK_AGAIN_MS;
-		ladder->unwell_need = result->need;
-		STR_SET(ladder->unwell, result->detail);
+		repair->ask_ms = core->now_ms + CHECK_AGAIN_MS;
+		repair->unwell_need = result->need;
+		STR_SET(repair->unwell, result->detail);
 	} else if (result->result == RESULT_FAILED && step == STEP_SURVEY) {
-		ladder_stand_back(core, card, result->need, result->detail);
+		repair_abort_reset(core, card, result->need, result->detail);
 	} else if (result->result == RESULT_FAILED) {
 		fail(core, card, step == STEP_RESET ? ACTION_RESET : ACTION_CHECK,
 		     result->need ?: need_when_unwell(card), result->detail);
 	} else if (step == STEP_SURVEY) {
-		ladder->surveyed = true;
+		repair->surveyed = true;
 	} else if (step == STEP_RESET) {
-		recovery_note(core, card, ACTION_RESET, RESULT_DONE, result->detail);
-		ladder_enter(core, card, STEP_CHECK, core->config.check_ms);
+		repair_note(core, card, ACTION_RESET, RESULT_DONE, result->detail);
+		repair_enter(core, card, STEP_CHECK, core->config.check_ms);
 	} else if (step == STEP_CHECK) {
-		recovery_note(core, card, ACTION_CHECK, RESULT_DONE, result->detail);
-		ladder_enter(core, card, STEP_CLEAR, short_step_ms(core));
+		repair_note(core, card, ACTION_CHECK, RESULT_DONE, result->detail);
+		repair_enter(core, card, STEP_CLEAR, short_step_ms(core));
 	}
 	settle(core);
 }
 
 static void time_out(struct core *core, struct card *card)
 {
-	const struct ladder *ladder = ladder_of(card);
+	const struct repair_private *repair = repair_priv(card);
 
-	if (card->recovery.step == STEP_RESET)
+	if (card->repair.step == STEP_RESET)
 		fail(core, card, ACTION_RESET, need_when_unwell(card),
 		     "the reset did not finish in time");
-	else if (card->recovery.step == STEP_CHECK && ladder->unwell[0])
-		fail(core, card, ACTION_CHECK, ladder->unwell_need ?: need_when_unwell(card),
-		     ladder->unwell);
+	else if (card->repair.step == STEP_CHECK && repair->unwell[0])
+		fail(core, card, ACTION_CHECK, repair->unwell_need ?: need_when_unwell(card),
+		     repair->unwell);
 	else
 		fail(core, card, ACTION_CHECK, need_when_unwell(card),
 		     "the health check did not finish in time");
@@ -221,25 +222,25 @@ static void time_out(struct core *core, struct card *card)
 
 void reset_tick(struct core *core, struct card *card)
 {
-	struct ladder *ladder = ladder_of(card);
-	enum step step = card->recovery.step;
+	struct repair_private *repair = repair_priv(card);
+	enum step step = card->repair.step;
 
 	if (step == STEP_SURVEY) {
 		await_survey(core, card);
 	} else if (step == STEP_BUDGET) {
 		await_budget(core, card);
-	} else if (card_state(card)->struck) {
+	} else if (card_state(card)->failed_again) {
 		fail(core, card, step == STEP_RESET ? ACTION_RESET : ACTION_CHECK, NEED_OPERATOR,
 		     "it failed again, or was fenced, during its reset");
-	} else if (core->now_ms >= ladder->due_ms) {
+	} else if (core->now_ms >= repair->due_ms) {
 		time_out(core, card);
-	} else if (core->now_ms - ladder->renewed_ms >= core->config.recovery_ms / 3) {
-		/* The module excuses a card's silence only for so long after it was last told to.
+	} else if (core->now_ms - repair->renewed_ms >= core->config.recovery_ms / 3) {
+		/* The module expects a card's silence only for so long after it was last told to.
 		 */
-		ladder->renewed_ms = core->now_ms;
+		repair->renewed_ms = core->now_ms;
 		card_touch(card);
 	}
-	if (ladder_is_at_work(card) && core->now_ms >= ladder->ask_ms)
+	if (repair_is_at_work(card) && core->now_ms >= repair->ask_ms)
 		ask(core, card);
 }
 
@@ -247,59 +248,60 @@ void reset_cleared(struct core *core, struct card *card)
 {
 	char why[WHY_SIZE] = "", text[2 * WHY_SIZE] = "";
 
-	ladder_enter(core, card, STEP_PROBATION, core->config.probation_ms);
+	repair_enter(core, card, STEP_PROBATION, core->config.probation_ms);
 	STR_ADD(why, "it passed its health check. That was reset %d of %lld within %s",
 		budget_used(core, card), (long long)core->config.reset_budget,
-		duration_word(core->config.budget_window_ms).text);
-	card_enter_probation(card, recovery_tell(core, card, TIDING_RESET_DONE, why));
+		format_duration(core->config.budget_window_ms).text);
+	card_enter_probation(card, repair_report(core, card, REPAIR_RESET_DONE, why));
 	STR_ADD(text, "was reset, and %s. It is in service, and on probation for %s.", why,
-		duration_word(core->config.probation_ms).text);
-	ladder_answer(core, card, true, text);
+		format_duration(core->config.probation_ms).text);
+	repair_answer(core, card, true, text);
 }
 
-static struct docket *end_probation(struct core *core, const struct card *card,
-				    enum action_result result)
+static struct open_incident *end_probation(struct core *core, const struct card *card,
+					   enum action_result result)
 {
-	struct docket *open = NULL;
+	struct open_incident *open = NULL;
 
-	FOR_DOCKETS(docket, core, card)
-		if (docket->incident->kind == EVENT_RECOVERY && docket->standing)
-			open = docket;
-	docket_record(core, open, (struct action){ ACTION_PROBATION, result, card->place.device },
-		      "");
+	FOR_EACH_OPEN(each, core, card)
+		if (each->incident->kind == EVENT_REPAIR && each->awaits_all_clear)
+			open = each;
+	incident_record(core, open, (struct action){ ACTION_PROBATION, result, card->place.device },
+			"");
 	return open;
 }
 
 void probation_fail(struct core *core, struct card *card)
 {
-	struct docket *docket = end_probation(core, card, RESULT_FAILED);
+	struct open_incident *open = end_probation(core, card, RESULT_FAILED);
 
-	if (docket)
-		docket_seal(docket);
+	if (open)
+		incident_seal(open);
 }
 
 void probation_tick(struct core *core, struct card *card)
 {
-	struct docket *docket;
+	struct open_incident *open;
 
-	if (core->now_ms < ladder_of(card)->due_ms || card->state != AW_STATE_DEGRADED)
+	if (core->now_ms < repair_priv(card)->due_ms || card->state != AW_STATE_DEGRADED)
 		return;
-	docket = end_probation(core, card, RESULT_DONE);
-	ladder_enter(core, card, STEP_NONE, 0);
-	if (!docket)
+	open = end_probation(core, card, RESULT_DONE);
+	repair_enter(core, card, STEP_NONE, 0);
+	if (!open)
 		return;
-	docket_unhush(core, docket);
-	docket_all_clear(core, docket);
+	incident_unsuppress(core, open);
+	incident_all_clear(core, open);
 }
 
 static bool may_follow(const struct core *core, const struct card *card)
 {
-	return card_is_down(card) && !ladder_is_at_work(card) && !health_is_at_work(card) &&
-	       !hands_off(core, card) && !card->operator_fence.on && !ladder_of(card)->retired &&
+	return card_is_down(card) && !repair_is_at_work(card) && !health_is_at_work(card) &&
+	       !why_no_action(core, card) && !card->operator_fence.on &&
+	       !repair_priv(card)->beyond_repair &&
 	       budget_used(core, card) < core->config.reset_budget;
 }
 
-void ladder_notice_reset(struct core *core, struct card *card)
+void repair_notice_reset(struct core *core, struct card *card)
 {
 	if (may_follow(core, card))
 		ops_of(core)->find_agent(card);
@@ -308,17 +310,17 @@ void ladder_notice_reset(struct core *core, struct card *card)
 /* Our fence would make the probe at the end of its reset fail. */
 void core_agent_found(struct core *core, struct card *card, const char *name)
 {
-	struct ladder *ladder = ladder_of(card);
+	struct repair_private *repair = repair_priv(card);
 	char detail[WHY_SIZE] = "";
 
 	if (!may_follow(core, card))
 		return;
-	ladder->note_count = 0;
-	ladder->failure = card->incident;
-	ladder->attempt = 0;
-	let_go(core, card, STEP_CHECK);
+	repair->note_count = 0;
+	repair->failure = card->incident;
+	repair->attempt = 0;
+	unfence_for_reset(core, card, STEP_CHECK);
 	budget_spend(core, card);
 	STR_ADD(detail, "by %s", name);
-	recovery_note(core, card, ACTION_RESET, RESULT_OBSERVED, detail);
+	repair_note(core, card, ACTION_RESET, RESULT_OBSERVED, detail);
 	settle(core);
 }

@@ -126,7 +126,7 @@ static void advise_reset(struct incident *incident, const struct vendor_traits *
 		notes_add(&incident->verdict, NOTE_ADVICE,
 			  "%s With its jobs gone, reset it: accelwardctl reset %s. %s",
 			  traits->advice_failed,
-			  named ? bdf_word(incident->device).text : "with the card's address",
+			  named ? format_bdf(incident->device).text : "with the card's address",
 			  traits->advice_reset);
 }
 
@@ -152,7 +152,7 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 		notes_add(&incident->verdict, NOTE_ADVICE,
 			  "The card answers again, and may have lost its state. With its jobs "
 			  "gone, reset it: accelwardctl reset %s",
-			  bdf_word(incident->device).text);
+			  format_bdf(incident->device).text);
 	else if (incident->card ? incident->state == AW_STATE_FAILED
 				: incident_first(incident, is_fatal) && !driver_recovers(incident))
 		advise_reset(incident, traits);
@@ -164,7 +164,7 @@ static void advise_to_clear(struct incident *incident)
 		notes_add(&incident->verdict, NOTE_ADVICE,
 			  "If it works again without a reboot, put it back in service: "
 			  "accelwardctl clear %s",
-			  bdf_word(incident->device).text);
+			  format_bdf(incident->device).text);
 }
 
 /* A saved log of amdgpu does not say whose card it is, but it does name the driver. */
@@ -214,7 +214,7 @@ void advice_notes(struct incident *incident)
 	bool of_a_fault = event_family(&incident->events[0]) != FAMILY_NOTICE;
 	bool needs_host_off = incident->blame == BLAME_LINK && !by_kind[incident->kind];
 
-	if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED ||
+	if (incident->kind == EVENT_REPAIR || incident->kind == EVENT_FENCED_CARD_USED ||
 	    incident->kind == EVENT_OPERATOR || event_is_about_the_watch(&incident->events[0]))
 		return;
 	if (incident->kind == EVENT_CARD_REMOVED) {
@@ -234,6 +234,6 @@ void advice_notes(struct incident *incident)
 	if (of_a_fault)
 		advise_to_clear(incident);
 	if (incident->card &&
-	    (incident->blame == BLAME_CARD || incident_first(incident, event_is_grave)))
+	    (incident->blame == BLAME_CARD || incident_first(incident, event_is_card_failure)))
 		advise(incident, traits->advice_ticket);
 }

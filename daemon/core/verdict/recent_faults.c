@@ -3,60 +3,62 @@
 
 #include "model/classify.h"
 
-void precedent_set_job(struct precedent *precedent, pid_t pid, const struct identity *identity)
+void recent_fault_set_job(struct recent_fault *recent_fault, pid_t pid,
+			  const struct identity *identity)
 {
-	precedent->job = identity_job(pid, identity);
-	STR_SET(precedent->image, identity->image);
-	precedent->program[0] = '\0';
+	recent_fault->job = identity_job(pid, identity);
+	STR_SET(recent_fault->image, identity->image);
+	recent_fault->program[0] = '\0';
 	if (identity->container[0] || identity->job[0])
 		return;
 	if (strstr(identity->unit, ".service"))
-		STR_SET(precedent->program, identity->unit);
+		STR_SET(recent_fault->program, identity->unit);
 	else if (identity->comm[0])
-		STR_ADD(precedent->program, "%u %s %s", identity->uid, identity->comm,
+		STR_ADD(recent_fault->program, "%u %s %s", identity->uid, identity->comm,
 			identity->model);
 }
 
-struct precedent precedent_of(const struct incident *incident)
+struct recent_fault recent_fault_of(const struct incident *incident)
 {
-	struct precedent precedent = {
+	struct recent_fault recent_fault = {
 		.id = incident->id,
 		.wall_ms = incident->wall_ms,
 		.kind = incident->kind,
 		.failed = incident->state >= AW_STATE_FAILED &&
-			  incident_first(incident, event_is_grave),
+			  incident_first(incident, event_is_card_failure),
 		.device = incident->device,
 	};
 	const struct holder *culprit = incident_culprit(incident);
 
 	if (culprit)
-		precedent_set_job(&precedent, culprit->pid, &culprit->identity);
-	for (int i = 0; i < incident->event_count && !precedent.kernel[0]; i++)
-		STR_SET(precedent.kernel, incident->events[i].kernel);
-	return precedent;
+		recent_fault_set_job(&recent_fault, culprit->pid, &culprit->identity);
+	for (int i = 0; i < incident->event_count && !recent_fault.kernel[0]; i++)
+		STR_SET(recent_fault.kernel, incident->events[i].kernel);
+	return recent_fault;
 }
 
-void precedents_add(struct precedents *precedents, const struct precedent *precedent)
+void recent_faults_add(struct recent_faults *recent_faults, const struct recent_fault *recent_fault)
 {
 	int at = 0;
 
-	if (precedent->device == BDF_NONE ||
-	    (precedent->kind != EVENT_VM_FAULT && !precedent->failed))
+	if (recent_fault->device == BDF_NONE ||
+	    (recent_fault->kind != EVENT_VM_FAULT && !recent_fault->failed))
 		return;
-	while (at < precedents->count && precedents->items[at].id != precedent->id)
+	while (at < recent_faults->count && recent_faults->items[at].id != recent_fault->id)
 		at++;
-	if (at == PRECEDENTS_MAX)
-		memmove(precedents->items, precedents->items + 1,
-			(size_t)--at * sizeof(*precedent));
-	else if (at == precedents->count)
-		precedents->count++;
-	precedents->items[at] = *precedent;
+	if (at == RECENT_FAULTS_MAX)
+		memmove(recent_faults->items, recent_faults->items + 1,
+			(size_t)--at * sizeof(*recent_fault));
+	else if (at == recent_faults->count)
+		recent_faults->count++;
+	recent_faults->items[at] = *recent_fault;
 }
 
-static bool counts(const struct precedents *precedents, const struct precedent *other,
-		   const struct precedent *fault)
+static bool counts(const struct recent_faults *recent_faults, const struct recent_fault *other,
+		   const struct recent_fault *fault)
 {
-	return other->id != fault->id && other->wall_ms >= fault->wall_ms - precedents->window_ms;
+	return other->id != fault->id &&
+	       other->wall_ms >= fault->wall_ms - recent_faults->window_ms;
 }
 
 static bool shared(const char *a, const char *b)
@@ -64,22 +66,23 @@ static bool shared(const char *a, const char *b)
 	return a[0] && str_equal(a, b);
 }
 
-static bool related(const struct precedent *a, const struct precedent *b)
+static bool related(const struct recent_fault *a, const struct recent_fault *b)
 {
 	return shared(a->job.text, b->job.text) || shared(a->image, b->image) ||
 	       shared(a->kernel, b->kernel) || shared(a->program, b->program);
 }
 
-int precedents_cards_of_job(const struct precedents *precedents, const struct precedent *fault)
+int recent_faults_cards_of_job(const struct recent_faults *recent_faults,
+			       const struct recent_fault *fault)
 {
-	bdf_t cards[PRECEDENTS_MAX + 1] = { fault->device };
+	bdf_t cards[RECENT_FAULTS_MAX + 1] = { fault->device };
 	int count = 1;
 
-	for (int i = 0; i < precedents->count; i++) {
-		const struct precedent *other = &precedents->items[i];
+	for (int i = 0; i < recent_faults->count; i++) {
+		const struct recent_fault *other = &recent_faults->items[i];
 		int at = 0;
 
-		if (other->kind != EVENT_VM_FAULT || !counts(precedents, other, fault) ||
+		if (other->kind != EVENT_VM_FAULT || !counts(recent_faults, other, fault) ||
 		    !related(other, fault))
 			continue;
 		while (at < count && cards[at] != other->device)
@@ -90,25 +93,27 @@ int precedents_cards_of_job(const struct precedents *precedents, const struct pr
 	return count;
 }
 
-static bool stands_alone(const struct precedents *precedents, const struct precedent *fault)
+static bool stands_alone(const struct recent_faults *recent_faults,
+			 const struct recent_fault *fault)
 {
 	return fault->kind == EVENT_VM_FAULT && fault->job.text[0] &&
-	       precedents_cards_of_job(precedents, fault) == 1;
+	       recent_faults_cards_of_job(recent_faults, fault) == 1;
 }
 
-int precedents_unrelated_jobs(const struct precedents *precedents, const struct precedent *fault)
+int recent_faults_unrelated_jobs(const struct recent_faults *recent_faults,
+				 const struct recent_fault *fault)
 {
-	const struct precedent *jobs[PRECEDENTS_MAX + 1] = { fault };
+	const struct recent_fault *jobs[RECENT_FAULTS_MAX + 1] = { fault };
 	int count = 1;
 
-	if (!stands_alone(precedents, fault))
+	if (!stands_alone(recent_faults, fault))
 		return 0;
-	for (int i = 0; i < precedents->count; i++) {
-		const struct precedent *other = &precedents->items[i];
+	for (int i = 0; i < recent_faults->count; i++) {
+		const struct recent_fault *other = &recent_faults->items[i];
 		int at = 0;
 
-		if (other->device != fault->device || !counts(precedents, other, fault) ||
-		    !stands_alone(precedents, other))
+		if (other->device != fault->device || !counts(recent_faults, other, fault) ||
+		    !stands_alone(recent_faults, other))
 			continue;
 		while (at < count && !related(jobs[at], other))
 			at++;
@@ -118,15 +123,16 @@ int precedents_unrelated_jobs(const struct precedents *precedents, const struct 
 	return count;
 }
 
-int precedents_failures(const struct precedents *precedents, const struct precedent *fault)
+int recent_faults_failures(const struct recent_faults *recent_faults,
+			   const struct recent_fault *fault)
 {
 	int count = fault->failed;
 
-	for (int i = 0; i < precedents->count; i++) {
-		const struct precedent *other = &precedents->items[i];
+	for (int i = 0; i < recent_faults->count; i++) {
+		const struct recent_fault *other = &recent_faults->items[i];
 
 		count += other->failed && other->device == fault->device &&
-			 counts(precedents, other, fault);
+			 counts(recent_faults, other, fault);
 	}
 	return count;
 }

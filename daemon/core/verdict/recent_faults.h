@@ -4,9 +4,9 @@
 
 #include "model/incident.h"
 
-#define PRECEDENTS_MAX 128
+#define RECENT_FAULTS_MAX 128
 
-struct precedent {
+struct recent_fault {
 	uint64_t id;
 	int64_t wall_ms;
 	enum event_kind kind;
@@ -20,20 +20,25 @@ struct precedent {
 };
 
 /* Starts zeroed, but for the two settings. */
-struct precedents {
+struct recent_faults {
 	int64_t window_ms, unrelated_limit;
 	int count;
-	struct precedent items[PRECEDENTS_MAX];
+	struct recent_fault items[RECENT_FAULTS_MAX];
 };
 
-struct precedent precedent_of(const struct incident *incident);
-void precedent_set_job(struct precedent *precedent, pid_t pid, const struct identity *identity);
+struct recent_fault recent_fault_of(const struct incident *incident);
+void recent_fault_set_job(struct recent_fault *recent_fault, pid_t pid,
+			  const struct identity *identity);
 
 /* Replaces the one with its id, or when full the oldest. */
-void precedents_add(struct precedents *precedents, const struct precedent *precedent);
+void recent_faults_add(struct recent_faults *recent_faults,
+		       const struct recent_fault *recent_fault);
 
 /* These count within the window before this fault, and count it too. */
-int precedents_cards_of_job(const struct precedents *precedents, const struct precedent *fault);
+int recent_faults_cards_of_job(const struct recent_faults *recent_faults,
+			       const struct recent_fault *fault);
 /* Jobs that faulted on its card and on no other, with related jobs as one. */
-int precedents_unrelated_jobs(const struct precedents *precedents, const struct precedent *fault);
-int precedents_failures(const struct precedents *precedents, const struct precedent *fault);
+int recent_faults_unrelated_jobs(const struct recent_faults *recent_faults,
+				 const struct recent_fault *fault);
+int recent_faults_failures(const struct recent_faults *recent_faults,
+			   const struct recent_fault *fault);

@@ -52,7 +52,7 @@ static void say_logged_subject(struct incident *incident)
 	SAY("%s", vendor_traits(vendor)->title);
 	if (incident->device != BDF_NONE)
 		SAY(" %s%s", event_names_a_port(&incident->events[0]) ? "behind port " : "",
-		    bdf_word(incident->device).text);
+		    format_bdf(incident->device).text);
 	else if (chip >= 0)
 		SAY(" %s%d", vendor == AW_VENDOR_UNKNOWN ? "" : "device ", chip);
 }
@@ -99,8 +99,8 @@ static const struct event *lead_event(const struct incident *incident)
 static void say_what(struct incident *incident)
 {
 	const struct event *first = lead_event(incident);
-	const struct event *outcome =
-		incident_first(incident, is_outcome) ?: incident_first(incident, event_is_grave);
+	const struct event *outcome = incident_first(incident, is_outcome)
+					      ?: incident_first(incident, event_is_card_failure);
 	const struct event *of_host = incident_first(incident, event_is_of_the_host);
 	const struct event *of_card = incident_first(incident, is_end_of_the_card);
 	char phrase[384];
@@ -109,7 +109,7 @@ static void say_what(struct incident *incident)
 	SAY("%s %s", str_after(phrase, "dropped ") ? "" : ":", phrase);
 	if (incident->card && first->device != BDF_NONE &&
 	    !incident_has_card(incident, first->device))
-		SAY(" on port %s", bdf_word(first->device).text);
+		SAY(" on port %s", format_bdf(first->device).text);
 	if (first->count > 1 && first->origin != ORIGIN_DAEMON)
 		SAY(", %llu times", (unsigned long long)first->count);
 	for (const struct event *each = first + 1; each < incident->events + incident->event_count;
@@ -130,7 +130,7 @@ static void say_what(struct incident *incident)
 static void say_stall(struct incident *incident)
 {
 	const struct stall *stall = incident_stall(incident);
-	struct word cpu = { "A CPU" };
+	struct strbuf cpu = { "A CPU" };
 
 	/* The first report has said as much. */
 	if (!stall ||
@@ -142,7 +142,7 @@ static void say_stall(struct incident *incident)
 	    stall->state == STALL_GOES_ON ? "is still stuck, after"
 	    : stall->state == STALL_ENDED ? "ran again after"
 					  : "was stuck for at least",
-	    duration_word(stall->seen_ms - stall->since_ms).text);
+	    format_duration(stall->seen_ms - stall->since_ms).text);
 }
 
 static void say_holder(struct incident *incident, const struct holder *holder)
@@ -154,7 +154,7 @@ static void say_holder(struct incident *incident, const struct holder *holder)
 	SAY("%s", title);
 	if (holder->holding.device == BDF_NONE)
 		return;
-	SAY(" %s", bytes_word(holder->holding.bytes).text);
+	SAY(" %s", format_bytes(holder->holding.bytes).text);
 	if (direction)
 		SAY(", %s", direction);
 }
@@ -184,7 +184,7 @@ static void say_memory(struct incident *incident)
 
 	if (used.known && total.known && incident->card_count <= 1)
 		SAY(" It held %s%s",
-		    bytes_of_word((uint64_t)used.value, (uint64_t)total.value).text,
+		    format_bytes_of((uint64_t)used.value, (uint64_t)total.value).text,
 		    count ? ": " : "");
 	else if (count)
 		SAY(" Holders: ");
@@ -215,33 +215,33 @@ static void say_who(struct incident *incident)
 		say_memory(incident);
 }
 
-struct tally {
+struct action_counts {
 	int fenced, unfenced, would_fence, ended, ending, spared, would_end, paused, would_pause;
 };
 
-static struct tally tally_actions(const struct incident *incident)
+static struct action_counts count_actions(const struct incident *incident)
 {
-	struct tally tally = { 0 };
+	struct action_counts counts = { 0 };
 
 	for (int i = 0; i < incident->action_count; i++) {
 		const struct action *action = &incident->actions[i];
 
 		if (action->kind == ACTION_FENCE) {
-			tally.fenced += action->result == RESULT_DONE;
-			tally.unfenced +=
+			counts.fenced += action->result == RESULT_DONE;
+			counts.unfenced +=
 				action->result == RESULT_FAILED || action->result == RESULT_PENDING;
-			tally.would_fence += action->result == RESULT_OBSERVED;
+			counts.would_fence += action->result == RESULT_OBSERVED;
 		} else if (action->kind == ACTION_SIGTERM && action->result == RESULT_DONE) {
-			*(action->ended ? &tally.ended : &tally.ending) += 1;
+			*(action->ended ? &counts.ended : &counts.ending) += 1;
 		} else if (action->kind == ACTION_SIGTERM) {
-			tally.spared += action->result == RESULT_FAILED;
-			tally.would_end += action->result == RESULT_OBSERVED;
+			counts.spared += action->result == RESULT_FAILED;
+			counts.would_end += action->result == RESULT_OBSERVED;
 		} else if (action->kind == ACTION_PAUSE) {
-			tally.paused += action->result == RESULT_DONE;
-			tally.would_pause += action->result == RESULT_OBSERVED;
+			counts.paused += action->result == RESULT_DONE;
+			counts.would_pause += action->result == RESULT_OBSERVED;
 		}
 	}
-	return tally;
+	return counts;
 }
 
 static void add_count(char *to, size_t size, const char *verb, int count)
@@ -253,28 +253,29 @@ static void add_count(char *to, size_t size, const char *verb, int count)
 
 static void say_actions(struct incident *incident)
 {
-	struct tally tally = tally_actions(incident);
+	struct action_counts counts = count_actions(incident);
 	char text[200] = "";
 
 	/* What was only observed at first has since been done, to those who were still there. */
-	if (tally.fenced || tally.unfenced)
-		tally.would_end = 0;
-	if (tally.unfenced || tally.fenced || tally.would_fence)
+	if (counts.fenced || counts.unfenced)
+		counts.would_end = 0;
+	if (counts.unfenced || counts.fenced || counts.would_fence)
 		STR_ADD(text, "%s",
-			tally.unfenced ? "not fenced"
-			: tally.fenced ? "fenced"
-				       : "would have fenced");
-	add_count(text, sizeof(text), "ended", tally.ended);
-	add_count(text, sizeof(text), "ending", tally.ending);
-	add_count(text, sizeof(text), "could not end", tally.spared);
-	add_count(text, sizeof(text), "would have ended", tally.would_end);
-	add_count(text, sizeof(text), "paused", tally.paused);
-	add_count(text, sizeof(text), "would have paused", tally.would_pause);
+			counts.unfenced ? "not fenced"
+			: counts.fenced ? "fenced"
+					: "would have fenced");
+	add_count(text, sizeof(text), "ended", counts.ended);
+	add_count(text, sizeof(text), "ending", counts.ending);
+	add_count(text, sizeof(text), "could not end", counts.spared);
+	add_count(text, sizeof(text), "would have ended", counts.would_end);
+	add_count(text, sizeof(text), "paused", counts.paused);
+	add_count(text, sizeof(text), "would have paused", counts.would_pause);
 	text[0] = (char)toupper(text[0]);
 	if (text[0])
 		SAY(" %s%s.", text,
-		    tally.would_fence || tally.would_end || tally.would_pause ? " (only observing)"
-									      : "");
+		    counts.would_fence || counts.would_end || counts.would_pause
+			    ? " (only observing)"
+			    : "");
 }
 
 static void say_state(struct incident *incident)
@@ -307,7 +308,7 @@ static void say_survivors(struct incident *incident)
 		const struct holder *holder = &incident->survivors[i];
 
 		SAY("%s pid %d on %s", i ? "," : " The same job has other ranks:", holder->pid,
-		    bdf_word(holder->holding.device).text);
+		    format_bdf(holder->holding.device).text);
 	}
 	if (count > HOLDERS_NAMED)
 		SAY(", and %d more", count - HOLDERS_NAMED);
@@ -338,7 +339,7 @@ static void say_all_clear(struct incident *incident)
 	SAY("All clear for ");
 	say_subject(incident);
 	event_phrase(&incident->events[0], phrase, sizeof(phrase));
-	if (incident->kind == EVENT_RECOVERY)
+	if (incident->kind == EVENT_REPAIR)
 		SAY(". It got through its probation after a reset.");
 	else
 		SAY(". This is over: %s.", phrase);
@@ -351,7 +352,7 @@ void summary_make(struct incident *incident)
 	incident->summary[0] = '\0';
 	if (incident->over) {
 		say_all_clear(incident);
-	} else if (incident->kind == EVENT_RECOVERY || incident->kind == EVENT_FENCED_CARD_USED ||
+	} else if (incident->kind == EVENT_REPAIR || incident->kind == EVENT_FENCED_CARD_USED ||
 		   event_is_about_the_watch(&incident->events[0])) {
 		say_subject(incident);
 		SAY(": %s.%s%s", incident->events[0].meaning,

@@ -17,16 +17,16 @@ static struct reading fresh(const struct incident *incident, enum metric metric)
 	return reading;
 }
 
-struct phrase {
+struct course {
 	char text[64];
 };
 
-static struct phrase course_of(const struct trend *trend)
+static struct course course_of(const struct trend *trend)
 {
-	struct phrase phrase = { "" };
+	struct course phrase = { "" };
 
 	if (trend->direction == TREND_STEADY && trend->flat_ms > 0)
-		STR_ADD(phrase.text, " and flat for %s", duration_word(trend->flat_ms).text);
+		STR_ADD(phrase.text, " and flat for %s", format_duration(trend->flat_ms).text);
 	else if (trend->direction != TREND_UNKNOWN)
 		STR_ADD(phrase.text, " and %s", direction_name(trend->direction));
 	return phrase;
@@ -69,7 +69,7 @@ static bool memory_note(struct incident *incident)
 		notes_add(&incident->verdict, NOTE_SUSPECTED,
 			  "Device memory: it grew from %lld%% to %lld%% within %s.",
 			  (long long)(100LL * trend.lowest / total_mib), (long long)percent,
-			  duration_word(trend.span_ms).text);
+			  format_duration(trend.span_ms).text);
 		return true;
 	}
 	notes_add(&incident->verdict, NOTE_RULED_OUT, "Device memory: no sign, %lld%%%s.",
@@ -135,7 +135,7 @@ static bool link_note(struct incident *incident)
 	if (link->width > 0 && link->width < link->width_max) {
 		notes_add(&incident->verdict, NOTE_SUSPECTED,
 			  "The link: below %s it was running on %d of %d lanes.",
-			  bdf_word(link->port).text, link->width, link->width_max);
+			  format_bdf(link->port).text, link->width, link->width_max);
 		return true;
 	}
 	if (incident->card->counters.aer_correctable > 0)
@@ -162,7 +162,7 @@ static void unknown_note(struct incident *incident, bool memory_only)
 			  "Unknown, for want of a recent reading: %s.", list);
 }
 
-enum blame background_notes(struct incident *incident)
+enum blame trend_notes(struct incident *incident)
 {
 	bool memory = incident->blame != BLAME_MEMORY && memory_note(incident);
 	bool memory_only = incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY;

@@ -8,4 +8,4 @@
  * Adds a note on each to the verdict: ruled out, suspected, or not known. Returns the one most
  * suspected, or BLAME_UNKNOWN. The incident must have its card.
  */
-enum blame background_notes(struct incident *incident);
+enum blame trend_notes(struct incident *incident);

@@ -91,46 +91,46 @@ static void blame_later_events(struct incident *incident)
 	}
 }
 
-static void weigh_job_history(struct incident *incident, const struct precedents *precedents)
+static void weigh_job_history(struct incident *incident, const struct recent_faults *recent_faults)
 {
-	struct precedent fault = precedent_of(incident);
-	int cards = precedents_cards_of_job(precedents, &fault);
-	int jobs = precedents_unrelated_jobs(precedents, &fault);
-	struct word window = duration_word(precedents->window_ms);
+	struct recent_fault fault = recent_fault_of(incident);
+	int cards = recent_faults_cards_of_job(recent_faults, &fault);
+	int jobs = recent_faults_unrelated_jobs(recent_faults, &fault);
+	struct strbuf window = format_duration(recent_faults->window_ms);
 
 	if (cards > 1) {
 		EVIDENCE("This job, or one like it, faulted on %d cards within %s: the fault "
 			 "follows the job.",
 			 cards, window.text);
-	} else if (jobs >= precedents->unrelated_limit) {
+	} else if (jobs >= recent_faults->unrelated_limit) {
 		set_blame(incident, BLAME_CARD, true);
 		EVIDENCE("%d unrelated jobs faulted on this card, and on no other, within %s.",
 			 jobs, window.text);
-	} else if (incident->card && !incident_first(incident, event_is_grave)) {
+	} else if (incident->card && !incident_first(incident, event_is_card_failure)) {
 		notes_add(&incident->verdict, NOTE_RULED_OUT,
 			  "The card: no sign. No bus or IOMMU error was seen with the fault.");
 	}
 }
 
-static void weigh_history(struct incident *incident, const struct precedents *precedents)
+static void weigh_history(struct incident *incident, const struct recent_faults *recent_faults)
 {
-	struct precedent fault = precedent_of(incident);
-	int failures = precedents_failures(precedents, &fault);
+	struct recent_fault fault = recent_fault_of(incident);
+	int failures = recent_faults_failures(recent_faults, &fault);
 
 	if (incident->kind == EVENT_VM_FAULT && incident->blame == BLAME_JOB)
-		weigh_job_history(incident, precedents);
+		weigh_job_history(incident, recent_faults);
 	if (fault.failed && failures > 1)
 		EVIDENCE("This card failed %d times within %s.", failures,
-			 duration_word(precedents->window_ms).text);
+			 format_duration(recent_faults->window_ms).text);
 }
 
 /* A trend makes a suspect of what stopped a card, never a proven cause. */
 static void weigh_background(struct incident *incident)
 {
-	enum blame suspect = background_notes(incident);
+	enum blame suspect = trend_notes(incident);
 	bool open = incident->blame == BLAME_UNKNOWN || incident->suspected;
 
-	if (suspect == BLAME_UNKNOWN || !incident_first(incident, event_is_grave) ||
+	if (suspect == BLAME_UNKNOWN || !incident_first(incident, event_is_card_failure) ||
 	    incident->shared_port)
 		return;
 	if (open || (incident->blame == BLAME_CARD && suspect != BLAME_LINK))
@@ -150,7 +150,7 @@ static void cite_events(struct incident *incident)
 			STR_ADD(text, ": %s", event->text);
 		if (event->device != BDF_NONE &&
 		    (event->device != incident->device || incident->card_count > 1))
-			STR_ADD(text, ", from %s", bdf_word(event->device).text);
+			STR_ADD(text, ", from %s", format_bdf(event->device).text);
 		if (event->count > 1)
 			STR_ADD(text, ", %llu times", (unsigned long long)event->count);
 		if (event->line > 0)
@@ -159,7 +159,7 @@ static void cite_events(struct incident *incident)
 	}
 }
 
-void verdict_make(struct incident *incident, const struct precedents *precedents)
+void verdict_make(struct incident *incident, const struct recent_faults *recent_faults)
 {
 	notes_clear(&incident->verdict);
 	cite_events(incident);
@@ -168,10 +168,10 @@ void verdict_make(struct incident *incident, const struct precedents *precedents
 	if (incident->shared_port) {
 		set_blame(incident, BLAME_LINK, false);
 		EVIDENCE("All %d cards under port %s failed together.", incident->card_count,
-			 bdf_word(incident->shared_port_device).text);
+			 format_bdf(incident->shared_port_device).text);
 	}
-	if (precedents)
-		weigh_history(incident, precedents);
+	if (recent_faults)
+		weigh_history(incident, recent_faults);
 	if (incident->card && event_family(&incident->events[0]) != FAMILY_NOTICE &&
 	    incident->kind != EVENT_CARD_REMOVED)
 		weigh_background(incident);

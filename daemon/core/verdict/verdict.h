@@ -4,7 +4,7 @@
 
 #include "model/incident.h"
 
-struct precedents;
+struct recent_faults;
 
-/* Writes the verdict afresh. precedents are the host's earlier faults, or NULL. */
-void verdict_make(struct incident *incident, const struct precedents *precedents);
+/* Writes the verdict afresh. recent_faults are the host's earlier faults, or NULL. */
+void verdict_make(struct incident *incident, const struct recent_faults *recent_faults);

@@ -16,24 +16,24 @@
 #define SETTLE_MS 250
 #define SETTLE_ROUNDS 4
 
-struct job {
+struct followed_job {
 	struct job_places places;
 	bool forgotten;
 	bool reported; /* a fault of its own has been sent */
 };
 
 /* What one log held. Repeats are counted. */
-struct findings {
+struct job_events {
 	size_t count;
 	struct event events[FINDINGS_MAX];
 	struct notes notes[FINDINGS_MAX];
 };
 
 /* Oldest first. A job that has ended stays for a while, since others may still echo its output. */
-static struct job *jobs[JOBS_MAX];
+static struct followed_job *jobs[JOBS_MAX];
 static size_t job_count;
 
-static struct job *find_job(const struct output_holder *holder)
+static struct followed_job *find_job(const struct output_holder *holder)
 {
 	for (size_t i = 0; i < job_count; i++)
 		if (jobs[i]->places.holder.serial == holder->serial && !jobs[i]->forgotten)
@@ -57,9 +57,9 @@ static bool make_room(void)
 	return true;
 }
 
-static struct job *look_at(const struct output_holder *holder, int64_t now_ms)
+static struct followed_job *look_at(const struct output_holder *holder, int64_t now_ms)
 {
-	struct job *job = find_job(holder);
+	struct followed_job *job = find_job(holder);
 
 	if (!job) {
 		job = make_room() ? calloc(1, sizeof(*job)) : NULL;
@@ -74,14 +74,14 @@ static struct job *look_at(const struct output_holder *holder, int64_t now_ms)
 
 const char *job_output_watch(const struct output_holder *holder, int64_t now_ms)
 {
-	const struct job *job = look_at(holder, now_ms);
+	const struct followed_job *job = look_at(holder, now_ms);
 
 	return job ? job->places.gap : TOO_MANY;
 }
 
 void job_output_forget(const struct output_holder *holder)
 {
-	struct job *job = find_job(holder);
+	struct followed_job *job = find_job(holder);
 
 	if (!job)
 		return;
@@ -91,7 +91,7 @@ void job_output_forget(const struct output_holder *holder)
 
 static void collect(void *data, const struct event *event)
 {
-	struct findings *findings = data;
+	struct job_events *findings = data;
 
 	for (size_t i = 0; i < findings->count; i++) {
 		if (event_repeats(&findings->events[i], event)) {
@@ -107,7 +107,7 @@ static void collect(void *data, const struct event *event)
 
 struct first_moments {
 	const struct output_holder *holder;
-	struct findings *findings;
+	struct job_events *findings;
 };
 
 static int64_t start_wall_ms(const struct identity *identity)
@@ -131,8 +131,8 @@ static void collect_if_its_own(void *data, const struct event *event)
 }
 
 /* A job can fail before we have found its log. */
-static void parse_first_moments(const struct job *reader, struct job_log *log, char *buffer,
-				struct findings *findings)
+static void parse_first_moments(const struct followed_job *reader, struct job_log *log,
+				char *buffer, struct job_events *findings)
 {
 	size_t size = job_log_read_before(log, buffer);
 	struct first_moments first = { &reader->places.holder, findings };
@@ -145,7 +145,7 @@ static void parse_first_moments(const struct job *reader, struct job_log *log, c
 	parser_free(parser);
 }
 
-static void parse_log(struct job_log *log, char *buffer, struct findings *findings)
+static void parse_log(struct job_log *log, char *buffer, struct job_events *findings)
 {
 	struct parser *parser = parser_new(ORIGIN_JOB, collect, findings);
 
@@ -162,7 +162,7 @@ static void parse_log(struct job_log *log, char *buffer, struct findings *findin
 	parser_free(parser);
 }
 
-static bool writes_to(const struct job *job, const struct job_log *log)
+static bool writes_to(const struct followed_job *job, const struct job_log *log)
 {
 	for (size_t i = 0; i < job->places.count; i++)
 		if (job->places.logs[i].log == log)
@@ -170,7 +170,8 @@ static bool writes_to(const struct job *job, const struct job_log *log)
 	return false;
 }
 
-static bool calls_itself(const struct job *job, const struct job *reader, pid_t logged_pid)
+static bool calls_itself(const struct followed_job *job, const struct followed_job *reader,
+			 pid_t logged_pid)
 {
 	const struct identity *own = &job->places.holder.identity;
 
@@ -182,8 +183,8 @@ static bool calls_itself(const struct job *job, const struct job *reader, pid_t 
  * Whose fault a log's event is. The text can point only at a process that shares the log. NULL if
  * it is an echo of a process that has a log of its own, as Ray's driver prints for its workers.
  */
-static struct job *find_owner(struct job *reader, const struct job_log *log,
-			      const struct event *event, struct notes *notes)
+static struct followed_job *find_owner(struct followed_job *reader, const struct job_log *log,
+				       const struct event *event, struct notes *notes)
 {
 	size_t sharers = 0;
 	bool is_echo = false;
@@ -191,7 +192,7 @@ static struct job *find_owner(struct job *reader, const struct job_log *log,
 	if (calls_itself(reader, reader, event->logged_pid))
 		return reader;
 	for (size_t i = job_count; i > 0; i--) {
-		struct job *job = jobs[i - 1];
+		struct followed_job *job = jobs[i - 1];
 		bool named = calls_itself(job, reader, event->logged_pid);
 
 		if (named && writes_to(job, log))
@@ -216,16 +217,16 @@ static struct job *find_owner(struct job *reader, const struct job_log *log,
 	return reader;
 }
 
-static void read_log(struct job *reader, struct job_log *log, char *buffer, event_sink *sink,
-		     void *data)
+static void read_log(struct followed_job *reader, struct job_log *log, char *buffer,
+		     event_sink *sink, void *data)
 {
-	struct findings findings = { 0 };
+	struct job_events findings = { 0 };
 
 	parse_first_moments(reader, log, buffer, &findings);
 	parse_log(log, buffer, &findings);
 	for (size_t i = 0; i < findings.count; i++) {
 		struct event *event = &findings.events[i];
-		struct job *owner = find_owner(reader, log, event, &findings.notes[i]);
+		struct followed_job *owner = find_owner(reader, log, event, &findings.notes[i]);
 
 		if (owner) {
 			owner->reported |= event->kind != EVENT_NOTE;
@@ -257,7 +258,7 @@ void job_output_send_gap(pid_t pid, const char *reason, event_sink *sink, void *
 void job_output_read(const struct output_holder *holder, int64_t now_ms, event_sink *sink,
 		     void *data)
 {
-	struct job *job = look_at(holder, now_ms);
+	struct followed_job *job = look_at(holder, now_ms);
 	char *buffer = job ? malloc(LOG_TAIL_MAX) : NULL;
 
 	if (!buffer) {

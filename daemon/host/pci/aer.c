@@ -44,15 +44,15 @@ static uint32_t fatal_status(bdf_t device)
 	return status < 0 || mask < 0 || severity < 0 ? 0 : (uint32_t)(status & ~mask & severity);
 }
 
-struct aer_leftover aer_fatal_leftover(const struct card_place *place, bool ask_card)
+struct aer_unreported aer_fatal_unreported(const struct card_place *place, bool ask_card)
 {
-	struct aer_leftover leftover = { BDF_NONE, 0 };
+	struct aer_unreported unreported = { BDF_NONE, 0 };
 
-	for (int i = place->path_length; i >= !ask_card && !leftover.status; i--) {
-		leftover.device = device_at(place, i);
-		leftover.status = fatal_status(leftover.device);
+	for (int i = place->path_length; i >= !ask_card && !unreported.status; i--) {
+		unreported.device = device_at(place, i);
+		unreported.status = fatal_status(unreported.device);
 	}
-	return leftover;
+	return unreported;
 }
 
 static uint64_t fatal_count(bdf_t device)
@@ -61,7 +61,7 @@ static uint64_t fatal_count(bdf_t device)
 	char text[2048];
 	const char *line;
 
-	if (file_read(PATH(PCI_DEVICES "/%s/aer_dev_fatal", bdf_word(device).text), text,
+	if (file_read(PATH(PCI_DEVICES "/%s/aer_dev_fatal", format_bdf(device).text), text,
 		      sizeof(text)) <= 0)
 		return 0;
 	line = strstr(text, label);
@@ -75,7 +75,7 @@ uint64_t aer_fatal_total(const struct card_place *place)
 
 	if (place->path_length == 1)
 		return file_read_u64(PATH(PCI_DEVICES "/%s/aer_rootport_total_err_fatal",
-					  bdf_word(place->path[0]).text),
+					  format_bdf(place->path[0]).text),
 				     10, &total) == 0
 			       ? total
 			       : 0;
@@ -87,7 +87,7 @@ uint64_t aer_fatal_total(const struct card_place *place)
 /* The AER service of a root port is its child "BDF:pcie002", or "BDF:pcie02" on old kernels. */
 bool aer_is_native(const struct card_place *place)
 {
-	struct word root = bdf_word(device_at(place, place->path_length));
+	struct strbuf root = format_bdf(device_at(place, place->path_length));
 
 	return file_exists(PATH(PCI_DEVICES "/%s/%s:pcie002/driver", root.text, root.text)) ||
 	       file_exists(PATH(PCI_DEVICES "/%s/%s:pcie02/driver", root.text, root.text));

@@ -8,13 +8,13 @@
 int aer_find(int fd);
 
 /* A fatal error whose status bits nobody has cleared. */
-struct aer_leftover {
+struct aer_unreported {
 	bdf_t device;
 	uint32_t status; /* 0: there is none */
 };
 
 /* Looks at the ports, and with ask_card at the card, which must all answer. This can block. */
-struct aer_leftover aer_fatal_leftover(const struct card_place *place, bool ask_card);
+struct aer_unreported aer_fatal_unreported(const struct card_place *place, bool ask_card);
 
 /* The kernel's count of fatal errors from the card and its ports; 0 before Linux 4.19. */
 uint64_t aer_fatal_total(const struct card_place *place);

@@ -19,7 +19,7 @@
 
 bdf_t bus_neighbour(const struct card_place *place)
 {
-	DIR *folder = opendir(PATH(PCI_DEVICES "/%s", bdf_word(place->path[0]).text));
+	DIR *folder = opendir(PATH(PCI_DEVICES "/%s", format_bdf(place->path[0]).text));
 	const struct dirent *entry;
 	bdf_t found = BDF_NONE;
 
@@ -33,8 +33,8 @@ bdf_t bus_neighbour(const struct card_place *place)
 
 static int write_file(bdf_t device, const char *name, const char *text)
 {
-	AUTO_CLOSE int fd =
-		open(PATH(PCI_DEVICES "/%s/%s", bdf_word(device).text, name), O_WRONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(PATH(PCI_DEVICES "/%s/%s", format_bdf(device).text, name),
+				 O_WRONLY | O_CLOEXEC);
 
 	return fd < 0 ? -errno : fd_write_all(fd, text, strlen(text));
 }
@@ -97,7 +97,7 @@ static int reset_below(bdf_t port)
 /* Only the card's own bus, so that no device that an operator has removed comes back. */
 int bus_rescan(const struct card_place *place)
 {
-	struct word bus = bdf_word(place->device);
+	struct strbuf bus = format_bdf(place->device);
 	char name[64] = "";
 	int error;
 
@@ -114,7 +114,7 @@ int bus_rescan(const struct card_place *place)
 
 int bus_reset(const struct card_place *place, const char **ret_step)
 {
-	int error = write_file(place->device, "driver/unbind", bdf_word(place->device).text);
+	int error = write_file(place->device, "driver/unbind", format_bdf(place->device).text);
 
 	*ret_step = "unbind";
 	if (error && error != -ENOENT)

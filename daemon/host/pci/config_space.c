@@ -21,7 +21,7 @@ struct express {
 
 int pci_config_open(bdf_t device, int flags)
 {
-	int fd = open(PATH(PCI_DEVICES "/%s/config", bdf_word(device).text), flags | O_CLOEXEC);
+	int fd = open(PATH(PCI_DEVICES "/%s/config", format_bdf(device).text), flags | O_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -89,7 +89,7 @@ static struct express read_express(bdf_t device, bool check_slot)
 	if ((flags & PCI_EXP_FLAGS_VERS) >= 2)
 		express.target_speed = MAX(pci_config_read(fd, at + PCI_EXP_LNKCTL2, 2), 0) & 0xf;
 	express.dead =
-		aw_link_check(read_capability, &(struct capability){ fd, at },
+		aw_link_fault(read_capability, &(struct capability){ fd, at },
 			      (uint16_t)pci_config_read(fd, PCI_BRIDGE_CONTROL, 2), check_slot);
 	return express;
 }
@@ -100,12 +100,12 @@ static bool is_asleep(const struct card_place *place)
 	char status[16];
 
 	return file_read_line(
-		       PATH(PCI_DEVICES "/%s/power/runtime_status", bdf_word(place->device).text),
+		       PATH(PCI_DEVICES "/%s/power/runtime_status", format_bdf(place->device).text),
 		       status, sizeof(status)) >= 0 &&
 	       str_after(status, "suspend");
 }
 
-int pci_check(const struct card_place *place, bool ask_card, bool check_slot)
+int pci_reach(const struct card_place *place, bool ask_card, bool check_slot)
 {
 	enum aw_cause cause = AW_CAUSE_NONE;
 

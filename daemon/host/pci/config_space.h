@@ -22,7 +22,7 @@ bool pci_may_ask_card(enum aw_switch poll_card);
 struct link pci_link(const struct card_place *place, bool ask_card, bool check_slot);
 
 /* Why the card does not answer, or AW_CAUSE_NONE. -ENOENT when the kernel has removed it. */
-int pci_check(const struct card_place *place, bool ask_card, bool check_slot);
+int pci_reach(const struct card_place *place, bool ask_card, bool check_slot);
 
 /* Whether the port just above the card, and none higher, shows a dead link or slot. */
 bool pci_own_link_is_dead(const struct card_place *place, bool check_slot);

@@ -61,14 +61,14 @@ static struct coverage of_all(const struct card_place *places, int count, card_c
 	}
 	if (best == worst.state)
 		return worst;
-	STR_ADD(mixed.reason, "%s: %s", bdf_word(device).text, worst.reason);
+	STR_ADD(mixed.reason, "%s: %s", format_bdf(device).text, worst.reason);
 	return mixed;
 }
 
 /* From 4.19, a function with the AER capability has counters. */
 static bool has_aer_counters(bdf_t device)
 {
-	return file_exists(PATH(DEVICE "/aer_dev_correctable", bdf_word(device).text));
+	return file_exists(PATH(DEVICE "/aer_dev_correctable", format_bdf(device).text));
 }
 
 static bool check_aer(const struct card_place *place, struct coverage *ret)
@@ -123,13 +123,13 @@ static const char *iommu_off_reason(void)
 
 static bool check_iommu(const struct card_place *place, struct coverage *ret)
 {
-	struct word name = bdf_word(place->device);
+	struct strbuf name = format_bdf(place->device);
 	bool passthrough, typed;
 	char type[32];
 
 	/* A card that has dropped was behind the same IOMMU as its port. */
 	if (!pci_is_present(place->device) && place->path_length > 0)
-		name = bdf_word(place->path[0]);
+		name = format_bdf(place->path[0]);
 	if (!file_exists(PATH(DEVICE, name.text)))
 		return false;
 	if (!file_exists(PATH(DEVICE "/iommu_group", name.text)))

@@ -41,7 +41,7 @@ static int set_function(bdf_t device, bool fenced)
 		wanted = (command & ~FENCE_BITS) | PCI_COMMAND_INTX_DISABLE;
 	} else {
 		/* Only a driver masters the bus, and one that uses MSI keeps INTx off. */
-		struct word name = bdf_word(device);
+		struct strbuf name = format_bdf(device);
 
 		wanted = command;
 		if (file_exists(PATH(PCI_DEVICES "/%s/driver", name.text)))

@@ -50,7 +50,7 @@ static void read_slot(struct card_place *place)
 		    !address[0])
 			continue;
 		for (int i = -1; i < MIN(place->path_length, nearest); i++) {
-			if (!str_after(bdf_word(i < 0 ? place->device : place->path[i]).text,
+			if (!str_after(format_bdf(i < 0 ? place->device : place->path[i]).text,
 				       address))
 				continue;
 			nearest = i;
@@ -64,12 +64,12 @@ static void read_slot(struct card_place *place)
 
 bool pci_is_present(bdf_t device)
 {
-	return file_exists(PATH(PCI_DEVICES "/%s", bdf_word(device).text));
+	return file_exists(PATH(PCI_DEVICES "/%s", format_bdf(device).text));
 }
 
 void pci_driver(bdf_t device, char *to, size_t size)
 {
-	if (file_link_name(PATH(PCI_DEVICES "/%s/driver", bdf_word(device).text), to, size) < 0)
+	if (file_link_name(PATH(PCI_DEVICES "/%s/driver", format_bdf(device).text), to, size) < 0)
 		to[0] = '\0';
 }
 
@@ -77,7 +77,7 @@ static bdf_t linked_function(bdf_t device, const char *link)
 {
 	char name[32];
 
-	return file_link_name(PATH(PCI_DEVICES "/%s/%s", bdf_word(device).text, link), name,
+	return file_link_name(PATH(PCI_DEVICES "/%s/%s", format_bdf(device).text, link), name,
 			      sizeof(name)) < 0
 		       ? BDF_NONE
 		       : bdf_parse(name);
@@ -106,7 +106,7 @@ static bool is_on_vfio(bdf_t function)
 
 static bool has_mediated_device(bdf_t device)
 {
-	struct word name = bdf_word(device);
+	struct strbuf name = format_bdf(device);
 	glob_t found = { 0 };
 	bool any = file_exists(PATH(PCI_DEVICES "/%s/mdev_supported_types", name.text)) &&
 		   glob(PATH(PCI_DEVICES "/%s/mdev_supported_types/*/devices/*", name.text),
@@ -146,7 +146,7 @@ static bool identify(const char *folder, const char *ids, struct card_place *pla
 
 static int read_place(bdf_t device, const char *ids, bool cards_only, struct card_place *ret)
 {
-	struct word name = bdf_word(device);
+	struct strbuf name = format_bdf(device);
 	bool is_card;
 
 	*ret = (struct card_place){ .device = device };

@@ -111,7 +111,7 @@ static bool read_property(struct blob *blob, const char *folder, const char *nam
 static bool from_device_tree(struct blob *map, bdf_t device, uint32_t *ret)
 {
 	AUTO_FREE char *folder =
-		realpath(PATH("/sys/bus/pci/devices/%s", bdf_word(device).text), NULL);
+		realpath(PATH("/sys/bus/pci/devices/%s", format_bdf(device).text), NULL);
 	uint32_t requester = (uint32_t)device & 0xffff;
 
 	while (folder && go_up(folder)) {
@@ -137,7 +137,7 @@ int stream_id_of(bdf_t device, char *smmu, size_t size, uint32_t *ret)
 {
 	/* It leads to NAME/iommu/smmu3.ADDRESS. */
 	AUTO_FREE char *unit =
-		realpath(PATH("/sys/bus/pci/devices/%s/iommu", bdf_word(device).text), NULL);
+		realpath(PATH("/sys/bus/pci/devices/%s/iommu", format_bdf(device).text), NULL);
 	AUTO_FREE char *bytes = NULL;
 	const char *name = unit ? go_up(unit) : NULL;
 	struct blob blob = { NULL, 0 };

@@ -210,7 +210,7 @@ enum wait_place blocked_place(const struct sleeper *sleeper, enum aw_vendor vend
 	char stack[8 * KIB];
 	char module[64];
 
-	(void)file_link_name(PATH("/sys/bus/pci/devices/%s/driver/module", bdf_word(device).text),
+	(void)file_link_name(PATH("/sys/bus/pci/devices/%s/driver/module", format_bdf(device).text),
 			     module, sizeof(module));
 	if (file_read(PATH("/proc/%d/task/%d/stack", sleeper->pid, sleeper->tid), stack,
 		      sizeof(stack)) <= 0)

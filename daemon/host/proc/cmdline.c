@@ -11,13 +11,13 @@
 /* The program is named by then, as in "python3 -u -m vllm.entrypoints.openai.api_server". */
 #define PROGRAM_WORDS 4
 
-struct command {
+struct cmdline {
 	int count;
 	const char *words[256];
 	char text[16 * KIB];
 };
 
-static void read_words(pid_t pid, struct command *ret)
+static void read_words(pid_t pid, struct cmdline *ret)
 {
 	ssize_t length = file_read(PATH("/proc/%d/cmdline", pid), ret->text, sizeof(ret->text));
 
@@ -28,7 +28,7 @@ static void read_words(pid_t pid, struct command *ret)
 			ret->words[ret->count++] = ret->text + at;
 }
 
-static bool runs(const struct command *command, const char *program)
+static bool runs(const struct cmdline *command, const char *program)
 {
 	for (int i = 0; i < MIN(command->count, PROGRAM_WORDS); i++)
 		if (str_after(basename(command->words[i]), program))
@@ -37,7 +37,7 @@ static bool runs(const struct command *command, const char *program)
 }
 
 /* Of "NAME VALUE" or "NAME=VALUE". */
-static const char *option_value(const struct command *command, const char *name)
+static const char *option_value(const struct cmdline *command, const char *name)
 {
 	for (int i = 1; i < command->count; i++) {
 		const char *rest = str_after(command->words[i], name);
@@ -70,7 +70,7 @@ static void set_model(struct identity *identity, const char *value)
 	str_clean(identity->model);
 }
 
-static void model_from_options(const struct command *command, struct identity *identity)
+static void model_from_options(const struct cmdline *command, struct identity *identity)
 {
 	/* GPUStack starts vLLM, MindIE, SGLang or llama-box, and passes its own name for the model.
 	 */
@@ -115,7 +115,7 @@ static void model_from_mindie(pid_t pid, struct identity *identity)
 
 void identity_read_command(pid_t pid, struct identity *identity)
 {
-	static struct command command;
+	static struct cmdline command;
 	struct identity process;
 
 	read_words(pid, &command);

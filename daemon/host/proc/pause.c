@@ -11,12 +11,12 @@
 
 #define PAUSE_FORMAT 1
 
-struct entry {
+struct paused_process {
 	uint64_t format, start_ticks;
 	int64_t until_ms;
 };
 
-static bool read_entry(const char *folder, pid_t pid, struct entry *ret)
+static bool read_entry(const char *folder, pid_t pid, struct paused_process *ret)
 {
 	char bytes[sizeof(*ret) + 1];
 
@@ -28,7 +28,7 @@ static bool read_entry(const char *folder, pid_t pid, struct entry *ret)
 
 int pause_process(const char *folder, int pin, pid_t pid, uint64_t start_ticks, int64_t until_ms)
 {
-	struct entry entry = { PAUSE_FORMAT, start_ticks, until_ms };
+	struct paused_process entry = { PAUSE_FORMAT, start_ticks, until_ms };
 	int error = file_make_folders(PATH("%s", folder)) ?: file_replace(PATH("%s/%d", folder, pid), &entry, sizeof(entry), 0600, false) ?: signal_pinned(pin, pid, SIGSTOP);
 
 	if (error)
@@ -50,7 +50,7 @@ int pause_resume(const char *folder, int pin, pid_t pid)
 static int resume_by_pid(const char *folder, pid_t pid)
 {
 	AUTO_CLOSE int pin = pin_open(pid);
-	struct entry entry;
+	struct paused_process entry;
 	struct proc_stat stat;
 	int error = pin < 0 ? pin : pin_read_stat(pin, &stat);
 
@@ -70,7 +70,7 @@ int pause_resume_due(const char *folder, int64_t now_ms)
 	int count = list_numbers(PATH("%s", folder), &pids), resumed = 0, failure = 0;
 
 	for (int i = 0; i < count; i++) {
-		struct entry entry;
+		struct paused_process entry;
 		int error;
 
 		if (read_entry(folder, pids[i], &entry) && entry.until_ms > now_ms)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Pauses a process so that anyone can undo it: a file in the folder names each paused process, and
- * is written before the signal.
+ * Pauses a process so that anyone can undo it: a file in the correlatorer names each paused
+ * process, and is written before the signal.
  */
 #pragma once
 

@@ -6,7 +6,7 @@
 
 #define CLASS_COPROCESSOR 0x0b4000
 
-enum stage {
+enum aer_stage {
 	STAGE_RELAYED,
 	STAGE_REPORTED,
 	STAGE_STATUS, /* its bits mean nothing without the severity, so the key holds them */
@@ -109,80 +109,81 @@ static bool is_unreadable(const struct line *line)
 	return strstr(line->body, "accessible");
 }
 
-static enum sequel follow_relayed(struct finding *report, const struct line *line,
-				  const struct finding *found)
+static enum line_role follow_relayed(struct finding *report, const struct line *line,
+				     const struct finding *found)
 {
 	bdf_t port = report->event.port == BDF_NONE ? report->event.device : report->event.port;
 
-	if (!found || found->follower != report->follower || found->stage != STAGE_REPORTED ||
-	    found->event.severity != report->event.severity)
-		return SEQUEL_UNRELATED;
+	if (!found || found->continuation != report->continuation ||
+	    found->stage != STAGE_REPORTED || found->event.severity != report->event.severity)
+		return LINE_UNRELATED;
 	/* The port names only the first source, and may name it wrongly. */
 	if (found->event.device != report->event.device && report->event.port != BDF_NONE &&
 	    found->event.device != port)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	report->event = found->event;
 	report->event.port = port == found->event.device ? BDF_NONE : port;
 	report->stage = STAGE_REPORTED;
-	return is_unreadable(line) ? SEQUEL_LAST : SEQUEL_MORE;
+	return is_unreadable(line) ? LINE_LAST : LINE_MORE;
 }
 
 /* Old kernels print the further lines with no prefix. */
 static bool may_go_on(const struct event *event, const struct line *line)
 {
-	return line->body && line->speaker != SPEAKER_FIRMWARE &&
+	return line->body && line->source != SOURCE_FIRMWARE &&
 	       (line->device == event->device || line->device == BDF_NONE);
 }
 
-static enum sequel follow_hand_over(struct finding *report, const struct line *line,
-				    const struct finding *found)
+static enum line_role follow_hand_over(struct finding *report, const struct line *line,
+				       const struct finding *found)
 {
 	struct match match;
 
 	if (!may_go_on(&report->event, line))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (found)
-		return line->device == report->event.device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
+		return line->device == report->event.device ? LINE_NEXT : LINE_UNRELATED;
 	if (pattern_match("aer_uncor_severity: {hex}", line->body, &match)) {
 		aer_take_severity_register(&report->event, match.values[0]);
 		finding_quote(report, line);
-		return SEQUEL_LAST;
+		return LINE_LAST;
 	}
-	return pattern_match("[ {n}] {word}", line->body, NULL) ? SEQUEL_MORE : SEQUEL_UNRELATED;
+	return pattern_match("[ {n}] {word}", line->body, NULL) ? LINE_MORE : LINE_UNRELATED;
 }
 
 /* The time counts from firmware's record, where there is one. */
-const struct follower aer_hand_over = { follow_hand_over, 32, AER_HAND_OVER_MS + 2 * SECOND_MS };
+const struct continuation aer_hand_over = { follow_hand_over, 32,
+					    AER_HAND_OVER_MS + 2 * SECOND_MS };
 
-static enum sequel follow(struct finding *report, const struct line *line,
-			  const struct finding *found)
+static enum line_role follow(struct finding *report, const struct line *line,
+			     const struct finding *found)
 {
 	struct event *event = &report->event;
 	struct match match;
-	bool is_status =
-		found && found->follower == report->follower && found->stage == STAGE_STATUS;
+	bool is_status = found && found->continuation == report->continuation &&
+			 found->stage == STAGE_STATUS;
 
 	if (report->stage == STAGE_STATUS)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	if (report->stage == STAGE_RELAYED && !is_status)
 		return follow_relayed(report, line, found);
 	if (!may_go_on(event, line))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (is_status) {
 		event->vendor = found->event.vendor ? found->event.vendor : event->vendor;
 		aer_take_status(event, found->key, 0);
 		finding_quote(report, line);
-		return SEQUEL_LAST;
+		return LINE_LAST;
 	}
 	if (found)
-		return line->device == event->device ? SEQUEL_NEXT : SEQUEL_UNRELATED;
+		return line->device == event->device ? LINE_NEXT : LINE_UNRELATED;
 	if (!pattern_match("[ {value}] {word}", line->body, &match) || match.values[0] > 31)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	aer_take_status(event, event->aer_status | 1U << match.values[0], 0);
-	return SEQUEL_MORE;
+	return LINE_MORE;
 }
 
-static const struct follower follower = { follow, 12, 2 * SECOND_MS };
+static const struct continuation continuation = { follow, 12, 2 * SECOND_MS };
 
 #define RELAYED(name, pattern)                                     \
 	{                                                          \
@@ -198,7 +199,8 @@ static const struct signature rows[] = {
 	{ "aer-status", "device [{hex}:{hex}] error status/mask={hex}/{hex}", EVENT_AER,
 	  .refine = refine_status },
 	{ "aer-from-firmware", "aer_status: {hex}, aer_mask: {hex}", EVENT_AER,
-	  .refine = refine_handed_over, .follower = &aer_hand_over },
+	  .refine = refine_handed_over, .continuation = &aer_hand_over },
 };
 
-const struct signature_table aer_signatures = { SPEAKER_PCI, ROWS(rows), .follower = &follower };
+const struct signature_table aer_signatures = { SOURCE_PCI, ROWS(rows),
+						.continuation = &continuation };

@@ -37,7 +37,7 @@ static bool refine_dead(struct finding *finding, const struct line *line,
 		finding->event.effect = EFFECT_DEGRADED;
 	}
 	if (line->origin == ORIGIN_KERNEL_LOG || line->time_ms == TIME_UNKNOWN)
-		finding->follower = NULL;
+		finding->continuation = NULL;
 	return true;
 }
 
@@ -46,32 +46,33 @@ static bool refine_started(struct finding *finding, const struct line *line,
 {
 	finding->outlasts_flush = true;
 	if (line->time_ms == TIME_UNKNOWN)
-		finding->follower = NULL;
+		finding->continuation = NULL;
 	return true;
 }
 
 /* The driver lists a starting chip a moment before it marks it as working. */
-static enum sequel follow_start(struct finding *report, UNUSED const struct line *line,
-				const struct finding *found)
+static enum line_role follow_start(struct finding *report, UNUSED const struct line *line,
+				   const struct finding *found)
 {
 	bool started = report->event.kind == EVENT_NOTE;
 
 	if (!found || found->event.chip != report->event.chip || !found->row ||
-	    found->row->follower != report->follower)
-		return SEQUEL_UNRELATED;
+	    found->row->continuation != report->continuation)
+		return LINE_UNRELATED;
 	if (found->event.kind != EVENT_NOTE) {
 		report->event.count += !started;
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	}
 	if (started)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	report->event = found->event;
-	return SEQUEL_MORE;
+	return LINE_MORE;
 }
 
-static const struct follower start = { follow_start, 32, 2 * SECOND_MS };
+static const struct continuation start = { follow_start, 32, 2 * SECOND_MS };
 
-/* The driver hears of errors at the ports above the card too, so these convict no card. */
+/* The driver hears of errors at the ports above the card too, so these are no proof against a card.
+ */
 static bool refine_aer(struct finding *finding, UNUSED const struct line *line,
 		       UNUSED const struct match *match)
 {
@@ -94,20 +95,20 @@ static bool refine_keys(struct finding *finding, UNUSED const struct line *line,
 }
 
 /* The driver prints one fault from several functions. */
-static enum sequel follow_fault(struct finding *report, UNUSED const struct line *line,
-				const struct finding *found)
+static enum line_role follow_fault(struct finding *report, UNUSED const struct line *line,
+				   const struct finding *found)
 {
-	if (!found || found->follower != report->follower ||
+	if (!found || found->continuation != report->continuation ||
 	    found->event.pid != report->event.pid || found->event.chip != report->event.chip)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (found->event.address != report->event.address)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	if (found->row == report->row && !strstr(line->body, "num="))
 		report->event.count++;
-	return SEQUEL_MORE;
+	return LINE_MORE;
 }
 
-static const struct follower fault = { follow_fault, 6, SECOND_MS };
+static const struct continuation fault = { follow_fault, 6, SECOND_MS };
 
 #define HEARTBEAT(name, pattern)                                                   \
 	{                                                                          \
@@ -117,12 +118,12 @@ static const struct follower fault = { follow_fault, 6, SECOND_MS };
 #define DEAD(name, pattern, meaning, next)                                             \
 	{                                                                              \
 		name, pattern, EVENT_CARD_LOST, BLAME_CARD, EFFECT_CHIP_LOST, meaning, \
-			.refine = refine_dead, .follower = (next)                      \
+			.refine = refine_dead, .continuation = (next)                  \
 	}
 #define FAULT(name, pattern, meaning)                                           \
 	{                                                                       \
 		name, pattern, EVENT_VM_FAULT, BLAME_JOB, EFFECT_NONE, meaning, \
-			.refine = refine_keys, .follower = &fault               \
+			.refine = refine_keys, .continuation = &fault           \
 	}
 #define STALL(name, pattern, effect, meaning)                                    \
 	{                                                                        \
@@ -144,7 +145,7 @@ static const struct signature rows[] = {
 	     "the driver says that the chip is not working", &start),
 	{ "ascend-heartbeat-back", "Heartbeat already initialized, just start it. (dev_id={chip}",
 	  EVENT_NOTE, .meaning = "the chip's heartbeat started again", .refine = refine_started,
-	  .follower = &start },
+	  .continuation = &start },
 	/* A job's bad address gives this too, on a chip that lives on. */
 	{ "ascend-scheduler-exception", "receive ts exception msg,*excep_code={x},*devid={chip}",
 	  EVENT_DEVICE_ERROR, BLAME_UNKNOWN, EFFECT_DEGRADED,
@@ -211,4 +212,4 @@ static const struct signature rows[] = {
 	  "the driver could not back an allocation with device memory", .refine = refine_keys },
 };
 
-const struct signature_table ascend_signatures = { SPEAKER_ASCEND, ROWS(rows), AW_VENDOR_ASCEND };
+const struct signature_table ascend_signatures = { SOURCE_ASCEND, ROWS(rows), AW_VENDOR_ASCEND };

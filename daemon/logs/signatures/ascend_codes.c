@@ -34,7 +34,7 @@ bool ascend_event_refine(struct finding *finding, const struct line *line,
 	struct match severity;
 
 	if (pattern_search("severity={value}", match->end, &severity) &&
-	    severity.values[0] <= HEALTH_CRITICAL)
+	    severity.values[0] <= CHECK_CRITICAL)
 		health = (enum chip_health)severity.values[0];
 	judge((uint32_t)match->values[0], health, event);
 	/* A line knows neither the operator's own levels, nor whether the card has a second chip.
@@ -57,10 +57,10 @@ bool ascend_event_refine(struct finding *finding, const struct line *line,
 bool ascend_health_refine(struct finding *finding, UNUSED const struct line *line,
 			  const struct match *match)
 {
-	static const char *const words[] = { [HEALTH_OK] = ": OK",
+	static const char *const words[] = { [CHECK_OK] = ": OK",
 					     [HEALTH_MINOR] = ": Warning",
 					     [HEALTH_MAJOR] = ": Alarm",
-					     [HEALTH_CRITICAL] = ": Critical" };
+					     [CHECK_CRITICAL] = ": Critical" };
 
 	for (finding->key = 0; finding->key < ARRAY_SIZE(words); finding->key++)
 		if (pattern_match(words[finding->key], strchr(match->start, ':'), NULL))
@@ -118,22 +118,22 @@ bool ascend_codes_refine(struct finding *finding, UNUSED const struct line *line
 	return read_code(codes, &code);
 }
 
-static enum sequel follow_health(struct finding *report, const struct line *line,
-				 const struct finding *found)
+static enum line_role follow_health(struct finding *report, const struct line *line,
+				    const struct finding *found)
 {
 	uint64_t health = report->key;
 	struct match match;
 
-	if (found && found->follower == report->follower)
-		return SEQUEL_NEXT;
+	if (found && found->continuation == report->continuation)
+		return LINE_NEXT;
 	if (!pattern_search("Error Code :", line->text, &match))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (!found || !found->row || found->row->advance != ascend_codes_advance)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	*report = *found;
 	report->key = health;
 	report->rest = match.end;
-	return SEQUEL_LAST;
+	return LINE_LAST;
 }
 
-const struct follower ascend_health_follower = { follow_health, 2, 2 * SECOND_MS };
+const struct continuation ascend_health_continuation = { follow_health, 2, 2 * SECOND_MS };

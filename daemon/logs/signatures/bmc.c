@@ -62,4 +62,4 @@ static const struct signature rows[] = {
 	HEAT("ibmc-card-hot", "0x08000003*Asserted", "the BMC logged that a card is too hot"),
 };
 
-const struct signature_table bmc_signatures = { SPEAKER_TOOL, ROWS(rows) };
+const struct signature_table bmc_signatures = { SOURCE_TOOL, ROWS(rows) };

@@ -6,7 +6,7 @@
 #include "logs/ascii.h"
 #include "logs/signatures/tables.h"
 
-enum rank {
+enum cann_rank {
 	RANK_CONTEXT, /* names only a process or a chip */
 	RANK_AMBIGUOUS,
 	RANK_FOLLOW_ON,
@@ -19,7 +19,7 @@ enum rank {
 #define CHIP_IS_SURE 1
 #define LAYER_LENGTH 12
 
-static const struct follower follower;
+static const struct continuation continuation;
 
 void cann_find_date(struct line *line)
 {
@@ -108,7 +108,7 @@ bool cann_find_context(const struct line *line, struct finding *ret)
 	if (!line->plog_error)
 		return false;
 	finding_start(ret, EVENT_NOTE, line);
-	ret->follower = &follower;
+	ret->continuation = &continuation;
 	return refine(ret, line, NULL);
 }
 
@@ -153,28 +153,28 @@ static void merge(struct finding *report, const struct finding *found)
 		STR_SET(report->stream, found->stream);
 }
 
-static enum sequel follow(struct finding *report, const struct line *line,
-			  const struct finding *found)
+static enum line_role follow(struct finding *report, const struct line *line,
+			     const struct finding *found)
 {
 	if (!found) {
 		if (report->event.chip < 0 && strstr(line->text, "[FUNC:") &&
 		    is_same_process(report, line->stream, line->logged_pid))
 			report->event.chip = chip_of(line);
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	}
-	if (found->follower != &follower ||
+	if (found->continuation != &continuation ||
 	    !is_same_process(report, found->stream, found->event.logged_pid) ||
 	    (found->key && report->key && found->event.chip != report->event.chip))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (rank_of(found) == RANK_CAUSE && rank_of(report) == RANK_CAUSE &&
 	    found->event.kind != report->event.kind)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	merge(report, found);
-	return SEQUEL_MORE;
+	return LINE_MORE;
 }
 
 /* A Python traceback can lie between two lines of one report. */
-static const struct follower follower = { follow, 100, MINUTE_MS };
+static const struct continuation continuation = { follow, 100, MINUTE_MS };
 
 #define ROW(name, pattern, kind, blame, level, refiner, ...)                              \
 	{                                                                                 \
@@ -297,5 +297,5 @@ static const struct signature rows[] = {
 	TEXT(NULL, "(PID:{n}, Device:", EVENT_NOTE, BLAME_UNKNOWN, RANK_CONTEXT, NULL),
 };
 
-const struct signature_table cann_signatures = { SPEAKER_RUNTIME, ROWS(rows), AW_VENDOR_ASCEND,
-						 &follower };
+const struct signature_table cann_signatures = { SOURCE_RUNTIME, ROWS(rows), AW_VENDOR_ASCEND,
+						 &continuation };

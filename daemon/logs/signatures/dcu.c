@@ -2,29 +2,29 @@
 /* The kernel driver of Hygon's DCUs, and amdgpu, from which it comes. */
 #include "logs/signatures/tables.h"
 
-static enum sequel follow_timeout(struct finding *report, const struct line *line,
-				  const struct finding *found)
+static enum line_role follow_timeout(struct finding *report, const struct line *line,
+				     const struct finding *found)
 {
 	struct match match;
 
-	if (found || !line->body || line->speaker != SPEAKER_DCU ||
+	if (found || !line->body || line->source != SOURCE_DCU ||
 	    (line->device != report->event.device && line->device != BDF_NONE))
-		return found ? SEQUEL_NEXT : SEQUEL_UNRELATED;
+		return found ? LINE_NEXT : LINE_UNRELATED;
 	if (!pattern_match("Process information: process {comm} pid {pid} thread", line->body,
 			   &match) &&
 	    !pattern_match("Process {comm} pid {pid} thread", line->body, &match))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	finding_take(report, &match);
-	return SEQUEL_LAST;
+	return LINE_LAST;
 }
 
-static const struct follower timeout = { follow_timeout, 4, SECOND_MS };
+static const struct continuation timeout = { follow_timeout, 4, SECOND_MS };
 
-#define PAGE_FAULT(name, pattern)                                                        \
-	{                                                                                \
-		name, pattern, EVENT_VM_FAULT, BLAME_JOB, EFFECT_NONE,                   \
-			"page fault on a device address that is not mapped for the job", \
-			.refine = dcu_fault_refine, .follower = &dcu_fault_follower      \
+#define PAGE_FAULT(name, pattern)                                                           \
+	{                                                                                   \
+		name, pattern, EVENT_VM_FAULT, BLAME_JOB, EFFECT_NONE,                      \
+			"page fault on a device address that is not mapped for the job",    \
+			.refine = dcu_fault_refine, .continuation = &dcu_fault_continuation \
 	}
 #define HANG(name, pattern, effect, meaning)                                     \
 	{                                                                        \
@@ -83,7 +83,7 @@ static const struct signature rows[] = {
 	     "a ring timed out, and the driver freed it without a reset"),
 	{ "dcu-ring-timeout", "ring {word} timeout,*signaled seq=", EVENT_DEVICE_HANG,
 	  BLAME_UNKNOWN, EFFECT_DEGRADED, "work on one of the driver's rings timed out",
-	  .follower = &timeout },
+	  .continuation = &timeout },
 	RESET("dcu-reset-begin", "{gpu} reset begin", EFFECT_RESET_BEGAN,
 	      "the driver began to reset the card"),
 	RESET("dcu-reset-done", "{gpu} reset({n}) succeeded", EFFECT_RESET_DONE,
@@ -157,4 +157,4 @@ static const struct signature rows[] = {
 		 "the driver could not map the card's memory"),
 };
 
-const struct signature_table dcu_signatures = { SPEAKER_DCU, ROWS(rows) };
+const struct signature_table dcu_signatures = { SOURCE_DCU, ROWS(rows) };

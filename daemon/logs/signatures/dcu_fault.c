@@ -4,7 +4,7 @@
 
 #define STATUS_WRITE (1U << 18)
 
-enum stage {
+enum dcu_fault_stage {
 	STAGE_FIRST,
 	STAGE_REPEATS, /* whose status is often zero, so the first is kept */
 };
@@ -55,30 +55,30 @@ static bool read_detail(struct finding *report, const char *text)
 	       read_process(report, text);
 }
 
-static enum sequel follow(struct finding *report, const struct line *line,
-			  const struct finding *found)
+static enum line_role follow(struct finding *report, const struct line *line,
+			     const struct finding *found)
 {
 	struct event *event = &report->event;
 	struct match match;
 
 	if (!line->body || line->device != event->device)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (found) {
-		if (found->follower != report->follower || found->key != report->key ||
+		if (found->continuation != report->continuation || found->key != report->key ||
 		    found->event.severity != event->severity)
-			return SEQUEL_NEXT;
+			return LINE_NEXT;
 		event->count++;
 		report->stage = STAGE_REPEATS;
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	}
 	if (report->stage == STAGE_REPEATS)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (read_detail(report, line->body))
 		finding_quote(report, line);
 	else if (!event->access && pattern_match("RW: {hex}", line->body, &match) &&
 		 match.values[0])
 		event->access = ACCESS_WRITE;
-	return SEQUEL_MORE;
+	return LINE_MORE;
 }
 
-const struct follower dcu_fault_follower = { follow, 40, SECOND_MS };
+const struct continuation dcu_fault_continuation = { follow, 40, SECOND_MS };

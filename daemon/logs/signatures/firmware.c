@@ -2,7 +2,7 @@
 /* Firmware's error records: GHES as they happen, and BERT from the boot before. */
 #include "logs/signatures/tables.h"
 
-enum stage {
+enum firmware_stage {
 	STAGE_HEADING,
 	STAGE_SECTION,
 	STAGE_WHOLE, /* a PCIe section that only waits for its hand-over */
@@ -38,7 +38,7 @@ static bool refine_last_boot(struct finding *finding, const struct line *line,
 			     UNUSED const struct match *match)
 {
 	finding->event.past = true;
-	finding->follower = NULL;
+	finding->continuation = NULL;
 	return line->record == RECORD_OF_LAST_BOOT;
 }
 
@@ -93,7 +93,7 @@ static bool awaits_hand_over(const struct event *event)
 /* The kernel prints at most two records in five seconds, and hands over all of them. */
 static bool is_hand_over_of(const struct event *event, const struct finding *found)
 {
-	return found && found->follower == &aer_hand_over && awaits_hand_over(event) &&
+	return found && found->continuation == &aer_hand_over && awaits_hand_over(event) &&
 	       found->event.device == event->device &&
 	       (!event->aer_status || event->aer_status == found->event.aer_status);
 }
@@ -112,36 +112,36 @@ static void take_hand_over(struct finding *report, const struct line *line,
 		event->vendor = found->event.vendor;
 	if (!event->severity)
 		aer_set_severity(event, found->event.severity);
-	report->follower = found->follower;
+	report->continuation = found->continuation;
 }
 
-static enum sequel follow(struct finding *report, const struct line *line,
-			  const struct finding *found)
+static enum line_role follow(struct finding *report, const struct line *line,
+			     const struct finding *found)
 {
 	if (is_hand_over_of(&report->event, found)) {
 		take_hand_over(report, line, found);
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	}
-	if (line->speaker != SPEAKER_FIRMWARE || line->record != report->key ||
+	if (line->source != SOURCE_FIRMWARE || line->record != report->key ||
 	    report->stage == STAGE_WHOLE)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (!found) {
 		if (report->event.kind == EVENT_AER)
 			read_pcie_field(report, line);
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	}
 	if (report->stage == STAGE_HEADING && found->stage == STAGE_SECTION) {
 		start_section(report, found);
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	}
 	if (!awaits_hand_over(&report->event))
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	report->stage = STAGE_WHOLE;
-	return SEQUEL_UNRELATED;
+	return LINE_UNRELATED;
 }
 
 /* Other sections and records can come before the hand-over, some with pages of raw data. */
-static const struct follower follower = { follow, 256, AER_HAND_OVER_MS, .in_order = true };
+static const struct continuation continuation = { follow, 256, AER_HAND_OVER_MS, .in_order = true };
 
 static const struct signature rows[] = {
 	{ "bert-fatal", "event severity: fatal", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
@@ -164,5 +164,5 @@ static const struct signature rows[] = {
 	  .refine = refine_section },
 };
 
-const struct signature_table firmware_signatures = { SPEAKER_FIRMWARE, ROWS(rows),
-						     .follower = &follower };
+const struct signature_table firmware_signatures = { SOURCE_FIRMWARE, ROWS(rows),
+						     .continuation = &continuation };

@@ -55,4 +55,4 @@ static const struct signature rows[] = {
 	OOM("hip-oom-text", "HIP error: out of memory"),
 };
 
-const struct signature_table hip_signatures = { SPEAKER_RUNTIME, ROWS(rows) };
+const struct signature_table hip_signatures = { SOURCE_RUNTIME, ROWS(rows) };

@@ -28,28 +28,28 @@ static bool read_frame(struct finding *report, const struct line *line)
 	return true;
 }
 
-static enum sequel follow_trace(struct finding *report, const struct line *line,
-				const struct finding *found)
+static enum line_role follow_trace(struct finding *report, const struct line *line,
+				   const struct finding *found)
 {
 	bool needs_cpu = report->event.lockup == LOCKUP_RCU && report->event.cpu < 0;
 
 	if (found)
-		return found->follower == report->follower &&
+		return found->continuation == report->continuation &&
 				       (!needs_cpu || found->event.lockup == LOCKUP_RCU)
-			       ? SEQUEL_NEXT
-			       : SEQUEL_UNRELATED;
+			       ? LINE_NEXT
+			       : LINE_UNRELATED;
 	if (!line->kernel_text)
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (needs_cpu && read_stalled_cpu(report, line->body))
-		return SEQUEL_MORE;
+		return LINE_MORE;
 	if (read_frame(report, line) || str_after(line->text, "</TASK>") ||
 	    str_after(line->text, "/TASK>"))
-		return SEQUEL_LAST;
-	return SEQUEL_UNRELATED;
+		return LINE_LAST;
+	return LINE_UNRELATED;
 }
 
 /* On arm64 the modules and registers come before the trace. */
-static const struct follower trace = { follow_trace, 80, 2 * SECOND_MS };
+static const struct continuation trace = { follow_trace, 80, 2 * SECOND_MS };
 
 /* Old kernels list the CPUs on the first line: "{ 5 7}". */
 static bool refine_rcu(struct finding *finding, UNUSED const struct line *line,
@@ -105,18 +105,17 @@ static bool refine_panic(struct finding *finding, const struct line *line,
 }
 
 /* A panic repeats its reason at its end. */
-static enum sequel follow_panic(UNUSED struct finding *report, UNUSED const struct line *line,
-				const struct finding *found)
+static enum line_role follow_panic(UNUSED struct finding *report, UNUSED const struct line *line,
+				   const struct finding *found)
 {
-	return found && str_equal(found->event.signature, "panic-end") ? SEQUEL_LAST
-								       : SEQUEL_UNRELATED;
+	return found && str_equal(found->event.signature, "panic-end") ? LINE_LAST : LINE_UNRELATED;
 }
 
-static const struct follower panic = { follow_panic, 80, MINUTE_MS };
+static const struct continuation panic = { follow_panic, 80, MINUTE_MS };
 
 /* One kill takes two lines. An old kernel may pick one process and then kill its child. */
-static enum sequel follow_oom(struct finding *report, const struct line *line,
-			      const struct finding *found)
+static enum line_role follow_oom(struct finding *report, const struct line *line,
+				 const struct finding *found)
 {
 	struct match match;
 
@@ -124,27 +123,27 @@ static enum sequel follow_oom(struct finding *report, const struct line *line,
 	    str_equal(report->event.signature, "oom-chosen") &&
 	    found->event.pid == report->event.pid && found->row != report->row) {
 		report->event = found->event;
-		return SEQUEL_LAST;
+		return LINE_LAST;
 	}
 	if (found && found->event.kind == EVENT_HOST_OOM && !str_after(line->text, "Killed"))
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	if (!line->body || !pattern_match("Killed process {pid} ({comm})", line->body, &match))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	finding_take(report, &match);
-	return SEQUEL_LAST;
+	return LINE_LAST;
 }
 
-static const struct follower oom = { follow_oom, 3, SECOND_MS };
+static const struct continuation oom = { follow_oom, 3, SECOND_MS };
 
-#define LOCKUP(name, pattern, type, meaning)                                          \
-	{                                                                             \
-		name, pattern, EVENT_HOST_LOCKUP, BLAME_HOST, EFFECT_NONE, meaning,   \
-			.lockup = (type), .refine = refine_lockup, .follower = &trace \
+#define LOCKUP(name, pattern, type, meaning)                                              \
+	{                                                                                 \
+		name, pattern, EVENT_HOST_LOCKUP, BLAME_HOST, EFFECT_NONE, meaning,       \
+			.lockup = (type), .refine = refine_lockup, .continuation = &trace \
 	}
 #define OOM(name, pattern, meaning, next)                                        \
 	{                                                                        \
 		name, pattern, EVENT_HOST_OOM, BLAME_HOST, EFFECT_NONE, meaning, \
-			.follower = (next)                                       \
+			.continuation = (next)                                   \
 	}
 #define OOPS(name, pattern)                                                                      \
 	{                                                                                        \
@@ -187,7 +186,7 @@ static const struct signature rows[] = {
 	{ "panic-end", "---[ end Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST,
 	  EFFECT_NONE, "the kernel panicked", .refine = refine_panic },
 	{ "panic", "Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
-	  "the kernel panicked", .refine = refine_panic, .follower = &panic },
+	  "the kernel panicked", .refine = refine_panic, .continuation = &panic },
 	{ "serror", "SError Interrupt on CPU{cpu}, code", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
 	  "a CPU took an asynchronous bus error (SError)",
 	  "An access to a card that has left the bus can raise an SError. Look in the BMC's log "
@@ -235,4 +234,4 @@ static const struct signature rows[] = {
 	SUPPRESSED("smmu-overflow", "arm-smmu-v3 {word} EVTQ overflow detected"),
 };
 
-const struct signature_table host_signatures = { SPEAKER_KERNEL, ROWS(rows) };
+const struct signature_table host_signatures = { SOURCE_KERNEL, ROWS(rows) };

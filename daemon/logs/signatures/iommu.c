@@ -18,21 +18,21 @@ const char *const iommu_wake_words[] = {
 };
 
 /* Newer kernels name the device after the raw words. That line counts no further fault. */
-static enum sequel follow_smmu(struct finding *report, UNUSED const struct line *line,
-			       const struct finding *found)
+static enum line_role follow_smmu(struct finding *report, UNUSED const struct line *line,
+				  const struct finding *found)
 {
 	if (!found || !str_equal(found->event.smmu, report->event.smmu))
-		return SEQUEL_UNRELATED;
+		return LINE_UNRELATED;
 	if (found->event.count)
-		return SEQUEL_NEXT;
+		return LINE_NEXT;
 	report->event.device = found->event.device;
 	report->event.guess = found->event.guess;
 	if (!found->event.guess)
 		notes_clear(&report->notes);
-	return SEQUEL_LAST;
+	return LINE_LAST;
 }
 
-static const struct follower smmu_follower = { follow_smmu, 4, SECOND_MS };
+static const struct continuation smmu_continuation = { follow_smmu, 4, SECOND_MS };
 
 static void describe(struct event *event, const struct aw_iommu_fault *fault)
 {
@@ -86,11 +86,11 @@ bool iommu_find(struct aw_iommu_parser *parser, const struct line *line, struct 
 	if (fault.unit == AW_IOMMU_SMMU && fault.device == BDF_NONE) {
 		event->device = fault.stream_id & 0xffff;
 		event->guess = true;
-		ret->follower = &smmu_follower;
+		ret->continuation = &smmu_continuation;
 	}
 	if (result == AW_IOMMU_SAME_FAULT) {
 		event->count = 0;
-		ret->follower = NULL;
+		ret->continuation = NULL;
 		return true;
 	}
 	describe(event, &fault);

@@ -62,4 +62,4 @@ static const struct signature rows[] = {
 	  .meaning = "the device's driver cannot recover from a PCIe error" },
 };
 
-const struct signature_table port_signatures = { SPEAKER_PCI, ROWS(rows) };
+const struct signature_table port_signatures = { SOURCE_PCI, ROWS(rows) };

@@ -19,14 +19,14 @@ void aer_set_severity(struct event *event, enum severity severity);
 void aer_take_status(struct event *event, uint64_t status, uint64_t mask);
 void aer_take_severity_register(struct event *event, uint64_t severity);
 /* Reads on from the first line by which the kernel hands a firmware record to AER. */
-extern const struct follower aer_hand_over;
+extern const struct continuation aer_hand_over;
 
 /* Refiners for a line whose first value is a code. */
 bool xid_refine(struct finding *finding, const struct line *line, const struct match *match);
 bool sxid_refine(struct finding *finding, const struct line *line, const struct match *match);
 
 /* The lines of npu-smi info -t health: a chip's health, and then all its codes. */
-extern const struct follower ascend_health_follower;
+extern const struct continuation ascend_health_continuation;
 bool ascend_health_refine(struct finding *finding, const struct line *line,
 			  const struct match *match);
 bool ascend_codes_refine(struct finding *finding, const struct line *line,
@@ -36,7 +36,7 @@ bool ascend_codes_advance(struct finding *finding);
 bool ascend_event_refine(struct finding *finding, const struct line *line,
 			 const struct match *match);
 
-extern const struct follower dcu_fault_follower;
+extern const struct continuation dcu_fault_continuation;
 bool dcu_fault_refine(struct finding *finding, const struct line *line, const struct match *match);
 
 /* An error line of a plog that no row fits may still name the chip of the fault that follows. */

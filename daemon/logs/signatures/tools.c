@@ -29,9 +29,9 @@ static const struct signature rows[] = {
 	NOTE("npu-smi-failed", "dcmi module initialize failed. ret is", AW_VENDOR_ASCEND,
 	     "npu-smi could not start, which says nothing sure of the card", COLLECT_ASCEND),
 	{ NULL, "Health Status : {word}", EVENT_NOTE, .refine = ascend_health_refine,
-	  .follower = &ascend_health_follower },
+	  .continuation = &ascend_health_continuation },
 	{ NULL, "Health : {word}", EVENT_NOTE, .refine = ascend_health_refine,
-	  .follower = &ascend_health_follower },
+	  .continuation = &ascend_health_continuation },
 	{ "ascend-health", "Error Code : {x}", EVENT_DEVICE_ERROR, .vendor = AW_VENDOR_ASCEND,
 	  .refine = ascend_codes_refine, .advance = ascend_codes_advance },
 	NOTE("npu-smi-critical", "310P{n} | Critical", AW_VENDOR_ASCEND,
@@ -47,4 +47,4 @@ static const struct signature rows[] = {
 	  "the device's configuration space reads as all ones, so it has left the bus" },
 };
 
-const struct signature_table tool_signatures = { SPEAKER_TOOL, ROWS(rows) };
+const struct signature_table tool_signatures = { SOURCE_TOOL, ROWS(rows) };

@@ -136,7 +136,7 @@ static void describe(struct event *event, const char *family, uint64_t code, con
 /* Other software has XIDs too, so one with no driver's prefix needs a key of the DCU's format. */
 static bool is_dcu_line(const struct line *line, const struct match *match)
 {
-	return line->speaker == SPEAKER_DCU || pattern_match(" info:", match->end, NULL) ||
+	return line->source == SOURCE_DCU || pattern_match(" info:", match->end, NULL) ||
 	       pattern_match(", pasid:", match->end, NULL);
 }
 

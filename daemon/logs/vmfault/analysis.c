@@ -75,7 +75,7 @@ static void describe_queue(const struct fault *fault, const struct launch *launc
 
 	STR_ADD(text, "Queue 0x%" PRIx64 " had ", queue->address);
 	if (queue->write_index > queue->read_index)
-		STR_ADD(text, "%s ", count_word(queue->write_index - queue->read_index).text);
+		STR_ADD(text, "%s ", format_count(queue->write_index - queue->read_index).text);
 	STR_ADD(text, "unfinished commands");
 	if (!*packet->symbol)
 		notes_add(notes, NOTE_EVIDENCE, "%s, but the dump does not name the kernel.", text);
@@ -100,14 +100,14 @@ static void describe_queue(const struct fault *fault, const struct launch *launc
 			"address go with this kernel is a guess.");
 }
 
-static struct word shape_word(const uint64_t sizes[3])
+static struct strbuf format_shape(const uint64_t sizes[3])
 {
-	struct word word = count_word(sizes[0]);
+	struct strbuf word = format_count(sizes[0]);
 
 	if (sizes[1] > 1 || sizes[2] > 1)
-		STR_ADD(word.text, " x %s", count_word(sizes[1]).text);
+		STR_ADD(word.text, " x %s", format_count(sizes[1]).text);
 	if (sizes[2] > 1)
-		STR_ADD(word.text, " x %s", count_word(sizes[2]).text);
+		STR_ADD(word.text, " x %s", format_count(sizes[2]).text);
 	return word;
 }
 
@@ -118,20 +118,20 @@ static void describe_shape(const struct launch *launch, struct notes *notes)
 
 	if (launch->blocks[0]) {
 		STR_ADD(text, "The launch has %s workgroups of %s work-items",
-			shape_word(launch->blocks).text, shape_word(packet->workgroup).text);
+			format_shape(launch->blocks).text, format_shape(packet->workgroup).text);
 		if (packet->shared_bytes)
 			STR_ADD(text, ", %s bytes of shared memory a workgroup",
-				count_word(packet->shared_bytes).text);
+				format_count(packet->shared_bytes).text);
 		if (packet->scratch_bytes)
 			STR_ADD(text, ", %s bytes of scratch a work-item",
-				count_word(packet->scratch_bytes).text);
+				format_count(packet->scratch_bytes).text);
 		notes_add(notes, NOTE_EVIDENCE, "%s.", text);
 	}
 	if (launch->known && launch_expand(launch, launch->known->work, text, sizeof(text)))
 		notes_add(notes, NOTE_EVIDENCE, "Its work is %s.", text);
 }
 
-static struct word value_word(const struct argument *argument)
+static struct strbuf format_value(const struct argument *argument)
 {
 	const struct type *type = argument->type;
 	union {
@@ -140,7 +140,7 @@ static struct word value_word(const struct argument *argument)
 		float single;
 		double twice;
 	} real = { argument->value };
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	if (type->class == TYPE_SIGNED) {
 		STR_ADD(word.text, "%" PRId64, (int64_t)argument->value);
@@ -191,10 +191,10 @@ static void list_arguments(const struct launch *launch, struct notes *notes)
 			break;
 		STR_ADD(text, "%s", i > 0 ? ", " : "");
 		if (launch->known)
-			STR_ADD(text, "%s=%s", argument->name, value_word(argument).text);
+			STR_ADD(text, "%s=%s", argument->name, format_value(argument).text);
 		else
 			STR_ADD(text, "%zu: %s %s", i + 1, argument->type->text,
-				value_word(argument).text);
+				format_value(argument).text);
 	}
 	if (*text)
 		notes_add(notes, NOTE_EVIDENCE, "Arguments: %s.", text);
@@ -233,7 +233,7 @@ static void suspect_launch_bound(const struct fault *fault, bool explained, stru
 			  "Less likely: a launch of %s work-items of code that was compiled for "
 			  "%d. The "
 			  "runtime would have warned of \"launch bounds\" earlier in the output.",
-			  count_word(items).text, DEFAULT_LAUNCH_BOUND);
+			  format_count(items).text, DEFAULT_LAUNCH_BOUND);
 	}
 }
 

@@ -114,7 +114,7 @@ static void check_unlisted(struct check *check, const struct pointer *pointer)
 			check->notes, NOTE_SUSPECTED,
 			"The fault address is among the %s bytes that the launch touches from %s: "
 			"that buffer is too short, or was freed.",
-			count_word(pointer->span).text, pointer->name);
+			format_count(pointer->span).text, pointer->name);
 }
 
 static void check_allocated(struct check *check, const struct pointer *pointer)
@@ -127,28 +127,28 @@ static void check_allocated(struct check *check, const struct pointer *pointer)
 		notes_add(check->notes, NOTE_EVIDENCE,
 			  "Proven: %s (0x%" PRIx64
 			  ") is outside its allocation of %s bytes at 0x%" PRIx64 ".",
-			  pointer->name, pointer->value, count_word(memory->size).text,
+			  pointer->name, pointer->value, format_count(memory->size).text,
 			  memory->start);
 		check->culprit = pointer->span ? pointer : check->culprit;
 		return;
 	}
 	check->inside++;
 	STR_ADD(text, "%s (0x%" PRIx64 ") is at offset %s of an allocation of %s bytes",
-		pointer->name, pointer->value, count_word(memory->size - room).text,
-		count_word(memory->size).text);
+		pointer->name, pointer->value, format_count(memory->size - room).text,
+		format_count(memory->size).text);
 	if (pointer->span == 0) {
 		notes_add(check->notes, NOTE_EVIDENCE, "%s.", text);
 	} else if (pointer->span <= room) {
 		notes_add(check->notes, NOTE_EVIDENCE,
 			  "%s; the %s bytes that the launch touches fit.", text,
-			  count_word(pointer->span).text);
+			  format_count(pointer->span).text);
 		check->spans_fit++;
 	} else {
 		notes_add(check->notes, NOTE_EVIDENCE,
 			  "Proven: %s, and the launch touches %s bytes from there: it overruns the "
 			  "allocation by %s bytes.%s",
-			  text, count_word(pointer->span).text,
-			  count_word(pointer->span - room).text,
+			  text, format_count(pointer->span).text,
+			  format_count(pointer->span - room).text,
 			  address_in(check->fault, pointer->value + room, pointer->span - room)
 				  ? " The fault address is in that overrun."
 				  : "");
@@ -236,13 +236,13 @@ static void place_address(const struct check *check)
 		return;
 	}
 	STR_ADD(text, "The fault address is %s bytes above %s",
-		count_word(address - below->value).text, below->name);
+		format_count(address - below->value).text, below->name);
 	if (below->element_size)
 		STR_ADD(text, ", at its element %s",
-			count_word((address - below->value) / below->element_size).text);
+			format_count((address - below->value) / below->element_size).text);
 	if (room)
 		STR_ADD(text, ", and %s bytes past the end of its allocation",
-			count_word(address - below->value - room).text);
+			format_count(address - below->value - room).text);
 	notes_add(check->notes, NOTE_EVIDENCE, "%s.", text);
 	if (!check->launch->known)
 		notes_add(check->notes, NOTE_SUSPECTED,
@@ -267,8 +267,8 @@ static uint64_t count_units(const struct check *check, const struct unchecked_in
 		if (units > 0)
 			notes_add(check->notes, NOTE_EVIDENCE,
 				  "One %s is %s bytes, so %s holds at most %s %ss.", index->unit,
-				  count_word(unit_bytes).text, target->name, count_word(units).text,
-				  index->unit);
+				  format_count(unit_bytes).text, target->name,
+				  format_count(units).text, index->unit);
 		least = MIN(least, units);
 	}
 	return least;
@@ -284,7 +284,7 @@ static void suspect_index(const struct check *check, const struct unchecked_inde
 		       limit <= UINT64_MAX / units;
 
 	if (bounded)
-		(void)snprintf(bad, sizeof(bad), "of %s or more", count_word(limit * units).text);
+		(void)snprintf(bad, sizeof(bad), "of %s or more", format_count(limit * units).text);
 	notes_add(check->notes, NOTE_SUSPECTED,
 		  "A %s value %s: the kernel indexes with it unchecked. This is not proven, since "
 		  "the "

@@ -13,13 +13,13 @@
 #define SUBSTITUTIONS_MAX 128
 #define TEMPLATE_ARGUMENTS_MAX 32
 
-struct reader {
+struct symbol_reader {
 	const char *at;
 	int depth;
 	size_t substitution_count, argument_count;
 	struct type substitutions[SUBSTITUTIONS_MAX];
 	struct type arguments[TEMPLATE_ARGUMENTS_MAX]; /* of the kernel's template */
-	struct signature *signature;
+	struct kernel_prototype *signature;
 };
 
 struct name {
@@ -82,12 +82,12 @@ static const char *const operators[] = {
 };
 
 /* NOLINTBEGIN(misc-no-recursion): the grammar is recursive, and DEPTH_MAX bounds it. */
-static bool read_type(struct reader *reader, struct type *ret);
-static bool read_name(struct reader *reader, struct name *name);
-static bool read_encoding(struct reader *reader);
-static bool skip_expression(struct reader *reader);
+static bool read_type(struct symbol_reader *reader, struct type *ret);
+static bool read_name(struct symbol_reader *reader, struct name *name);
+static bool read_encoding(struct symbol_reader *reader);
+static bool skip_expression(struct symbol_reader *reader);
 
-static bool take(struct reader *reader, const char *code)
+static bool take(struct symbol_reader *reader, const char *code)
 {
 	const char *rest = str_after(reader->at, code);
 
@@ -96,12 +96,12 @@ static bool take(struct reader *reader, const char *code)
 	return rest != NULL;
 }
 
-static bool at_digit(const struct reader *reader)
+static bool at_digit(const struct symbol_reader *reader)
 {
 	return isdigit((unsigned char)*reader->at);
 }
 
-static uint64_t read_number(struct reader *reader)
+static uint64_t read_number(struct symbol_reader *reader)
 {
 	uint64_t value = 0;
 
@@ -111,7 +111,7 @@ static uint64_t read_number(struct reader *reader)
 }
 
 /* "_" is 0, "0_" is 1, and so on. */
-static bool read_index(struct reader *reader, unsigned int base, size_t *ret)
+static bool read_index(struct symbol_reader *reader, unsigned int base, size_t *ret)
 {
 	const char *start = reader->at;
 	size_t value = 0;
@@ -122,7 +122,7 @@ static bool read_index(struct reader *reader, unsigned int base, size_t *ret)
 	return reader->at - start < 6 && take(reader, "_");
 }
 
-static void remember(struct reader *reader, const struct type *type)
+static void remember(struct symbol_reader *reader, const struct type *type)
 {
 	if (reader->substitution_count < SUBSTITUTIONS_MAX)
 		reader->substitutions[reader->substitution_count++] = *type;
@@ -142,7 +142,7 @@ static void add_part(struct type *type, const char *part, size_t length)
 }
 
 /* A part that the end of the symbol cuts is kept as far as it goes. */
-static bool read_source_name(struct reader *reader, struct type *type)
+static bool read_source_name(struct symbol_reader *reader, struct type *type)
 {
 	static const char anonymous[] = "(anonymous namespace)";
 	uint64_t wanted = read_number(reader);
@@ -156,14 +156,14 @@ static bool read_source_name(struct reader *reader, struct type *type)
 	return length > 0 && length == wanted;
 }
 
-static bool skip_source_name(struct reader *reader)
+static bool skip_source_name(struct symbol_reader *reader)
 {
 	struct type unused = { 0 };
 
 	return read_source_name(reader, &unused);
 }
 
-static bool skip_type(struct reader *reader)
+static bool skip_type(struct symbol_reader *reader)
 {
 	struct type unused;
 
@@ -171,7 +171,7 @@ static bool skip_type(struct reader *reader)
 }
 
 /* Skips items up to and including the E that ends their list. */
-static bool skip_list(struct reader *reader, bool (*skip)(struct reader *))
+static bool skip_list(struct symbol_reader *reader, bool (*skip)(struct symbol_reader *))
 {
 	while (!take(reader, "E"))
 		if (!skip(reader))
@@ -179,7 +179,7 @@ static bool skip_list(struct reader *reader, bool (*skip)(struct reader *))
 	return true;
 }
 
-static bool read_unqualified_name(struct reader *reader, struct type *type)
+static bool read_unqualified_name(struct symbol_reader *reader, struct type *type)
 {
 	size_t index;
 
@@ -201,7 +201,7 @@ static bool read_unqualified_name(struct reader *reader, struct type *type)
 }
 
 /* After the S. */
-static bool read_substitution(struct reader *reader, struct type *ret)
+static bool read_substitution(struct symbol_reader *reader, struct type *ret)
 {
 	size_t index;
 
@@ -217,7 +217,7 @@ static bool read_substitution(struct reader *reader, struct type *ret)
 }
 
 /* After the T. */
-static bool read_template_parameter(struct reader *reader, struct type *ret)
+static bool read_template_parameter(struct symbol_reader *reader, struct type *ret)
 {
 	size_t index;
 
@@ -228,9 +228,9 @@ static bool read_template_parameter(struct reader *reader, struct type *ret)
 }
 
 /* After the L. */
-static bool read_literal(struct reader *reader, bool keep)
+static bool read_literal(struct symbol_reader *reader, bool keep)
 {
-	struct signature *signature = reader->signature;
+	struct kernel_prototype *signature = reader->signature;
 	struct type type;
 
 	if (take(reader, "_Z"))
@@ -244,9 +244,9 @@ static bool read_literal(struct reader *reader, bool keep)
 	return take(reader, "E");
 }
 
-static bool skip_template_argument(struct reader *reader);
+static bool skip_template_argument(struct symbol_reader *reader);
 
-static bool read_template_argument(struct reader *reader, bool keep, struct type *ret)
+static bool read_template_argument(struct symbol_reader *reader, bool keep, struct type *ret)
 {
 	bool read;
 
@@ -265,7 +265,7 @@ static bool read_template_argument(struct reader *reader, bool keep, struct type
 	return read;
 }
 
-static bool skip_template_argument(struct reader *reader)
+static bool skip_template_argument(struct symbol_reader *reader)
 {
 	struct type unused;
 
@@ -273,7 +273,7 @@ static bool skip_template_argument(struct reader *reader)
 }
 
 /* After the I. Those of the kernel itself are what T_ refers to. */
-static bool read_template_arguments(struct reader *reader, struct name *name)
+static bool read_template_arguments(struct symbol_reader *reader, struct name *name)
 {
 	struct type argument;
 
@@ -289,14 +289,14 @@ static bool read_template_arguments(struct reader *reader, struct name *name)
 	return true;
 }
 
-static bool skip_simple_id(struct reader *reader)
+static bool skip_simple_id(struct symbol_reader *reader)
 {
 	return skip_source_name(reader) &&
 	       (!take(reader, "I") || skip_list(reader, skip_template_argument));
 }
 
 /* After "sr": a member of a type that depends on the template, as in std::enable_if. */
-static bool skip_unresolved_name(struct reader *reader)
+static bool skip_unresolved_name(struct symbol_reader *reader)
 {
 	bool has_levels = at_digit(reader) || take(reader, "N");
 
@@ -305,7 +305,7 @@ static bool skip_unresolved_name(struct reader *reader)
 	return (!has_levels || skip_list(reader, skip_simple_id)) && skip_simple_id(reader);
 }
 
-static bool skip_operation(struct reader *reader)
+static bool skip_operation(struct symbol_reader *reader)
 {
 	char code[3] = "";
 
@@ -324,7 +324,7 @@ static bool skip_operation(struct reader *reader)
 	return false;
 }
 
-static bool skip_expression(struct reader *reader)
+static bool skip_expression(struct symbol_reader *reader)
 {
 	size_t index;
 	bool read;
@@ -348,7 +348,7 @@ static bool skip_expression(struct reader *reader)
 }
 
 /* After the N. Each prefix can be referred to later; the whole name is left to the caller. */
-static bool read_nested_name(struct reader *reader, struct name *name)
+static bool read_nested_name(struct symbol_reader *reader, struct name *name)
 {
 	reader->at += strspn(reader->at, "rVKRO");
 	if (take(reader, "St"))
@@ -374,7 +374,7 @@ static bool read_nested_name(struct reader *reader, struct name *name)
 }
 
 /* After the Z: a name inside a function, such as a lambda's. */
-static bool read_local_name(struct reader *reader, struct name *name)
+static bool read_local_name(struct symbol_reader *reader, struct name *name)
 {
 	if (!read_encoding(reader) || !read_name(reader, name))
 		return false;
@@ -387,7 +387,7 @@ static bool read_local_name(struct reader *reader, struct name *name)
 	return true;
 }
 
-static bool read_unscoped_name(struct reader *reader, struct name *name)
+static bool read_unscoped_name(struct symbol_reader *reader, struct name *name)
 {
 	if (take(reader, "St"))
 		add_part(&name->type, "std", strlen("std"));
@@ -399,7 +399,7 @@ static bool read_unscoped_name(struct reader *reader, struct name *name)
 	return read_template_arguments(reader, name);
 }
 
-static bool read_name(struct reader *reader, struct name *name)
+static bool read_name(struct symbol_reader *reader, struct name *name)
 {
 	bool read;
 
@@ -416,14 +416,14 @@ static bool read_name(struct reader *reader, struct name *name)
 }
 
 /* Another function inside the symbol, with the E that ends it. */
-static bool read_encoding(struct reader *reader)
+static bool read_encoding(struct symbol_reader *reader)
 {
 	struct name name = { 0 };
 
 	return read_name(reader, &name) && skip_list(reader, skip_type);
 }
 
-static bool read_pointer(struct reader *reader, const char *mark, struct type *ret)
+static bool read_pointer(struct symbol_reader *reader, const char *mark, struct type *ret)
 {
 	if (!read_type(reader, ret))
 		return false;
@@ -435,7 +435,7 @@ static bool read_pointer(struct reader *reader, const char *mark, struct type *r
 }
 
 /* All of a type's qualifiers, address spaces included, make one component. */
-static bool read_qualified(struct reader *reader, struct type *ret)
+static bool read_qualified(struct symbol_reader *reader, struct type *ret)
 {
 	bool is_const;
 
@@ -452,7 +452,7 @@ static bool read_qualified(struct reader *reader, struct type *ret)
 }
 
 /* Arrays, vectors, functions, packs and decltype: only their end matters. */
-static bool skip_compound(struct reader *reader)
+static bool skip_compound(struct symbol_reader *reader)
 {
 	size_t length;
 
@@ -468,7 +468,7 @@ static bool skip_compound(struct reader *reader)
 }
 
 /* A template that T_ or a back-reference names may be given arguments. */
-static bool read_instance(struct reader *reader, struct type *type)
+static bool read_instance(struct symbol_reader *reader, struct type *type)
 {
 	if (!take(reader, "I"))
 		return true;
@@ -478,7 +478,7 @@ static bool read_instance(struct reader *reader, struct type *type)
 	return true;
 }
 
-static bool read_new_type(struct reader *reader, struct type *ret)
+static bool read_new_type(struct symbol_reader *reader, struct type *ret)
 {
 	struct name name = { 0 };
 
@@ -498,7 +498,7 @@ static bool read_new_type(struct reader *reader, struct type *ret)
 	return true;
 }
 
-static bool read_type(struct reader *reader, struct type *ret)
+static bool read_type(struct symbol_reader *reader, struct type *ret)
 {
 	bool may_be_template = *reader->at == 'T';
 
@@ -521,12 +521,12 @@ static bool read_type(struct reader *reader, struct type *ret)
 /* NOLINTEND(misc-no-recursion) */
 
 /* A dot starts a suffix that the compiler added, such as ".kd". */
-static bool at_end(const struct reader *reader)
+static bool at_end(const struct symbol_reader *reader)
 {
 	return *reader->at == '\0' || *reader->at == '.';
 }
 
-static void read_symbol(struct reader *reader, struct signature *signature)
+static void read_symbol(struct symbol_reader *reader, struct kernel_prototype *signature)
 {
 	struct name name = { .is_kernel = true };
 	bool named = read_name(reader, &name);
@@ -544,7 +544,7 @@ static void read_symbol(struct reader *reader, struct signature *signature)
 }
 
 /* A name that is not mangled, or that c++filt has been over: "void a::b<int>(int*)". */
-static void read_plain_name(const char *text, struct signature *signature)
+static void read_plain_name(const char *text, struct kernel_prototype *signature)
 {
 	const char *after_void = str_after(text, "void ");
 	size_t length = 0;
@@ -563,9 +563,9 @@ static void read_plain_name(const char *text, struct signature *signature)
 		signature->name[length - 3] = '\0';
 }
 
-void demangle(const char *symbol, struct signature *ret)
+void demangle(const char *symbol, struct kernel_prototype *ret)
 {
-	struct reader reader;
+	struct symbol_reader reader;
 
 	ret->name[0] = '\0';
 	ret->whole = false;

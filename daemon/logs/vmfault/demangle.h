@@ -25,7 +25,7 @@ struct type {
 	char text[128];
 };
 
-struct signature {
+struct kernel_prototype {
 	char name[128]; /* without template arguments or parameters */
 	bool mangled;
 	bool whole; /* the parameters were read to the end of the symbol */
@@ -36,4 +36,4 @@ struct signature {
 };
 
 /* Always gives a name: from a damaged symbol its plain parts, and otherwise the symbol itself. */
-void demangle(const char *symbol, struct signature *ret);
+void demangle(const char *symbol, struct kernel_prototype *ret);

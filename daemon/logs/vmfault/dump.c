@@ -26,7 +26,7 @@ struct dump_decoder {
 	struct worker *workers[WORKERS_MAX]; /* oldest first */
 	size_t warning_count;
 	struct launch_warning warnings[WARNINGS_MAX]; /* a ring */
-	struct line line;
+	struct dump_line line;
 };
 
 struct dump_decoder *dump_new(event_sink *sink, void *data)
@@ -66,7 +66,7 @@ static struct launch_warning *warning_for(struct dump_decoder *decoder, const ch
 	return NULL;
 }
 
-static void remember_warning(struct dump_decoder *decoder, const struct line *line)
+static void remember_warning(struct dump_decoder *decoder, const struct dump_line *line)
 {
 	struct launch_warning *warning = warning_for(decoder, line->rest);
 
@@ -114,7 +114,7 @@ static bool is_silent(const struct worker *worker, uint64_t now, int64_t now_ms)
  * launchers prefix only some lines, and a progress bar can stand in front of one.
  */
 static struct worker *find_worker(struct dump_decoder *decoder, const char *stream,
-				  const struct line *line)
+				  const struct dump_line *line)
 {
 	bool is_signal = line->kind == LINE_SIGABRT || line->kind == LINE_SIGSEGV;
 	bool is_first = line->kind >= LINE_ASSERTION && line->kind < LINE_BANNER;
@@ -151,7 +151,7 @@ static struct worker *add_worker(struct dump_decoder *decoder, const char *strea
 bool dump_line(struct dump_decoder *decoder, const char *stream, const char *text,
 	       const struct event *where)
 {
-	struct line *line = &decoder->line;
+	struct dump_line *line = &decoder->line;
 	struct worker *worker;
 
 	decoder->now++;

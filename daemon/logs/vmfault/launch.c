@@ -6,11 +6,11 @@
 /* Terms and results stay below this, so that nothing in a formula can overflow. */
 #define FORMULA_LIMIT (INT64_C(1) << 56)
 
-struct word count_word(uint64_t count)
+struct strbuf format_count(uint64_t count)
 {
 	char digits[24];
 	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	for (int i = 0, to = 0; i < length; i++) {
 		if (i > 0 && (length - i) % 3 == 0)
@@ -82,7 +82,7 @@ static void read_value(const struct launch *launch, size_t offset, struct argume
 /* In order, each aligned to its size, up to the first whose size is not known. */
 static void lay_out(struct launch *launch)
 {
-	const struct signature *signature = &launch->signature;
+	const struct kernel_prototype *signature = &launch->signature;
 	uint64_t announced = launch->packet->argument_size;
 	size_t offset = 0;
 
@@ -238,7 +238,7 @@ bool launch_expand(const struct launch *launch, const char *text, char *to, size
 
 		if (!launch_evaluate(launch, open + 1, &value))
 			return false;
-		str_append(to, size, "%.*s%s", (int)(open - text), text, count_word(value).text);
+		str_append(to, size, "%.*s%s", (int)(open - text), text, format_count(value).text);
 	}
 	str_append(to, size, "%s", text);
 	return true;

@@ -16,7 +16,7 @@ struct argument {
 
 struct launch {
 	const struct packet *packet;
-	struct signature signature;
+	struct kernel_prototype signature;
 	const struct known_kernel *known; /* if name, types and size all agree */
 	bool size_differs;		  /* from the signature's, so nothing is laid out */
 	bool bytes_wrong;		  /* they contradict the dump's list of pointers */
@@ -41,4 +41,4 @@ bool launch_expand(const struct launch *launch, const char *text, char *to, size
 uint64_t allocation_room(const struct allocation *memory);
 
 /* "111,616" */
-struct word count_word(uint64_t count);
+struct strbuf format_count(uint64_t count);

@@ -22,13 +22,13 @@ const char *const dump_wake_words[] = {
  * The phrase may stand anywhere in the line, and the form must follow it. In a form, %d and %x are
  * numbers, * skips to the next piece, a space is optional, and all from a | on may be missing.
  */
-struct phrase {
+struct dump_phrase {
 	enum line_kind kind;
 	const char *phrase;
 	const char *form;
 };
 
-static const struct phrase fault_phrases[] = {
+static const struct dump_phrase fault_phrases[] = {
 	{ LINE_END, "VMFault Analysis END", "" },
 	{ LINE_BANNER, "KERNEL VMFault", " !" },
 	{ LINE_ADDRESS, "Invalid address access", " : %x| , Error code : %d" },
@@ -47,7 +47,7 @@ static const struct phrase fault_phrases[] = {
 	{ LINE_OTHER },
 };
 
-static const struct phrase queue_phrases[] = {
+static const struct dump_phrase queue_phrases[] = {
 	{ LINE_SYMBOL, "kernel name", " : " },
 	{ LINE_QUEUE_HEADING, "QUEUE ANALYSIS", "" },
 	{ LINE_BASE, "base_address", "*%x" },
@@ -69,7 +69,7 @@ static const struct phrase queue_phrases[] = {
 	{ LINE_QUEUE_OTHER },
 };
 
-static bool scan_number(struct aw_scan *scan, char format, struct line *line)
+static bool scan_number(struct aw_scan *scan, char format, struct dump_line *line)
 {
 	__u64 value = 0;
 
@@ -90,7 +90,7 @@ static void skip_to(struct aw_scan *scan, const char *form)
 		scan->at++;
 }
 
-static bool match_form(const char *text, const char *form, struct line *line)
+static bool match_form(const char *text, const char *form, struct dump_line *line)
 {
 	struct aw_scan scan = aw_scan_start(text, strlen(text));
 	bool optional = false;
@@ -111,7 +111,7 @@ static bool match_form(const char *text, const char *form, struct line *line)
 	return true;
 }
 
-static enum line_kind match(const struct phrase *row, const char *text, struct line *line)
+static enum line_kind match(const struct dump_phrase *row, const char *text, struct dump_line *line)
 {
 	for (; row->phrase; row++) {
 		const char *found = strstr(text, row->phrase);
@@ -123,7 +123,7 @@ static enum line_kind match(const struct phrase *row, const char *text, struct l
 }
 
 /* What follows "HOSTQUEUE <0x...>" or "STREAM <0x...>", or NULL. */
-static const char *after_queue(struct line *line)
+static const char *after_queue(struct dump_line *line)
 {
 	static const char *const words[] = { "HOSTQUEUE", "STREAM" };
 
@@ -154,7 +154,7 @@ static void squeeze_blanks(const char *from, char *to, size_t size)
 	to[length - (length > 0 && to[length - 1] == ' ')] = '\0';
 }
 
-void line_read(const char *text, struct line *ret)
+void line_read(const char *text, struct dump_line *ret)
 {
 	const char *about_queue;
 	char *rays_count;
@@ -169,7 +169,7 @@ void line_read(const char *text, struct line *ret)
 				: match(fault_phrases, ret->text, ret);
 }
 
-bool line_may_begin_fault(const struct line *line)
+bool line_may_begin_fault(const struct dump_line *line)
 {
 	return (line->kind >= LINE_ASSERTION && line->kind <= LINE_BANNER) ||
 	       line->kind == LINE_QUEUE_HEADING || line->kind == LINE_SYMBOL ||
@@ -182,7 +182,7 @@ static bool is_byte_at(const char *text, ssize_t at)
 	       (at == 0 || text[at - 1] == ' ');
 }
 
-size_t line_bytes(const struct line *line, uint64_t wanted, uint8_t ret[ROW_BYTES])
+size_t line_bytes(const struct dump_line *line, uint64_t wanted, uint8_t ret[ROW_BYTES])
 {
 	size_t most = MIN(wanted, ROW_BYTES), count = 0;
 	const char *text = line->text;

@@ -37,7 +37,7 @@ enum line_kind {
 	LINE_ALLOCATION, /* start, size */
 };
 
-struct line {
+struct dump_line {
 	enum line_kind kind;
 	uint64_t queue;
 	int count;
@@ -46,15 +46,15 @@ struct line {
 	char text[SYMBOL_MAX + 256]; /* with each run of blanks made one space */
 };
 
-void line_read(const char *text, struct line *ret);
+void line_read(const char *text, struct dump_line *ret);
 /* True also of the lines with which a dump that lost its head can start. */
-bool line_may_begin_fault(const struct line *line);
+bool line_may_begin_fault(const struct dump_line *line);
 
 /*
  * Reads a row of argument bytes, of which `wanted` are still to come. Returns how many it holds, or
  * 0 if it is no such row.
  */
-size_t line_bytes(const struct line *line, uint64_t wanted, uint8_t ret[ROW_BYTES]);
+size_t line_bytes(const struct dump_line *line, uint64_t wanted, uint8_t ret[ROW_BYTES]);
 
 /* The length of the symbol, or piece of one, with which the text starts. */
 size_t symbol_length(const char *text);

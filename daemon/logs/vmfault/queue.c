@@ -45,7 +45,7 @@ static void take_symbol(struct packet *packet, const char *text, uint64_t number
 	packet->symbol_line = number;
 }
 
-static void take_allocation(struct packet *packet, const struct line *line)
+static void take_allocation(struct packet *packet, const struct dump_line *line)
 {
 	struct allocation *last;
 
@@ -61,7 +61,7 @@ static void take_allocation(struct packet *packet, const struct line *line)
 	}
 }
 
-static void take_packet_line(struct packet *packet, const struct line *line, uint64_t number)
+static void take_packet_line(struct packet *packet, const struct dump_line *line, uint64_t number)
 {
 	uint64_t value = line->numbers[0];
 
@@ -102,7 +102,7 @@ static void take_packet_line(struct packet *packet, const struct line *line, uin
 	}
 }
 
-void queue_take_line(struct queue *queue, const struct line *line, uint64_t number)
+void queue_take_line(struct queue *queue, const struct dump_line *line, uint64_t number)
 {
 	switch (line->kind) {
 	case LINE_QUEUE_HEADING:
@@ -130,7 +130,7 @@ void queue_take_line(struct queue *queue, const struct line *line, uint64_t numb
 	}
 }
 
-bool queue_take_symbol_piece(struct queue *queue, const struct line *line)
+bool queue_take_symbol_piece(struct queue *queue, const struct dump_line *line)
 {
 	char *symbol = queue->current.symbol;
 	size_t length = symbol_length(line->text);
@@ -151,7 +151,7 @@ uint64_t queue_bytes_wanted(const struct queue *queue)
 	return packet->allocation_count > 0 ? 0 : packet->argument_size - packet->bytes_seen;
 }
 
-bool queue_take_bytes(struct queue *queue, const struct line *line)
+bool queue_take_bytes(struct queue *queue, const struct dump_line *line)
 {
 	struct packet *packet = &queue->current;
 	uint8_t row[ROW_BYTES];

@@ -20,7 +20,7 @@ bool worker_is_printing(const struct worker *worker)
 }
 
 /* A fault's first lines come in the order: assertions, address or callback, banner, pid. */
-static bool fault_awaits(const struct fault *fault, const struct line *line)
+static bool fault_awaits(const struct fault *fault, const struct dump_line *line)
 {
 	switch (line->kind) {
 	case LINE_ADDRESS:
@@ -39,7 +39,7 @@ static bool fault_awaits(const struct fault *fault, const struct line *line)
 	}
 }
 
-static struct fault *fault_awaiting(struct worker *worker, const struct line *line)
+static struct fault *fault_awaiting(struct worker *worker, const struct dump_line *line)
 {
 	for (size_t i = 0; i < worker->fault_count; i++)
 		if (!worker->faults[i].ended && fault_awaits(&worker->faults[i], line))
@@ -47,16 +47,16 @@ static struct fault *fault_awaiting(struct worker *worker, const struct line *li
 	return NULL;
 }
 
-bool worker_awaits(struct worker *worker, const struct line *line)
+bool worker_awaits(struct worker *worker, const struct dump_line *line)
 {
 	return fault_awaiting(worker, line) != NULL;
 }
 
-void worker_unwrap(struct worker *worker, struct line *line)
+void worker_unwrap(struct worker *worker, struct dump_line *line)
 {
 	static const char *const joints[] = { " ", "" };
 	char text[2 * sizeof(worker->unfinished)];
-	struct line whole;
+	struct dump_line whole;
 
 	if (*line->text == '\0')
 		return;
@@ -71,7 +71,7 @@ void worker_unwrap(struct worker *worker, struct line *line)
 	STR_SET(worker->unfinished, line->kind == LINE_QUEUE_OTHER ? line->text : "");
 }
 
-bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now)
+bool worker_must_restart(struct worker *worker, const struct dump_line *line, uint64_t now)
 {
 	if (!line_may_begin_fault(line) || fault_awaiting(worker, line))
 		return false;
@@ -80,7 +80,7 @@ bool worker_must_restart(struct worker *worker, const struct line *line, uint64_
 	       (!worker_is_printing(worker) && line->kind != LINE_CALLBACK);
 }
 
-static struct fault *begin_fault(struct worker *worker, const struct line *line,
+static struct fault *begin_fault(struct worker *worker, const struct dump_line *line,
 				 const struct event *where, uint64_t now)
 {
 	struct fault *fault = &worker->faults[worker->fault_count++];
@@ -97,7 +97,7 @@ static struct fault *begin_fault(struct worker *worker, const struct line *line,
 	return fault;
 }
 
-static void take_fault_line(struct fault *fault, const struct line *line, uint64_t now)
+static void take_fault_line(struct fault *fault, const struct dump_line *line, uint64_t now)
 {
 	switch (line->kind) {
 	case LINE_ASSERTION:
@@ -143,7 +143,7 @@ static bool drop_idle_queue(struct worker *worker)
 	return false;
 }
 
-static struct queue *queue_of(struct worker *worker, const struct line *line, uint64_t now)
+static struct queue *queue_of(struct worker *worker, const struct dump_line *line, uint64_t now)
 {
 	struct queue *queue;
 
@@ -162,7 +162,7 @@ static struct queue *queue_of(struct worker *worker, const struct line *line, ui
 	return queue;
 }
 
-static void take_queue_line(struct worker *worker, const struct line *line, uint64_t number,
+static void take_queue_line(struct worker *worker, const struct dump_line *line, uint64_t number,
 			    uint64_t now)
 {
 	struct queue *queue = queue_of(worker, line, now);
@@ -176,7 +176,7 @@ static void take_queue_line(struct worker *worker, const struct line *line, uint
 }
 
 /* Rows of bytes do not name their queue. Of those that could take one, the last to speak does. */
-static bool take_bytes(struct worker *worker, const struct line *line)
+static bool take_bytes(struct worker *worker, const struct dump_line *line)
 {
 	struct queue *best = NULL;
 	uint8_t row[ROW_BYTES];
@@ -218,8 +218,8 @@ static bool take_signal(struct worker *worker, enum line_kind kind)
 	return news;
 }
 
-bool worker_take_line(struct worker *worker, const struct line *line, const struct event *where,
-		      uint64_t now)
+bool worker_take_line(struct worker *worker, const struct dump_line *line,
+		      const struct event *where, uint64_t now)
 {
 	struct fault *fault;
 

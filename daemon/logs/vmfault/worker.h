@@ -23,14 +23,14 @@ struct worker {
 /* Whether a dump is still being printed. */
 bool worker_is_printing(const struct worker *worker);
 /* Whether the line can go on with a fault that has begun. */
-bool worker_awaits(struct worker *worker, const struct line *line);
+bool worker_awaits(struct worker *worker, const struct dump_line *line);
 /* If the line ends one that a mailer or a terminal wrapped, makes it the whole of that one. */
-void worker_unwrap(struct worker *worker, struct line *line);
+void worker_unwrap(struct worker *worker, struct dump_line *line);
 /* Whether the line starts a new fault, and those before it must be sent first. */
-bool worker_must_restart(struct worker *worker, const struct line *line, uint64_t now);
+bool worker_must_restart(struct worker *worker, const struct dump_line *line, uint64_t now);
 /* False if the line is none of its own. `now` is the decoder's count of lines. */
-bool worker_take_line(struct worker *worker, const struct line *line, const struct event *where,
-		      uint64_t now);
+bool worker_take_line(struct worker *worker, const struct dump_line *line,
+		      const struct event *where, uint64_t now);
 /* Gives each fault its suspect queue. */
 void worker_settle(struct worker *worker);
 void worker_clear(struct worker *worker);

@@ -6,10 +6,10 @@
 
 /* As DCMI and the driver number it. A chip's health is that of its worst fault. */
 enum chip_health {
-	HEALTH_OK,
+	CHECK_OK,
 	HEALTH_MINOR,
 	HEALTH_MAJOR,
-	HEALTH_CRITICAL,
+	CHECK_CRITICAL,
 };
 
 /*
@@ -24,7 +24,8 @@ void fault_levels_restrain(const char *news, char *overrides, size_t size);
 bool fault_code_is_known(uint32_t code);
 /* Whether Huawei or the operator gives it a level. */
 bool fault_code_has_level(uint32_t code, const char *overrides);
-/* Whether it has a level and may be why health is critical, which then convicts no other code. */
+/* Whether it has a level and may be why health is critical, which then is proof against no other
+ * code. */
 bool fault_code_explains_health(uint32_t code, const char *overrides);
 
 /*

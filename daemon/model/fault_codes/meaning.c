@@ -82,13 +82,13 @@ static const struct meaning faults[] = {
 
 static const struct meaning other_fault = { 0, EVENT_DEVICE_ERROR, BLAME_CARD, "fault in" };
 
-struct part {
+struct code_part {
 	uint16_t first, last;
 	const char *name;
 };
 
 /* The first that fits wins. */
-static const struct part blocks[] = {
+static const struct code_part blocks[] = {
 	{ 0x50, 0x50, "a CPU core" },
 	{ 0x51, 0x52, "the L3 cache" },
 	{ 0x56, 0x56, "the interrupt controller" },
@@ -127,7 +127,7 @@ static const struct part blocks[] = {
 	{ 0x600, 0x626, "an on-card service" },
 };
 
-static const struct part modules[] = {
+static const struct code_part modules[] = {
 	{ 0x01, 0x01, "the on-card driver" }, { 0x03, 0x03, "the task scheduler" },
 	{ 0x0a, 0x0a, "the media block" },    { 0x0c, 0x0c, "the power manager" },
 	{ 0x17, 0x17, "the power manager" },  { 0x18, 0x18, "the network block" },
@@ -142,7 +142,7 @@ static const struct meaning *find_meaning(const struct meaning *rows, size_t cou
 	return NULL;
 }
 
-static const char *part_name(const struct part *parts, size_t count, uint32_t id)
+static const char *part_name(const struct code_part *parts, size_t count, uint32_t id)
 {
 	for (size_t i = 0; i < count; i++)
 		if (id >= parts[i].first && id <= parts[i].last)

@@ -26,7 +26,7 @@ static void add_card(struct table *table, const json_t *card)
 	phrase_add_field(&place, "slot ", card, "slot");
 	phrase_add_field(&place, "bound to ", card, "driver");
 	add_fact(table, "Card", place.text);
-	add_fact(table, "Memory", memory_word(card).text);
+	add_fact(table, "Memory", format_memory(card).text);
 	if (field_integer(link, "width_max") > 0)
 		phrase_add(&lanes, "x%lld of x%lld, %g of %g GT/s", field_integer(link, "width"),
 			   field_integer(link, "width_max"), field_amount(link, "speed"),

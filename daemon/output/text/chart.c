@@ -17,14 +17,14 @@ struct plot {
 	double bottom, top;		 /* of the scale */
 };
 
-struct word unit_word(enum unit unit, double value)
+struct strbuf format_unit(enum unit unit, double value)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	if (isnan(value))
 		STR_SET(word.text, "unknown");
 	else if (unit == UNIT_BYTES)
-		word = bytes_word((uint64_t)fmin(fmax(value, 0), (double)INT64_MAX));
+		word = format_bytes((uint64_t)fmin(fmax(value, 0), (double)INT64_MAX));
 	else if (unit == UNIT_CELSIUS)
 		STR_ADD(word.text, "%.0f %sC", value, terminal()->unicode ? "\u00b0" : "");
 	else
@@ -87,9 +87,9 @@ struct spark chart_spark(const struct chart *chart, int width)
 
 static void print_title(FILE *out, const struct chart *chart, const struct plot *plot)
 {
-	struct word first = unit_word(chart->unit, plot->first);
-	struct word last = unit_word(chart->unit, plot->last);
-	struct word peak = unit_word(chart->unit, plot->peak);
+	struct strbuf first = format_unit(chart->unit, plot->first);
+	struct strbuf last = format_unit(chart->unit, plot->last);
+	struct strbuf peak = format_unit(chart->unit, plot->peak);
 	char course[160] = "";
 
 	if (!str_equal(first.text, last.text))
@@ -105,30 +105,30 @@ static bool is_flat(const struct chart *chart, const struct plot *plot)
 	for (int i = 0; i < plot->width; i++)
 		if (isnan(plot->columns[i]))
 			return false;
-	return str_equal(unit_word(chart->unit, plot->least).text,
-			 unit_word(chart->unit, plot->peak).text);
+	return str_equal(format_unit(chart->unit, plot->least).text,
+			 format_unit(chart->unit, plot->peak).text);
 }
 
 void chart_print(FILE *out, const struct chart *chart)
 {
 	int room = terminal()->columns ? terminal()->columns - SCALE_WIDTH - 3 : CHART_WIDTH_MAX;
-	struct word span = duration_word(chart->count * chart->step_ms);
+	struct strbuf span = format_duration(chart->count * chart->step_ms);
 	struct plot plot;
 
 	if (!plot_make(chart, MAX(room, 10), &plot))
 		return;
 	if (is_flat(chart, &plot)) {
 		paragraph_print(out, "  ", STYLE_PLAIN, "%s: %s, unchanged for %s", chart->title,
-				unit_word(chart->unit, plot.last).text, span.text);
+				format_unit(chart->unit, plot.last).text, span.text);
 		return;
 	}
 	print_title(out, chart, &plot);
 	for (int row = CHART_ROWS - 1; row >= 0; row--) {
-		struct word label = { "" };
+		struct strbuf label = { "" };
 		struct spark line = plot_row(&plot, row, CHART_ROWS);
 
 		if (row == 0 || row == CHART_ROWS - 1)
-			label = unit_word(chart->unit, row ? plot.top : plot.bottom);
+			label = format_unit(chart->unit, row ? plot.top : plot.bottom);
 		for (size_t end = strlen(line.text); end > 0 && line.text[end - 1] == ' ';)
 			line.text[--end] = '\0';
 		paint(out, STYLE_DIM, "%*s%s %s", MAX(SCALE_WIDTH - text_width(label.text), 0), "",

@@ -24,7 +24,7 @@ struct chart {
 };
 
 /* "17.9 GiB", "61 C", or "unknown" for NAN. */
-struct word unit_word(enum unit unit, double value);
+struct strbuf format_unit(enum unit unit, double value);
 
 /* A chart of one line, returned by value. Its text lives to the end of the full expression. */
 struct spark {

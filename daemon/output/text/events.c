@@ -51,7 +51,7 @@ static void print_quote(FILE *out, const json_t *event)
 
 static void print_event(FILE *out, const json_t *event)
 {
-	struct word time = time_word(event, "%T"), lead = { "" }, repeats = { "" };
+	struct strbuf time = format_time(event, "%T"), lead = { "" }, repeats = { "" };
 	struct phrase details = details_of(event);
 	const char *meaning = json_text(event, "meaning");
 
@@ -77,5 +77,5 @@ void events_print(FILE *out, const json_t *incident)
 	}
 	if (left_out > 0)
 		paragraph_print(out, "  ", STYLE_DIM, "and %s, not kept",
-				plural_word((size_t)left_out, "more event").text);
+				format_plural((size_t)left_out, "more event").text);
 }

@@ -24,7 +24,7 @@ void phrase_add_field(struct phrase *phrase, const char *prefix, const json_t *o
 {
 	if (*json_text(object, key) || json_is_integer(json_object_get(object, key)))
 		phrase_add(phrase, "%s%s%s", prefix, json_text(object, key),
-			   field_word(object, key).text);
+			   format_field(object, key).text);
 }
 
 struct phrase list_phrase(const json_t *list)
@@ -56,9 +56,9 @@ bool field_is_true(const json_t *object, const char *key)
 	return json_is_true(json_object_get(object, key));
 }
 
-struct word field_word(const json_t *object, const char *key)
+struct strbuf format_field(const json_t *object, const char *key)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	if (json_is_integer(json_object_get(object, key)))
 		STR_ADD(word.text, "%lld", field_integer(object, key));
@@ -70,9 +70,9 @@ bool field_is(const json_t *object, const char *key, const char *text)
 	return str_equal(json_text(object, key), text);
 }
 
-struct word time_word(const json_t *object, const char *format)
+struct strbuf format_time(const json_t *object, const char *format)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 	int64_t wall_ms;
 	struct tm parts;
 	time_t seconds;
@@ -99,33 +99,33 @@ int64_t field_age_ms(const json_t *object)
 	return MAX(clock_wall_ms() - wall_ms, 0);
 }
 
-struct word cpu_word(const json_t *object)
+struct strbuf format_cpu(const json_t *object)
 {
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	STR_ADD(word.text, "%s%s", json_object_get(object, "cpu") ? "CPU " : "a CPU",
-		field_word(object, "cpu").text);
+		format_field(object, "cpu").text);
 	return word;
 }
 
-struct word plural_word(size_t count, const char *thing)
+struct strbuf format_plural(size_t count, const char *thing)
 {
 	const char *ending = thing[strlen(thing) - 1] == 's' ? "es" : "s";
-	struct word word = { "" };
+	struct strbuf word = { "" };
 
 	STR_ADD(word.text, "%zu %s%s", count, thing, count == 1 ? "" : ending);
 	return word;
 }
 
-struct word memory_word(const json_t *readings)
+struct strbuf format_memory(const json_t *readings)
 {
 	double used = field_amount(readings, "memory_used");
 	long long total = field_integer(readings, "memory_total");
 
 	if (used >= 0 && total > 0)
-		return bytes_of_word((uint64_t)field_integer(readings, "memory_used"),
-				     (uint64_t)total);
-	return unit_word(UNIT_BYTES, used);
+		return format_bytes_of((uint64_t)field_integer(readings, "memory_used"),
+				       (uint64_t)total);
+	return format_unit(UNIT_BYTES, used);
 }
 
 struct phrase probe_trouble(const json_t *probe)

@@ -22,20 +22,20 @@ struct phrase list_phrase(const json_t *list);
 double field_amount(const json_t *object, const char *key);
 long long field_integer(const json_t *object, const char *key);
 bool field_is_true(const json_t *object, const char *key);
-struct word field_word(const json_t *object, const char *key); /* an integer */
+struct strbuf format_field(const json_t *object, const char *key); /* an integer */
 bool field_is(const json_t *object, const char *key, const char *text);
 
 /* The member "time", in local time. Empty if there is none. */
-struct word time_word(const json_t *object, const char *format);
+struct strbuf format_time(const json_t *object, const char *format);
 /* How long ago "time" was, or -1. */
 int64_t field_age_ms(const json_t *object);
 
 /* "CPU 3", or "a CPU" with no such member. */
-struct word cpu_word(const json_t *object);
+struct strbuf format_cpu(const json_t *object);
 /* "1 card", "2 cards" */
-struct word plural_word(size_t count, const char *thing);
+struct strbuf format_plural(size_t count, const char *thing);
 /* "17.9 of 21.0 GiB", of a card or a chip. */
-struct word memory_word(const json_t *readings);
+struct strbuf format_memory(const json_t *readings);
 
 /* "the dcmi reader is stuck", or empty for a probe that works. */
 struct phrase probe_trouble(const json_t *probe);

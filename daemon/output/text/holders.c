@@ -31,7 +31,7 @@ static void add_amount(struct table *table, const json_t *holder, const char *ke
 {
 	double bytes = field_amount(holder, key);
 
-	table_add_text(table, isnan(bytes) ? unknown : unit_word(UNIT_BYTES, bytes).text);
+	table_add_text(table, isnan(bytes) ? unknown : format_unit(UNIT_BYTES, bytes).text);
 }
 
 static void add_holder(struct table *table, const json_t *holder, unsigned int view, bool chips)
@@ -40,8 +40,8 @@ static void add_holder(struct table *table, const json_t *holder, unsigned int v
 	struct series_chart room;
 
 	table_add_text(table, view & HOLDERS_CARD ? json_text(holder, "device") : "");
-	table_add_text(table, chips ? field_word(holder, "chip").text : "");
-	table_add_text(table, field_word(holder, "pid").text);
+	table_add_text(table, chips ? format_field(holder, "chip").text : "");
+	table_add_text(table, format_field(holder, "pid").text);
 	table_add(table, STYLE_PLAIN, "%s%s",
 		  *json_text(holder, "comm") ? json_text(holder, "comm") : "unknown",
 		  field_is_true(holder, "exited") ? " (ended)" : "");
@@ -53,7 +53,7 @@ static void add_holder(struct table *table, const json_t *holder, unsigned int v
 		       chart_spark(series_chart(&room, past, UNIT_BYTES, 0), SPARK_WIDTH).text);
 	table_add_text(table, json_text(holder, "model"));
 	table_add_text(table, *json_text(holder, "user") ? json_text(holder, "user")
-							 : field_word(holder, "uid").text);
+							 : format_field(holder, "uid").text);
 	add_amount(table, holder, "memory_peak", "");
 	table_add_text(table, view & HOLDERS_COMMAND ? json_text(holder, "command") : "");
 }
@@ -103,7 +103,7 @@ void jobs_print(FILE *out, const json_t *holders)
 
 	json_array_foreach(holders, i, holder) {
 		struct phrase facts = { "" };
-		struct word lead = { "" };
+		struct strbuf lead = { "" };
 
 		if (!is_first_of_job(holders, i))
 			continue;

@@ -44,7 +44,7 @@ static void print_head(FILE *out, const json_t *incident)
 
 	phrase_add(&title, "Incident %lld: %s", field_integer(incident, "id"),
 		   json_text(incident, "kind"));
-	phrase_add(&title, "%s", time_word(incident, "%F %T %Z").text);
+	phrase_add(&title, "%s", format_time(incident, "%F %T %Z").text);
 	if (field_is_true(incident, "over"))
 		phrase_add(&title, "now over");
 	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD, title.text);
@@ -71,7 +71,7 @@ static void print_sentences(FILE *out, const json_t *list, const char *title, bo
 	if (json_array_size(list) > 0)
 		heading_print(out, title);
 	for (size_t i = 0; i < json_array_size(list); i++) {
-		struct word lead = { "  - " };
+		struct strbuf lead = { "  - " };
 
 		if (numbered)
 			(void)snprintf(lead.text, sizeof(lead.text), "  %zu. ", i + 1);
@@ -175,9 +175,9 @@ void incident_list_print(FILE *out, const json_t *incidents, int indent)
 		size_t cards = json_array_size(json_object_get(incident, "devices"));
 
 		table_add(&table, priority_style(incident), "%lld", field_integer(incident, "id"));
-		table_add_text(&table, time_word(incident, "%F %T").text);
+		table_add_text(&table, format_time(incident, "%F %T").text);
 		table_add(&table, priority_style(incident), "%s", json_text(incident, "kind"));
-		table_add_text(&table, cards > 1 ? plural_word(cards, "card").text
+		table_add_text(&table, cards > 1 ? format_plural(cards, "card").text
 						 : json_text(incident, "device"));
 		table_add(&table, STYLE_PLAIN, "%s%s", json_text(incident, "blame"),
 			  is_only_suspected(incident) ? "?" : "");

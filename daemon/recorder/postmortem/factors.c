@@ -23,8 +23,8 @@
 #define CORRECTABLE_PER_MINUTE 5
 
 /* The weightiest answer stands, and of equals the first. */
-static PRINTF(4, 5) void offer(struct involvement *factor, enum answer answer,
-			       const struct flight_card *card, const char *format, ...)
+static PRINTF(4, 5) void offer(struct involvement *factor, enum factor_answer answer,
+			       const struct recording_card *card, const char *format, ...)
 {
 	va_list args;
 
@@ -37,14 +37,14 @@ static PRINTF(4, 5) void offer(struct involvement *factor, enum answer answer,
 	va_end(args);
 }
 
-bool fault_is_within(const struct flight *flight, const struct flight_event *listed,
+bool fault_is_within(const struct recording *recording, const struct recording_event *listed,
 		     int64_t span_ms)
 {
 	return listed->event.effect != EFFECT_ALL_CLEAR && listed->event.kind != EVENT_NOTE &&
-	       listed->last_ms >= flight->last_ms - span_ms;
+	       listed->last_ms >= recording->last_ms - span_ms;
 }
 
-bool fault_is_grave(const struct event *event)
+bool fault_is_severe(const struct event *event)
 {
 	if (event->kind == EVENT_AER)
 		return event->severity == SEVERITY_FATAL ||
@@ -53,9 +53,9 @@ bool fault_is_grave(const struct event *event)
 	return event->kind == EVENT_LINK_DOWN || event->kind == EVENT_CARD_LOST;
 }
 
-static struct word name_of(const struct flight_card *card, int chip)
+static struct strbuf name_of(const struct recording_card *card, int chip)
 {
-	struct word word = bdf_word(card->card.place.device);
+	struct strbuf word = format_bdf(card->card.place.device);
 
 	if (card->card.place.chip_count > 1 && chip >= 0)
 		STR_ADD(word.text, " chip %d", chip);
@@ -67,56 +67,56 @@ static const char *event_phrase(const struct event *event)
 	return event->meaning[0] ? event->meaning : event_kind_name(event->kind);
 }
 
-static void offer_event(struct involvement *factor, enum answer answer, const struct flight *flight,
-			const struct flight_event *listed)
+static void offer_event(struct involvement *factor, enum factor_answer answer,
+			const struct recording *recording, const struct recording_event *listed)
 {
 	const struct event *event = &listed->event;
 	bool placed = event->device != BDF_NONE;
 	char when[64] = "at the end";
 
-	if (listed->last_ms < flight->last_ms - SECOND_MS)
+	if (listed->last_ms < recording->last_ms - SECOND_MS)
 		(void)snprintf(when, sizeof(when), "%s before the end",
-			       duration_word(flight->last_ms - listed->last_ms).text);
-	offer(factor, answer, flight_card_of(flight, event), "%s%s%s, %s",
-	      placed ? bdf_word(event->device).text : "", placed ? ": " : "", event_phrase(event),
+			       format_duration(recording->last_ms - listed->last_ms).text);
+	offer(factor, answer, recording_card_of(recording, event), "%s%s%s, %s",
+	      placed ? format_bdf(event->device).text : "", placed ? ": " : "", event_phrase(event),
 	      when);
 }
 
-static void offer_finding(struct involvement *factor, enum answer answer,
-			  const struct flight *flight, enum finding finding)
+static void offer_finding(struct involvement *factor, enum factor_answer answer,
+			  const struct recording *recording, enum witness_finding finding)
 {
-	const struct witness_record *witness = flight_finding(flight, finding);
+	const struct witness_record *witness = recording_finding(recording, finding);
 
 	if (witness)
 		offer(factor, answer, NULL, "%s", witness->text);
 }
 
 /* A reading that stopped long before the end says nothing of the end. */
-static bool is_fresh(const struct flight *flight, const struct chip *chip, enum metric metric)
+static bool is_fresh(const struct recording *recording, const struct chip *chip, enum metric metric)
 {
 	return chip->readings[metric].known &&
-	       chip->readings[metric].time_ms >= flight->last_ms - STALE_MS;
+	       chip->readings[metric].time_ms >= recording->last_ms - STALE_MS;
 }
 
 /* The chip of all cards for which score() is highest. A score below zero rules it out. */
 struct pick {
-	const struct flight_card *card;
+	const struct recording_card *card;
 	const struct chip *chip;
 	int index;
 	int64_t score;
 };
 
-static struct pick pick_chip(const struct flight *flight, enum metric metric,
+static struct pick pick_chip(const struct recording *recording, enum metric metric,
 			     int64_t (*score)(const struct chip *chip))
 {
 	struct pick best = { .score = -1 };
 
-	for (int i = 0; i < flight->card_count; i++)
-		for (int j = 0; j < flight->cards[i]->card.place.chip_count; j++) {
-			const struct chip *chip = &flight->cards[i]->card.chips[j];
+	for (int i = 0; i < recording->card_count; i++)
+		for (int j = 0; j < recording->cards[i]->card.place.chip_count; j++) {
+			const struct chip *chip = &recording->cards[i]->card.chips[j];
 
-			if (is_fresh(flight, chip, metric) && score(chip) > best.score)
-				best = (struct pick){ flight->cards[i], chip, j, score(chip) };
+			if (is_fresh(recording, chip, metric) && score(chip) > best.score)
+				best = (struct pick){ recording->cards[i], chip, j, score(chip) };
 		}
 	return best;
 }
@@ -163,32 +163,33 @@ static void memory_phrase(const struct pick *pick, char *to, size_t size)
 	str_append(to, size, "%s ", name_of(pick->card, pick->index).text);
 	if (trend.flat_ms >= FLAT_LEAST_MS)
 		str_append(to, size, "was flat for the last %s at",
-			   duration_word(trend.flat_ms).text);
+			   format_duration(trend.flat_ms).text);
 	else if (has_grown(&trend, FLAT_LEAST_MS))
 		str_append(to, size, "rose from %s to",
-			   bytes_word((uint64_t)(trend.lowest * MIB)).text);
+			   format_bytes((uint64_t)(trend.lowest * MIB)).text);
 	else
 		str_append(to, size, "stood at");
 	str_append(to, size, " %d%% (%s)", (int)MIN(pick->score, 100),
-		   bytes_of_word((uint64_t)readings[METRIC_MEMORY_USED].value,
-				 (uint64_t)readings[METRIC_MEMORY_TOTAL].value)
+		   format_bytes_of((uint64_t)readings[METRIC_MEMORY_USED].value,
+				   (uint64_t)readings[METRIC_MEMORY_TOTAL].value)
 			   .text);
 }
 
-static void judge_device_memory(const struct flight *flight, struct involvement *factor)
+static void judge_device_memory(const struct recording *recording, struct involvement *factor)
 {
-	struct pick filling = pick_chip(flight, METRIC_MEMORY_USED, percent_if_filling);
+	struct pick filling = pick_chip(recording, METRIC_MEMORY_USED, percent_if_filling);
 	struct pick pick =
-		filling.chip ? filling : pick_chip(flight, METRIC_MEMORY_USED, percent_full);
-	const struct flight_card *refused = NULL;
+		filling.chip ? filling : pick_chip(recording, METRIC_MEMORY_USED, percent_full);
+	const struct recording_card *refused = NULL;
 	unsigned long long failures = 0;
 	char course[160] = "no card's memory was recorded";
 
-	for (int i = 0; i < flight->event_count; i++)
-		if (flight->events[i].event.kind == EVENT_DEVICE_OOM &&
-		    fault_is_within(flight, &flight->events[i], RECENT_MS)) {
-			failures += flight->events[i].event.count;
-			refused = flight_card_of(flight, &flight->events[i].event) ?: refused;
+	for (int i = 0; i < recording->event_count; i++)
+		if (recording->events[i].event.kind == EVENT_DEVICE_OOM &&
+		    fault_is_within(recording, &recording->events[i], RECENT_MS)) {
+			failures += recording->events[i].event.count;
+			refused = recording_card_of(recording, &recording->events[i].event)
+					  ?: refused;
 		}
 	if (pick.chip)
 		memory_phrase(&pick, course, sizeof(course));
@@ -206,23 +207,23 @@ static void judge_device_memory(const struct flight *flight, struct involvement 
 		offer(factor, ANSWER_UNKNOWN, NULL, "%s", course);
 }
 
-static void judge_host_memory(const struct flight *flight, struct involvement *factor)
+static void judge_host_memory(const struct recording *recording, struct involvement *factor)
 {
-	const struct host_record *host = &flight->host;
+	const struct host_record *host = &recording->host;
 	bool scarce = host->memory_available * 100 < host->memory_total * HOST_FREE_PERCENT;
 
-	for (int i = 0; i < flight->event_count; i++)
-		if (flight->events[i].event.kind == EVENT_HOST_OOM &&
-		    fault_is_within(flight, &flight->events[i], RECENT_MS))
-			offer_event(factor, ANSWER_SUSPECTED, flight, &flight->events[i]);
-	if (flight->host_sampled && host->memory_pressure >= HOST_PRESSURE_PERCENT)
+	for (int i = 0; i < recording->event_count; i++)
+		if (recording->events[i].event.kind == EVENT_HOST_OOM &&
+		    fault_is_within(recording, &recording->events[i], RECENT_MS))
+			offer_event(factor, ANSWER_SUSPECTED, recording, &recording->events[i]);
+	if (recording->host_sampled && host->memory_pressure >= HOST_PRESSURE_PERCENT)
 		offer(factor, ANSWER_SUSPECTED, NULL,
 		      "all tasks waited for memory %d%% of the time", (int)host->memory_pressure);
 	if (host->memory_total > 0 && host->memory_available >= 0)
 		offer(factor, scarce ? ANSWER_SUSPECTED : ANSWER_NO_SIGN, NULL,
 		      "%s%s was available", scarce ? "only " : "",
-		      bytes_of_word((uint64_t)(host->memory_available * MIB),
-				    (uint64_t)(host->memory_total * MIB))
+		      format_bytes_of((uint64_t)(host->memory_available * MIB),
+				      (uint64_t)(host->memory_total * MIB))
 			      .text);
 	offer(factor, ANSWER_UNKNOWN, NULL, "the host's memory was not recorded");
 }
@@ -283,26 +284,26 @@ struct gauge {
 	int64_t (*climb)(const struct chip *chip);
 };
 
-static void judge_gauge(const struct flight *flight, const struct gauge *gauge,
+static void judge_gauge(const struct recording *recording, const struct gauge *gauge,
 			struct involvement *factor)
 {
-	struct pick pick = pick_chip(flight, gauge->metric, gauge->near_limit);
+	struct pick pick = pick_chip(recording, gauge->metric, gauge->near_limit);
 
 	if (pick.chip)
 		offer(factor, ANSWER_SUSPECTED, pick.card, "%s was at %.0f %s, of a limit of %.0f",
 		      name_of(pick.card, pick.index).text, (double)pick.score / 1000, gauge->unit,
 		      (double)pick.chip->readings[gauge->limit].value / 1000);
-	pick = pick_chip(flight, gauge->metric, gauge->climb);
+	pick = pick_chip(recording, gauge->metric, gauge->climb);
 	if (pick.chip)
 		offer(factor, ANSWER_SUSPECTED, pick.card, "%s climbed from %.0f to %.0f %s",
 		      name_of(pick.card, pick.index).text,
 		      (double)(gauge->value(pick.chip) - pick.score) / 1000,
 		      (double)gauge->value(pick.chip) / 1000, gauge->unit);
-	for (int i = 0; i < flight->event_count; i++)
-		if (flight->events[i].event.points_at == gauge->blame &&
-		    fault_is_within(flight, &flight->events[i], RECENT_MS))
-			offer_event(factor, ANSWER_SUSPECTED, flight, &flight->events[i]);
-	pick = pick_chip(flight, gauge->metric, gauge->value);
+	for (int i = 0; i < recording->event_count; i++)
+		if (recording->events[i].event.points_at == gauge->blame &&
+		    fault_is_within(recording, &recording->events[i], RECENT_MS))
+			offer_event(factor, ANSWER_SUSPECTED, recording, &recording->events[i]);
+	pick = pick_chip(recording, gauge->metric, gauge->value);
 	if (pick.chip)
 		offer(factor, ANSWER_NO_SIGN, pick.card,
 		      "the highest %s was %.0f %s, on %s, and no card's was climbing", gauge->noun,
@@ -310,41 +311,41 @@ static void judge_gauge(const struct flight *flight, const struct gauge *gauge,
 	offer(factor, ANSWER_UNKNOWN, NULL, "no card's %s was recorded", gauge->noun);
 }
 
-static bool is_correctable_of(const struct flight *flight, const struct event *event,
-			      const struct flight_card *card)
+static bool is_correctable_of(const struct recording *recording, const struct event *event,
+			      const struct recording_card *card)
 {
 	return event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
-	       event->effect != EFFECT_ALL_CLEAR && flight_card_of(flight, event) == card;
+	       event->effect != EFFECT_ALL_CLEAR && recording_card_of(recording, event) == card;
 }
 
 /* The counters miss what came after the last sample, and the events what was masked. */
-static int64_t correctable_within(const struct flight *flight, const struct flight_card *card,
-				  int64_t span_ms)
+static int64_t correctable_within(const struct recording *recording,
+				  const struct recording_card *card, int64_t span_ms)
 {
 	struct trend trend = trend_of(&card->errors, span_ms, 0);
 	int64_t listed = 0;
 
-	for (int i = 0; i < flight->event_count; i++)
-		if (is_correctable_of(flight, &flight->events[i].event, card) &&
-		    flight->events[i].event.time_ms >= flight->last_ms - span_ms)
-			listed += (int64_t)flight->events[i].event.count;
+	for (int i = 0; i < recording->event_count; i++)
+		if (is_correctable_of(recording, &recording->events[i].event, card) &&
+		    recording->events[i].event.time_ms >= recording->last_ms - span_ms)
+			listed += (int64_t)recording->events[i].event.count;
 	return MAX((int64_t)trend.last - trend.first, listed);
 }
 
-void correctable_phrase(const struct flight *flight, const struct flight_card *card, char *to,
-			size_t size)
+void correctable_phrase(const struct recording *recording, const struct recording_card *card,
+			char *to, size_t size)
 {
-	long long all = MAX(correctable_within(flight, card, SERIES_SPAN_MS), card->correctable);
-	long long recent = correctable_within(flight, card, MINUTE_MS);
+	long long all = MAX(correctable_within(recording, card, SERIES_SPAN_MS), card->correctable);
+	long long recent = correctable_within(recording, card, MINUTE_MS);
 	const char *joint = " (";
 	uint32_t status = 0;
 
 	to[0] = '\0';
 	if (all == 0)
 		return;
-	for (int i = 0; i < flight->event_count; i++)
-		if (is_correctable_of(flight, &flight->events[i].event, card))
-			status |= flight->events[i].event.aer_status;
+	for (int i = 0; i < recording->event_count; i++)
+		if (is_correctable_of(recording, &recording->events[i].event, card))
+			status |= recording->events[i].event.aer_status;
 	str_append(to, size, "%lld correctable PCIe error%s", all, all > 1 ? "s" : "");
 	for (unsigned int bit = 0; bit < 32; bit++)
 		if (status >> bit & 1 && aer_bit_name(SEVERITY_CORRECTABLE, bit)) {
@@ -358,14 +359,14 @@ void correctable_phrase(const struct flight *flight, const struct flight_card *c
 	str_append(to, size, " in the last minute");
 }
 
-static void judge_card_link(const struct flight *flight, const struct flight_card *card,
+static void judge_card_link(const struct recording *recording, const struct recording_card *card,
 			    struct involvement *factor)
 {
-	bool many = correctable_within(flight, card, MINUTE_MS) >= CORRECTABLE_PER_MINUTE;
+	bool many = correctable_within(recording, card, MINUTE_MS) >= CORRECTABLE_PER_MINUTE;
 	int width = card->card.link.width;
 	char errors[200];
 
-	correctable_phrase(flight, card, errors, sizeof(errors));
+	correctable_phrase(recording, card, errors, sizeof(errors));
 	if (errors[0])
 		offer(factor, many ? ANSWER_SUSPECTED : ANSWER_NO_SIGN, card, "%s%s",
 		      many ? "" : "only ", errors);
@@ -374,30 +375,31 @@ static void judge_card_link(const struct flight *flight, const struct flight_car
 		      name_of(card, -1).text, card->width_first, width);
 }
 
-static void judge_link(const struct flight *flight, struct involvement *factor)
+static void judge_link(const struct recording *recording, struct involvement *factor)
 {
-	for (int i = 0; i < flight->event_count; i++) {
-		const struct flight_event *listed = &flight->events[i];
+	for (int i = 0; i < recording->event_count; i++) {
+		const struct recording_event *listed = &recording->events[i];
 		const struct event *event = &listed->event;
 		/* A chip can die behind a sound link. */
 		bool proven = event->kind == EVENT_LINK_DOWN ||
 			      (event->kind == EVENT_AER && event->severity == SEVERITY_FATAL);
 
-		if (fault_is_grave(event) && flight_touches_card(flight, event) &&
-		    fault_is_within(flight, listed, RECENT_MS))
-			offer_event(factor, proven ? ANSWER_YES : ANSWER_SUSPECTED, flight, listed);
+		if (fault_is_severe(event) && recording_touches_card(recording, event) &&
+		    fault_is_within(recording, listed, RECENT_MS))
+			offer_event(factor, proven ? ANSWER_YES : ANSWER_SUSPECTED, recording,
+				    listed);
 	}
-	for (int i = 0; i < flight->card_count; i++)
-		judge_card_link(flight, flight->cards[i], factor);
-	if (flight->card_count == 0)
+	for (int i = 0; i < recording->card_count; i++)
+		judge_card_link(recording, recording->cards[i], factor);
+	if (recording->card_count == 0)
 		offer(factor, ANSWER_UNKNOWN, NULL, "no card was recorded");
-	else if (flight->about.aer_blind)
+	else if (recording->about.aer_blind)
 		offer(factor, ANSWER_UNKNOWN, NULL, "the host was not reporting PCIe errors");
 	else
 		offer(factor, ANSWER_NO_SIGN, NULL, "no PCIe error or dropout was recorded");
 }
 
-void factors_judge(const struct flight *flight, struct involvement ret[FACTOR_COUNT])
+void factors_judge(const struct recording *recording, struct involvement ret[FACTOR_COUNT])
 {
 	static const struct gauge heat = {
 		"temperature", "C",	    METRIC_TEMPERATURE,	       METRIC_TEMPERATURE_LIMIT,
@@ -407,17 +409,17 @@ void factors_judge(const struct flight *flight, struct involvement ret[FACTOR_CO
 					   METRIC_POWER_LIMIT,	BLAME_POWER, power,
 					   power_if_near_limit, power_climb };
 
-	judge_device_memory(flight, &ret[FACTOR_DEVICE_MEMORY]);
-	judge_host_memory(flight, &ret[FACTOR_HOST_MEMORY]);
-	judge_gauge(flight, &heat, &ret[FACTOR_HEAT]);
-	judge_gauge(flight, &draw, &ret[FACTOR_POWER]);
-	judge_link(flight, &ret[FACTOR_LINK]);
+	judge_device_memory(recording, &ret[FACTOR_DEVICE_MEMORY]);
+	judge_host_memory(recording, &ret[FACTOR_HOST_MEMORY]);
+	judge_gauge(recording, &heat, &ret[FACTOR_HEAT]);
+	judge_gauge(recording, &draw, &ret[FACTOR_POWER]);
+	judge_link(recording, &ret[FACTOR_LINK]);
 }
 
-void factors_hear_witnesses(const struct flight *flight, struct involvement ret[FACTOR_COUNT])
+void factors_hear_witnesses(const struct recording *recording, struct involvement ret[FACTOR_COUNT])
 {
-	offer_finding(&ret[FACTOR_HEAT], ANSWER_YES, flight, FINDING_HEAT);
-	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, flight, FINDING_POWER_LOSS);
-	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, flight, FINDING_POWER);
-	offer_finding(&ret[FACTOR_LINK], ANSWER_SUSPECTED, flight, FINDING_BUS_ERROR);
+	offer_finding(&ret[FACTOR_HEAT], ANSWER_YES, recording, FINDING_HEAT);
+	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, recording, FINDING_POWER_LOSS);
+	offer_finding(&ret[FACTOR_POWER], ANSWER_YES, recording, FINDING_POWER);
+	offer_finding(&ret[FACTOR_LINK], ANSWER_SUSPECTED, recording, FINDING_BUS_ERROR);
 }

@@ -53,17 +53,17 @@ static struct path public_copy_of(const char *path)
 static int publish(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-	struct recording recording = { .count = 0 };
+	struct ring_copy ring = { .count = 0 };
 	struct copy copy = { .failed = false };
-	int error = fd < 0 ? -errno : recording_read(fd, &recording);
+	int error = fd < 0 ? -errno : ring_read(fd, &ring);
 
-	recording_each(&recording, copy_unquoted, &copy);
+	ring_each(&ring, copy_unquoted, &copy);
 	error = error ?: copy.failed ? -ENOMEM : file_make_folders(PATH(POSTMORTEM_PUBLIC_FOLDER));
 	error = error
 			?: file_replace(public_copy_of(path).text, copy.batch.bytes,
 					copy.batch.size, 0644, true);
 	record_batch_clear(&copy.batch);
-	recording_free(&recording);
+	ring_free(&ring);
 	return error;
 }
 
@@ -112,15 +112,15 @@ static void prune(enum ending ending)
 	globfree(&files);
 }
 
-int postmortems_save(const struct recording *recording, const struct recorded_run *run,
-		     enum ending ending, const void *hindsight, size_t size)
+int postmortems_save(const struct ring_copy *ring, const struct recorded_run *run,
+		     enum ending ending, const void *addenda, size_t size)
 {
 	struct copy copy = { .failed = false };
 	int error;
 
-	recording_replay(recording, run, ending == ENDING_CLEAN ? SAVED_CLEAN_MS : SAVED_MS,
-			 copy_record, &copy);
-	record_decode_all(hindsight, size, copy_record, &copy);
+	ring_replay(ring, run, ending == ENDING_CLEAN ? SAVED_CLEAN_MS : SAVED_MS, copy_record,
+		    &copy);
+	record_decode_all(addenda, size, copy_record, &copy);
 	error = copy.failed ? -ENOMEM : file_make_folders(PATH(POSTMORTEM_FOLDER));
 	if (!error)
 		error = file_replace(

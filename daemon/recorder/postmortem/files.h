@@ -10,9 +10,9 @@
 #define POSTMORTEM_FOLDER STATE_FOLDER "/postmortems"
 #define POSTMORTEM_PUBLIC_FOLDER PUBLIC_FOLDER "/postmortems"
 
-/* Saves the last half hour of a run, and after it some encoded hindsight. Drops the oldest. */
-int postmortems_save(const struct recording *recording, const struct recorded_run *run,
-		     enum ending ending, const void *hindsight, size_t size);
+/* Saves the last half hour of a run, and after it some encoded addenda. Drops the oldest. */
+int postmortems_save(const struct ring_copy *ring, const struct recorded_run *run,
+		     enum ending ending, const void *addenda, size_t size);
 
 /* Makes each saved file root's alone, and gives it a public copy with no quoted lines. */
 int postmortems_publish(void);

@@ -10,10 +10,10 @@
 #define LAG_WORTH_TELLING_MS SECOND_MS
 
 struct telling {
-	const struct flight *flight;
+	const struct recording *recording;
 	const struct postmortem *postmortem;
 	struct incident *incident;
-	const struct flight_card *card; /* the one that the incident is about, or NULL */
+	const struct recording_card *card; /* the one that the incident is about, or NULL */
 };
 
 #define NOTE(telling, kind, ...) notes_add(&(telling)->incident->verdict, kind, __VA_ARGS__)
@@ -31,22 +31,22 @@ static void tell_ending(const struct telling *telling)
 		[ENDING_OPEN] = "the record stops with no shutdown: the host went down, or it was "
 				"still running",
 	};
-	const struct flight *flight = telling->flight;
+	const struct recording *recording = telling->recording;
 	struct incident *incident = telling->incident;
 	enum ending ending = telling->postmortem->ending;
-	const struct event *panic = ending == ENDING_PANIC ? postmortem_panic(flight) : NULL;
+	const struct event *panic = ending == ENDING_PANIC ? postmortem_panic(recording) : NULL;
 	bool later = ending_is_unclean(ending) && !telling->postmortem->covers_end;
 	struct event event = event_new(incident->kind);
 
 	STR_ADD(incident->summary, "%s %.19sZ %s", later ? "Some time after" : "At",
-		rfc3339_word(flight->last_wall_ms).text, phrases[ending]);
+		format_rfc3339(recording->last_wall_ms).text, phrases[ending]);
 	if (panic && panic->meaning[0])
 		STR_ADD(incident->summary, " (%s)", panic->meaning);
 	STR_ADD(incident->summary, ".");
 	event.origin = ORIGIN_DAEMON;
 	event.past = true;
-	event.time_ms = flight->last_ms;
-	event.wall_ms = flight->last_wall_ms;
+	event.time_ms = recording->last_ms;
+	event.wall_ms = recording->last_wall_ms;
 	STR_SET(event.signature, ending_name(ending));
 	STR_SET(event.meaning, phrases[ending]);
 	if (ending == ENDING_CLEAN && telling->card) {
@@ -54,14 +54,14 @@ static void tell_ending(const struct telling *telling)
 		STR_SET(event.meaning, "did not come back after the reboot");
 	}
 	incident_add_event(incident, panic ?: &event);
-	incident->wall_ms = flight->last_wall_ms;
+	incident->wall_ms = recording->last_wall_ms;
 }
 
 void advise_on_missing_card(struct notes *notes, bdf_t device)
 {
 	notes_add(notes, NOTE_ADVICE,
 		  "If the missing card was taken out on purpose, run accelwardctl forget %s.",
-		  bdf_word(device).text);
+		  format_bdf(device).text);
 	notes_add(notes, NOTE_ADVICE,
 		  "Otherwise, switch the host off and on: a warm reboot does not revive a card. If "
 		  "it stays away, reseat it and check its power.");
@@ -69,11 +69,11 @@ void advise_on_missing_card(struct notes *notes, bdf_t device)
 
 static void tell_witnesses(const struct telling *telling)
 {
-	const struct flight *flight = telling->flight;
+	const struct recording *recording = telling->recording;
 	int missing = 0;
 
-	for (int i = 0; i < flight->witness_count; i++) {
-		const struct witness_record *witness = &flight->witnesses[i];
+	for (int i = 0; i < recording->witness_count; i++) {
+		const struct witness_record *witness = &recording->witnesses[i];
 
 		if (witness->finding > FINDING_NOTHING)
 			NOTE(telling, NOTE_EVIDENCE, "%s.", witness->text);
@@ -84,18 +84,19 @@ static void tell_witnesses(const struct telling *telling)
 		STR_ADD(telling->incident->summary, " Nor did %d more.", missing - 1);
 	if (missing)
 		advise_on_missing_card(&telling->incident->verdict,
-				       flight_finding(flight, FINDING_CARD_MISSING)->device);
-	if (flight->reviewed && ending_is_unclean(telling->postmortem->ending) &&
-	    flight->review.back_wall_ms > flight->last_wall_ms)
+				       recording_finding(recording, FINDING_CARD_MISSING)->device);
+	if (recording->reviewed && ending_is_unclean(telling->postmortem->ending) &&
+	    recording->review.back_wall_ms > recording->last_wall_ms)
 		NOTE(telling, NOTE_EVIDENCE, "The host was booting again %s after the last record.",
-		     duration_word(flight->review.back_wall_ms - flight->last_wall_ms).text);
+		     format_duration(recording->review.back_wall_ms - recording->last_wall_ms)
+			     .text);
 }
 
 /* The weightiest factor, or FACTOR_COUNT if none is even suspected. */
 static enum factor leading_factor(const struct postmortem *postmortem)
 {
 	enum factor lead = FACTOR_COUNT;
-	enum answer weight = ANSWER_NO_SIGN;
+	enum factor_answer weight = ANSWER_NO_SIGN;
 
 	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
 		if (postmortem->factors[factor].answer > weight) {
@@ -106,14 +107,14 @@ static enum factor leading_factor(const struct postmortem *postmortem)
 }
 
 /* A sign against a card itself in the last minute, which none of the factors covers. */
-static const struct event *card_fault(const struct flight *flight)
+static const struct event *card_fault(const struct recording *recording)
 {
-	for (int i = 0; i < flight->event_count; i++) {
-		const struct event *event = &flight->events[i].event;
+	for (int i = 0; i < recording->event_count; i++) {
+		const struct event *event = &recording->events[i].event;
 
 		if ((event->in_driver || event->points_at == BLAME_CARD) &&
 		    !str_equal(event->signature, QUARANTINE_SIGNATURE) &&
-		    fault_is_within(flight, &flight->events[i], MINUTE_MS))
+		    fault_is_within(recording, &recording->events[i], MINUTE_MS))
 			return event;
 	}
 	return NULL;
@@ -123,11 +124,11 @@ static void lay_blame(struct telling *telling)
 {
 	static const enum blame blames[FACTOR_COUNT] = { BLAME_MEMORY, BLAME_HOST, BLAME_THERMAL,
 							 BLAME_POWER, BLAME_LINK };
-	const struct flight *flight = telling->flight;
+	const struct recording *recording = telling->recording;
 	const struct postmortem *postmortem = telling->postmortem;
-	const struct witness_record *missing = flight_finding(flight, FINDING_CARD_MISSING);
+	const struct witness_record *missing = recording_finding(recording, FINDING_CARD_MISSING);
 	bool judged = ending_has_factors(postmortem->ending) && postmortem->covers_end;
-	const struct event *fault = judged ? card_fault(flight) : NULL;
+	const struct event *fault = judged ? card_fault(recording) : NULL;
 	struct incident *incident = telling->incident;
 	enum factor lead = leading_factor(postmortem);
 	struct event place = event_new(EVENT_CARD_MISSING);
@@ -138,8 +139,8 @@ static void lay_blame(struct telling *telling)
 		telling->card = postmortem->factors[lead].card;
 	} else if (fault || missing) {
 		incident->blame = BLAME_CARD;
-		telling->card = flight_card_of(flight, fault ?: &place);
-	} else if (judged && flight_finding(flight, FINDING_HARDWARE)) {
+		telling->card = recording_card_of(recording, fault ?: &place);
+	} else if (judged && recording_finding(recording, FINDING_HARDWARE)) {
 		incident->blame = BLAME_HOST;
 	}
 	incident->suspected =
@@ -178,19 +179,19 @@ static void tell_factors(const struct telling *telling)
 			tell_factor(telling, factor);
 }
 
-static void list_holders(const struct telling *telling, const struct flight_card *card)
+static void list_holders(const struct telling *telling, const struct recording_card *card)
 {
 	for (int i = 0; i < card->holder_count; i++) {
-		struct holder holder = flight_holder_of(card, &card->holders[i]);
+		struct holder holder = recording_holder_of(card, &card->holders[i]);
 
-		if (holder.holding.time_ms >= telling->flight->last_ms - MINUTE_MS)
+		if (holder.holding.time_ms >= telling->recording->last_ms - MINUTE_MS)
 			incident_add_holder(telling->incident, &holder);
 	}
 }
 
 static void tell_holders(const struct telling *telling)
 {
-	const struct flight *flight = telling->flight;
+	const struct recording *recording = telling->recording;
 	struct incident *incident = telling->incident;
 	const struct holder *top;
 	struct trend trend;
@@ -198,49 +199,49 @@ static void tell_holders(const struct telling *telling)
 
 	if (telling->card)
 		list_holders(telling, telling->card);
-	for (int i = 0, found = incident->holder_count; i < flight->card_count && !found; i++)
-		list_holders(telling, flight->cards[i]);
+	for (int i = 0, found = incident->holder_count; i < recording->card_count && !found; i++)
+		list_holders(telling, recording->cards[i]);
 	if (incident->holder_count == 0)
 		return;
 	top = &incident->holders[0];
 	trend = memory_trend(&top->holding.past);
 	identity_title(top->pid, &top->identity, title, sizeof(title));
-	STR_ADD(incident->summary, " %s held %s on %s", title, bytes_word(top->holding.bytes).text,
-		bdf_word(top->holding.device).text);
+	STR_ADD(incident->summary, " %s held %s on %s", title,
+		format_bytes(top->holding.bytes).text, format_bdf(top->holding.device).text);
 	if (trend.direction == TREND_RISING)
 		STR_ADD(incident->summary, ", up from %s in %s",
-			bytes_word((uint64_t)(trend.first * MIB)).text,
-			duration_word(trend.span_ms).text);
+			format_bytes((uint64_t)(trend.first * MIB)).text,
+			format_duration(trend.span_ms).text);
 	STR_ADD(incident->summary, ".");
 }
 
 static void tell_signs(const struct telling *telling)
 {
-	const struct flight *flight = telling->flight;
-	const struct host_record *host = &flight->host;
+	const struct recording *recording = telling->recording;
+	const struct host_record *host = &recording->host;
 	char errors[200];
 
-	for (int i = 0; i < flight->card_count; i++) {
-		correctable_phrase(flight, flight->cards[i], errors, sizeof(errors));
+	for (int i = 0; i < recording->card_count; i++) {
+		correctable_phrase(recording, recording->cards[i], errors, sizeof(errors));
 		if (errors[0] && !strstr(telling->postmortem->factors[FACTOR_LINK].reason, errors))
 			NOTE(telling, NOTE_EVIDENCE, "%s.", errors);
 		if (errors[0] && !strstr(telling->incident->summary, "correctable PCIe"))
 			STR_ADD(telling->incident->summary, " %s.", errors);
 	}
-	if (flight->worst_lag_ms >= LAG_WORTH_TELLING_MS)
+	if (recording->worst_lag_ms >= LAG_WORTH_TELLING_MS)
 		NOTE(telling, NOTE_EVIDENCE, "The daemon ran up to %s late in the last minute.",
-		     duration_word(flight->worst_lag_ms).text);
-	if (flight->host_sampled && host->cpu_pressure >= 0 && host->io_pressure >= 0)
+		     format_duration(recording->worst_lag_ms).text);
+	if (recording->host_sampled && host->cpu_pressure >= 0 && host->io_pressure >= 0)
 		NOTE(telling, NOTE_EVIDENCE,
 		     "In the last ten seconds tasks waited for a CPU %d%% of the time, and for I/O "
 		     "%d%%.",
 		     (int)host->cpu_pressure, (int)host->io_pressure);
-	if (flight->host.idle)
+	if (recording->host.idle)
 		NOTE(telling, NOTE_EVIDENCE,
 		     "The host was idle, so the end may be up to a minute after the last record.");
-	for (int i = 0; i < flight->event_count; i++)
-		if (&flight->events[i].event != postmortem_panic(flight))
-			incident_add_event(telling->incident, &flight->events[i].event);
+	for (int i = 0; i < recording->event_count; i++)
+		if (&recording->events[i].event != postmortem_panic(recording))
+			incident_add_event(telling->incident, &recording->events[i].event);
 }
 
 static void advise_on_factors(const struct telling *telling)
@@ -258,7 +259,7 @@ static void advise_on_factors(const struct telling *telling)
 
 	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
 		const struct involvement *involvement = &telling->postmortem->factors[factor];
-		const struct flight_card *card = involvement->card;
+		const struct recording_card *card = involvement->card;
 
 		if (involvement->answer >= ANSWER_SUSPECTED)
 			NOTE(telling, NOTE_ADVICE, "%s",
@@ -278,7 +279,7 @@ static void advise_for_next_time(const struct telling *telling)
 		[WITNESS_BMC] = "load ipmi_si and ipmi_devintf so that the BMC's event log can be "
 				"read, and look at it now in the BMC's web page",
 	};
-	const struct flight *flight = telling->flight;
+	const struct recording *recording = telling->recording;
 	const struct involvement *factors = telling->postmortem->factors;
 
 	if (!telling->postmortem->covers_end)
@@ -288,12 +289,12 @@ static void advise_for_next_time(const struct telling *telling)
 			NOTE(telling, NOTE_ADVICE,
 			     "For next time, run accelwardctl doctor: it says what to switch on "
 			     "for the readings that are missing.");
-	for (int i = 0; i < flight->witness_count; i++)
-		if (flight->witnesses[i].finding == FINDING_ABSENT &&
-		    switches[flight->witnesses[i].witness])
+	for (int i = 0; i < recording->witness_count; i++)
+		if (recording->witnesses[i].finding == FINDING_ABSENT &&
+		    switches[recording->witnesses[i].witness])
 			NOTE(telling, NOTE_ADVICE, "For next time, %s.",
-			     switches[flight->witnesses[i].witness]);
-	if (flight->about.watchdog_s == 0)
+			     switches[recording->witnesses[i].witness]);
+	if (recording->about.watchdog_s == 0)
 		NOTE(telling, NOTE_ADVICE,
 		     "For next time, arm a watchdog: accelwardctl doctor says why none was.");
 	if (telling->postmortem->ending != ENDING_PANIC)
@@ -306,7 +307,7 @@ static void set_kind(const struct telling *telling)
 {
 	struct incident *incident = telling->incident;
 	enum ending ending = telling->postmortem->ending;
-	bool missing = flight_finding(telling->flight, FINDING_CARD_MISSING);
+	bool missing = recording_finding(telling->recording, FINDING_CARD_MISSING);
 
 	incident->kind = ending == ENDING_PANIC ? EVENT_HOST_PANIC : EVENT_UNCLEAN_BOOT;
 	incident->priority = PRIORITY_CRITICAL;
@@ -326,10 +327,10 @@ static void attach_card(struct incident *incident, const struct card *card)
 		memcpy(incident->card, card, sizeof(*card));
 }
 
-struct incident *postmortem_incident(const struct flight *flight,
+struct incident *postmortem_incident(const struct recording *recording,
 				     const struct postmortem *postmortem)
 {
-	struct telling telling = { flight, postmortem, incident_new() };
+	struct telling telling = { recording, postmortem, incident_new() };
 
 	if (!telling.incident)
 		return NULL;

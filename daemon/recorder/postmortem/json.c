@@ -42,7 +42,7 @@ static void put_witness(json_t *object, const struct witness_record *witness)
 	json_put_text(object, "witness", witness_name(witness->witness));
 	json_put_text(object, "finding", finding_name(witness->finding));
 	if (witness->device != BDF_NONE)
-		json_put_text(object, "device", bdf_word(witness->device).text);
+		json_put_text(object, "device", format_bdf(witness->device).text);
 	json_put_text(object, "text", witness->text);
 }
 
@@ -63,7 +63,7 @@ static void put_sample(json_t *object, const struct card_record *card)
 	json_t *chips = json_array();
 	json_t *holders = json_array();
 
-	json_put_text(object, "device", bdf_word(card->device).text);
+	json_put_text(object, "device", format_bdf(card->device).text);
 	json_put_text(object, "state", state_name(card->state));
 	json_object_set_new(object, "fenced", json_boolean(card->fenced));
 	json_put_number(object, "aer_correctable", (int64_t)card->counters.aer_correctable);
@@ -104,7 +104,7 @@ json_t *record_json(const struct record *record)
 
 	json_put_number(object, "sequence", (int64_t)record->sequence);
 	json_put_text(object, "type", types[record->type]);
-	json_put_text(object, "time", rfc3339_word(record->wall_ms).text);
+	json_put_text(object, "time", format_rfc3339(record->wall_ms).text);
 	put_scaled(object, "uptime", record->time_ms, SECOND_MS);
 	if (record->type == RECORD_RUN)
 		put_run(object, &record->about);
@@ -119,7 +119,7 @@ json_t *record_json(const struct record *record)
 	if (record->type == RECORD_WITNESS)
 		put_witness(object, &record->witness);
 	if (record->type == RECORD_PLACE) {
-		json_put_text(object, "device", bdf_word(record->place.place.device).text);
+		json_put_text(object, "device", format_bdf(record->place.place.device).text);
 		json_put_text(object, "model", record->place.place.model);
 		json_put_text(object, "slot", record->place.place.slot);
 		json_put_text(object, "serial", record->place.versions.serial);
@@ -139,24 +139,24 @@ static json_t *factors_json(const struct postmortem *postmortem)
 		json_put_text(object, "reason", involvement->reason);
 		if (involvement->card)
 			json_put_text(object, "device",
-				      bdf_word(involvement->card->card.place.device).text);
+				      format_bdf(involvement->card->card.place.device).text);
 		json_object_set_new(factors, factor_name(factor), object);
 	}
 	return factors;
 }
 
 /* Keeps the timeline in order of time. */
-static void add_moment(json_t *timeline, const struct flight *flight, int64_t time_ms, bdf_t device,
-		       const char *text)
+static void add_moment(json_t *timeline, const struct recording *recording, int64_t time_ms,
+		       bdf_t device, const char *text)
 {
-	double offset = (double)(time_ms - flight->last_ms) / SECOND_MS;
+	double offset = (double)(time_ms - recording->last_ms) / SECOND_MS;
 	json_t *moment = json_pack("{sf}", "offset", offset);
 	size_t at = json_array_size(timeline);
 
 	json_put_text(moment, "time",
-		      rfc3339_word(flight->last_wall_ms + time_ms - flight->last_ms).text);
+		      format_rfc3339(recording->last_wall_ms + time_ms - recording->last_ms).text);
 	if (device != BDF_NONE)
-		json_put_text(moment, "device", bdf_word(device).text);
+		json_put_text(moment, "device", format_bdf(device).text);
 	json_put_text(moment, "text", text);
 	while (at > 0 && json_real_value(json_object_get(json_array_get(timeline, at - 1),
 							 "offset")) > offset)
@@ -164,68 +164,71 @@ static void add_moment(json_t *timeline, const struct flight *flight, int64_t ti
 	json_array_insert_new(timeline, at, moment);
 }
 
-static void add_holder_moments(json_t *timeline, const struct flight *flight,
-			       const struct flight_card *card, const struct flight_holder *holder)
+static void add_holder_moments(json_t *timeline, const struct recording *recording,
+			       const struct recording_card *card,
+			       const struct recording_holder *holder)
 {
 	char title[256];
 	char text[400];
 
 	identity_title(holder->pid, &holder->identity, title, sizeof(title));
 	(void)snprintf(text, sizeof(text), "%s is first seen with memory", title);
-	if (holder->first_ms > flight->first_ms + SERIES_STEP_MS)
-		add_moment(timeline, flight, holder->first_ms, holder->holding.device, text);
+	if (holder->first_ms > recording->first_ms + SERIES_STEP_MS)
+		add_moment(timeline, recording, holder->first_ms, holder->holding.device, text);
 	(void)snprintf(text, sizeof(text), "%s %s %s", title,
-		       flight_still_holds(card, holder) ? "holds" : "is last seen, with",
-		       bytes_word(holder->holding.bytes).text);
-	add_moment(timeline, flight, holder->holding.time_ms, holder->holding.device, text);
+		       recording_still_holds(card, holder) ? "holds" : "is last seen, with",
+		       format_bytes(holder->holding.bytes).text);
+	add_moment(timeline, recording, holder->holding.time_ms, holder->holding.device, text);
 }
 
-static json_t *timeline_json(const struct flight *flight)
+static json_t *timeline_json(const struct recording *recording)
 {
 	json_t *timeline = json_array();
 
-	for (int i = 0; i < flight->card_count; i++)
-		for (int j = 0; j < flight->cards[i]->holder_count; j++)
-			add_holder_moments(timeline, flight, flight->cards[i],
-					   &flight->cards[i]->holders[j]);
-	for (int i = 0; i < flight->event_count; i++) {
-		const struct flight_event *listed = &flight->events[i];
+	for (int i = 0; i < recording->card_count; i++)
+		for (int j = 0; j < recording->cards[i]->holder_count; j++)
+			add_holder_moments(timeline, recording, recording->cards[i],
+					   &recording->cards[i]->holders[j]);
+	for (int i = 0; i < recording->event_count; i++) {
+		const struct recording_event *listed = &recording->events[i];
 		const struct event *event = &listed->event;
 		char text[400] = "";
 
 		STR_SET(text, event->meaning[0] ? event->meaning : event_kind_name(event->kind));
 		if (event->count > 1)
 			STR_ADD(text, " (%llu times in %s)", (unsigned long long)event->count,
-				duration_word(MAX(listed->last_ms - event->time_ms, SECOND_MS))
+				format_duration(MAX(listed->last_ms - event->time_ms, SECOND_MS))
 					.text);
 		if (listed->witnessed)
 			STR_ADD(text, " [%s]", event->file);
-		add_moment(timeline, flight, event->time_ms, event->device, text);
+		add_moment(timeline, recording, event->time_ms, event->device, text);
 	}
-	if (flight->worst_lag_ms >= SECOND_MS) {
+	if (recording->worst_lag_ms >= SECOND_MS) {
 		char text[96] = "";
 
-		STR_ADD(text, "the daemon runs %s late", duration_word(flight->worst_lag_ms).text);
-		add_moment(timeline, flight, flight->worst_lag_at_ms, BDF_NONE, text);
+		STR_ADD(text, "the daemon runs %s late",
+			format_duration(recording->worst_lag_ms).text);
+		add_moment(timeline, recording, recording->worst_lag_at_ms, BDF_NONE, text);
 	}
-	add_moment(timeline, flight, flight->last_ms, BDF_NONE,
-		   flight->stopped ? "the daemon stops" : "the last record");
+	add_moment(timeline, recording, recording->last_ms, BDF_NONE,
+		   recording->stopped ? "the daemon stops" : "the last record");
 	return timeline;
 }
 
 /* Every series of a post-mortem ends at its last record, so that charts line up. */
-static struct series to_the_end(const struct flight *flight, const struct series *series)
+static struct series to_the_end(const struct recording *recording, const struct series *series)
 {
 	struct series padded = *series;
 
-	if (padded.count > 0 && padded.last_step + 1 < flight->last_ms / SERIES_STEP_MS)
-		series_add(&padded, flight->last_ms, SERIES_GAP);
+	if (padded.count > 0 && padded.last_step + 1 < recording->last_ms / SERIES_STEP_MS)
+		series_add(&padded, recording->last_ms, SERIES_GAP);
 	return padded;
 }
 
-static json_t *past_json(const struct flight *flight, const struct series *series, double unit)
+static json_t *past_json(const struct recording *recording, const struct series *series,
+			 double unit)
 {
-	struct series padded = to_the_end(flight, series);
+	struct series padded = to_the_end(recording, series);
 	json_t *values = json_array();
 
 	for (int i = 0; i < padded.count; i++)
@@ -235,7 +238,8 @@ static json_t *past_json(const struct flight *flight, const struct series *serie
 	return json_pack("{siso}", "step", SERIES_STEP_MS / 1000, "values", values);
 }
 
-static json_t *flight_card_json(const struct flight *flight, const struct flight_card *from)
+static json_t *recording_card_json(const struct recording *recording,
+				   const struct recording_card *from)
 {
 	struct card card = from->card;
 	json_t *holders = json_array();
@@ -244,14 +248,14 @@ static json_t *flight_card_json(const struct flight *flight, const struct flight
 	for (int chip = 0; chip < CHIPS_MAX; chip++)
 		for (int metric = 0; metric < METRIC_TRENDS; metric++)
 			card.chips[chip].past[metric] =
-				to_the_end(flight, &card.chips[chip].past[metric]);
-	object = card_json(&card, flight->last_ms);
+				to_the_end(recording, &card.chips[chip].past[metric]);
+	object = card_json(&card, recording->last_ms);
 	json_object_del(json_object_get(object, "link"), "port");
 	if (from->correctable > 0)
 		json_object_set_new(json_object_get(object, "past"), "aer_correctable",
-				    past_json(flight, &from->errors, 1));
+				    past_json(recording, &from->errors, 1));
 	for (int i = 0; i < from->holder_count; i++) {
-		struct holder holder = flight_holder_of(from, &from->holders[i]);
+		struct holder holder = recording_holder_of(from, &from->holders[i]);
 
 		json_array_append_new(holders, holder_json(&holder));
 	}
@@ -259,22 +263,22 @@ static json_t *flight_card_json(const struct flight *flight, const struct flight
 	return object;
 }
 
-static json_t *host_json(const struct flight *flight)
+static json_t *host_json(const struct recording *recording)
 {
 	json_t *host = json_object();
 
-	put_run(host, &flight->about);
-	if (!flight->host_sampled)
+	put_run(host, &recording->about);
+	if (!recording->host_sampled)
 		return host;
-	put_host(host, &flight->host);
+	put_host(host, &recording->host);
 	json_object_set_new(host, "past",
 			    json_pack("{soso}", "memory_used",
-				      past_json(flight, &flight->memory_used, MIB), "load",
-				      past_json(flight, &flight->load, 0.01)));
+				      past_json(recording, &recording->memory_used, MIB), "load",
+				      past_json(recording, &recording->load, 0.01)));
 	return host;
 }
 
-json_t *postmortem_json(const struct flight *flight, const struct postmortem *postmortem,
+json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,
 			const struct incident *incident)
 {
 	static const char *const kept[] = { "time",    "device",   "blame",	"proven",
@@ -287,20 +291,20 @@ json_t *postmortem_json(const struct flight *flight, const struct postmortem *po
 
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 		json_object_set(object, kept[i], json_object_get(told, kept[i]));
-	put_scaled(object, "uptime", flight->last_ms, SECOND_MS);
+	put_scaled(object, "uptime", recording->last_ms, SECOND_MS);
 	if (ending_has_factors(postmortem->ending))
 		json_object_set_new(object, "factors", factors_json(postmortem));
-	for (int i = 0; i < flight->witness_count; i++) {
+	for (int i = 0; i < recording->witness_count; i++) {
 		json_t *witness = json_object();
 
-		put_witness(witness, &flight->witnesses[i]);
+		put_witness(witness, &recording->witnesses[i]);
 		json_array_append_new(witnesses, witness);
 	}
-	for (int i = 0; i < flight->card_count; i++)
-		json_array_append_new(cards, flight_card_json(flight, flight->cards[i]));
+	for (int i = 0; i < recording->card_count; i++)
+		json_array_append_new(cards, recording_card_json(recording, recording->cards[i]));
 	json_object_set_new(object, "witnesses", witnesses);
-	json_object_set_new(object, "timeline", timeline_json(flight));
-	json_object_set_new(object, "host", host_json(flight));
+	json_object_set_new(object, "timeline", timeline_json(recording));
+	json_object_set_new(object, "host", host_json(recording));
 	json_object_set_new(object, "cards", cards);
 	return object;
 }

@@ -36,14 +36,14 @@ const char *factor_title(enum factor factor)
 	return titles[factor];
 }
 
-const char *answer_name(enum answer answer)
+const char *answer_name(enum factor_answer answer)
 {
 	static const char *const names[] = { "unknown", "no_sign", "suspected", "yes" };
 
 	return names[answer];
 }
 
-const char *answer_title(enum answer answer)
+const char *answer_title(enum factor_answer answer)
 {
 	static const char *const titles[] = { "cannot tell", "no sign", "suspected", "involved" };
 

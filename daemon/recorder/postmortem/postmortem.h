@@ -25,7 +25,7 @@ enum factor {
 };
 
 /* In rising order of weight. */
-enum answer {
+enum factor_answer {
 	ANSWER_UNKNOWN,
 	ANSWER_NO_SIGN,
 	ANSWER_SUSPECTED,
@@ -33,18 +33,18 @@ enum answer {
 };
 
 struct involvement {
-	enum answer answer;
-	const struct flight_card *card; /* or NULL */
+	enum factor_answer answer;
+	const struct recording_card *card; /* or NULL */
 	char reason[320];
 };
 
-/* Points into its flight. */
+/* Points into its recording. */
 struct postmortem {
 	enum ending ending;
 	bool covers_end; /* the record runs up to the end */
 	struct involvement factors[FACTOR_COUNT];
 	/* The one card with uncorrectable errors or a dropout just before an unclean end. */
-	const struct flight_card *struck;
+	const struct recording_card *suspect;
 };
 
 const char *ending_name(enum ending ending);
@@ -52,7 +52,7 @@ const char *ending_name(enum ending ending);
 bool ending_is_unclean(enum ending ending);
 /* Whether there is a failure of the host, or a record of unknown end, to find causes for. */
 bool ending_has_factors(enum ending ending);
-const char *factor_name(enum factor factor);  /* "device_memory" */
-const char *factor_title(enum factor factor); /* "Device memory" */
-const char *answer_name(enum answer answer);  /* "no_sign" */
-const char *answer_title(enum answer answer); /* "no sign" */
+const char *factor_name(enum factor factor);	     /* "device_memory" */
+const char *factor_title(enum factor factor);	     /* "Device memory" */
+const char *answer_name(enum factor_answer answer);  /* "no_sign" */
+const char *answer_title(enum factor_answer answer); /* "no sign" */

@@ -6,7 +6,7 @@
 #include "model/incident.h"
 #include "recorder/postmortem/postmortem.h"
 
-json_t *postmortem_json(const struct flight *flight, const struct postmortem *postmortem,
+json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,
 			const struct incident *incident);
 json_t *record_json(const struct record *record);
 

@@ -19,7 +19,7 @@ static void print_factors(FILE *out, const json_t *factors)
 	heading_print(out, "Was it involved?");
 	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
 		const json_t *object = json_object_get(factors, factor_name(factor));
-		enum answer answer = ANSWER_YES;
+		enum factor_answer answer = ANSWER_YES;
 
 		while (answer > ANSWER_UNKNOWN &&
 		       !str_equal(answer_name(answer), json_text(object, "answer")))
@@ -90,9 +90,9 @@ static void add_spark(struct table *table, const json_t *owner, const char *key,
 	if (isnan(last))
 		return;
 	table_add_text(table, title);
-	table_add_text(table, unit_word(unit, first).text);
+	table_add_text(table, format_unit(unit, first).text);
 	table_add_text(table, chart_spark(chart, SPARK_WIDTH).text);
-	table_add_text(table, unit_word(unit, last).text);
+	table_add_text(table, format_unit(unit, last).text);
 }
 
 static const struct column spark_columns[] = {
@@ -133,7 +133,7 @@ static void print_charts(FILE *out, const json_t *postmortem)
 	size_t i;
 
 	STR_ADD(span, "the last %s",
-		duration_word((int64_t)MAX(json_array_size(load), 1) * SERIES_STEP_MS).text);
+		format_duration((int64_t)MAX(json_array_size(load), 1) * SERIES_STEP_MS).text);
 	json_array_foreach(json_object_get(postmortem, "cards"), i, card)
 		print_card(out, card, span);
 	add_spark(&table, host, "memory_used", "Memory", UNIT_BYTES, "memory_total");

@@ -18,7 +18,7 @@
 #define FLUSH_MS (5 * SECOND_MS)
 
 static struct quarantine quarantine;
-static struct outbox *outbox;
+static struct write_queue *queue;
 static struct timer soon;
 static int64_t ready_ms;
 /* What this run has done about each of the core's cards. */
@@ -31,7 +31,7 @@ static int deliver(const void *message, UNUSED size_t size)
 
 static void save(void)
 {
-	(void)outbox_post(outbox, &quarantine, sizeof(quarantine));
+	(void)write_queue_post(queue, &quarantine, sizeof(quarantine));
 }
 
 static enum recognition *handling_of(bdf_t device)
@@ -42,7 +42,7 @@ static enum recognition *handling_of(bdf_t device)
 	return card ? &handled[core_card_index(core, card)] : NULL;
 }
 
-static struct event event_for(const struct suspect_card *suspect, const struct card *card)
+static struct event event_for(const struct known_card *suspect, const struct card *card)
 {
 	struct event event = event_new(EVENT_CARD_FAILED);
 
@@ -53,12 +53,12 @@ static struct event event_for(const struct suspect_card *suspect, const struct c
 	STR_ADD(event.text,
 		"%d boots ended uncleanly within a minute of uncorrectable errors or a dropout of "
 		"%s %s%s%s",
-		suspect->strikes, suspect->model, bdf_word(suspect->device).text,
+		suspect->strikes, suspect->model, format_bdf(suspect->device).text,
 		suspect->serial[0] ? ", serial " : "", suspect->serial);
 	return event;
 }
 
-static void fence(const struct suspect_card *suspect, const struct card *card)
+static void fence(const struct known_card *suspect, const struct card *card)
 {
 	struct event event = event_for(suspect, card);
 	struct notes notes = { 0 };
@@ -66,7 +66,7 @@ static void fence(const struct suspect_card *suspect, const struct card *card)
 	notes_add(&notes, NOTE_ADVICE,
 		  "It is fenced at every boot until accelwardctl clear %s. accelwardctl postmortem "
 		  "shows the last crash.",
-		  bdf_word(event.device).text);
+		  format_bdf(event.device).text);
 	event.effect = EFFECT_FAILED;
 	/* This boot has enumerated it, and has seen nothing wrong. */
 	event.answered = true;
@@ -79,7 +79,7 @@ static void fence(const struct suspect_card *suspect, const struct card *card)
 	notes_clear(&notes);
 }
 
-static void warn(const struct suspect_card *suspect, const struct card *card)
+static void warn(const struct known_card *suspect, const struct card *card)
 {
 	struct event event = event_for(suspect, card);
 	struct incident *incident = incident_new();
@@ -99,16 +99,17 @@ static void warn(const struct suspect_card *suspect, const struct card *card)
 		"%s may be the card that took the host down %d times, but its identity is in "
 		"doubt, so it is not fenced. Next: accelwardctl fence %s if it is, or accelwardctl "
 		"clear %s if not.",
-		title, suspect->strikes, bdf_word(event.device).text, bdf_word(event.device).text);
+		title, suspect->strikes, format_bdf(event.device).text,
+		format_bdf(event.device).text);
 	notes_add(&incident->verdict, NOTE_EVIDENCE, "%s.", event.text);
 	core_file(service_core(), incident);
 }
 
-static void enforce_one(const struct suspect_card *suspect)
+static void enforce_one(const struct known_card *suspect)
 {
 	const struct core *core = service_core();
 	const struct card *card = NULL;
-	enum recognition now = quarantine_recognise(suspect, core->cards, core->card_count, &card);
+	enum recognition now = card_recognise(suspect, core->cards, core->card_count, &card);
 	enum recognition *before = now ? handling_of(card->place.device) : NULL;
 
 	if (!before || now <= *before || !card->present || card_is_assigned(card) ||
@@ -118,8 +119,8 @@ static void enforce_one(const struct suspect_card *suspect)
 	if (card->state < AW_STATE_FAILED)
 		(now == RECOGNISED ? fence : warn)(suspect, card);
 	if (now == RECOGNISED)
-		core_card_retire(service_core(), core_card(core, card->place.device),
-				 "it has taken the host down");
+		core_card_give_up(service_core(), core_card(core, card->place.device),
+				  "it has taken the host down");
 }
 
 static void enforce(void)
@@ -142,13 +143,13 @@ static void on_card(UNUSED const struct card *card)
 	timer_start(&soon, 0, enforce_soon, NULL);
 }
 
-void quarantine_review(const struct flight *flight, const struct postmortem *postmortem,
+void quarantine_review(const struct recording *recording, const struct postmortem *postmortem,
 		       struct incident *incident)
 {
 	int limit = (int)service_core()->config.unclean_boots;
 	int before = quarantine.count;
-	const struct suspect_card *suspect =
-		quarantine_note(&quarantine, flight, postmortem, limit);
+	const struct known_card *suspect =
+		quarantine_note(&quarantine, recording, postmortem, limit);
 
 	if (suspect || quarantine.count != before)
 		save();
@@ -156,7 +157,7 @@ void quarantine_review(const struct flight *flight, const struct postmortem *pos
 		return;
 	notes_add(&incident->verdict, NOTE_EVIDENCE,
 		  "This is unclean end %d just after errors of %s; at %d the card is quarantined.",
-		  suspect->strikes, bdf_word(suspect->device).text, limit);
+		  suspect->strikes, format_bdf(suspect->device).text, limit);
 	on_card(NULL);
 }
 
@@ -177,8 +178,8 @@ static int start(void)
 
 	if (error)
 		unread_set_aside(PATH(QUARANTINE_PATH), error, "No card is quarantined");
-	outbox = outbox_new("quarantine", deliver, 2 * sizeof(quarantine));
-	return outbox ? 0 : -ENOMEM;
+	queue = write_queue_new("quarantine", deliver, 2 * sizeof(quarantine));
+	return queue ? 0 : -ENOMEM;
 }
 
 static void ready(void)
@@ -189,7 +190,7 @@ static void ready(void)
 
 static void stop(void)
 {
-	outbox_flush(outbox, FLUSH_MS);
+	write_queue_flush(queue, FLUSH_MS);
 }
 
 const struct part quarantine_part = { .start = start,

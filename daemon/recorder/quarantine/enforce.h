@@ -5,5 +5,5 @@
 #include "recorder/postmortem/postmortem.h"
 
 /* Counts the end of a boot, and says in its incident, which may be NULL, what follows from that. */
-void quarantine_review(const struct flight *flight, const struct postmortem *postmortem,
+void quarantine_review(const struct recording *recording, const struct postmortem *postmortem,
 		       struct incident *incident);

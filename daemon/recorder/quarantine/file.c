@@ -8,7 +8,7 @@
 
 #define QUARANTINE_FORMAT 1
 
-static bool read_card(json_t *object, struct suspect_card *ret)
+static bool read_card(json_t *object, struct known_card *ret)
 {
 	const char *serial, *device, *model, *slot, *layout, *boot_id;
 
@@ -60,10 +60,10 @@ int quarantine_save(const struct quarantine *quarantine)
 	int error;
 
 	for (int i = 0; file && i < quarantine->count; i++) {
-		const struct suspect_card *card = &quarantine->cards[i];
+		const struct known_card *card = &quarantine->cards[i];
 
 		json_array_append_new(cards, json_pack("{sssssssssssssi}", "serial", card->serial,
-						       "device", bdf_word(card->device).text,
+						       "device", format_bdf(card->device).text,
 						       "model", card->model, "slot", card->slot,
 						       "layout", card->layout, "boot_id",
 						       card->boot_id, "strikes", card->strikes));

@@ -31,7 +31,7 @@
 static const struct {
 	uint8_t sensor, type;
 	uint16_t offsets;
-	enum finding finding;
+	enum witness_finding finding;
 	const char *meaning;
 } rows[] = {
 	{ 0x01, TYPE_THRESHOLD, 1 << 9 | 1 << 11, FINDING_HEAT, "a critical temperature" },
@@ -53,7 +53,8 @@ static const struct {
 	  "a reset by its watchdog" },
 };
 
-enum finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE], const char **ret_meaning)
+enum witness_finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE],
+				       const char **ret_meaning)
 {
 	if (entry[2] != 0x02 || entry[12] & DEASSERTED)
 		return FINDING_NOTHING;
@@ -114,7 +115,7 @@ static int first_to_read(int fd)
 }
 
 /* Whoever finds a host hung may pull its plug, and a BMC may log an outage only at its end. */
-bool sel_finding_is_in_time(enum finding finding, int64_t after_end_ms)
+bool sel_finding_is_in_time(enum witness_finding finding, int64_t after_end_ms)
 {
 	return after_end_ms <= RECORD_REFRESH_MS + CLOCK_SLACK_MS ||
 	       (finding != FINDING_POWER && finding != FINDING_POWER_LOSS &&
@@ -125,7 +126,7 @@ static bool say_entry(const struct inquiry *inquiry, const uint8_t *entry, int64
 {
 	int64_t wall_ms = seconds_as_ms(entry + 3) + skew_ms;
 	const char *meaning = "";
-	enum finding finding = sel_entry_finding(entry, &meaning);
+	enum witness_finding finding = sel_entry_finding(entry, &meaning);
 	/* A reset or a panic from before the last record ended some earlier boot. */
 	bool ends = finding == FINDING_WATCHDOG || finding == FINDING_PANIC ||
 		    finding == FINDING_POWER_LOSS;
@@ -138,7 +139,7 @@ static bool say_entry(const struct inquiry *inquiry, const uint8_t *entry, int64
 		return false;
 	witness_say(inquiry, WITNESS_BMC, in_time ? finding : FINDING_NOTHING,
 		    "The BMC logged %s at %.19sZ (entry %x, sensor 0x%02x)%s", meaning,
-		    rfc3339_word(wall_ms).text, entry[0] | entry[1] << 8, entry[11],
+		    format_rfc3339(wall_ms).text, entry[0] | entry[1] << 8, entry[11],
 		    in_time ? "" : ", too long after the last record to prove the cause");
 	return true;
 }

@@ -311,7 +311,7 @@ static void read_journal(const struct inquiry *inquiry, sd_journal *journal)
 		witness_say(inquiry, WITNESS_JOURNAL, FINDING_RAN_ON,
 			    "The last boot's journal goes on for %s after the record, and has no "
 			    "shutdown",
-			    duration_word(after_ms).text);
+			    format_duration(after_ms).text);
 	else
 		witness_say(inquiry, WITNESS_JOURNAL, FINDING_NOTHING,
 			    "The last boot's journal ends with no shutdown");

@@ -11,7 +11,7 @@
 #define AWAIT_MS (10 * SECOND_MS)
 #define AWAIT_PAUSE_US 200000
 
-void witness_say(const struct inquiry *inquiry, enum witness witness, enum finding finding,
+void witness_say(const struct inquiry *inquiry, enum witness witness, enum witness_finding finding,
 		 const char *format, ...)
 {
 	struct record record = inquiry->end;

@@ -4,7 +4,8 @@
 #include "recorder/record.h"
 
 struct inquiry {
-	struct record end; /* a record of hindsight, with the boot, run and time of the end */
+	struct record
+		end; /* a record that a later run adds, with the boot, run and time of the end */
 	struct run_record about;
 	bool stopped;
 	record_sink *sink;
@@ -20,7 +21,7 @@ void witness_watchdog(const struct inquiry *inquiry);
 void witness_bmc(const struct inquiry *inquiry);
 
 /* The text is a sentence with no full stop. */
-void witness_say(const struct inquiry *inquiry, enum witness witness, enum finding finding,
+void witness_say(const struct inquiry *inquiry, enum witness witness, enum witness_finding finding,
 		 const char *format, ...) PRINTF(4, 5);
 
 /* Waits a few seconds at most, early in a boot, for a driver that udev is still loading. */
@@ -28,6 +29,7 @@ void witness_await(const struct inquiry *inquiry, bool (*has_come)(void));
 
 /* One entry of the BMC's event log. FINDING_NOTHING for those that tell nothing of a crash. */
 #define SEL_ENTRY_SIZE 16
-enum finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE], const char **ret_meaning);
+enum witness_finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE],
+				       const char **ret_meaning);
 /* Whether an entry of this long after the last record can be what ended the boot. */
-bool sel_finding_is_in_time(enum finding finding, int64_t after_end_ms);
+bool sel_finding_is_in_time(enum witness_finding finding, int64_t after_end_ms);

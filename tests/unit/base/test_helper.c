@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Helper processes that answer, crash, hang or fail, and the outbox on top of them. */
+/* Helper processes that answer, crash, hang or fail, and the write queue on top of them. */
 #include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -81,16 +81,16 @@ static int deliver(const void *message, UNUSED size_t size)
 	return before && before < last ? 0 : -EIO;
 }
 
-static void an_outbox_retries_keeps_order_and_drops_the_oldest(UNUSED void **state)
+static void a_write_queue_retries_keeps_order_and_drops_the_oldest(UNUSED void **state)
 {
-	struct outbox *outbox = outbox_new("test", deliver, 4);
+	struct write_queue *queue = write_queue_new("test", deliver, 4);
 
 	for (const char *letter = "abcdefg"; *letter; letter++)
-		assert_int_equal(outbox_post(outbox, letter, 1), 0);
-	assert_int_equal(outbox_dropped(outbox), 3);
-	outbox_flush(outbox, MINUTE_MS);
-	assert_true(outbox_is_empty(outbox));
-	assert_int_equal(outbox_error(outbox), 0);
+		assert_int_equal(write_queue_post(queue, letter, 1), 0);
+	assert_int_equal(write_queue_dropped(queue), 3);
+	write_queue_flush(queue, MINUTE_MS);
+	assert_true(write_queue_is_empty(queue));
+	assert_int_equal(write_queue_error(queue), 0);
 }
 
 int main(void)
@@ -98,7 +98,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_large_message_goes_there_and_back),
 		cmocka_unit_test(a_crash_or_a_hang_costs_one_call),
-		cmocka_unit_test(an_outbox_retries_keeps_order_and_drops_the_oldest),
+		cmocka_unit_test(a_write_queue_retries_keeps_order_and_drops_the_oldest),
 	};
 
 	return loop_init() < 0 ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);

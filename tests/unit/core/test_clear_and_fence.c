@@ -184,7 +184,7 @@ static void no_reset_by_policy_undoes_a_fence(UNUSED void **state)
 {
 	begin_pair(AW_VENDOR_ASCEND, "[recovery]\nreset = on");
 	world_aer(CARD->place.device, SEVERITY_FATAL, MALFORMED);
-	while (CARD->recovery.step != STEP_SURVEY)
+	while (CARD->repair.step != STEP_SURVEY)
 		world_run(0.1);
 	fence("leave it");
 	world_run(600);

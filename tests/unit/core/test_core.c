@@ -226,13 +226,13 @@ static void a_card_of_a_vm_is_only_observed(UNUSED void **state)
 	assert_has(world_latest()->notes, "belongs to a VM");
 }
 
-static void a_carried_failure_is_finished_and_not_told_twice(UNUSED void **state)
+static void a_saved_failure_is_finished_and_not_alerted_twice(UNUSED void **state)
 {
 	world_exit(job);
 	world_run(30);
 	world.core->next_id = 8;
-	core_card_carry(world.core, card,
-			&(struct carried){ AW_STATE_FAILED, .incident = 7, .alerted = true });
+	core_card_restore(world.core, card,
+			  &(struct saved_card){ AW_STATE_FAILED, .incident = 7, .alerted = true });
 	core_resume(world.core);
 	world_run(60);
 	assert_true(card->fenced);
@@ -357,7 +357,7 @@ int main(void)
 		TEST(a_card_that_is_still_dead_after_a_past_fault_is_contained),
 		TEST(a_card_that_cannot_be_checked_after_a_past_fault_stays_degraded),
 		TEST(a_card_of_a_vm_is_only_observed),
-		TEST(a_carried_failure_is_finished_and_not_told_twice),
+		TEST(a_saved_failure_is_finished_and_not_alerted_twice),
 		TEST(a_holder_whose_unit_may_be_protected_is_not_signalled),
 		TEST(a_listing_that_does_not_fit_is_not_whole),
 		TEST(heat_is_alerted_again_at_its_limit),

@@ -85,7 +85,7 @@ static void a_dead_card_does_not_take_the_next(UNUSED void **state)
 	assert_contained();
 }
 
-static void an_error_that_sticks_makes_later_ones_no_graver(UNUSED void **state)
+static void an_error_that_sticks_makes_later_ones_no_worse(UNUSED void **state)
 {
 	begin_pair(AW_VENDOR_ASCEND, "");
 	record(SEVERITY_NONFATAL, BIT(COMPLETION_TIMEOUT), 0);
@@ -143,7 +143,7 @@ static void an_ascend_card_may_not(UNUSED void **state)
 	assert_contained();
 }
 
-static void silence_is_excused_for_a_while_after_an_unbind(UNUSED void **state)
+static void silence_is_expected_for_a_while_after_an_unbind(UNUSED void **state)
 {
 	begin_pair(AW_VENDOR_ASCEND, "");
 	world_set_driver(CARD, "");
@@ -323,13 +323,13 @@ int main(void)
 		TEST(a_hung_task_in_the_driver_has_the_card_asked_and_no_more),
 		TEST(the_alert_names_the_proof_and_not_only_the_stall_before_it),
 		TEST(a_dead_card_does_not_take_the_next),
-		TEST(an_error_that_sticks_makes_later_ones_no_graver),
+		TEST(an_error_that_sticks_makes_later_ones_no_worse),
 		TEST(nor_does_a_harmless_one_hide_them),
 		TEST(a_fatal_bit_that_sticks_counts_once),
 		TEST(resets_that_succeed_never_fail_a_card),
 		TEST(a_dcu_may_be_silent_while_another_is_reset),
 		TEST(an_ascend_card_may_not),
-		TEST(silence_is_excused_for_a_while_after_an_unbind),
+		TEST(silence_is_expected_for_a_while_after_an_unbind),
 		TEST(and_while_a_driver_probes),
 		TEST(the_platforms_reset_of_a_port_is_no_orderly_removal),
 		TEST(what_a_vm_did_is_not_held_against_its_card),

@@ -92,8 +92,8 @@ static void check_reset(const struct card *card)
 	MUST(!world.core->maintenance && index < TROUBLED && !world.has_agent);
 	MUST(recent <= BUDGET);
 	for (int i = 0; i < world.disk.count; i++)
-		if (world.disk.accounts[i].card.device == card->place.device)
-			stored = world.disk.accounts[i].resets.count;
+		if (world.disk.cards[i].card.device == card->place.device)
+			stored = world.disk.cards[i].resets.count;
 	MUST(stored >= recent);
 	for (const struct process *each = world.core->processes; each; each = each->next) {
 		const struct job *job = &world.jobs[each->pid - 1000];
@@ -129,7 +129,7 @@ static void check_reboot(const struct card *card)
 {
 	MUST(world.core->mode == AW_MODE_CONTAIN && !world.core->maintenance);
 	MUST(note(&reboots) == 1 && world.disk.reboots.count > 0);
-	MUST(card->present && card->recovery.need == NEED_REBOOT);
+	MUST(card->present && card->repair.need == NEED_REBOOT);
 	seen.reboots++;
 }
 
@@ -158,13 +158,12 @@ static void note_alert(const struct incident *incident)
 static void note_cleared(const struct card *card, bool by_operator)
 {
 	struct books *own = books_of(card);
-	bool by_itself = !by_operator && card->recovery.step != STEP_PROBATION;
+	bool by_itself = !by_operator && card->repair.step != STEP_PROBATION;
 
 	MUST(!by_itself || !own->fenced);
 	MUST(by_operator || own->ordered || !own->operator_fence);
 	seen.came_back += by_itself;
-	*own = (struct books){ .proven = card->recovery.step >= STEP_RESET,
-			       .ordered = own->ordered };
+	*own = (struct books){ .proven = card->repair.step >= STEP_RESET, .ordered = own->ordered };
 }
 
 static const struct watcher watcher = { .fence = check_fence,
@@ -191,7 +190,7 @@ static void check_reconciling_again(void)
 
 		MUST(card->state == before[i].state && card->fence == before[i].fence &&
 		     card->incident == before[i].incident &&
-		     card->recovery.step == before[i].recovery.step &&
+		     card->repair.step == before[i].repair.step &&
 		     str_equal(card->reason, before[i].reason));
 	}
 }

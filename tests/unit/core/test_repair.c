@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Stories of a card's way back, through the pure core: resets, budgets, reboots and relief. */
+/* Stories of a card's way back, through the pure core: resets, budgets, reboots and heat pauses. */
 #include "../asserts.h"
 #include "world.h"
 
 #define MALFORMED 18
 #define RESETS "[recovery]\nreset = on\n"
 #define REBOOTS RESETS "reboot = on\n"
-#define RELIEF "[relief]\npause = on\n"
+#define HEAT_PAUSE "[relief]\npause = on\n"
 #define CARD (world.core->cards[0])
 #define OTHER (world.core->cards[1])
 
@@ -53,7 +53,7 @@ static void by_default_it_is_drained_and_waits(UNUSED void **state)
 	begin("");
 	fail_and_wait(600);
 	assert_string_equal(world.told[0].actions, "fence:done sigterm:done drain:done ");
-	assert_int_equal(CARD->recovery.need, NEED_RESET);
+	assert_int_equal(CARD->repair.need, NEED_RESET);
 	assert_int_equal(world.resets, 0);
 	assert_int_equal(world.alerts, 1);
 }
@@ -85,7 +85,7 @@ static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED vo
 	begin(RESETS);
 	world.disk_hangs = true;
 	fail_and_wait(5);
-	assert_int_equal(CARD->recovery.step, STEP_BUDGET);
+	assert_int_equal(CARD->repair.step, STEP_BUDGET);
 	world_raise(EVENT_CARD_LOST, EFFECT_CHIP_LOST, CARD);
 	assert_int_equal(CARD->state, AW_STATE_LOST);
 	world.disk_hangs = false;
@@ -93,7 +93,7 @@ static void a_reset_waits_for_the_answer_to_a_fence_that_was_just_made(UNUSED vo
 	assert_true(CARD->fenced);
 	core_fence_result(world.core, CARD, (struct fence_result){ FENCE_MADE });
 	world_run(10);
-	assert_int_equal(CARD->recovery.step, STEP_PROBATION);
+	assert_int_equal(CARD->repair.step, STEP_PROBATION);
 	assert_int_equal(world.resets, 1);
 }
 
@@ -193,27 +193,27 @@ static void no_reset_comes_before_its_attempt_is_stored(UNUSED void **state)
 	begin(RESETS);
 	world.disk_hangs = true;
 	fail_and_wait(50);
-	assert_has(CARD->recovery.why, "the disk does not answer");
+	assert_has(CARD->repair.why, "the disk does not answer");
 	world.disk_hangs = false;
 	world.disk_fails = true;
 	world_run(600);
-	assert_has(CARD->recovery.why, "the disk is full");
+	assert_has(CARD->repair.why, "the disk is full");
 	assert_int_equal(world.resets, 0);
 	assert_int_equal(world.alerts, 2);
 	assert_true(CARD->fenced);
 	world.disk_fails = false;
 	world_run(70);
 	assert_int_equal(world.resets, 1);
-	assert_int_equal(CARD->recovery.resets, 1);
+	assert_int_equal(CARD->repair.resets, 1);
 }
 
-static void a_stuck_holder_stops_the_ladder(UNUSED void **state)
+static void a_stuck_holder_stops_the_repair(UNUSED void **state)
 {
 	begin(RESETS);
 	job->unkillable = true;
 	fail_and_wait(600);
 	assert_has(world.told[0].actions, "drain:failed");
-	assert_int_equal(CARD->recovery.need, NEED_REBOOT);
+	assert_int_equal(CARD->repair.need, NEED_REBOOT);
 	ask(true);
 	assert_has(world.answer, "(pid 1000, container 3f2a9c1b) is stuck in the kernel");
 	assert_int_equal(world.resets + world.reboots, 0);
@@ -228,7 +228,7 @@ static void memory_that_does_not_come_back_stops_it_too(UNUSED void **state)
 	job->leaks = true;
 	fail_and_wait(600);
 	assert_has(world.told[0].notes, "the driver has not freed its memory");
-	assert_int_equal(CARD->recovery.need, NEED_REBOOT);
+	assert_int_equal(CARD->repair.need, NEED_REBOOT);
 	assert_int_equal(world.resets, 0);
 }
 
@@ -237,7 +237,7 @@ static void unknown_holders_hold_a_reset_up(UNUSED void **state)
 	begin(RESETS);
 	world_job(OTHER, 10, "unread")->unattributed = true;
 	fail_and_wait(60);
-	assert_has(CARD->recovery.why, "pid 1001 cannot be read");
+	assert_has(CARD->repair.why, "pid 1001 cannot be read");
 	assert_int_equal(world.resets, 0);
 	ask(true);
 	assert_true(world.answer_ok);
@@ -249,7 +249,7 @@ static void a_dropout_gets_no_reset_and_no_reboot(UNUSED void **state)
 	job->unkillable = true;
 	world_dropout(CARD);
 	world_run(3600);
-	assert_int_equal(CARD->recovery.need, NEED_POWER_CYCLE);
+	assert_int_equal(CARD->repair.need, NEED_POWER_CYCLE);
 	ask(true);
 	assert_has(world.answer, "Only a power cycle can help.");
 	assert_int_equal(world.resets + world.reboots, 0);
@@ -268,7 +268,7 @@ static void a_failed_reset_is_not_repeated_and_the_fence_returns(UNUSED void **s
 		   "its reset failed. So it is. Only a power cycle can help.");
 	world_restart(false);
 	world_run(3600);
-	assert_int_equal(CARD->recovery.need, NEED_POWER_CYCLE);
+	assert_int_equal(CARD->repair.need, NEED_POWER_CYCLE);
 	assert_int_equal(world.resets, 1);
 	assert_int_equal(world.reboots, 0);
 }
@@ -281,8 +281,8 @@ static void a_reset_that_a_crash_cut_short_waits_and_says_why(UNUSED void **stat
 	world_restart(false);
 	world_run(600);
 	assert_true(CARD->fenced);
-	assert_int_equal(CARD->recovery.need, NEED_RESET);
-	assert_string_equal(CARD->recovery.why, "so it is");
+	assert_int_equal(CARD->repair.need, NEED_RESET);
+	assert_string_equal(CARD->repair.why, "so it is");
 	assert_int_equal(world.resets, 1);
 }
 
@@ -306,12 +306,12 @@ static void a_failure_that_a_crash_kept_untold_is_told(UNUSED void **state)
 	assert_has(world_latest()->summary, "fatal PCIe error");
 }
 
-static struct carried first_of_probation;
+static struct saved_card first_of_probation;
 
 static void keep_what_is_saved_first(const struct card *card)
 {
 	if (card == CARD && first_of_probation.step != STEP_PROBATION)
-		core_card_to_carry(CARD, &first_of_probation);
+		core_card_save(CARD, &first_of_probation);
 }
 
 static void a_crash_as_probation_begins_costs_no_later_reset(UNUSED void **state)
@@ -320,7 +320,7 @@ static void a_crash_as_probation_begins_costs_no_later_reset(UNUSED void **state
 	world.watcher.publish = keep_what_is_saved_first;
 	fail_and_wait(10);
 	assert_int_equal(first_of_probation.step, STEP_PROBATION);
-	core_card_carry(world.core, CARD, &first_of_probation);
+	core_card_restore(world.core, CARD, &first_of_probation);
 	core_resume(world.core);
 	world_run(3600);
 	assert_int_equal(CARD->state, AW_STATE_OK);
@@ -381,7 +381,7 @@ static void a_host_whose_holders_cannot_be_listed_is_not_idle(UNUSED void **stat
 	world.scans_hang = true;
 	world_job(OTHER, 50, "unseen");
 	world_run(3600);
-	assert_int_equal(CARD->recovery.need, NEED_REBOOT);
+	assert_int_equal(CARD->repair.need, NEED_REBOOT);
 	assert_int_equal(world.reboots, 0);
 }
 
@@ -412,7 +412,7 @@ static void a_good_card_whose_reset_is_refused_stays_good(UNUSED void **state)
 	world.patients[0].refuses = true;
 	ask(false);
 	assert_false(world.answer_ok);
-	assert_int_equal(CARD->recovery.resets, 0);
+	assert_int_equal(CARD->repair.resets, 0);
 	assert_int_equal(CARD->state, AW_STATE_OK);
 	world.patients[0] = (struct patient){ .incurable = true };
 	core_reset_ask(world.core, CARD, false);
@@ -432,7 +432,7 @@ static void a_fault_that_no_reset_helps_gets_none(UNUSED void **state)
 	event.beyond_reset = true;
 	core_event(world.core, &event);
 	world_run(600);
-	assert_int_equal(CARD->recovery.need, NEED_REPAIR);
+	assert_int_equal(CARD->repair.need, NEED_REPLACEMENT);
 	assert_int_equal(world.resets + world.reboots, 0);
 }
 
@@ -443,7 +443,7 @@ static void the_vendors_agent_is_left_to_reset_and_the_fence_makes_way(UNUSED vo
 	begin(RESETS);
 	world.has_agent = true;
 	fail_and_wait(600);
-	assert_int_equal(CARD->recovery.need, NEED_VENDOR);
+	assert_int_equal(CARD->repair.need, NEED_VENDOR);
 	assert_true(CARD->fenced);
 	unbound = place = CARD->place;
 	unbound.driver[0] = '\0';
@@ -564,7 +564,7 @@ static void a_hot_cards_holders_are_paused_until_it_cools(UNUSED void **state)
 {
 	const struct job *elsewhere;
 
-	begin(RELIEF);
+	begin(HEAT_PAUSE);
 	elsewhere = world_job(OTHER, 50, "vllm");
 	world.sensors[0].celsius = 90;
 	world_run(60);
@@ -584,7 +584,7 @@ static void a_hot_cards_holders_are_paused_until_it_cools(UNUSED void **state)
 
 static void a_pause_ends_at_its_limit_and_before_a_sigterm(UNUSED void **state)
 {
-	begin(RELIEF);
+	begin(HEAT_PAUSE);
 	world.sensors[0].celsius = 94;
 	world_run(310);
 	assert_false(job->paused);
@@ -645,7 +645,7 @@ int main(void)
 		TEST(a_spent_card_with_no_serial_number_to_show_is_not_fenced),
 		TEST(time_renews_the_budget_and_a_clock_step_does_not),
 		TEST(no_reset_comes_before_its_attempt_is_stored),
-		TEST(a_stuck_holder_stops_the_ladder),
+		TEST(a_stuck_holder_stops_the_repair),
 		TEST(memory_that_does_not_come_back_stops_it_too),
 		TEST(unknown_holders_hold_a_reset_up),
 		TEST(a_dropout_gets_no_reset_and_no_reboot),

@@ -206,7 +206,7 @@ static void ask_card(UNUSED struct card *card)
 	world.asks++;
 }
 
-static void store_ledger(void)
+static void store_budgets(void)
 {
 	world.operations++;
 	store_wanted = true;
@@ -253,7 +253,7 @@ static const struct core_ops ops = {
 	.alert = take_alert,
 	.keep_open = keep_open,
 	.close = close_incident,
-	.store_ledger = store_ledger,
+	.store_budgets = store_budgets,
 	.log_action = log_action,
 	.record = record,
 	.answer = take_answer,
@@ -265,7 +265,7 @@ static void make_step(struct card *card, struct patient *patient)
 				      .detail = "so it is" };
 
 	patient->step = STEP_NONE;
-	if (result.step != card->recovery.step)
+	if (result.step != card->repair.step)
 		return;
 	if (result.step == STEP_RESET) {
 		world.resets++;
@@ -321,16 +321,16 @@ static void serve_card(struct card *card, struct patient *patient)
 		make_step(card, patient);
 }
 
-static void serve_ladder(void)
+static void serve_repair(void)
 {
 	struct core *core = world.core;
 
 	if (store_wanted && !world.disk_hangs) {
 		store_wanted = false;
 		if (!world.disk_fails)
-			world.disk = core->ledger;
-		core_ledger_stored(core, core->ledger.revision,
-				   world.disk_fails ? "the disk is full" : NULL);
+			world.disk = core->budgets;
+		core_budgets_stored(core, core->budgets.revision,
+				    world.disk_fails ? "the disk is full" : NULL);
 	}
 	for (int i = 0; i < core->card_count; i++)
 		serve_card(core->cards[i], &world.patients[i]);
@@ -378,10 +378,10 @@ static void find_again(const struct card *old)
 static void hand_over(const struct card *old, bool new_boot)
 {
 	struct card *card = core_card(world.core, old->place.device);
-	struct carried carried;
+	struct saved_card saved;
 
-	if (!new_boot && core_card_to_carry(old, &carried))
-		core_card_carry(world.core, card, &carried);
+	if (!new_boot && core_card_save(old, &saved))
+		core_card_restore(world.core, card, &saved);
 	core_card_answers(world.core, card, !patient_of(card)->silent);
 }
 
@@ -397,10 +397,10 @@ void world_restart(bool new_boot)
 	world.core->next_id = (uint64_t)world.incident_count + 1;
 	store_wanted = false;
 	for (int i = 0; new_boot && i < world.disk.count; i++)
-		forget_uptime(&world.disk.accounts[i].resets);
+		forget_uptime(&world.disk.cards[i].resets);
 	if (new_boot)
 		forget_uptime(&world.disk.reboots);
-	core_ledger_loaded(world.core, &world.disk);
+	core_budgets_loaded(world.core, &world.disk);
 	core_maintenance(world.core, old->maintenance);
 	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
 		job->paused = false;
@@ -514,7 +514,7 @@ static void step(void)
 	}
 	scan_wanted = false;
 	watch_jobs();
-	serve_ladder();
+	serve_repair();
 	core_tick(core);
 }
 

@@ -82,7 +82,7 @@ extern struct world {
 	struct patient patients[CARDS_MAX];
 	bool has_agent; /* the vendor's */
 	bool disk_fails, disk_hangs;
-	struct ledger disk;
+	struct budgets disk;
 	int resets, reboots, pauses, answers;
 	bool answer_ok;
 	char answer[512];

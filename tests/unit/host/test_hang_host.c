@@ -231,7 +231,7 @@ static void a_thread_under_the_v2_freezer_is_not_blocked(UNUSED void **state)
 	assert_int_equal(threads_blocked(), 0);
 }
 
-static enum finding finding_of(uint8_t sensor, uint8_t type, uint8_t offset)
+static enum witness_finding finding_of(uint8_t sensor, uint8_t type, uint8_t offset)
 {
 	const uint8_t entry[SEL_ENTRY_SIZE] = {
 		[2] = 2, [10] = sensor, [12] = type, [13] = offset

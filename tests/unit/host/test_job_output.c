@@ -389,7 +389,7 @@ static void append_stamped_fault(int64_t wall_ms, const char *address)
 	STR_ADD(line,
 		"{\"log\":\"Invalid address access: %s, Error code: "
 		"1.\\n\",\"stream\":\"stderr\",\"time\":\"%s\"}\n",
-		address, rfc3339_word(wall_ms).text);
+		address, format_rfc3339(wall_ms).text);
 	append(DOCKER_LOG, line);
 }
 

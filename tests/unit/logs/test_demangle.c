@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-static struct signature signature;
+static struct kernel_prototype signature;
 
 /* "name(type:size, ...)", with "?" at the end if the parameters were not read whole. */
 static void check(const char *symbol, const char *expected)

@@ -539,14 +539,14 @@ static void note_live_signatures(UNUSED const char *path)
 	note_seen();
 }
 
-static void assert_each_was_seen(enum speaker last, const char *excused)
+static void assert_each_was_seen(enum log_source last, const char *excused)
 {
 	/* These rows take the name of the code that they carry. */
 	static const char carriers[] = "xid,sxid,ascend-event,ascend-health";
 	char missing[1024] = "";
 
 	for (const struct signature_table *const *table = signature_tables; *table; table++) {
-		for (size_t i = 0; (*table)->speaker <= last && i < (*table)->count; i++) {
+		for (size_t i = 0; (*table)->source <= last && i < (*table)->count; i++) {
 			const char *name = (*table)->rows[i].name;
 
 			if (name && !str_list_has(names_seen, name) &&
@@ -561,7 +561,7 @@ static void each_signature_has_a_case(UNUSED void **state)
 {
 	names_seen[0] = '\0';
 	for_each_case(note_signatures);
-	assert_each_was_seen(SPEAKER_TOOL, "");
+	assert_each_was_seen(SOURCE_TOOL, "");
 }
 
 static void each_kernel_signature_fits_the_live_log(UNUSED void **state)
@@ -569,7 +569,7 @@ static void each_kernel_signature_fits_the_live_log(UNUSED void **state)
 	names_seen[0] = '\0';
 	for_each_case(note_live_signatures);
 	/* Live, a status line is only ever part of a report. */
-	assert_each_was_seen(SPEAKER_ASCEND, "aer-status");
+	assert_each_was_seen(SOURCE_ASCEND, "aer-status");
 }
 
 static void the_prefilter_finds_each_phrase_at_any_offset(UNUSED void **state)

@@ -36,40 +36,41 @@ static int begin(void **state)
 	return host_tree_begin(state);
 }
 
-static struct flight *boot_with_cards(void)
+static struct recording *boot_with_cards(void)
 {
 	static int boots;
-	struct flight *flight = flight_new();
+	struct recording *recording = recording_new();
 	struct record record = { RECORD_RUN };
 
 	STR_ADD(record.about.boot_id, "%d", ++boots);
-	flight_add(flight, &record);
+	recording_add(recording, &record);
 	for (int i = 0; i < 2; i++)
-		flight_add(flight, &(struct record){ RECORD_PLACE,
-						     .place = { now[i].place, now[i].versions } });
-	return flight;
+		recording_add(recording,
+			      &(struct record){ RECORD_PLACE,
+						.place = { now[i].place, now[i].versions } });
+	return recording;
 }
 
 /* A boot with one AER error so long before its end. Returns the strikes that it brings a card to.
  */
 static int boot(bdf_t device, enum severity severity, int64_t before_ms, enum record_type last)
 {
-	struct flight *flight = boot_with_cards();
+	struct recording *recording = boot_with_cards();
 	struct record record = { RECORD_EVENT, .event = event_new(EVENT_AER) };
-	const struct suspect_card *suspect;
+	const struct known_card *suspect;
 	struct postmortem postmortem;
 
 	record.event.device = device;
 	record.event.severity = severity;
 	record.event.time_ms = 0;
-	flight_add(flight, &record);
-	flight_add(flight, &(struct record){ last, .time_ms = before_ms });
-	flight_add(flight, &(struct record){ RECORD_REVIEW });
-	postmortem_judge(flight, &postmortem);
-	(void)quarantine_note(&quarantine, flight, &postmortem, LIMIT);
+	recording_add(recording, &record);
+	recording_add(recording, &(struct record){ last, .time_ms = before_ms });
+	recording_add(recording, &(struct record){ RECORD_REVIEW });
+	postmortem_judge(recording, &postmortem);
+	(void)quarantine_note(&quarantine, recording, &postmortem, LIMIT);
 	/* A review that is repeated must not count twice. */
-	suspect = quarantine_note(&quarantine, flight, &postmortem, LIMIT);
-	flight_free(flight);
+	suspect = quarantine_note(&quarantine, recording, &postmortem, LIMIT);
+	recording_free(recording);
 	return suspect ? suspect->strikes : 0;
 }
 
@@ -82,7 +83,7 @@ static void assert_recognised(enum recognition wanted, bdf_t device)
 {
 	const struct card *card = NULL;
 
-	assert_int_equal(quarantine_recognise(&quarantine.cards[0], cards, 2, &card), wanted);
+	assert_int_equal(card_recognise(&quarantine.cards[0], cards, 2, &card), wanted);
 	assert_int_equal(card ? card->place.device : BDF_NONE, device);
 }
 
@@ -140,16 +141,16 @@ static void note_missing(void *data, const struct card *card)
 
 static void a_card_that_moved_is_not_missing(UNUSED void **state)
 {
-	struct flight *flight = boot_with_cards();
+	struct recording *recording = boot_with_cards();
 	bdf_t missing = BDF_NONE;
 
 	set_cards(0x300, "", 0x400, "");
-	postmortem_find_missing(flight, cards, 2, note_missing, &missing);
+	postmortem_find_missing(recording, cards, 2, note_missing, &missing);
 	assert_int_equal(missing, BDF_NONE);
 	set_cards(A, "SB", B, "");
-	postmortem_find_missing(flight, cards, 1, note_missing, &missing);
+	postmortem_find_missing(recording, cards, 1, note_missing, &missing);
 	assert_int_equal(missing, A);
-	flight_free(flight);
+	recording_free(recording);
 }
 
 static void it_is_stored_and_a_bad_file_quarantines_nobody(UNUSED void **state)

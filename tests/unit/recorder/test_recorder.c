@@ -29,30 +29,30 @@ static struct record sample(int index)
 	return record;
 }
 
-static struct recording read_bytes(const uint8_t *bytes, size_t size)
+static struct ring_copy read_bytes(const uint8_t *bytes, size_t size)
 {
 	AUTO_CLOSE int fd = memfd_create("recorder", 0);
-	struct recording recording;
+	struct ring_copy ring;
 
 	assert_int_equal(pwrite(fd, bytes, size, 0), size);
-	assert_int_equal(recording_read(fd, &recording), 0);
-	return recording;
+	assert_int_equal(ring_read(fd, &ring), 0);
+	return ring;
 }
 
-static struct recording read_ring(void)
+static struct ring_copy read_ring(void)
 {
 	AUTO_CLOSE int fd = open(PATH("/ring"), O_RDONLY);
-	struct recording recording;
+	struct ring_copy ring;
 
-	assert_int_equal(recording_read(fd, &recording), 0);
-	return recording;
+	assert_int_equal(ring_read(fd, &ring), 0);
+	return ring;
 }
 
 /* The bytes must give exactly the records that lie clear of the harm, each unchanged. */
 static void assert_survivors(const uint8_t *bytes, size_t size, const struct record_batch *whole,
 			     const size_t *ends, size_t harm_from, size_t harm_to)
 {
-	struct recording found = read_bytes(bytes, size);
+	struct ring_copy found = read_bytes(bytes, size);
 	size_t next = 0;
 
 	for (size_t i = 0, start = 0; i < SAMPLES; start = ends[i++]) {
@@ -64,7 +64,7 @@ static void assert_survivors(const uint8_t *bytes, size_t size, const struct rec
 				    whole->bytes + start, ends[i] - start);
 	}
 	assert_int_equal(found.count, next);
-	recording_free(&found);
+	ring_free(&found);
 }
 
 static void cut_or_damaged_at_any_byte_it_gives_every_whole_record(UNUSED void **state)
@@ -106,15 +106,15 @@ static void append(struct recorder *recorder, int from, int to)
 
 static void assert_newest_in_order(uint64_t last, int64_t size, int64_t least_bytes)
 {
-	struct recording recording = read_ring();
+	struct ring_copy ring = read_ring();
 	struct stat file;
 
 	assert_int_equal(stat(PATH("/ring"), &file), 0);
 	assert_int_equal(file.st_size, size);
-	assert_in_range(recording.batch.size, least_bytes, size);
-	for (size_t i = 0; i < recording.count; i++)
-		assert_int_equal(recording.entries[i].sequence, last - (recording.count - 1 - i));
-	recording_free(&recording);
+	assert_in_range(ring.batch.size, least_bytes, size);
+	for (size_t i = 0; i < ring.count; i++)
+		assert_int_equal(ring.entries[i].sequence, last - (ring.count - 1 - i));
+	ring_free(&ring);
 }
 
 /* Larger than the reader's window, so that records lie across its edges. */
@@ -148,14 +148,14 @@ static void a_later_version_is_counted_and_passed_over(UNUSED void **state)
 	struct record record = sample(0);
 	uint8_t bytes[2 * RECORD_SIZE_MAX];
 	size_t size = record_encode(&record, bytes);
-	struct recording recording;
+	struct ring_copy ring;
 
 	bytes[8] = RECORD_VERSION + 1;
 	record_renumber(bytes, 9);
-	recording = read_bytes(bytes, size + record_encode(&record, bytes + size));
-	assert_int_equal(recording.count, 1);
-	assert_int_equal(recording.unreadable, 1);
-	recording_free(&recording);
+	ring = read_bytes(bytes, size + record_encode(&record, bytes + size));
+	assert_int_equal(ring.count, 1);
+	assert_int_equal(ring.unreadable, 1);
+	ring_free(&ring);
 }
 
 /* Files outlive versions, and hold these as numbers. */
@@ -178,7 +178,7 @@ static unsigned int unreviewed(const char *steps)
 {
 	struct record_batch batch = { 0 };
 	const struct recorded_run *run;
-	struct recording recording;
+	struct ring_copy ring;
 	unsigned int answer;
 
 	for (const char *at = steps; *at; at += at[3] ? 4 : 3) {
@@ -190,10 +190,10 @@ static unsigned int unreviewed(const char *steps)
 
 		assert_true(record_batch_add(&batch, &record));
 	}
-	recording = read_bytes(batch.bytes, batch.size);
-	run = recording_unreviewed(&recording, 9, 9);
+	ring = read_bytes(batch.bytes, batch.size);
+	run = ring_unreviewed(&ring, 9, 9);
 	answer = run ? (unsigned int)run->boot * 10 + run->run : 0;
-	recording_free(&recording);
+	ring_free(&ring);
 	record_batch_clear(&batch);
 	return answer;
 }

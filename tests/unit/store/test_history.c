@@ -111,7 +111,7 @@ static void a_process_name_stays_text(UNUSED void **state)
 					       .command = "--key secret" } };
 	AUTO_JSON json_t *json = NULL;
 	AUTO_FREE char *line = NULL;
-	struct entry entry;
+	struct journal_entry entry;
 
 	event.pid = holder.pid;
 	incident_add_event(incident, &event);

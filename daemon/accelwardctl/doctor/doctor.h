@@ -5,7 +5,7 @@
 
 #include "vendor/inspect/inspect.h"
 
-struct checkup {
+struct doctor {
 	json_t *status;
 	json_t *findings; /* {"check", "result", "device", "text", "fix"} */
 	struct config config;
@@ -15,17 +15,17 @@ struct checkup {
 };
 
 /* Starts the event loop, and runs the checks. NULL with errno set. */
-struct checkup *checkup_run(bool cross_check);
-void checkup_free(struct checkup *checkup);
-void checkup_print(FILE *out, const struct checkup *checkup);
+struct doctor *doctor_run(bool cross_check);
+void doctor_free(struct doctor *doctor);
+void doctor_print(FILE *out, const struct doctor *doctor);
 
 /* fix may be NULL. Returns the finding. */
-json_t *finding_add(struct checkup *checkup, const char *check, enum vendor_result result,
+json_t *finding_add(struct doctor *doctor, const char *check, enum vendor_result result,
 		    const char *fix, const char *format, ...) PRINTF(5, 6);
 
 /* Will a fault be seen, and will the record of a crash outlive it? */
-void check_detection(struct checkup *checkup);
-void check_crash_records(struct checkup *checkup);
+void doctor_detection(struct doctor *doctor);
+void doctor_crash_records(struct doctor *doctor);
 /* Each card's state and link, and what the vendors' files and libraries give. */
-void check_cards(struct checkup *checkup);
-void check_vendors(struct checkup *checkup, bool cross_check);
+void doctor_cards(struct doctor *doctor);
+void doctor_vendors(struct doctor *doctor, bool cross_check);
