@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A command of accelwardctl. main.c lists them. */
+/* A command of accelwardctl. commands/commands.c lists them. */
 #pragma once
 
 #include <jansson.h>
@@ -18,11 +18,6 @@ struct command {
 	int (*run)(int argc, char **argv);
 	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
 };
-
-extern const struct command status_command, top_command, incidents_command, explain_command,
-	diagnose_command, postmortem_command, fence_command, clear_command, reset_command,
-	forget_command, maintenance_command, drill_command, doctor_command, check_command,
-	metrics_command, bundle_command;
 
 /* An option: a switch, or one that takes a value. */
 struct flag {

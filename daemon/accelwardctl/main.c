@@ -3,18 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "accelwardctl/command.h"
+#include "accelwardctl/commands/commands.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "output/text/terminal.h"
-
-/* In the order of --help. */
-static const struct command *const commands[] = {
-	&status_command,   &top_command,	&incidents_command,   &explain_command,
-	&diagnose_command, &postmortem_command, &fence_command,	      &clear_command,
-	&reset_command,	   &forget_command,	&maintenance_command, &drill_command,
-	&doctor_command,   &check_command,	&metrics_command,     &bundle_command,
-};
 
 static int error_status = EXIT_ERROR;
 
@@ -28,7 +20,7 @@ static int print_overview(void)
 	printf("Usage: accelwardctl [--root DIR] COMMAND [ARGUMENT...]\n\n"
 	       "Shows the health of Ascend and Hygon DCU cards, who uses them, and what failed.\n\n"
 	       "Commands:\n");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < command_count; i++)
 		printf("  %-12s%s\n", commands[i]->name, commands[i]->summary);
 	printf("\nOptions:\n"
 	       "  --root DIR  read a copy of a host's /run, /var, /sys and /proc under DIR\n"
@@ -91,8 +83,7 @@ static const struct command *find_command(const char *name)
 {
 	const struct command *near = NULL;
 
-	for (const struct command *const *at = commands; at < commands + ARRAY_SIZE(commands);
-	     at++) {
+	for (const struct command *const *at = commands; at < commands + command_count; at++) {
 		if (str_equal((*at)->name, name))
 			return *at;
 		if (strncasecmp((*at)->name, name, 3) == 0)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardd/clean_up.h"
 
 #include <errno.h>
 
+#include "accelwardd/accelwardd.h"
 #include "base/str.h"
-#include "config/file.h"
-#include "service/service.h"
+#include "config/config.h"
 #include "watchdog/keeper.h"
 
 #define EXIT_ERROR 2

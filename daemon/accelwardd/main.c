@@ -9,13 +9,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "accelwardd/clean_up.h"
+#include "accelwardd/accelwardd.h"
 #include "accelwardd/input/module.h"
 #include "base/file.h"
 #include "base/memory_lock.h"
-#include "config/file.h"
-#include "service/service.h"
-#include "store/snapshot.h"
+#include "config/config.h"
 
 #define EXIT_ERROR 2
 #define FILES_WANTED 16384
@@ -205,6 +203,6 @@ int main(int argc, char **argv)
 		return EXIT_ERROR;
 	config_first(options.config, &config);
 	claim_resources();
-	status = service_run(&config);
+	status = daemon_run(&config);
 	return status < 0 ? fail("cannot start", status) : EXIT_SUCCESS;
 }

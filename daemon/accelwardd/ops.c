@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who serves each of the core's operations, and in which order. */
-#include "accelwardd/ops.h"
-
-#include "service/service.h"
+#include "accelwardd/accelwardd.h"
+#include "recorder/recorder.h"
 
 static struct fence_result fence(struct card *card, const struct fence_order *order)
 {
@@ -35,7 +34,7 @@ static void forget(const struct process *process)
 	jobs_forget(process);
 }
 
-const struct core_ops service_ops = {
+const struct core_ops daemon_ops = {
 	.list_holders = list_holders,
 	.ask_card = probes_ask_card,
 	.check_health = health_check_begin,

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The order of the parts. */
-#include "service/part.h"
+#include "accelwardd/accelwardd.h"
+#include "hooks/hooks.h"
+#include "recorder/recorder.h"
+#include "watchdog/watchdog.h"
 
-const struct part *const parts[] = {
+const struct part *const daemon_parts[] = {
 	/* The log starts first and stops last. Maintenance sets the mode that the rest start in. */
 	&log_part,
 	&status_part,
@@ -30,6 +33,8 @@ const struct part *const parts[] = {
 	/* What acts and asks. All of it must be there before the first card is. */
 	&heat_pause_part,
 	&control_part,
+	&operator_part,
+	&drill_part,
 	&holders_part,
 	&probes_part,
 	&job_output_part,
@@ -47,8 +52,9 @@ const struct part *const parts[] = {
 	&saved_cards_part,
 	&module_part,
 	&kernel_log_part,
-	/* Last, since it asks all the others. */
+	/* Last, since they go by what all the others say. */
 	&gaps_part,
+	&maintenance_status_part,
 };
 
-const size_t part_count = ARRAY_SIZE(parts);
+const size_t daemon_part_count = ARRAY_SIZE(daemon_parts);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads the config at the start and on a reload. An error in it is a gap, and stops nothing. */
-#include "config/file.h"
+#include "config/config.h"
 
 #include <errno.h>
 
+#include "accelwardd/accelwardd.h"
 #include "base/write_queue.h"
-#include "service/gaps.h"
-#include "service/service.h"
 
 #define FLUSH_MS (3 * SECOND_MS)
 
@@ -15,12 +14,6 @@ static struct config_file file;
 static int error;
 static bool has_good;
 static struct write_queue *queue;
-
-static int load(struct config *config)
-{
-	free(file.text);
-	return config_file_load(config_path, config, &file);
-}
 
 /* The pids of a copied tree are not this host's. */
 static void observe_a_copy(struct config *config)
@@ -48,20 +41,25 @@ static void conclude(void)
 void config_first(const char *path, struct config *ret)
 {
 	config_path = path;
-	error = load(ret);
+	error = config_file_load(path, ret, &file);
 	has_good = !error || config_file_fall_back(&file, ret);
 	observe_a_copy(ret);
 }
 
-bool config_again(struct config *config)
+void config_reload(void)
 {
-	error = load(config);
+	struct config config = service_core()->config;
+
+	config.mode = (int)service_core()->mode;
+	error = config_file_load(config_path, &config, &file);
 	has_good = has_good || !error;
 	if (error)
-		config_salvage(file.text ?: "", true, config);
-	observe_a_copy(config);
+		config_salvage(file.text ?: "", true, &config);
+	observe_a_copy(&config);
 	conclude();
-	return !error;
+	service_configure(&config);
+	if (!error)
+		service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(config.mode));
 }
 
 static void report_gap(void)

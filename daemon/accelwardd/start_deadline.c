@@ -4,8 +4,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "accelwardd/accelwardd.h"
 #include "base/notify.h"
-#include "service/service.h"
 
 #define DEADLINE_S 10
 

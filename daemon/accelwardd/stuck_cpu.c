@@ -7,10 +7,10 @@
 #include <malloc.h>
 #include <sched.h>
 
+#include "accelwardd/accelwardd.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "base/str.h"
-#include "service/part.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 

@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/str.h"
-#include "store/snapshot.h"
 
 #define ANSWER_SECONDS 20
 

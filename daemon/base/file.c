@@ -219,3 +219,27 @@ void fd_close_others(int keep)
 	}
 	closedir(folder);
 }
+
+static int is_number(const struct dirent *entry)
+{
+	uint64_t value;
+
+	return str_to_u64(entry->d_name, 10, &value) == 0 && value <= INT32_MAX;
+}
+
+int list_numbers(const char *folder, int **ret)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_number, versionsort);
+
+	*ret = NULL;
+	if (count < 0)
+		return -errno;
+	*ret = calloc((size_t)count + 1, sizeof(**ret));
+	for (int i = 0; i < count; i++) {
+		if (*ret)
+			(*ret)[i] = (int)strtol(entries[i]->d_name, NULL, 10);
+		free(entries[i]);
+	}
+	return *ret ? count : -ENOMEM;
+}

@@ -7,6 +7,11 @@
 
 #include "base/macro.h"
 
+#define RUN_FOLDER "/run/accelward"
+#define STATE_FOLDER "/var/lib/accelward"
+/* Copies that everybody may read, of files that quote logs. */
+#define PUBLIC_FOLDER STATE_FOLDER "/public"
+
 /* Makes path_of() look under this folder. The string must outlive all use. */
 void path_set_root(const char *root);
 bool path_has_root(void);
@@ -40,3 +45,6 @@ bool file_is_ours(const char *path);
 
 /* Closes every descriptor above standard error but one (or none, for -1). */
 void fd_close_others(int keep);
+
+/* The names in a folder that are numbers, in order. Returns how many; the caller frees them. */
+int list_numbers(const char *folder, int **ret);

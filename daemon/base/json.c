@@ -5,6 +5,25 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/str.h"
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+	AUTO_FREE char *copy = text && text[0] ? strdup(text) : NULL;
+
+	if (copy)
+		json_object_set_new(object, key, json_string(str_clean(copy)));
+}
+
+void json_put_number(json_t *object, const char *key, int64_t number)
+{
+	json_object_set_new(object, key, json_integer(number));
+}
+
+const char *json_text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
 
 int json_file_save(const char *path, const json_t *object, mode_t mode)
 {

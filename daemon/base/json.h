@@ -1,12 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A file that holds one JSON object. */
+/* Members of a JSON object, and a file that holds one. */
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Readings have few digits, and 71.3 must not come out as 71.299999999999997. */
 #define JSON_STORED (JSON_COMPACT | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
+
+static inline void json_decref_pointer(json_t **value)
+{
+	json_decref(*value);
+}
+
+#define AUTO_JSON __attribute__((cleanup(json_decref_pointer)))
+
+/* Sets a cleaned string. Leaves out one that is NULL or empty. */
+void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_number(json_t *object, const char *key, int64_t number);
+/* A member's string, or "". */
+const char *json_text(const json_t *object, const char *key);
 
 /* In one step, without waiting for the disk. */
 int json_file_save(const char *path, const json_t *object, mode_t mode);

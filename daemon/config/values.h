@@ -44,6 +44,3 @@ int setting_set(const struct setting *setting, const char *value, struct config 
 /* Takes the setting over from another config, as far as that makes the daemon act less. */
 void setting_restrain(const struct setting *setting, const struct config *from,
 		      struct config *config);
-/* A time as the config file takes it, for a command line. */
-int duration_read(const char *text, const char *least, const char *most, int64_t *ret_ms,
-		  char *reason, size_t size);

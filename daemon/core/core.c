@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The core's life cycle, and what ends each input. */
-#include "core/private.h"
+#include "core/repair/repair.h"
 
 struct core *core_new(const struct config *config, const struct core_ops *ops)
 {
@@ -70,18 +70,6 @@ void core_resume(struct core *core)
 		if (!core->maintenance && open->incident->in_maintenance &&
 		    !open->awaits_all_clear && !incident_has_another_down(core, open, NULL))
 			open->incident->sealed = true;
-}
-
-void raise_event(struct core *core, const struct event *event)
-{
-	struct core_private *priv = core_priv(core);
-	struct own_event *own = &priv->own_events[priv->own_event_count];
-
-	if (priv->own_event_count == OWN_EVENTS_MAX)
-		return;
-	*own = (struct own_event){ *event };
-	notes_add_all(&own->notes, event->notes);
-	priv->own_event_count++;
 }
 
 /* Taking an event raises no other. */
@@ -180,7 +168,7 @@ bool core_is_checking(const struct core *core)
 bool core_is_busy(const struct core *core)
 {
 	FOR_EACH_OPEN(open, core, NULL)
-		if (open->changed || contain_stage(core, open->incident) > STAGE_FAULTED)
+		if (open->changed || incident_signal_stage(core, open->incident) > STAGE_FAULTED)
 			return true;
 	return false;
 }

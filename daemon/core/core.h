@@ -6,9 +6,11 @@
 #pragma once
 
 #include "config/config.h"
+#include "core/card/recognise.h"
 #include "core/incident/correlate.h"
 #include "core/ops.h"
 #include "core/verdict/recent_faults.h"
+#include "core/verdict/verdict.h"
 #include "model/budgets.h"
 
 struct core {

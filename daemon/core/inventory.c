@@ -1,38 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The inventory: cards that come, go and change hands, and what is read of them. */
-#include "core/private.h"
-
-struct card *core_card(const struct core *core, bdf_t device)
-{
-	for (int i = 0; i < core->card_count; i++)
-		if (core->cards[i]->place.device == device)
-			return core->cards[i];
-	return NULL;
-}
-
-int core_card_index(const struct core *core, const struct card *card)
-{
-	int index = 0;
-
-	while (core->cards[index] != card)
-		index++;
-	return index;
-}
-
-void forget_faults(struct card *card)
-{
-	struct card_private *priv = card_priv(card);
-
-	priv->silent_since_ms = priv->survived_ms = 0;
-	priv->correctable_since_ms = LONG_AGO_MS;
-	priv->at_limit_ms = NEVER_MS;
-	priv->iommu.count = priv->nonfatal.count = priv->errors.count = 0;
-	priv->ecc_corrected.known = priv->ecc_uncorrected.known = false;
-	for (int i = 0; i < WARNING_COUNT; i++) {
-		priv->warnings[i].raised = false;
-		priv->warnings[i].changing_since_ms = NEVER_MS;
-	}
-}
+#include "core/repair/repair.h"
 
 static struct card *add_card(struct core *core, const struct card_place *place)
 {
@@ -50,20 +18,6 @@ static struct card *add_card(struct core *core, const struct card_place *place)
 	core->cards[core->card_count++] = &priv->card;
 	card_touch(&priv->card);
 	return &priv->card;
-}
-
-struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
-		       const char *signature)
-{
-	struct event event = event_new(kind);
-
-	event.origin = ORIGIN_DAEMON;
-	event.time_ms = core->now_ms;
-	event.wall_ms = core->wall_ms;
-	event.device = card->place.device;
-	event.vendor = card->place.vendor;
-	STR_SET(event.signature, signature);
-	return event;
 }
 
 /* The platform's own recovery of a port looks like an orderly removal, but for the line before. */
@@ -189,18 +143,19 @@ void core_card_counters(struct card *card, const struct card_counters *counters)
 	card->counters = *counters;
 }
 
-int card_chip_of(const struct card *card, const struct event *event)
+void core_card_answers(struct core *core, struct card *card, bool answers)
 {
-	for (int i = 0; event->chip >= 0 && i < card->place.chip_count; i++)
-		if (card->chips[i].ids.logged == event->chip)
-			return i;
-	return card->place.chip_count == 1 ? 0 : -1;
-}
+	struct card_private *priv = card_priv(card);
+	bool was_silent = priv->silent_since_ms;
 
-int64_t card_hot_from(const struct core *core, const struct card *card)
-{
-	struct reading limit = card_reading(card, METRIC_TEMPERATURE_LIMIT);
-
-	return (limit.known ? limit.value : core->config.temperature_limit * 1000) -
-	       core->config.temperature_margin * 1000;
+	if (!answers)
+		priv->settled_ms = NEVER_MS;
+	else if (was_silent)
+		priv->settled_ms = core->now_ms + AW_SETTLE_MS;
+	priv->silent_since_ms = answers ? 0 : priv->silent_since_ms ?: core->now_ms;
+	/* A link that has died can be held down. */
+	if (!answers && !was_silent && card->fence == FENCE_UNTOUCHED) {
+		card_doubt_fence(card);
+		settle(core);
+	}
 }

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is proof against a card, and what is only suspicion. docs/architecture.md has the table. */
-#include "core/private.h"
+#include "core/repair/repair.h"
 #include "core/verdict/summary.h"
 
 /* However many suspicions there are, the card is asked no more often. */
 #define ASK_AGAIN_MS SECOND_MS
-
-void incident_fail_card(struct core *core, struct card *card, const struct event *verdict)
-{
-	if (!card_is_assigned(card))
-		card_fail(core, card, incident_take(core, verdict, &card->place.device, 1), verdict,
-			  AW_STATE_FAILED);
-}
 
 static void fail_for(struct core *core, struct card *card, enum aw_cause cause)
 {
@@ -227,28 +220,6 @@ void policy_apply_past(struct core *core, struct open_incident *open, struct car
 	}
 	event_phrase(event, reason, sizeof(reason));
 	card_degrade(core, card, open, MAX(until_ms, open->degrades_until_ms), reason);
-}
-
-bool core_card_is_resetting(const struct card *card)
-{
-	return card_state(card)->driver_recovering || repair_is_resetting(card);
-}
-
-void core_card_answers(struct core *core, struct card *card, bool answers)
-{
-	struct card_private *priv = card_priv(card);
-	bool was_silent = priv->silent_since_ms;
-
-	if (!answers)
-		priv->settled_ms = NEVER_MS;
-	else if (was_silent)
-		priv->settled_ms = core->now_ms + AW_SETTLE_MS;
-	priv->silent_since_ms = answers ? 0 : priv->silent_since_ms ?: core->now_ms;
-	/* A link that has died can be held down. */
-	if (!answers && !was_silent && card->fence == FENCE_UNTOUCHED) {
-		card_doubt_fence(card);
-		settle(core);
-	}
 }
 
 static void end_driver_recovery(struct core *core, struct card *card)

@@ -239,16 +239,10 @@ static inline bool repair_is_resetting(const struct card *card)
 	return step_is_resetting(&card->repair);
 }
 
-/* core.c */
-/* Queues an event that the core has found itself. There is room for those of one card's turn. */
-void raise_event(struct core *core, const struct event *event);
-/* Ends an input: takes the queued events, reconciles each card, and publishes what has changed. */
-void settle(struct core *core);
-
-/* events.c */
-void event_take(struct core *core, const struct event *event);
-
-/* cards.c */
+/* state.c */
+bool scan_is_fresh(const struct core *core, enum aw_vendor vendor);
+/* Why nothing may be done to the card, or with NULL to any; or NULL. */
+const char *why_no_action(const struct core *core, const struct card *card);
 void forget_faults(struct card *card);
 /* An event that the core itself finds, now. */
 struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
@@ -256,124 +250,17 @@ struct event own_event(const struct core *core, const struct card *card, enum ev
 /* The chip of the card that an event names, or -1. */
 int card_chip_of(const struct card *card, const struct event *event);
 int64_t card_hot_from(const struct core *core, const struct card *card);
-
-/* admit.c */
-/* False if the event is only counted. It may be rewritten. */
-bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count);
-bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event);
-/* A driver is probing it, or has lately let go of it. */
-bool card_is_changing_driver(const struct core *core, const struct card *card);
-
-/* policy.c */
-void policy_apply(struct core *core, struct open_incident *open, struct card *card,
-		  const struct event *event);
-/* For an event from before the daemon started, which may no longer hold. */
-void policy_apply_past(struct core *core, struct open_incident *open, struct card *card,
-		       const struct event *event);
-/* Has the card asked soon, unless the event is only a remark or is the answer. */
-void policy_suspect(struct card *card, const struct event *event);
-/* Fails the card for a verdict of the core's own. */
-void incident_fail_card(struct core *core, struct card *card, const struct event *verdict);
-void policy_tick(struct core *core, struct card *card);
-
-/* stalls.c */
-void stall_recall_driver(struct core *core, struct event *event);
-/* Replaces the cards with those that erred before the stall, and returns the new count. */
-int stall_cards(const struct core *core, const struct event *event, bdf_t cards[CARDS_MAX],
-		int count);
-bool stall_is_proof(const struct card *card, const struct event *event);
-/* Notes that a CPU is still stuck, or runs again. open has the event, or is NULL. */
-void stall_follow(struct core *core, struct open_incident *open, const struct event *event);
-void stalls_tick(const struct core *core, struct open_incident *open);
-
-/* reconcile.c */
-void reconcile(struct core *core, struct card *card);
-/* Why nothing may be done to the card, or with NULL to any; or NULL. */
-const char *why_no_action(const struct core *core, const struct card *card);
-/* The open incident of the card's failure, else a new one: suppressed, if the failure has been
- * told. */
-struct open_incident *failure_incident(struct core *core, const struct card *card,
-				       const struct event *event, bool told);
-
-/* fence.c */
-void fence_order(struct core *core, struct card *card);
-void fence_lift(struct core *core, struct card *card, bool restore_dma);
-void fence_take_result(struct core *core, struct card *card, struct fence_result result);
-/* Puts how the fence stands into the card's incidents. error may be empty. */
-void fence_record(struct core *core, const struct card *card, const char *error);
-
-/* operator.c */
-void operator_open_incident(struct core *core, struct card *card);
-void operator_take_fence(struct core *core, struct card *card, const char *reason);
-void operator_fence_result(struct card *card, const char *error);
-void operator_tick(struct core *core, struct card *card);
-
-/* health.c */
-void health_begin(struct core *core, struct card *card, enum health_purpose purpose);
-/* Of a card that is back from a VM, or had a fault while nothing watched. */
-void health_check_if_due(struct core *core, struct card *card);
-bool health_is_at_work(const struct card *card);
-/* The fence is off, or is being taken off, for the check. */
-bool health_needs_dma(const struct card *card);
-/* Ends a check during which the card has failed again. */
-void health_interrupt(struct core *core, struct card *card);
-void health_tick(struct core *core, struct card *card);
-/* An error, or NULL. */
-const char *clear_order(struct core *core, struct card *card, bool force);
-
-/* link.c */
-/* Takes a link that is warned of for good, if it has never been better, or with force. */
-bool link_accept(struct core *core, struct card *card, bool force);
-bool link_is_below_its_best(const struct core *core, const struct card *card);
-
-/* contain.c */
-/* Why the process must be left alone, or NULL. */
-const char *protection(const struct core *core, const struct process *process);
-/* card is the one that has failed. */
-void contain_process(struct core *core, struct process *process, const struct card *card);
-void contain_holders(struct core *core, struct card *card, unsigned int chips);
-/* card is NULL unless the fault was on just one. */
-void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,
-		     const struct card *card);
-void contain_cancel(struct core *core, struct card *card);
-/* STAGE_NONE when no action of the incident is under way or to come. */
-enum signal_stage contain_stage(const struct core *core, const struct incident *incident);
-void contain_tick(struct core *core);
-
-/* repair.c, reset.c, budget.c, reboot.c */
-/* The card's holders are about to be ended. */
-void repair_begin(struct core *core, struct card *card);
-void repair_cleared(struct core *core, struct card *card);
-void repair_give_up(struct card *card, const char *why);
-/* Someone else may be resetting the card. */
-void repair_notice_reset(struct core *core, struct card *card);
-/* thorough comes twice a second, as do the other two. */
-void repair_tick(struct core *core, struct card *card, bool thorough);
-void budget_tick(struct core *core);
-void reboot_tick(struct core *core);
-
-/* heat_pause.c */
-void heat_pause_resume(struct core *core, struct process *process);
-void heat_pause_tick(struct core *core, struct card *card);
-
-/* late_jobs.c */
-void survivors_find(struct core *core, struct open_incident *open, const struct card *card);
-void late_jobs_note_ended(struct card *card, const struct process *process);
-void late_jobs_tick(struct core *core, struct card *card);
-
-/* floods.c */
+/* Queues an event that the core has found itself. There is room for those of one card's turn. */
+void raise_event(struct core *core, const struct event *event);
+/* Has the budgets stored. */
+void budgets_changed(struct core *core);
 /* Counts one more within the quiet period, and returns how many that makes. */
 int burst_count_add(const struct core *core, struct burst_count *bursts);
-void flood_note_opening(struct core *core, struct incident *incident);
-/* Whether the incident is to stay open for more. Makes it news when a summary is due. */
-bool flood_goes_on(const struct core *core, struct open_incident *open);
 
-/* alerting.c */
+/* open_incidents.c */
 /* Journals an action, and puts it in the place of the last like it. open may be NULL. */
 void incident_record(const struct core *core, struct open_incident *open, struct action action,
 		     const char *detail);
-struct open_incident *incident_take(struct core *core, const struct event *event,
-				    const bdf_t *cards, int card_count);
 struct open_incident *incident_by_id(const struct core *core, uint64_t id);
 /* Goes through the open incidents of a card, or with NULL all. Start with after = NULL. */
 struct open_incident *next_open_incident(const struct core *core, const struct card *card,
@@ -394,36 +281,30 @@ void incidents_follow_card(struct core *core, const struct card *card);
 void incident_suppress(struct core *core, struct open_incident *open);
 /* Makes it news, also if it was suppressed or has been alerted. */
 void incident_unsuppress(struct core *core, struct open_incident *open);
-void incident_all_clear(const struct core *core, struct open_incident *open);
-/* The all-clear, as soon as the vendor no longer calls the card unwell. */
-void incident_end_warning(const struct core *core, struct open_incident *open);
-/* Gives an earlier daemon's incident a place among the open ones. NULL if there is no room. */
-struct open_incident *incident_reopen(struct core *core, struct incident *incident,
-				      const struct progress *progress);
-/* Saves those that have changed, for the next daemon. */
-void incidents_save(struct core *core);
-void incidents_tick(struct core *core);
-void incidents_flush(struct core *core);
 
-/* context.c */
-/* Copies the card and its holders into the incident, as far as it lacks them. True if any. */
-bool context_gather(const struct core *core, struct incident *incident);
-bool context_add_holder(struct incident *incident, const struct process *process,
-			const struct holding *holding);
-void context_update_holder(const struct core *core, const struct process *process);
-/* Finds an earlier daemon's holders among the processes. True if any has ended meanwhile. */
-bool context_find_holders(const struct core *core, struct incident *incident);
+/* core.c */
+/* Ends an input: takes the queued events, reconciles each card, and publishes what has changed. */
+void settle(struct core *core);
+
+/* events.c */
+void event_take(struct core *core, const struct event *event);
+
+/* policy.c */
+void policy_apply(struct core *core, struct open_incident *open, struct card *card,
+		  const struct event *event);
+/* For an event from before the daemon started, which may no longer hold. */
+void policy_apply_past(struct core *core, struct open_incident *open, struct card *card,
+		       const struct event *event);
+/* Has the card asked soon, unless the event is only a remark or is the answer. */
+void policy_suspect(struct card *card, const struct event *event);
+void policy_tick(struct core *core, struct card *card);
+
+/* reconcile.c */
+void reconcile(struct core *core, struct card *card);
+/* The open incident of the card's failure, else a new one: suppressed, if that was alerted. */
+struct open_incident *failure_incident(struct core *core, const struct card *card,
+				       const struct event *event, bool told);
 
 /* processes.c */
-bool scan_is_fresh(const struct core *core, enum aw_vendor vendor);
 void processes_tick(struct core *core);
 void process_free(struct process *process);
-
-/* warnings.c, memory_warnings.c */
-void warnings_tick(struct core *core, struct card *card);
-/* An earlier daemon has raised this incident, which may be a warning that stands. */
-void warning_stands(struct card *card, const struct incident *incident);
-bool memory_grows(const struct core *core, const struct card *card, bool raised,
-		  struct event *event, struct notes *notes);
-bool memory_leaks(const struct core *core, const struct card *card, bool raised,
-		  struct event *event, struct notes *notes);

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The processes that the drivers list, and the recent past of their memory. */
-#include "core/private.h"
+#include "core/incident/incident.h"
 
 /* A driver can take a minute to report the fault that ended a process. */
 #define REMEMBER_MS (3 * MINUTE_MS)
 #define PROCESSES_MAX 4096
-
-struct process *core_process(const struct core *core, pid_t pid)
-{
-	for (struct process *process = core->processes; process && pid > 0; process = process->next)
-		if (process->pid == pid)
-			return process;
-	return NULL;
-}
 
 void process_free(struct process *process)
 {
@@ -123,12 +115,6 @@ void core_scan(struct core *core, const struct scan *scan)
 	for (struct process *process = core->processes; process; process = process->next)
 		if (process->vendor == scan->vendor)
 			release_unlisted(core, process);
-}
-
-bool scan_is_fresh(const struct core *core, enum aw_vendor vendor)
-{
-	return core->now_ms - core_priv(core)->scanned_ms[vendor] <=
-	       3 * core->config.sample_ms + core->config.helper_deadline_ms;
 }
 
 /* A listing from before the pin says nothing of the process that is pinned. */

@@ -6,15 +6,6 @@
  */
 #include "core/repair/repair.h"
 
-const char *why_no_action(const struct core *core, const struct card *card)
-{
-	if (core->maintenance)
-		return "maintenance";
-	if (core->config.mode == AW_MODE_OBSERVE)
-		return "observe mode";
-	return card && card_is_assigned(card) ? "the card belongs to a VM" : NULL;
-}
-
 struct open_incident *failure_incident(struct core *core, const struct card *card,
 				       const struct event *event, bool told)
 {
@@ -84,6 +75,7 @@ static void contain(struct core *core, struct card *card)
 		return;
 	record_fence(core, card, why_not ? RESULT_OBSERVED : RESULT_PENDING, why_not ?: "");
 	contain_holders(core, card, card_is_latched(card) ? ALL_CHIPS : chips);
+	repair_begin(core, card);
 }
 
 static void reconcile_failure(struct core *core, struct card *card)

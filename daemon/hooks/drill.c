@@ -3,9 +3,8 @@
  * further. */
 #include "base/control_socket.h"
 #include "base/loop.h"
-#include "hooks/hooks.h"
+#include "hooks/private.h"
 #include "output/incident_json.h"
-#include "service/control.h"
 
 #define LOOK_MS 100
 /* Beyond a run that is under way, and the drill's own. */
@@ -134,6 +133,9 @@ static void serve(client_id_t client_id, const json_t *message, UNUSED struct ca
 		timer_start(&looker, LOOK_MS, look, NULL);
 }
 
-const struct request drill_request = { .command = "drill",
-				       .patience_ms = DRILL_SECONDS_MAX * SECOND_MS,
-				       .serve = serve };
+static const struct request requests[] = {
+	{ "drill", .patience_ms = DRILL_SECONDS_MAX * SECOND_MS, .serve = serve },
+	{ 0 },
+};
+
+const struct part drill_part = { .requests = requests };

@@ -1,24 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files that serve hooks ask of each other. */
+/* Runs an operator's programs on each alert, until they have taken it; and the drill. */
 #pragma once
 
-#include "hooks/exec.h"
-#include "hooks/spool.h"
-#include "service/part.h"
+#include "service/service.h"
 
-/* hook_queue.c: takes in alerts, finds out which hooks there are, and keeps the spool safe. */
-extern struct hook_spool hook_queue;
-/* Removes the alerts that every hook has taken, and saves the rest. */
-void hook_queue_changed(void);
-/* Whether some hook has yet to finish its first run on this incident. */
-bool hook_queue_awaits_first_run(uint64_t incident);
-/* Why the folder cannot be listed, or 0. */
-int hook_queue_error(void);
+extern const struct part hook_queue_part, hook_runs_part, drill_part;
 
-/* hook_runs.c: runs each hook on what it has yet to take, now and again after a failure. */
-void hook_runs_start(void);
-/* Gives running hooks a moment to end, and starts no more. */
-void hook_runs_stop(void);
-
-/* drill.c: hears what became of an incident. result is "done", "failed" or "skipped". */
-void drill_note(uint64_t incident, const char *hook, const char *result, const char *detail);
+bool hook_queue_wants(const struct incident *incident);
+void hook_queue_alert(const json_t *record);
+/* Whether every hook has taken the incident's alert, or their spool has it on the disk. */
+bool hook_queue_has_secured(uint64_t incident);

@@ -2,16 +2,14 @@
 /* Queues alerts for the hooks. The queue is in memory, with copies under /run and on the disk. */
 #include <errno.h>
 
-#include "accelwardd/state/alerts.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "base/write_queue.h"
-#include "hooks/hooks.h"
 #include "hooks/input.h"
+#include "hooks/private.h"
 #include "output/text/field.h"
-#include "service/gaps.h"
 
 #include "base/json.h"
 

@@ -8,10 +8,9 @@
 #include "base/helper.h"
 #include "base/json.h"
 #include "base/loop.h"
-#include "hooks/hooks.h"
 #include "hooks/input.h"
+#include "hooks/private.h"
 #include "output/incident_json.h"
-#include "service/service.h"
 
 #define PAUSE_FIRST_MS (2 * SECOND_MS)
 #define PAUSE_LONGEST_MS MINUTE_MS

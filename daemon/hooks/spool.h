@@ -2,9 +2,9 @@
 /* The alerts that hooks have yet to take: a bounded queue, and its form as a file. */
 #pragma once
 
+#include "base/file.h"
 #include "base/str.h"
 #include "model/incident.h"
-#include "store/snapshot.h"
 
 #define HOOK_SPOOL_RUN RUN_FOLDER "/hooks.jsonl"
 #define HOOK_SPOOL_DISK STATE_FOLDER "/hooks.jsonl"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Splits the input into lines, passes over those that cannot matter, and routes the rest. */
-#include "logs/parser.h"
+#include "logs/logs.h"
 
 #include "logs/ascii.h"
 #include "logs/envelope.h"

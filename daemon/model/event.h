@@ -12,6 +12,7 @@
 #define STORM_SIGNATURE "correctable_storm"
 /* Of the overheat event that says: it has reached its limit. */
 #define AT_LIMIT_SIGNATURE "overheat_limit"
+#define QUARANTINE_SIGNATURE "quarantine"
 #define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Cards that have taken the host down before. */
+/* A card as a stored file names it, for a later boot. */
 #pragma once
 #include "model/card.h"
-
-#define QUARANTINE_MAX 16
 
 struct known_card {
 	char serial[48]; /* or empty: then the rest must stand for it */
@@ -12,9 +10,4 @@ struct known_card {
 	char layout[17];  /* a digest of all cards' addresses */
 	char boot_id[40]; /* of its last strike */
 	int strikes;
-};
-
-struct quarantine {
-	int count;
-	struct known_card cards[QUARANTINE_MAX];
 };

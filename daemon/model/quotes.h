@@ -4,7 +4,7 @@
  * or what dmesg_restrict hides, so only root may see it. This is the one list of where it can be.
  */
 #pragma once
-#include "recorder/record.h"
+#include "model/event.h"
 
 /* Whether the text of an event from there is a quoted line. */
 bool origin_quotes(enum origin origin);
@@ -12,5 +12,3 @@ bool origin_quotes(enum origin origin);
 const char *quote_in_meaning(const char *signature, const char *meaning);
 /* The same for a sentence of a verdict, or a witness's text. */
 const char *quote_in_sentence(const char *sentence, bool of_jobs_only);
-
-void record_drop_quotes(struct record *record);

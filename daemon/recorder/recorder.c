@@ -2,16 +2,15 @@
 /* The flight recorder: what goes into it, and when. */
 #include <errno.h>
 
-#include "accelwardd/holders/blocked_tasks.h"
-#include "accelwardd/ops.h"
 #include "base/clock.h"
 #include "base/loop.h"
 #include "host/pci/coverage.h"
 #include "output/incident_json.h"
+#include "recorder/recorder.h"
 #include "recorder/sample.h"
 #include "recorder/vitals.h"
 #include "recorder/writer.h"
-#include "service/part.h"
+#include "service/service.h"
 #include "watchdog/watchdog.h"
 
 /* The probes start on the second, so by now their readings are in, and as fresh as can be. */
@@ -147,7 +146,7 @@ static void sample(void)
 	bool held = false;
 
 	host.host = host_vitals();
-	host.host.lag_ms = stall_lag_ms();
+	host.host.lag_ms = service_lag_ms();
 	if (host_records_differ(&host.host, &last_host))
 		changed_ms = now_ms;
 	for (int i = 0; i < core->card_count; i++) {

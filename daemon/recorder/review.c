@@ -14,11 +14,10 @@
 #include "base/loop.h"
 #include "output/incident_json.h"
 #include "recorder/postmortem/files.h"
-#include "recorder/quarantine/enforce.h"
+#include "recorder/quarantine/quarantine.h"
+#include "recorder/recorder.h"
 #include "recorder/witnesses/witness.h"
 #include "recorder/writer.h"
-#include "service/gaps.h"
-#include "service/part.h"
 #include "service/service.h"
 
 #define DEADLINE_MS (90 * SECOND_MS)
@@ -166,7 +165,7 @@ static void take_missing(UNUSED void *data, const struct card *card)
 	struct record record = postmortem_missing_record(recording, card);
 
 	take_record(NULL, &record);
-	expected_note_missing(card);
+	service_card_missing(card);
 }
 
 static void conclude(UNUSED void *data)

@@ -9,8 +9,7 @@
 #include "base/loop.h"
 #include "recorder/ring.h"
 #include "recorder/vitals.h"
-#include "service/part.h"
-#include "store/snapshot.h"
+#include "service/service.h"
 
 #define WAITING_MAX (256 * KIB)
 #define OVERDUE_MS (10 * SECOND_MS)

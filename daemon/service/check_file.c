@@ -7,7 +7,6 @@
 #include "output/check.h"
 #include "output/incident_json.h"
 #include "service/service.h"
-#include "store/snapshot.h"
 
 #define FOLDER RUN_FOLDER "/check"
 #define FILE_PATH FOLDER "/npd"

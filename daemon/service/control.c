@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The control socket: admits root alone, and hands each message to the command that it names. */
-#include "service/control.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -9,14 +8,10 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "output/incident_json.h"
-#include "store/snapshot.h"
+#include "service/service.h"
 
 #define CLIENTS_MAX 16
 #define PATIENCE_MS (15 * SECOND_MS)
-
-static const struct request *const requests[] = { &fence_request, &clear_request,
-						  &reset_request, &maintenance_request,
-						  &drill_request, &forget_request };
 
 static struct client {
 	struct watch watch;
@@ -78,14 +73,6 @@ static void time_out(void *data)
 	       NULL);
 }
 
-static const struct request *find_request(const char *command)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
-		if (str_equal(requests[i]->command, command))
-			return requests[i];
-	return NULL;
-}
-
 static void take_request(void *data)
 {
 	static client_id_t last_id;
@@ -96,7 +83,7 @@ static void take_request(void *data)
 		hang_up(client);
 		return;
 	}
-	client->request = find_request(json_text(message, "command"));
+	client->request = service_request(json_text(message, "command"));
 	if (!client->request) {
 		answer(client, false, "This daemon does not know that command.", NULL);
 		return;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Asks the parts for their gaps each second, alerts those that are new, and ends those that are
  * over. */
-#include "service/gaps.h"
 
 #include "output/incident_json.h"
 #include "service/service.h"

@@ -4,7 +4,6 @@
 
 #include "model/card.h"
 #include "model/coverage.h"
-#include "store/history.h"
 
 struct gap {
 	enum gap_area area;
@@ -20,14 +19,12 @@ struct gap {
 /* From a part's gaps(), for each that stands now. One that is no longer reported is over. */
 void gap_report(const struct gap *gap);
 
+/* Asks the parts for their gaps now, rather than at the next second. */
+void gaps_review(void);
+
 /* unread_files.c */
 /* Renames a state file that cannot be used. That is a gap until an operator removes it. loss says
  * what that costs: "Maintenance is off". */
 void unread_set_aside(const char *path, int error, const char *loss);
 /* Why a file cannot be used, for a negative errno value. */
 const char *unread_reason(int error);
-
-/* expected.c */
-/* A card of the last boot that the post-mortem has found missing, and will alert. */
-void expected_note_missing(const struct card *card);
-void expected_note_history(int result, const struct history_losses *losses);

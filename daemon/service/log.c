@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <stdarg.h>
 
-#include "accelwardd/ops.h"
-#include "accelwardd/state/alerts.h"
 #include "base/file.h"
 #include "base/write_queue.h"
 #include "output/incident_json.h"
+#include "output/journal.h"
 #include "service/service.h"
 
 #define QUEUE_BYTES MIB

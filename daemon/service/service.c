@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The loop, and the traffic between the core and the parts. */
-#include "service/service.h"
+/* The traffic between the core and the parts. */
 
 #include <errno.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
-#include "accelwardd/ops.h"
 #include "base/clock.h"
-#include "base/loop.h"
-#include "base/notify.h"
-
-#define BUSY_STEP_MS 50
+#include "service/service.h"
 
 #define CALL_PARTS(hook, ...)                                                           \
 	for (const struct part *const *part = parts; part < parts + part_count; part++) \
@@ -20,8 +13,10 @@
 
 static struct core *core;
 
-static int64_t started_ms;
-static bool ready, announced, stopping;
+static const struct part *const *parts;
+static size_t part_count;
+static int64_t started_ms, ticked_ms, lag_ms;
+static bool ready;
 
 struct core *service_core(void)
 {
@@ -70,13 +65,14 @@ void service_card_cleared(const struct card *card, bool by_operator)
 	CALL_PARTS(cleared, card, by_operator);
 }
 
+void service_card_missing(const struct card *card)
+{
+	CALL_PARTS(missing, card);
+}
+
 void service_collect_status(json_t *status)
 {
 	CALL_PARTS(status, status);
-	if (!core->maintenance)
-		return;
-	json_object_set_new(status, "mode", json_string(mode_name(core->mode)));
-	maintenance_amend_status(status);
 }
 
 void service_collect_gaps(void)
@@ -99,99 +95,58 @@ void service_set_maintenance(bool on)
 	apply_settings();
 }
 
-static void reload(void)
+void service_configure(const struct config *config)
 {
-	struct config config = core->config;
-	bool good;
-
-	config.mode = (int)core->mode;
-	good = config_again(&config);
-	core_configure(service_core(), &config);
+	core_configure(service_core(), config);
 	apply_settings();
-	if (good)
-		service_log(PRIORITY_INFO, "Config reloaded. Mode: %s.", mode_name(core->mode));
 }
 
-static void take_signal(void *data)
+const struct request *service_request(const char *command)
 {
-	const struct watch *watch = data;
-	struct signalfd_siginfo info;
-
-	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
-		return;
-	if (info.ssi_signo == SIGHUP)
-		reload();
-	else
-		stopping = true;
+	for (size_t i = 0; i < part_count; i++)
+		for (const struct request *each = parts[i]->requests; each && each->command; each++)
+			if (str_equal(each->command, command))
+				return each;
+	return NULL;
 }
 
-static int watch_signals(void)
+int64_t service_lag_ms(void)
 {
-	static struct watch watch;
-	sigset_t signals;
-	int fd;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGHUP);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	return fd < 0 ? -errno : watch_start(&watch, fd, EPOLLIN, take_signal, &watch);
+	return MAX(lag_ms, ticked_ms ? clock_monotonic_ms() - ticked_ms - SECOND_MS : 0);
 }
 
-static void tick(void *data)
+void service_tick(void)
 {
-	static unsigned int ticks;
+	int64_t now_ms = clock_monotonic_ms();
 
-	if (stopping)
-		return;
-	timer_start(data, SECOND_MS, tick, data);
-	announced = announced || notify_manager("READY=1");
-	if (ticks++ % 4 == 0)
-		(void)notify_manager("WATCHDOG=1");
+	lag_ms = ticked_ms ? MAX(now_ms - ticked_ms - SECOND_MS, 0) : 0;
+	ticked_ms = now_ms;
 	CALL_PARTS(tick);
 }
 
-static int start(void)
+int service_start(struct core *new_core, const struct part *const *list, size_t count)
 {
-	int result = loop_init() ?: watch_signals();
+	int result = 0;
 
-	for (size_t i = 0; i < part_count && result == 0; i++)
+	core = new_core;
+	parts = list;
+	part_count = count;
+	started_ms = clock_monotonic_ms();
+	for (size_t i = 0; i < count && result == 0; i++)
 		result = parts[i]->start ? parts[i]->start() : 0;
 	if (result < 0)
 		return result;
 	ready = true;
 	core_resume(service_core());
 	CALL_PARTS(ready);
-	status_write(true);
-	service_log(PRIORITY_INFO, "accelwardd " ACCELWARD_VERSION " is ready: %d card%s, mode %s.",
-		    core->card_count, core->card_count == 1 ? "" : "s", mode_name(core->mode));
-	announced = notify_manager("READY=1");
-	start_deadline_end();
 	return 0;
 }
 
-int service_run(const struct config *config)
+void service_stop(void)
 {
-	static struct timer ticker;
-	int result;
-
-	started_ms = clock_monotonic_ms();
-	core = core_new(config, &service_ops);
-	result = core ? start() : -ENOMEM;
-	if (result < 0)
-		return result;
-	timer_start(&ticker, SECOND_MS, tick, &ticker);
-	while (!stopping) {
-		core_tick(service_core());
-		loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS);
-	}
-	(void)notify_manager("STOPPING=1");
 	core_resume_paused(service_core());
 	core_flush(core);
 	for (size_t i = part_count; i-- > 0;)
 		if (parts[i]->stop)
 			parts[i]->stop();
-	return 0;
 }

@@ -1,77 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the daemon's own files ask of each other. A part that only listens needs just part.h. */
+/* What the daemon gives its parts: the core, the log, the status, gaps and the control socket. */
 #pragma once
 
-#include "model/coverage.h"
-#include "output/journal.h"
+#include "base/json.h"
+#include "output/incident_json.h"
+#include "service/gaps.h"
 #include "service/part.h"
 
-/* service.c */
-int service_run(const struct config *config);
+extern const struct part log_part, status_part, check_file_part, unread_files_part, control_part,
+	gaps_part;
+
+/* service.c, for the parts. */
+struct core *service_core(void);
+
+/* Hands an event to the parts and the core. A time that is unknown becomes now. */
+void service_event(const struct event *event);
+void service_process_changed(const struct process *process);
+void service_card_changed(const struct card *card);
+void service_card_cleared(const struct card *card, bool by_operator);
+void service_card_missing(const struct card *card);
+void service_collect_status(json_t *status);
+void service_collect_gaps(void);
 /* Whether the cards have been enumerated and the latches adopted. */
 bool service_is_ready(void);
 int64_t service_started_ms(void);
-void service_card_changed(const struct card *card);
-void service_card_cleared(const struct card *card, bool by_operator);
-void service_collect_status(json_t *status);
-void service_collect_gaps(void);
+/* How late the loop was in the last second. */
+int64_t service_lag_ms(void);
+void service_configure(const struct config *config);
 /* While it is on, the config that the parts see has the mode observe. */
 void service_set_maintenance(bool on);
+const struct request *service_request(const char *command);
 
-/* config_file.c */
-/* The settings to start on, whatever is wrong with the file. A NULL path means the default. */
-void config_first(const char *path, struct config *ret);
-/* Reads the file again, over the settings in force. False if it has an error. */
-bool config_again(struct config *config);
+/* service.c, for the loop. Parts start and are called in this order, and stop in reverse. */
+int service_start(struct core *core, const struct part *const *parts, size_t count);
+void service_tick(void);
+void service_stop(void);
 
-/* check_file.c */
+/* log.c */
+/* One queued line for the journal, or for standard error. Not for use in a helper. */
+void service_log(enum priority priority, const char *format, ...) PRINTF(2, 3);
+void log_action(const struct action *action);
+/* An alert is never dropped. It gets a number, by which to ask after it. */
+uint64_t log_alert(const json_t *record);
+bool log_has_delivered(uint64_t number);
+
+/* status.c, check_file.c */
+/* Has the status snapshot written soon, rather than at its next turn. */
+void service_status_changed(void);
+/* From now on, whoever reads the status gets a new snapshot. Writing one would hold up an alert. */
+void status_falls_behind(void);
+void status_write(bool running);
 void check_file_write(const json_t *status);
 
-/* coverage.c */
-struct coverage module_coverage(void);
-
-/* gaps.c */
-void gaps_review(void);
-
-/* postmortem.c: whether it has said what it has to say. */
-bool postmortem_is_over(void);
-
-/* start_deadline.c: the units that start after this one wait only so long, whatever holds us up. */
-void start_deadline_begin(void);
-void start_deadline_end(void);
-
-/* status.c */
-void status_write(bool running);
-
-/* inventory.c */
-/* Looks at one function again. known is its identity where the module has one, or NULL. */
-struct card *inventory_refresh(bdf_t device, const struct card_place *known);
-
-/* module_link.c */
-/* 0 while the module serves us, else why not, as module_open() gives it. */
-int module_link_error(void);
-bool module_link_has(unsigned int hook);
-bool module_link_watches(const struct card *card);
-
-/* kernel_log.c */
-/* Takes in all that the kernel has logged so far. */
-void kernel_log_drain(void);
-int kernel_log_error(void);
-
-/* maintenance.c */
-bool maintenance_is_stored(void);
-void maintenance_amend_status(json_t *status);
-
-/* open_incidents.c: once the cards are known, and before their latches are. */
-void open_incidents_restore(void);
-
-/* holders.c */
-void holders_scanned(const struct scan *scan);
-
-/* probes.c */
-void probes_hurry(enum aw_vendor vendor);
-/* Whether each has had its first run, so that the chips' numbers and the holders are known. */
-bool probes_have_run(void);
-/* Whether the probes that were stopped for this card, or with NULL for maintenance, have ended. */
-bool probes_are_closed(const struct card *card);
-bool probes_are_stuck(const struct card *card);
+/* control.c */
+/* fields is NULL, or an object with more for the answer; it stays the caller's. */
+void control_answer(client_id_t client_id, bool ok, const char *message, json_t *fields);
+/* Answers all who wait on a card (NULL: on none) with this command. */
+void control_answer_all(const char *command, const struct card *card, bool ok, const char *message);

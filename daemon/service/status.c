@@ -9,7 +9,6 @@
 #include "output/card_json.h"
 #include "output/incident_json.h"
 #include "service/service.h"
-#include "service/status.h"
 #include "store/cmdlines.h"
 #include "store/snapshot.h"
 #include "vendor/traits.h"

@@ -4,9 +4,7 @@
 #include <glob.h>
 
 #include "base/file.h"
-#include "service/gaps.h"
-#include "service/part.h"
-#include "store/snapshot.h"
+#include "service/service.h"
 
 #define SUFFIX ".unread"
 #define FILES_MAX 16

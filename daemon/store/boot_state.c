@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/str.h"
-#include "store/snapshot.h"
 #include <errno.h>
 
 #define BOOT_STATE_FORMAT 1

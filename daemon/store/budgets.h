@@ -2,8 +2,8 @@
 /* The budgets of resets and reboots, on disk. */
 #pragma once
 
+#include "base/file.h"
 #include "model/budgets.h"
-#include "store/snapshot.h"
 
 #define BUDGETS_PATH STATE_FOLDER "/budgets.json"
 

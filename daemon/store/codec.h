@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Values as bytes, for the binary files. One description of each value serves both directions. */
 #pragma once
-#include "recorder/record.h"
+#include "model/card.h"
+#include "model/event.h"
+#include "model/holder.h"
 
 /* Bounds that keep a forged record from overflowing the sums that are made of it. */
 #define TEXT_SIZE_MAX 2048
@@ -27,7 +29,7 @@ void pass_text(struct cursor *cursor, char *text, size_t size);
 #define WITHIN(field, least, most) \
 	((field) = (__typeof__(field))pass_within(cursor, (int64_t)(field), least, most))
 #define UP_TO(field, most) WITHIN(field, 0, most)
-#define VALUE(field) WITHIN(field, RECORD_UNKNOWN, VALUE_LIMIT)
+#define VALUE(field) WITHIN(field, -1, VALUE_LIMIT) /* -1: not known */
 #define TEXT(array) pass_text(cursor, array, sizeof(array))
 
 /* These have the fields that the flight recorder stores. */

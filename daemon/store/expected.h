@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
+#include "base/file.h"
 #include "model/expected.h"
-#include "store/snapshot.h"
 
 #define EXPECTED_PATH STATE_FOLDER "/expected.json"
 

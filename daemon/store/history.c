@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "store/cmdlines.h"
-#include "store/snapshot.h"
 
 #define HISTORY_FORMAT 1
 

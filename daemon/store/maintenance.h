@@ -2,7 +2,9 @@
 /* The maintenance window, on disk, so that it outlasts a reboot. */
 #pragma once
 
-#include "store/snapshot.h"
+#include <jansson.h>
+
+#include "base/file.h"
 
 #define MAINTENANCE_PATH STATE_FOLDER "/maintenance.json"
 

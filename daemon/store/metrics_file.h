@@ -2,7 +2,7 @@
 /* The file that node_exporter's textfile collector reads. */
 #pragma once
 
-#include "store/snapshot.h"
+#include "base/file.h"
 
 #define METRICS_NAME "accelward.prom"
 /* Points at the file, so that it is found after the setting has changed, and by an uninstall. */

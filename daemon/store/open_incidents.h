@@ -4,8 +4,8 @@
  * with them under the same ids. Their JSON would not do: it lacks what a verdict is made from.
  */
 #pragma once
+#include "base/file.h"
 #include "model/incident.h"
-#include "store/snapshot.h"
 
 #define OPEN_FOLDER RUN_FOLDER "/open"
 

@@ -4,12 +4,8 @@
 
 #include <jansson.h>
 
-#include "base/macro.h"
+#include "base/file.h"
 
-#define RUN_FOLDER "/run/accelward"
-#define STATE_FOLDER "/var/lib/accelward"
-/* Copies that everybody may read, of files that quote logs. */
-#define PUBLIC_FOLDER STATE_FOLDER "/public"
 #define SNAPSHOT_PATH RUN_FOLDER "/status.json"
 /* While nothing changes and nobody opens it, it is written this rarely. */
 #define SNAPSHOT_UNREAD_MS MINUTE_MS

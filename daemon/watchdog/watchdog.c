@@ -9,7 +9,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "output/incident_json.h"
-#include "service/part.h"
+#include "service/service.h"
 #include "watchdog/plan.h"
 
 #define SETTLE_DEADLINE_MS MINUTE_MS

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What other parts need to know of the watchdog. */
+/* Arms the host's hardware watchdog, and keeps it pinged. */
 #pragma once
 
 #include <stdbool.h>
+
+#include "watchdog/keeper.h"
+#include "watchdog/plan.h"
+
+extern const struct part watchdog_part;
 
 /* The timeout that our keeper armed, 0 for none, or -1 when another program keeps one. */
 int watchdog_armed_s(void);

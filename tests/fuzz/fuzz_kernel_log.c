@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each line of the input as a /dev/kmsg record: the kernel's, user space's, and raw. */
 #include "fuzz.h"
-#include "logs/parser.h"
+#include "logs/logs.h"
 
 #define RECORD_MAX 1024
 

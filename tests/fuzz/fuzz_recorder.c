@@ -25,6 +25,13 @@ static void check_record(UNUSED void *data, const struct record *record)
 	MUST(memcmp(first, second, size) == 0);
 }
 
+static void add_missing(void *recording, const struct card *card)
+{
+	struct record record = postmortem_missing_record(recording, card);
+
+	recording_add(recording, &record);
+}
+
 static void tell(const struct ring_copy *ring, const struct recorded_run *run)
 {
 	AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
@@ -34,7 +41,7 @@ static void tell(const struct ring_copy *ring, const struct recorded_run *run)
 	struct incident *incident;
 
 	ring_replay(ring, run, SERIES_SPAN_MS, recording_add, recording);
-	postmortem_find_missing(recording, NULL, 0, recording_add, recording);
+	postmortem_find_missing(recording, NULL, 0, add_missing, recording);
 	postmortem_judge(recording, &postmortem);
 	incident = postmortem_incident(recording, &postmortem);
 	answer = postmortem_json(recording, &postmortem, incident);

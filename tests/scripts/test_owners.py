@@ -22,9 +22,9 @@ CASTS = ["core_tick((struct core *)seen)", "core_tick((void *)seen)", "core_tick
 
 
 def lint(tmp_path, name, statement):
-    for folder in (ROOT / "daemon").iterdir():
-        (tmp_path / "daemon" / folder.name).mkdir(parents=True, exist_ok=True)
-    for header in [ROOT / "include", *ROOT.glob("daemon/*/*.h")]:
+    for folder in ROOT.glob("daemon/**/"):
+        (tmp_path / folder.relative_to(ROOT)).mkdir(parents=True, exist_ok=True)
+    for header in [ROOT / "include", *ROOT.glob("daemon/**/*.h")]:
         if not (tmp_path / header.relative_to(ROOT)).exists():
             (tmp_path / header.relative_to(ROOT)).symlink_to(header)
     (tmp_path / name).write_text(SOURCE % statement)

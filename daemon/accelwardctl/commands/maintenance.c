@@ -10,7 +10,7 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/control_socket.h"
-#include "config/values.h"
+#include "config/config.h"
 #include "output/text/field.h"
 
 #define DEFAULT_LENGTH "1h"

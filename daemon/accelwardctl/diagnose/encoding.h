@@ -3,7 +3,7 @@
 #pragma once
 #include <iconv.h>
 
-#include "logs/parser.h"
+#include "logs/logs.h"
 
 struct decoder {
 	size_t unit; /* bytes in a character of UTF-16 or UTF-32, else 0 */

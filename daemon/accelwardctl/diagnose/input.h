@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Brings a saved log to a parser, whatever it is compressed with or encoded in. */
 #pragma once
-#include "logs/parser.h"
+#include "logs/logs.h"
 
 /* "-" is standard input. Returns 0, or EXIT_ERROR when it has said why the log was not read whole.
  */

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "output/quotes.h"
 #include "output/text/field.h"
-#include "store/snapshot.h"
 
 #define RECENT_MS (24 * HOUR_MS)
 

@@ -9,17 +9,6 @@
 #include "vendor/inspect/inspect.h"
 #include "vendor/traits.h"
 
-json_t *card_at(const json_t *cards, const char *device)
-{
-	json_t *card;
-	size_t i;
-
-	json_array_foreach(cards, i, card)
-		if (field_is(card, "device", device))
-			return card;
-	return NULL;
-}
-
 /* "NPU 6" is npu6. Newer releases of hy-smi call a DCU an HCU. */
 static struct strbuf plain_name(const char *name)
 {

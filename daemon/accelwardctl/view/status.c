@@ -6,7 +6,7 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/file.h"
-#include "config/file.h"
+#include "config/config.h"
 #include "host/pci/pci.h"
 #include "output/text/field.h"
 #include "store/expected.h"
@@ -216,4 +216,15 @@ int view_exit_status(const json_t *status, int result)
 {
 	return field_is_true(status, "running") ? result
 						: command_fail("%s", json_text(status, "problem"));
+}
+
+json_t *card_at(const json_t *cards, const char *device)
+{
+	json_t *card;
+	size_t i;
+
+	json_array_foreach(cards, i, card)
+		if (field_is(card, "device", device))
+			return card;
+	return NULL;
 }

@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
+#include "accelwardd/action/action.h"
 #include "accelwardd/input/runner.h"
-#include "accelwardd/ops.h"
 
 #define POLL_MS 50
 

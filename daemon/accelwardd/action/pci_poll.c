@@ -5,14 +5,13 @@
  */
 #include <errno.h>
 
-#include "accelwardd/ops.h"
+#include "accelwardd/action/action.h"
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci/config_space.h"
 #include "host/pci/fence.h"
 #include "model/cause.h"
-#include "service/service.h"
 
 #define LINK_EVERY_MS (3 * SECOND_MS)
 #define ORDERS_MAX 4

@@ -4,12 +4,11 @@
 
 #include <errno.h>
 
+#include "accelwardd/action/action.h"
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "core/card/recognise.h"
 #include "host/pci/config_space.h"
-#include "service/part.h"
 
 #define DEADLINE_MS (5 * MINUTE_MS)
 /* The buffer is the host's, so one export serves all the cards that fail together. */

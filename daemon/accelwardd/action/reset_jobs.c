@@ -4,9 +4,9 @@
 
 #include <errno.h>
 
+#include "accelwardd/action/action.h"
 #include "accelwardd/input/runner.h"
-#include "accelwardd/ops.h"
-#include "store/snapshot.h"
+#include "base/file.h"
 #include "vendor/agents.h"
 
 #define POLL_MS 50

@@ -6,6 +6,7 @@
 #include <accelward/proof.h>
 #include <errno.h>
 
+#include "accelwardd/action/action.h"
 #include "accelwardd/input/storm_event.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -15,10 +16,7 @@
 #include "host/pci/aer_mask.h"
 #include "host/pci/config_space.h"
 #include "output/incident_json.h"
-#include "service/gaps.h"
-#include "service/service.h"
 #include "store/boot_state.h"
-#include "store/snapshot.h"
 
 #define REPORTERS_MAX (2 * CARDS_MAX)
 #define RETRY_MS SECOND_MS

@@ -4,14 +4,12 @@
 
 #include <errno.h>
 
+#include "accelwardd/control/control.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/write_queue.h"
 #include "output/incident_json.h"
-#include "service/control.h"
-#include "service/gaps.h"
-#include "service/service.h"
 
 #define POLL_MS 50
 #define CLOSE_MS (12 * SECOND_MS)
@@ -120,7 +118,7 @@ static void serve(client_id_t client_id, const json_t *message, UNUSED struct ca
 	}
 }
 
-const struct request maintenance_request = { .command = "maintenance", .serve = serve };
+static const struct request requests[] = { { "maintenance", .serve = serve }, { 0 } };
 
 /* One that ran out while no daemon was there ends at once, in the same way as any other. */
 static int start(void)
@@ -138,11 +136,14 @@ static int start(void)
 	return remover ? 0 : -ENOMEM;
 }
 
-void maintenance_amend_status(json_t *status)
+static void amend_status(json_t *status)
 {
 	static const char *const suspended[] = { "memory", "fence", "watchdog" };
 	json_t *coverage = json_object_get(status, "coverage");
 
+	if (!service_core()->maintenance)
+		return;
+	json_object_set_new(status, "mode", json_string(mode_name(service_core()->mode)));
 	json_object_set_new(status, "maintenance", maintenance_json(&window));
 	for (size_t i = 0; i < ARRAY_SIZE(suspended); i++) {
 		const char *state = json_text(json_object_get(coverage, suspended[i]), "state");
@@ -154,4 +155,5 @@ void maintenance_amend_status(json_t *status)
 	}
 }
 
-const struct part maintenance_part = { .start = start };
+const struct part maintenance_part = { .start = start, .requests = requests };
+const struct part maintenance_status_part = { .status = amend_status };

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Hands an operator's fence, clear and reset to the core, and its answers back. */
-#include "accelwardd/ops.h"
+#include "accelwardd/control/control.h"
 #include "base/control_socket.h"
 #include "base/loop.h"
 #include "output/incident_json.h"
-#include "service/control.h"
-#include "service/service.h"
 
 #define TOO_LATE "The card's config space has not answered. The request stands."
 #define RESET_PATIENCE_MS (3 * HOUR_MS)
@@ -70,23 +68,11 @@ static void serve_reset(UNUSED client_id_t client_id, const json_t *message, str
 	core_reset_ask(service_core(), card, is_forced(message));
 }
 
-const struct request fence_request = {
-	.command = "fence",
-	.names_card = true,
-	.too_late = TOO_LATE,
-	.serve = serve_fence,
+static const struct request requests[] = {
+	{ "fence", true, .too_late = TOO_LATE, .serve = serve_fence },
+	{ "clear", true, CLEAR_SECONDS_MAX *SECOND_MS, .serve = serve_clear },
+	{ "reset", true, RESET_PATIENCE_MS, .serve = serve_reset },
+	{ 0 },
 };
 
-const struct request clear_request = {
-	.command = "clear",
-	.names_card = true,
-	.patience_ms = CLEAR_SECONDS_MAX * SECOND_MS,
-	.serve = serve_clear,
-};
-
-const struct request reset_request = {
-	.command = "reset",
-	.names_card = true,
-	.patience_ms = RESET_PATIENCE_MS,
-	.serve = serve_reset,
-};
+const struct part operator_part = { .requests = requests };

@@ -3,16 +3,15 @@
  * Signs of a stall that user space can see. Only a holder that stays in D state is an event. Loop
  * lag and pressure are evidence beside one: a busy host or a paused VM gives them too.
  */
-#include "accelwardd/holders/blocked_tasks.h"
 
 #include <errno.h>
 
+#include "accelwardd/holders/holders.h"
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/proc/blocked.h"
 #include "recorder/vitals.h"
-#include "service/part.h"
 
 #define SUSPECTS_MAX 512
 #define SLEEPERS_MAX 256
@@ -50,17 +49,12 @@ struct blocked_thread {
 
 static struct helper *helper;
 static struct timer teller;
-static int64_t ticked_ms, lag_ms, looked_ms, worst_lag_ms, worst_lag_at_ms;
+static int64_t looked_ms, worst_lag_ms, worst_lag_at_ms;
 static bdf_t locked_up_device;
 
 /* The helper's memory of its last look. */
 static struct blocked_thread watched[SLEEPERS_MAX];
 static int watched_count;
-
-int64_t stall_lag_ms(void)
-{
-	return MAX(lag_ms, ticked_ms ? clock_monotonic_ms() - ticked_ms - SECOND_MS : 0);
-}
 
 static struct blocked_thread recall(const struct sleeper *sleeper, int64_t now_ms)
 {
@@ -200,10 +194,8 @@ static void look_for_blocked(const struct core *core)
 static void tick(void)
 {
 	const struct core *core = service_core();
-	int64_t now_ms = clock_monotonic_ms();
+	int64_t now_ms = clock_monotonic_ms(), lag_ms = service_lag_ms();
 
-	lag_ms = ticked_ms ? MAX(now_ms - ticked_ms - SECOND_MS, 0) : 0;
-	ticked_ms = now_ms;
 	if (lag_ms >= worst_lag_ms || now_ms - worst_lag_at_ms > MINUTE_MS) {
 		worst_lag_ms = lag_ms;
 		worst_lag_at_ms = now_ms;
@@ -216,7 +208,7 @@ static void tell_vitals(UNUSED void *data)
 {
 	struct host_record host = host_vitals();
 	struct event event = event_new(EVENT_NOTE);
-	int64_t late_ms = MAX(worst_lag_ms, stall_lag_ms());
+	int64_t late_ms = MAX(worst_lag_ms, service_lag_ms());
 
 	event.origin = ORIGIN_DAEMON;
 	event.device = locked_up_device;

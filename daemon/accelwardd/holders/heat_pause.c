@@ -7,14 +7,11 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "accelwardd/clean_up.h"
-#include "accelwardd/ops.h"
+#include "accelwardd/holders/holders.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/helper.h"
 #include "host/proc/pause.h"
-#include "service/service.h"
-#include "store/snapshot.h"
 
 #define PAUSED_FOLDER RUN_FOLDER "/paused"
 /* The core's own limit comes first. */

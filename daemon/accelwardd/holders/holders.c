@@ -4,8 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "accelwardd/input/runner.h"
-#include "accelwardd/ops.h"
+#include "accelwardd/holders/holders.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/proc/identity.h"
@@ -224,7 +223,7 @@ static bool pin(struct process *process)
 	return true;
 }
 
-void holders_scanned(const struct scan *scan)
+bool holders_scanned(const struct scan *scan, bool repeated)
 {
 	struct core *core = service_core();
 	bool news = false;
@@ -233,13 +232,11 @@ void holders_scanned(const struct scan *scan)
 	for (struct process *process = core->processes; process; process = process->next)
 		if (!process->pinned)
 			news = pin(process) || news;
-	check_exits(!samples_are_repeated(scan->vendor));
+	check_exits(!repeated);
 	inquire_all(NULL, 0);
-	if (!news)
-		return;
-	/* A second listing confirms that the pin is on the process that holds the memory. */
-	probes_hurry(scan->vendor);
-	service_status_changed();
+	if (news)
+		service_status_changed();
+	return news;
 }
 
 static void poll_exits(UNUSED void *data)

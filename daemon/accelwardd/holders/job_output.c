@@ -7,13 +7,12 @@
 
 #include <errno.h>
 
-#include "accelwardd/ops.h"
+#include "accelwardd/holders/holders.h"
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "output/incident_json.h"
 #include "output/text/field.h"
-#include "service/part.h"
 
 #define LOOK_EVERY_MS (5 * SECOND_MS)
 /* After its first looks a job is seen to more rarely the more jobs there are: so long for each. */

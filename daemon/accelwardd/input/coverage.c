@@ -5,11 +5,11 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "accelwardd/input/input.h"
 #include "base/file.h"
 #include "host/pci/config_space.h"
 #include "host/pci/fence.h"
 #include "output/incident_json.h"
-#include "service/service.h"
 
 /* What the host's settings allow changes rarely, and takes many reads to find out. */
 #define KEEP_MS (30 * SECOND_MS)
@@ -20,7 +20,7 @@ static int64_t stale_ms;
 
 struct coverage module_coverage(void)
 {
-	switch (module_link_error()) {
+	switch (module_link.error) {
 	case 0:
 		return (struct coverage){ COVERAGE_FULL, "loaded" };
 	case -ENOENT:
@@ -49,7 +49,7 @@ static struct coverage fault_coverage(struct coverage host, unsigned int hook)
 		return (struct coverage){ COVERAGE_NONE,
 					  "neither the module nor /dev/kmsg can be read" };
 	STR_ADD(coverage.reason, "%s, so only what the kernel logs is seen",
-		module_link_error() ? "no module" : "the module has no hook on this kernel");
+		module_link.error ? "no module" : "the module has no hook on this kernel");
 	if (host.state != COVERAGE_FULL)
 		STR_ADD(coverage.reason, "; %s", host.reason);
 	return coverage;
@@ -57,7 +57,7 @@ static struct coverage fault_coverage(struct coverage host, unsigned int hook)
 
 static struct coverage dropout_coverage(const struct config *config)
 {
-	bool module = module_link_error() == 0;
+	bool module = module_link.error == 0;
 
 	if (module ? !module_link_has(AW_HOOK_CARD_POLL) : !pci_may_ask_card(config->poll_card))
 		return (struct coverage){
@@ -85,7 +85,7 @@ static struct coverage fence_coverage(const struct config *config)
 		return (struct coverage){ COVERAGE_NONE,
 					  "observe mode: no card is fenced and no process "
 					  "signalled, unless an operator asks" };
-	if (module_link_error() == 0)
+	if (module_link.error == 0)
 		return module_link_has(AW_HOOK_CARD_POLL)
 			       ? (struct coverage){ COVERAGE_FULL,
 						    "the module fences, and holds the fence" }

@@ -2,12 +2,11 @@
 /* Follows the cards as they come, go, and change drivers. */
 #include <errno.h>
 
+#include "accelwardd/input/input.h"
 #include "base/file.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
 #include "host/pci/uevent.h"
-#include "service/gaps.h"
-#include "service/service.h"
 
 /* In seconds. Before Linux 4.14 nothing announces a driver, and a driver can make a card known. */
 #define RESCAN_TICKS 30

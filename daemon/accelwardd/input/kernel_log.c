@@ -2,19 +2,16 @@
 /* Feeds /dev/kmsg to the parser, and passes on what the module does not report itself. */
 #include <errno.h>
 
-#include "accelwardd/input/lost_events.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
 #include "host/pci/stream_id.h"
-#include "logs/parser.h"
+#include "logs/logs.h"
 #include "output/incident_json.h"
 
+#include "accelwardd/input/input.h"
 #include "base/file.h"
 #include "host/kmsg.h"
-#include "service/gaps.h"
-#include "service/service.h"
 #include "store/boot_state.h"
-#include "store/snapshot.h"
 
 #define RECORDS_PER_TURN 128
 #define TURNS_PER_DRAIN 256

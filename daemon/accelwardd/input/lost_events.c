@@ -3,13 +3,12 @@
  * When events were lost, silence proves nothing. The polls look at every link anyway; this looks in
  * the two other places where a fatal error leaves a trace: the kernel's counters and the registers.
  */
-#include "accelwardd/input/lost_events.h"
 
+#include "accelwardd/input/input.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci/aer.h"
 #include "host/pci/config_space.h"
-#include "service/service.h"
 
 /* Lets the kernel finish with the errors that it did get, and bounds the checks in a flood. */
 #define SETTLE_MS (2 * SECOND_MS)

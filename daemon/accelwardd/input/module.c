@@ -5,11 +5,24 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "accelwardd/input/input.h"
 #include "accelwardd/input/storm_event.h"
 #include "base/file.h"
 #include "model/cause.h"
 
 #define NS_PER_MS 1000000
+
+struct module_link module_link = { .error = -ENOENT };
+
+bool module_link_has(unsigned int hook)
+{
+	return !module_link.error && module_link.info.hooks & hook;
+}
+
+bool module_link_watches(const struct card *card)
+{
+	return !module_link.error && module_link.watched[core_card_index(service_core(), card)];
+}
 
 static int call(int fd, unsigned long request, void *argument)
 {

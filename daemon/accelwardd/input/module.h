@@ -6,6 +6,18 @@
 #include "model/card.h"
 #include "model/event.h"
 
+struct module_link {
+	int error; /* 0 while the module serves us, else why not, as module_open() gives it */
+	struct aw_info info;
+	bool watched[CARDS_MAX];
+};
+
+/* module_link.c keeps it current. */
+extern struct module_link module_link;
+
+bool module_link_has(unsigned int hook);
+bool module_link_watches(const struct card *card);
+
 /* A descriptor. -ENOENT: not loaded. -EBUSY: another reader has it. -EPROTO: another ABI. */
 int module_open(void);
 int module_info(int fd, struct aw_info *ret);

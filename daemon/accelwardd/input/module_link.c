@@ -2,36 +2,16 @@
 /* Works with the kernel module, whenever it is there: its records in, our states and fences out. */
 #include <errno.h>
 
-#include "accelwardd/input/lost_events.h"
+#include "accelwardd/input/input.h"
 #include "accelwardd/input/module.h"
-#include "accelwardd/ops.h"
 #include "base/file.h"
 #include "base/loop.h"
 #include "model/cause.h"
-#include "service/service.h"
 
 #define RECORDS_PER_READ 32
 #define READS_AT_START 1024
 
 static struct watch watch;
-static struct aw_info info;
-static int error = -ENOENT;
-static bool watched[CARDS_MAX];
-
-int module_link_error(void)
-{
-	return error;
-}
-
-bool module_link_has(unsigned int hook)
-{
-	return watch.active && info.hooks & hook;
-}
-
-bool module_link_watches(const struct card *card)
-{
-	return watch.active && watched[core_card_index(service_core(), card)];
-}
 
 /* An error, or NULL. The module of the last release may still be loaded, after an upgrade. */
 static const char *request(const struct card *card, enum aw_operation operation,
@@ -95,7 +75,7 @@ static void take_card(const struct aw_card_info *theirs)
 	if (!card)
 		return;
 	if (!module_link_watches(card)) {
-		watched[core_card_index(core, card)] = true;
+		module_link.watched[core_card_index(core, card)] = true;
 		publish(card);
 	}
 	counters = card->counters;
@@ -228,7 +208,7 @@ static void configure(void)
 		service_log(PRIORITY_ERROR, "The module refused the settings: %s.",
 			    strerror(-result));
 	if (watch.active)
-		(void)module_info(watch.fd, &info);
+		(void)module_info(watch.fd, &module_link.info);
 }
 
 static void catch_up(void)
@@ -246,8 +226,8 @@ static void attach(void)
 {
 	int fd = path_has_root() ? -ENOENT : module_open();
 
-	error = fd < 0 ? fd : watch_start(&watch, fd, EPOLLIN, records_ready, NULL);
-	if (error < 0) {
+	module_link.error = fd < 0 ? fd : watch_start(&watch, fd, EPOLLIN, records_ready, NULL);
+	if (module_link.error < 0) {
 		if (fd >= 0)
 			close(fd);
 		return;
@@ -261,7 +241,7 @@ static void attach(void)
 static int start(void)
 {
 	attach();
-	if (error < 0)
+	if (module_link.error < 0)
 		service_log(PRIORITY_WARNING, "Working without the kernel module. accelwardctl "
 					      "status says what that leaves out.");
 	return 0;

@@ -2,9 +2,9 @@
 /* How the probes are doing, and so how much is known of device memory. */
 #include <errno.h>
 
+#include "accelwardd/input/input.h"
 #include "accelwardd/input/runner.h"
 #include "output/incident_json.h"
-#include "service/gaps.h"
 #include "vendor/traits.h"
 
 /* A card that answers no call for this long is a gap. One that is still booting takes longer. */

@@ -2,8 +2,8 @@
 /* Runs the vendors' probes, each in a helper of its own, and holds them to their deadlines. */
 #include <errno.h>
 
+#include "accelwardd/input/input.h"
 #include "accelwardd/input/runner.h"
-#include "accelwardd/ops.h"
 #include "vendor/probe.h"
 
 /* A probe that crashes or hangs is tried less often: each try may disturb a sick driver. */

@@ -2,10 +2,10 @@
 /* One vendor probe at work, for one card or for all of its vendor's. */
 #pragma once
 
+#include "accelwardd/input/input.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "service/service.h"
-#include "vendor/vendor.h"
+#include "vendor/sample.h"
 
 #define GAPS_MAX 8
 
@@ -59,5 +59,3 @@ void sample_take(struct runner *runner, struct sample *sample);
 void samples_conclude(const struct runner *runner);
 struct probe_card samples_card(const struct card *card);
 void samples_forget_faults(const struct card *card);
-/* Whether the last run of the vendor's holders probe only found that nothing has changed. */
-bool samples_are_repeated(enum aw_vendor vendor);

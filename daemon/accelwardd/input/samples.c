@@ -136,13 +136,6 @@ static const struct runner *holders_runner(enum aw_vendor vendor)
 	return runner;
 }
 
-bool samples_are_repeated(enum aw_vendor vendor)
-{
-	const struct runner *runner = holders_runner(vendor);
-
-	return runner && runner->last.repeated;
-}
-
 static bool holders_are_placed(enum aw_vendor vendor)
 {
 	const struct runner *runner = holders_runner(vendor);
@@ -318,5 +311,7 @@ void samples_conclude(const struct runner *runner)
 		scan.complete = scan.complete && !merged.listings[i].unattributed;
 	scan.count = merged.listing_count;
 	scan.listings = merged.listings;
-	holders_scanned(&scan);
+	/* A second listing confirms that a new pin is on the process that holds the memory. */
+	if (holders_scanned(&scan, holders && holders->last.repeated))
+		probes_hurry(scan.vendor);
 }

@@ -3,12 +3,11 @@
  */
 #include <errno.h>
 
-#include "accelwardd/state/alerts.h"
+#include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "output/text/field.h"
-#include "service/part.h"
 #include "store/snapshot.h"
 
 static json_t *tallies;

@@ -3,15 +3,13 @@
  * Stores incidents and tells them. An alert's line in the history names who has yet to be told, and
  * is stored before anybody is. So a crash can repeat an alert, under the same id, and loses none.
  */
-#include "accelwardd/state/alerts.h"
 
-#include "accelwardd/ops.h"
+#include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/loop.h"
+#include "hooks/hooks.h"
 #include "output/host_json.h"
 #include "output/text/field.h"
-#include "service/service.h"
-#include "service/status.h"
 #include "store/history.h"
 
 #define LOOK_MS 10

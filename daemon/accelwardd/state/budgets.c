@@ -2,12 +2,10 @@
 /* Keeps the core's budgets on disk, and tells it when a change has got there. */
 #include <errno.h>
 
-#include "accelwardd/ops.h"
+#include "accelwardd/state/state.h"
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "service/gaps.h"
-#include "service/service.h"
 #include "store/budgets.h"
 
 #define RETRY_MS (10 * SECOND_MS)

@@ -5,16 +5,14 @@
 
 #include <errno.h>
 
-#include "accelwardd/ops.h"
+#include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/write_queue.h"
 #include "host/pci/pci.h"
 #include "output/incident_json.h"
 #include "recorder/postmortem/judge.h"
-#include "service/control.h"
-#include "service/gaps.h"
-#include "service/service.h"
+#include "recorder/recorder.h"
 #include "store/boot_state.h"
 #include "watchdog/watchdog.h"
 
@@ -28,8 +26,6 @@ static struct expected expected;
 static int missing_count;
 static bool unsaved, was_stored;
 static struct write_queue *queue;
-static int history_error;
-static unsigned int unread_lines;
 
 static int deliver(const void *message, UNUSED size_t size)
 {
@@ -151,7 +147,7 @@ static void tell_missing(void)
 }
 
 /* Where no expected cards were stored, as by release 0.1.0, the flight recorder stands in. */
-void expected_note_missing(const struct card *card)
+static void note_missing(const struct card *card)
 {
 	int i = 0;
 
@@ -169,21 +165,15 @@ void expected_note_missing(const struct card *card)
 	follow_cards();
 }
 
-void expected_note_history(int result, const struct history_losses *losses)
-{
-	history_error = result;
-	unread_lines = losses->damaged + losses->newer;
-}
-
 static void tick(void)
 {
-	bool module = module_link_error() == 0, watchdog = watchdog_armed_s() != 0;
+	bool module = module_link.error == 0, watchdog = watchdog_armed_s() != 0;
 
 	unsaved = unsaved || module > expected.module || watchdog > expected.watchdog ||
-		  unread_lines < expected.unread_lines;
+		  history_unread_lines() < expected.unread_lines;
 	expected.module = expected.module || module;
 	expected.watchdog = expected.watchdog || watchdog;
-	expected.unread_lines = MIN(expected.unread_lines, unread_lines);
+	expected.unread_lines = MIN(expected.unread_lines, history_unread_lines());
 	follow_cards();
 	tell_missing();
 	save();
@@ -223,31 +213,13 @@ static void report_watchdog(void)
 	gap_report(&gap);
 }
 
-static void report_history(void)
-{
-	struct gap gap = { GAP_STATE, "history", BDF_NONE,
-			   .what = "a part of the history could not be read",
-			   .advice = "The journal still has those alerts: journalctl -u accelward. "
-				     "When you have looked, run accelwardctl forget history." };
-
-	if (history_error) {
-		STR_ADD(gap.detail, "In " STATE_FOLDER ": %s.", strerror(-history_error));
-		STR_SET(gap.advice, "Repair that disk, and restart the service.");
-	} else {
-		STR_ADD(gap.detail, "Lines that are damaged or from a later release: %u.",
-			unread_lines);
-	}
-	gap_report(&gap);
-}
-
 static void report_gaps(void)
 {
-	if (expected.module && module_link_error())
+	if (expected.module && module_link.error)
 		report_module();
 	if (expected.watchdog && watchdog_is_wanted() && watchdog_armed_s() == 0)
 		report_watchdog();
-	if (history_error || unread_lines > expected.unread_lines)
-		report_history();
+	history_report_gap(expected.unread_lines);
 }
 
 static const char *forget(const char *name)
@@ -255,14 +227,14 @@ static const char *forget(const char *name)
 	bool missing = false;
 
 	if (str_equal(name, "history")) {
-		if (unread_lines == expected.unread_lines)
+		if (history_unread_lines() == expected.unread_lines)
 			return "The history has no unread lines to forget.";
-		expected.unread_lines = unread_lines;
+		expected.unread_lines = history_unread_lines();
 		return NULL;
 	}
 	for (int i = 0; i < missing_count; i++)
 		missing = missing || expected.cards[i].key.device == bdf_parse(name);
-	missing = missing || (str_equal(name, "module") && module_link_error()) ||
+	missing = missing || (str_equal(name, "module") && module_link.error) ||
 		  (str_equal(name, "watchdog") && watchdog_armed_s() == 0);
 	return missing && expected_forget(&expected, name)
 		       ? NULL
@@ -292,7 +264,7 @@ static void serve_forget(client_id_t client_id, const json_t *message, UNUSED st
 	control_answer(client_id, true, text, NULL);
 }
 
-const struct request forget_request = { .command = "forget", .serve = serve_forget };
+static const struct request requests[] = { { "forget", .serve = serve_forget }, { 0 } };
 
 static void add_status(json_t *status)
 {
@@ -331,4 +303,6 @@ const struct part expected_part = { .start = start,
 				    .tick = tick,
 				    .gaps = report_gaps,
 				    .status = add_status,
-				    .stop = stop };
+				    .missing = note_missing,
+				    .stop = stop,
+				    .requests = requests };

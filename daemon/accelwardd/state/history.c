@@ -8,15 +8,10 @@
 #include "base/file.h"
 #include "base/write_queue.h"
 
-#include "accelwardd/ops.h"
-#include "accelwardd/state/alerts.h"
+#include "accelwardd/state/state.h"
 #include "output/incident_json.h"
 #include "output/quotes.h"
-#include "service/gaps.h"
-#include "service/service.h"
-#include "service/status.h"
 #include "store/cmdlines.h"
-#include "store/snapshot.h"
 
 #define QUEUE_BYTES (4 * MIB)
 #define FLUSH_MS (5 * SECOND_MS)
@@ -31,6 +26,8 @@ struct history_write {
 
 static struct write_queue *queue;
 static bool spooled;
+static int read_error;
+static unsigned int unread_lines;
 
 /* A letter with no line only brings the files of an earlier release up to date. */
 static int deliver(const void *message, size_t size)
@@ -153,13 +150,37 @@ static void repost(const char *line)
 	history_store_public(record);
 }
 
+unsigned int history_unread_lines(void)
+{
+	return unread_lines;
+}
+
+void history_report_gap(unsigned int known_lines)
+{
+	struct gap gap = { GAP_STATE, "history", BDF_NONE,
+			   .what = "a part of the history could not be read",
+			   .advice = "The journal still has those alerts: journalctl -u accelward. "
+				     "When you have looked, run accelwardctl forget history." };
+
+	if (!read_error && unread_lines <= known_lines)
+		return;
+	if (read_error) {
+		STR_ADD(gap.detail, "In " STATE_FOLDER ": %s.", strerror(-read_error));
+		STR_SET(gap.advice, "Repair that disk, and restart the service.");
+	} else {
+		STR_ADD(gap.detail, "Lines that are damaged or from a later release: %u.",
+			unread_lines);
+	}
+	gap_report(&gap);
+}
+
 static int start(void)
 {
 	struct history_losses losses;
-	int result = history_each(recall, service_core(), &losses);
 
+	read_error = history_each(recall, service_core(), &losses);
 	core_recall(service_core(), losses.last_id, NULL);
-	expected_note_history(result, &losses);
+	unread_lines = losses.damaged + losses.newer;
 	queue = write_queue_new("history", deliver, QUEUE_BYTES);
 	if (!queue)
 		return -ENOMEM;

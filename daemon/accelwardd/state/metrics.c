@@ -4,14 +4,13 @@
 
 #include <errno.h>
 
-#include "accelwardd/clean_up.h"
-#include "accelwardd/ops.h"
+#include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "output/incident_json.h"
-#include "service/part.h"
 #include "store/metrics_file.h"
+#include "store/snapshot.h"
 
 #define REST_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)

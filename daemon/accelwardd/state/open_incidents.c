@@ -5,10 +5,8 @@
 #include <errno.h>
 #include <glob.h>
 
-#include "accelwardd/ops.h"
+#include "accelwardd/state/state.h"
 #include "base/file.h"
-#include "service/gaps.h"
-#include "service/service.h"
 
 void open_incidents_keep(const struct incident *incident, const struct progress *progress)
 {

@@ -4,12 +4,10 @@
  * the daemon nor a reload of the module puts a bad card back in service, or
  * resets it twice.
  */
+#include "accelwardd/state/state.h"
 #include "base/file.h"
 #include "output/incident_json.h"
-#include "service/gaps.h"
-#include "service/service.h"
 #include "store/boot_state.h"
-#include "store/snapshot.h"
 #include "vendor/traits.h"
 #include <errno.h>
 

@@ -119,3 +119,33 @@ void card_incident_alerted(struct card *card, uint64_t id);
 
 void card_save(const struct card *card, struct saved_card *ret);
 void card_restore(struct core *core, struct card *card, const struct saved_card *saved);
+
+/* admit.c */
+/* False if the event is only counted. It may be rewritten. */
+bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count);
+bool event_is_news_of(const struct core *core, const struct card *card, const struct event *event);
+/* A driver is probing it, or has lately let go of it. */
+bool card_is_changing_driver(const struct core *core, const struct card *card);
+
+/* fence.c */
+void fence_order(struct core *core, struct card *card);
+void fence_lift(struct core *core, struct card *card, bool restore_dma);
+void fence_take_result(struct core *core, struct card *card, struct fence_result result);
+/* Puts how the fence stands into the card's incidents. error may be empty. */
+void fence_record(struct core *core, const struct card *card, const char *error);
+/* An error, or NULL. */
+const char *clear_order(struct core *core, struct card *card, bool force);
+
+/* link.c */
+/* Takes a link that is warned of for good, if it has never been better, or with force. */
+bool link_accept(struct core *core, struct card *card, bool force);
+bool link_is_below_its_best(const struct core *core, const struct card *card);
+
+/* warnings.c, memory_warnings.c */
+void warnings_tick(struct core *core, struct card *card);
+/* An earlier daemon has raised this incident, which may be a warning that stands. */
+void warning_stands(struct card *card, const struct incident *incident);
+bool memory_grows(const struct core *core, const struct card *card, bool raised,
+		  struct event *event, struct notes *notes);
+bool memory_leaks(const struct core *core, const struct card *card, bool raised,
+		  struct event *event, struct notes *notes);

@@ -29,7 +29,8 @@ void fence_take_result(struct core *core, struct card *card, struct fence_result
 		return;
 	card_fence_changed(card, result.fence);
 	fence_record(core, card, card->fenced ? "" : result.error ?: "");
-	operator_fence_result(card, result.error);
+	card_priv(card)->fence_request.has_result = true;
+	STR_SET(card_priv(card)->fence_request.error, result.error ?: "");
 }
 
 void fence_order(struct core *core, struct card *card)
@@ -47,15 +48,10 @@ void fence_lift(struct core *core, struct card *card, bool restore_dma)
 	card_lift_fence(card, restore_dma);
 }
 
-void core_fence_result(struct core *core, struct card *card, struct fence_result result)
+const char *clear_order(struct core *core, struct card *card, bool force)
 {
-	fence_take_result(core, card, result);
-	settle(core);
-}
+	const char *error = ops_of(core)->clear(card, force);
 
-void core_fences_lost(struct core *core)
-{
-	for (int i = 0; i < core->card_count; i++)
-		card_doubt_fence(core->cards[i]);
-	settle(core);
+	card_priv(card)->clears_due += !error;
+	return error;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a link is measured against: what both its ends can do, or the best that it has been. */
-#include "core/repair/repair.h"
+#include "core/private.h"
 
 static int record_index(const struct core *core, bdf_t port)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ends the processes that hold the memory of a failed card, or that the kernel names for a fault.
  */
-#include "core/private.h"
+#include "core/contain/contain.h"
 
 /* Holders are chosen from a scan made after the failure. If none comes, the last one serves. */
 #define SCAN_WAIT_MS SECOND_MS
@@ -20,7 +20,7 @@ void contain_holders(struct core *core, struct card *card, unsigned int chips)
 			process_priv(process)->stage = STAGE_NONE;
 	priv->ending |= chips;
 	priv->ending_since_ms = priv->repair.failed_ms = core->now_ms;
-	repair_begin(core, card);
+
 	ops_of(core)->list_holders(card);
 }
 
@@ -93,6 +93,23 @@ void contain_cancel(struct core *core, struct card *card)
 	card_priv(card)->ending = 0;
 }
 
+static void survivors_find(struct core *core, struct open_incident *open, const struct card *card)
+{
+	for (struct process *process = core->processes; process; process = process->next) {
+		const struct holding *holding = surviving_rank(core, open->incident, card, process);
+
+		if (!holding ||
+		    !incident_add_survivor(open->incident,
+					   &(struct holder){ process->serial, process->pid,
+							     process->identity, *holding }))
+			continue;
+		incident_touch(core, open);
+		if (core->config.end_job && !card_is_assigned(card) &&
+		    core->now_ms - holding->time_ms <= core->config.holder_age_ms)
+			contain_process(core, process, card);
+	}
+}
+
 static void choose_holders(struct core *core, struct card_private *priv)
 {
 	struct open_incident *open = incident_by_id(core, priv->state.failure);
@@ -117,32 +134,6 @@ static void choose_holders(struct core *core, struct card_private *priv)
 	}
 	if (open)
 		survivors_find(core, open, &priv->card);
-}
-
-static bool has_daemons_name(const struct process *process)
-{
-	return identity_is_named(&process->identity, vendor_traits(process->vendor)->daemons);
-}
-
-/* Its name is read at once, but its unit and its owner by a helper, which can be late. */
-static bool may_be_protected(const struct core *core, const struct process *process)
-{
-	return !process->identity.known &&
-	       (names_include_a_unit(core->config.protect) || has_daemons_name(process));
-}
-
-const char *protection(const struct core *core, const struct process *process)
-{
-	const struct identity *identity = &process->identity;
-
-	if (process->pid == 1 || identity->kernel_thread)
-		return "it is part of the system";
-	if (identity_is_named(identity, core->config.protect))
-		return "protected by the config";
-	if (has_daemons_name(process) && identity_is_the_hosts(identity))
-		return "it is the vendor's daemon";
-	return may_be_protected(core, process) ? "its unit cannot be read, and may be protected"
-					       : NULL;
 }
 
 static void take_result(struct core *core, struct process_private *priv, enum action_kind action,
@@ -266,22 +257,4 @@ void contain_tick(struct core *core)
 	for (struct process *process = core->processes; process; process = process->next)
 		if (process_priv(process)->stage != STAGE_NONE)
 			advance(core, process_priv(process));
-}
-
-enum signal_stage contain_stage(const struct core *core, const struct incident *incident)
-{
-	enum signal_stage stage = STAGE_NONE;
-
-	for (int i = 0; i < incident->action_count; i++)
-		if (incident->actions[i].result == RESULT_PENDING)
-			return STAGE_CHOSEN;
-	for (int i = 0; i < core->card_count; i++)
-		if (card_priv(core->cards[i])->ending &&
-		    card_state(core->cards[i])->failure == incident->id)
-			return STAGE_CHOSEN;
-	for (const struct process *process = core->processes; process; process = process->next)
-		if (process_priv(process)->incident == incident->id &&
-		    process_priv(process)->stage != STAGE_DONE)
-			stage = MAX(stage, process_priv(process)->stage);
-	return stage;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opt-in: pauses the holders of a card that is about to overheat, until it has cooled. */
-#include "core/private.h"
+#include "core/contain/contain.h"
 
 /* A reading may be this many sample intervals old. A job is never left paused on an older one. */
 #define READING_INTERVALS 10

@@ -1,72 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The service that a failed card carried: its ranks on other cards, and its restarts. */
-#include "core/private.h"
-
-static bool chip_is_down(const struct card *card, int chip)
-{
-	return card_is_latched(card) || card->chips[chip].lost;
-}
+/* Jobs that come to a card while it is out of service. */
+#include "core/contain/contain.h"
 
 static bool chip_is_out(const struct card *card, int chip)
 {
 	return card->fenced || chip_is_down(card, chip);
-}
-
-/* Its first memory on a chip for which the test gives this answer, or NULL. */
-static const struct holding *holding_where(const struct core *core, const struct process *process,
-					   bool (*test)(const struct card *card, int chip),
-					   bool answer)
-{
-	for (int i = 0; i < process->holding_count && !process->exited; i++) {
-		const struct holding *holding = &process->holdings[i];
-
-		if (holding->bytes > 0 &&
-		    test(core_card(core, holding->device), holding->chip) == answer)
-			return holding;
-	}
-	return NULL;
-}
-
-/* One container can serve several models, as a GPUStack worker does. */
-static bool are_ranks(const struct holder *holder, const struct process *process)
-{
-	const struct identity *a = &holder->identity, *b = &process->identity;
-
-	return a->known && b->known &&
-	       str_equal(identity_job(holder->pid, a).text, identity_job(process->pid, b).text) &&
-	       (!a->model[0] || !b->model[0] || str_equal(a->model, b->model));
-}
-
-static bool lost_a_rank(const struct incident *incident, const struct card *card,
-			const struct process *process)
-{
-	for (int i = 0; i < incident->holder_count; i++) {
-		const struct holder *holder = &incident->holders[i];
-
-		if (holder->serial != process->serial &&
-		    holder->holding.device == card->place.device &&
-		    chip_is_down(card, holder->holding.chip) && are_ranks(holder, process))
-			return true;
-	}
-	return false;
-}
-
-void survivors_find(struct core *core, struct open_incident *open, const struct card *card)
-{
-	for (struct process *process = core->processes; process; process = process->next) {
-		const struct holding *holding = holding_where(core, process, chip_is_down, false);
-
-		if (!holding || holding_where(core, process, chip_is_down, true) ||
-		    !lost_a_rank(open->incident, card, process) ||
-		    !incident_add_survivor(open->incident,
-					   &(struct holder){ process->serial, process->pid,
-							     process->identity, *holding }))
-			continue;
-		incident_touch(core, open);
-		if (core->config.end_job && !card_is_assigned(card) &&
-		    core->now_ms - holding->time_ms <= core->config.holder_age_ms)
-			contain_process(core, process, card);
-	}
 }
 
 /* FNV-1a, and never 0. */

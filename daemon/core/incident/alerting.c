@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Open incidents: when each is stored, alerted and closed. */
-#include "core/private.h"
+#include "core/incident/incident.h"
 #include "core/verdict/summary.h"
 #include "core/verdict/verdict.h"
 
@@ -8,28 +8,6 @@
 #define ALERT_HOLD_MS (2 * SECOND_MS)
 /* The least time between two writes of an incident that has only counted repeats. */
 #define REPEATS_MS (2 * SECOND_MS)
-/* Ids of incidents that may never be told. They are numbered only if they are. */
-#define SUPPRESSED (1ULL << 62)
-
-struct open_incident *next_open_incident(const struct core *core, const struct card *card,
-					 const struct open_incident *after)
-{
-	struct open_incident *open_incidents = core_priv(core)->open_incidents;
-
-	for (ptrdiff_t i = after ? after - open_incidents + 1 : 0; i < OPEN_INCIDENTS_MAX; i++)
-		if (open_incidents[i].incident &&
-		    (!card || incident_has_card(open_incidents[i].incident, card->place.device)))
-			return &open_incidents[i];
-	return NULL;
-}
-
-struct open_incident *incident_by_id(const struct core *core, uint64_t id)
-{
-	FOR_EACH_OPEN(open, core, NULL)
-		if (open->incident->id == id)
-			return open;
-	return NULL;
-}
 
 /* With NULL, a free one. There is one for each place in the correlator. */
 static struct open_incident *open_incident_of(const struct core *core,
@@ -40,104 +18,6 @@ static struct open_incident *open_incident_of(const struct core *core,
 	while (open->incident != incident)
 		open++;
 	return open;
-}
-
-void incident_touch(const struct core *core, struct open_incident *open)
-{
-	if (!open->changed)
-		open->changed_ms = core->now_ms;
-	open->changed = open->unsaved = true;
-}
-
-void incident_record(const struct core *core, struct open_incident *open, struct action action,
-		     const char *detail)
-{
-	struct action *known;
-
-	STR_SET(action.detail, detail);
-	if (action.result != RESULT_PENDING)
-		ops_of(core)->log_action(&action);
-	if (!open)
-		return;
-	known = incident_action(open->incident, action.kind, action.device, action.pid);
-	if (known)
-		*known = action;
-	else
-		incident_add_action(open->incident, &action);
-	incident_touch(core, open);
-}
-
-void incident_seal(struct open_incident *open)
-{
-	open->incident->sealed = true;
-	open->degrades_until_ms = 0;
-	open->awaits_all_clear = false;
-	open->unsaved = true;
-}
-
-bool incident_has_another_down(const struct core *core, const struct open_incident *open,
-			       const struct card *card)
-{
-	for (int i = 0; i < open->incident->card_count; i++) {
-		const struct card *other = core_card(core, open->incident->cards[i]);
-
-		if (other != card && card_is_down(other))
-			return true;
-	}
-	return false;
-}
-
-/* An old warning keeps its own state when the card fails for another reason. */
-static bool follows(const struct open_incident *open, enum aw_state state)
-{
-	const struct incident *incident = open->incident;
-
-	if (incident->sealed || !open->alerted)
-		return !incident->sealed;
-	return (incident->held || open->changed) &&
-	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
-		incident_first(incident, event_is_card_failure));
-}
-
-void incidents_follow_card(struct core *core, const struct card *card)
-{
-	FOR_EACH_OPEN(open, core, card) {
-		struct incident *incident = open->incident;
-
-		if (incident->device == card->place.device && incident->state != card->state &&
-		    follows(open, card->state)) {
-			incident->state = card->state;
-			incident_touch(core, open);
-		}
-	}
-}
-
-static void renumber(struct core *core, struct incident *incident, uint64_t id)
-{
-	for (int i = 0; i < core->card_count; i++)
-		card_incident_renumbered(core->cards[i], incident->id, id, id < SUPPRESSED);
-	for (struct process *process = core->processes; process; process = process->next)
-		if (process_priv(process)->incident == incident->id)
-			process_priv(process)->incident = id;
-	incident->id = id;
-}
-
-void incident_suppress(struct core *core, struct open_incident *open)
-{
-	if (open->incident->id + 1 != core->next_id || open->alerted || open->saved)
-		return;
-	open->suppressed = true;
-	core->next_id--;
-	renumber(core, open->incident, SUPPRESSED + ++core_priv(core)->serials);
-}
-
-void incident_unsuppress(struct core *core, struct open_incident *open)
-{
-	if (open->suppressed)
-		renumber(core, open->incident, core->next_id++);
-	open->suppressed = false;
-	open->news = true;
-	incident_touch(core, open);
 }
 
 static void judge(struct core *core, struct incident *incident)
@@ -358,6 +238,13 @@ struct open_incident *incident_take(struct core *core, const struct event *event
 	return open;
 }
 
+void incident_fail_card(struct core *core, struct card *card, const struct event *verdict)
+{
+	if (!card_is_assigned(card))
+		card_fail(core, card, incident_take(core, verdict, &card->place.device, 1), verdict,
+			  AW_STATE_FAILED);
+}
+
 static bool is_latched(const struct core *core, const struct incident *incident)
 {
 	for (int i = 0; i < incident->card_count; i++) {
@@ -392,11 +279,29 @@ static bool awaits_fence(const struct core *core, const struct incident *inciden
 	return card && card->fence == FENCE_UNTOUCHED && card->state == AW_STATE_FAILED;
 }
 
+enum signal_stage incident_signal_stage(const struct core *core, const struct incident *incident)
+{
+	enum signal_stage stage = STAGE_NONE;
+
+	for (int i = 0; i < incident->action_count; i++)
+		if (incident->actions[i].result == RESULT_PENDING)
+			return STAGE_CHOSEN;
+	for (int i = 0; i < core->card_count; i++)
+		if (card_priv(core->cards[i])->ending &&
+		    card_state(core->cards[i])->failure == incident->id)
+			return STAGE_CHOSEN;
+	for (const struct process *process = core->processes; process; process = process->next)
+		if (process_priv(process)->incident == incident->id &&
+		    process_priv(process)->stage != STAGE_DONE)
+			stage = MAX(stage, process_priv(process)->stage);
+	return stage;
+}
+
 static bool awaits_more(const struct core *core, const struct open_incident *open)
 {
 	const struct incident *incident = open->incident;
 
-	if (contain_stage(core, incident) > STAGE_FAULTED)
+	if (incident_signal_stage(core, incident) > STAGE_FAULTED)
 		return true;
 	if (open->alerted || incident->kind == EVENT_REPAIR)
 		return false;
@@ -466,7 +371,7 @@ static void incident_tick(struct core *core, struct open_incident *open)
 	incident->sealed = incident->sealed || (incident->over && !open->changed);
 	incident->held = flooded || incident_is_stalled(incident) || open->changed ||
 			 open->awaits_all_clear || open->degrades_until_ms ||
-			 contain_stage(core, incident) != STAGE_NONE ||
+			 incident_signal_stage(core, incident) != STAGE_NONE ||
 			 (!incident->sealed && incident_first(incident, event_is_card_failure) &&
 			  is_latched(core, incident));
 }

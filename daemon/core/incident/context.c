@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The copy that an incident keeps of its card and holders. */
-#include "core/private.h"
+#include "core/incident/incident.h"
 
 /* A process that let go of its memory this shortly before the fault may have died with it. */
 #define LATELY_MS (5 * SECOND_MS)

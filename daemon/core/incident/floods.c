@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* When incidents of one kind keep coming, one of them gathers the rest, and alerts now and then. */
-#include "core/private.h"
-
-int burst_count_add(const struct core *core, struct burst_count *bursts)
-{
-	if (bursts->count == 0 || core->now_ms - bursts->since_ms >= core->config.quiet_ms)
-		*bursts = (struct burst_count){ core->now_ms };
-	return ++bursts->count;
-}
+#include "core/incident/incident.h"
 
 static bool may_gather(const struct event *event)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How long a CPU has been stuck, which cards that concerns, and the one stall that is proof. */
-#include "core/private.h"
+#include "core/incident/incident.h"
 
 /* The module repeats its report each minute, and RCU about as often. */
 #define REPORTS_STOP_MS (3 * MINUTE_MS)

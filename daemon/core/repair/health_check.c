@@ -15,11 +15,6 @@ static struct health_check *check_of(struct card *card)
 	return &card_priv(card)->check;
 }
 
-bool health_is_at_work(const struct card *card)
-{
-	return card_priv(card)->check.purpose != PURPOSE_NONE;
-}
-
 bool health_needs_dma(const struct card *card)
 {
 	const struct health_check *check = &card_priv(card)->check;
@@ -180,14 +175,6 @@ void health_interrupt(struct core *core, struct card *card)
 		fail(core, card, NEED_NOTHING, "it has failed again, or was fenced, meanwhile");
 }
 
-const char *clear_order(struct core *core, struct card *card, bool force)
-{
-	const char *error = ops_of(core)->clear(card, force);
-
-	card_priv(card)->clears_due += !error;
-	return error;
-}
-
 static void begin_clearing(struct core *core, struct card *card, bool force)
 {
 	struct health_check *check = check_of(card);
@@ -207,7 +194,7 @@ static bool is_untouchable(const struct card *card)
 	       !card_state(card)->dropout_only;
 }
 
-void core_clear_ask(struct core *core, struct card *card, bool force)
+void health_ask_clear(struct core *core, struct card *card, bool force)
 {
 	struct health_check *check = check_of(card);
 
@@ -229,7 +216,6 @@ void core_clear_ask(struct core *core, struct card *card, bool force)
 		card_begin_check(card);
 		begin_clearing(core, card, true);
 	}
-	settle(core);
 }
 
 /*
@@ -270,7 +256,7 @@ static void take_failure(struct core *core, struct card *card, const struct heal
 	fail(core, card, report->need, why);
 }
 
-void core_health_result(struct core *core, struct card *card, uint64_t serial,
+void health_take_result(struct core *core, struct card *card, uint64_t serial,
 			const struct health_report *report)
 {
 	struct health_check *check = check_of(card);
@@ -288,7 +274,6 @@ void core_health_result(struct core *core, struct card *card, uint64_t serial,
 		*check = (struct health_check){ PURPOSE_NONE };
 	else
 		begin_clearing(core, card, false);
-	settle(core);
 }
 
 void health_tick(struct core *core, struct card *card)
@@ -388,7 +373,7 @@ static void take_cleared(struct core *core, struct card *card, bool ours)
 }
 
 /* One that we did not order is an operator's, through sysfs. */
-void core_clear_result(struct core *core, struct card *card, enum need need, const char *error)
+void health_take_clear(struct core *core, struct card *card, enum need need, const char *error)
 {
 	struct card_private *priv = card_priv(card);
 	bool ours = priv->clears_due > 0;
@@ -403,5 +388,4 @@ void core_clear_result(struct core *core, struct card *card, enum need need, con
 		else if (priv->check.clearing)
 			fail(core, card, need, error);
 	}
-	settle(core);
 }

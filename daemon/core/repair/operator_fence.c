@@ -56,36 +56,6 @@ void operator_take_fence(struct core *core, struct card *card, const char *reaso
 	ops_of(core)->record(&event);
 }
 
-void core_fence_ask(struct core *core, struct card *card, const char *reason)
-{
-	if (card_is_assigned(card)) {
-		ops_of(core)->answer(card, REQUEST_FENCE, false,
-				     "is unchanged: it belongs to a VM, and is only observed.");
-		return;
-	}
-	card_priv(card)->fence_request = (struct fence_request){
-		.waits = true, .store_by_ms = core->now_ms + core->config.helper_deadline_ms
-	};
-	operator_take_fence(core, card, reason);
-	settle(core);
-}
-
-void core_operator_fenced(struct core *core, struct card *card, enum fence fence)
-{
-	if (!card_state(card)->fence_wanted)
-		operator_take_fence(core, card, "");
-	fence_take_result(core, card, (struct fence_result){ fence });
-	settle(core);
-}
-
-void operator_fence_result(struct card *card, const char *error)
-{
-	struct fence_request *request = &card_priv(card)->fence_request;
-
-	request->has_result = true;
-	STR_SET(request->error, error ?: "");
-}
-
 static const char *outcome_of(const struct card *card)
 {
 	switch (card->fence) {

@@ -93,13 +93,12 @@ bool core_reboot_is_wanted(const struct core *core)
 	return needs_reboot(core_priv(core)->reboot.card) && may_reboot(core);
 }
 
-void core_reboot_result(struct core *core, const char *error)
+void reboot_take_result(struct core *core, const char *error)
 {
 	if (error)
 		give_up(core, error);
 	else
 		repair_note(core, core_priv(core)->reboot.card, ACTION_REBOOT, RESULT_DONE, "");
-	settle(core);
 }
 
 void reboot_tick(struct core *core)

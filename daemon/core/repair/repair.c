@@ -2,44 +2,6 @@
 /* After containment: whether the holders' memory came back, and what the card needs next. */
 #include "core/repair/repair.h"
 
-/*
- * The kernel's own recovery resets the link, or removes and rescans, just after a fatal error. And
- * a fence whose answer came during a reset would pass for a new one.
- */
-#define SETTLE_MS (3 * SECOND_MS)
-/* What a survey found in the way, such as the vendor's tool at work, may pass. */
-#define SURVEY_AGAIN_MS MINUTE_MS
-
-void repair_enter(struct core *core, struct card *card, enum step step, int64_t limit_ms)
-{
-	struct repair_private *repair = repair_priv(card);
-
-	card->repair.step = step;
-	if (step != STEP_WAIT) {
-		card->repair.need = NEED_NOTHING;
-		card->repair.why[0] = '\0';
-	}
-	repair->since_ms = core->now_ms;
-	repair->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
-	repair->ask_ms =
-		step == STEP_SURVEY || step == STEP_CHECK || step == STEP_CLEAR ? 0 : NEVER_MS;
-	card_touch(card);
-	card_refresh(core, card);
-}
-
-bool repair_has_settled(const struct core *core, const struct card *card)
-{
-	return core->now_ms - repair_priv(card)->failed_ms >= SETTLE_MS;
-}
-
-void repair_forget_failure(struct repair_private *repair)
-{
-	repair->tried = repair->beyond_repair = repair->doubted = false;
-	repair->finding = NEED_NOTHING;
-	repair->told = 0;
-	repair->note_count = 0;
-}
-
 void repair_begin(struct core *core, struct card *card)
 {
 	const struct config *config = &core->config;
@@ -59,32 +21,6 @@ void repair_cleared(struct core *core, struct card *card)
 		repair_enter(core, card, STEP_NONE, 0);
 	if (!repair_is_resetting(card))
 		repair_forget_failure(repair_priv(card));
-}
-
-void repair_give_up(struct card *card, const char *why)
-{
-	struct repair_private *repair = repair_priv(card);
-
-	repair->beyond_repair = true;
-	repair->finding = NEED_REPLACEMENT;
-	repair->told |= 1U << NEED_REPLACEMENT;
-	STR_SET(repair->finding_why, why);
-	card_touch(card);
-}
-
-void core_card_give_up(struct core *core, struct card *card, const char *why)
-{
-	repair_give_up(card, why);
-	settle(core);
-}
-
-static bool holds(const struct process *process, const struct card *card)
-{
-	for (int i = 0; i < process->holding_count; i++)
-		if (process->holdings[i].device == card->place.device &&
-		    process->holdings[i].bytes > 0)
-			return process->listed || !process->exited;
-	return false;
 }
 
 static void drain_failed(struct core *core, struct open_incident *open,
@@ -116,7 +52,7 @@ static bool drain(struct core *core, const struct card *card)
 
 		if (priv->drains != card)
 			continue;
-		if (priv->signalled && !holds(process, card)) {
+		if (priv->signalled && !holds_card(process, card)) {
 			incident_record(core, open,
 					(struct action){ ACTION_DRAIN, RESULT_DONE, BDF_NONE,
 							 process->pid },
@@ -131,123 +67,6 @@ static bool drain(struct core *core, const struct card *card)
 		priv->drains = NULL;
 	}
 	return done || late;
-}
-
-/* A lost card's silence is its verdict. A failed one may be in the kernel's own link reset. */
-static bool is_beyond_reach(const struct core *core, const struct card *card)
-{
-	const struct card_private *priv = card_priv(card);
-
-	return priv->repair.silent_since_ms != NEVER_MS &&
-	       (card->state == AW_STATE_LOST ||
-		core->now_ms - priv->repair.silent_since_ms >= core->config.removal_ms);
-}
-
-static enum need say(char *why, enum need need, const char *text)
-{
-	str_copy(why, WHY_SIZE, text);
-	return need;
-}
-
-static enum need holder_in_the_way(const struct core *core, const struct card *card, char *why)
-{
-	const struct process *found = NULL;
-	bool stuck;
-
-	for (const struct process *each = core->processes; each; each = each->next)
-		if (holds(each, card) && (!found || process_priv(each)->stuck))
-			found = each;
-	if (!found)
-		return NEED_RESET;
-	stuck = process_priv(found)->stuck;
-	identity_title(found->pid, &found->identity, why, WHY_SIZE / 2);
-	str_append(why, WHY_SIZE, "%s",
-		   stuck ? " is stuck in the kernel, and a reset would hang on it"
-		   : card->place.chip_count > 1
-			   ? " has memory on it, and a reset takes both chips down"
-			   : " has memory on it");
-	return stuck ? NEED_REBOOT : NEED_IDLE;
-}
-
-static enum need holders_in_doubt(const struct core *core, const struct card *card, char *why)
-{
-	if (repair_priv(card)->force)
-		return NEED_RESET;
-	if (card->place.driver[0] && !scan_is_fresh(core, card->place.vendor))
-		return say(why, NEED_IDLE, "its holders cannot be listed");
-	for (const struct process *each = core->processes; each; each = each->next) {
-		if (each->vendor != card->place.vendor || !each->listed || !each->unattributed)
-			continue;
-		str_append(why, WHY_SIZE, "the memory of pid %d cannot be read, and may be on it",
-			   each->pid);
-		return NEED_IDLE;
-	}
-	return NEED_RESET;
-}
-
-static bool is_over_budget(const struct core *core, const struct card *card)
-{
-	/* From STEP_BUDGET on, the attempt in hand is among those counted. */
-	return budget_used(core, card) - (card->repair.step == STEP_BUDGET) >=
-	       core->config.reset_budget;
-}
-
-enum need repair_obstacle(const struct core *core, const struct card *card, char why[WHY_SIZE])
-{
-	enum need need;
-
-	why[0] = '\0';
-	if (card_is_assigned(card))
-		return say(why, NEED_OPERATOR, "it belongs to a VM, and is only observed");
-	/* Whether a link that we hold down would come back, only letting go of it can show. */
-	if (!card->present || (is_beyond_reach(core, card) &&
-			       !(card->fence == FENCE_LINK_HELD && repair_priv(card)->asked)))
-		return say(why, NEED_POWER_CYCLE,
-			   card->present ? "it does not answer on the bus"
-					 : "it is not on the bus");
-	if (is_over_budget(core, card) && !repair_priv(card)->force) {
-		str_append(why, WHY_SIZE, "it has had %d reset%s within %s, which is its budget",
-			   budget_used(core, card), budget_used(core, card) > 1 ? "s" : "",
-			   format_duration(core->config.budget_window_ms).text);
-		return NEED_REPLACEMENT;
-	}
-	need = holder_in_the_way(core, card, why);
-	return need == NEED_RESET ? holders_in_doubt(core, card, why) : need;
-}
-
-void repair_answer(struct core *core, struct card *card, bool ok, const char *text)
-{
-	struct repair_private *repair = repair_priv(card);
-	bool asked = repair->asked;
-
-	repair->asked = repair->force = false;
-	if (asked)
-		ops_of(core)->answer(card, REQUEST_RESET, ok, text);
-}
-
-static void refuse(struct core *core, struct card *card, enum need need, const char *why)
-{
-	char text[2 * WHY_SIZE] = "";
-
-	STR_ADD(text, "was not reset: %s.", why);
-	if (need == NEED_REPLACEMENT)
-		STR_ADD(text, " To reset it all the same, add --force.");
-	else if (need_sentence(need))
-		STR_ADD(text, " %s", need_sentence(need));
-	repair_answer(core, card, false, text);
-}
-
-void repair_abort_reset(struct core *core, struct card *card, enum need need, const char *why)
-{
-	struct repair_private *repair = repair_priv(card);
-
-	repair_enter(core, card, card_is_down(card) ? STEP_WAIT : STEP_NONE, 0);
-	if (card_is_down(card) && !repair->beyond_repair && !repair->tried && need != NEED_IDLE) {
-		repair->finding = need;
-		STR_SET(repair->finding_why, why);
-	}
-	repair->survey_ms = core->now_ms + SURVEY_AGAIN_MS;
-	refuse(core, card, need, why);
 }
 
 static bool another_is_at_work(const struct core *core)
@@ -277,12 +96,12 @@ static void serve_operator(struct core *core, struct card *card)
 	enum need need;
 
 	if (core->maintenance) {
-		refuse(core, card, NEED_OPERATOR,
-		       "maintenance is on, so its holders are not known");
+		repair_refuse(core, card, NEED_OPERATOR,
+			      "maintenance is on, so its holders are not known");
 		return;
 	}
 	if (card_state(card)->driver_recovering) {
-		refuse(core, card, NEED_OPERATOR, "its driver is bringing it back");
+		repair_refuse(core, card, NEED_OPERATOR, "its driver is bringing it back");
 		return;
 	}
 	if (!scanned || another_is_at_work(core) || !repair_has_settled(core, card))
@@ -291,7 +110,7 @@ static void serve_operator(struct core *core, struct card *card)
 	if (need == NEED_RESET)
 		reset_begin(core, card);
 	else
-		refuse(core, card, need, why);
+		repair_refuse(core, card, need, why);
 }
 
 /* What a reset or a survey has found outweighs what merely stands in the way of the next. */
@@ -309,9 +128,9 @@ static void assess(struct core *core, struct card *card)
 	}
 	if ((repair->finding > need && need != NEED_REBOOT) ||
 	    (repair->finding == NEED_RESET && need == NEED_RESET))
-		need = say(why, repair->finding, repair->finding_why);
+		need = need_because(why, repair->finding, repair->finding_why);
 	if (repair->beyond_repair && need == NEED_REBOOT)
-		need = say(why, NEED_REPLACEMENT, repair->finding_why);
+		need = need_because(why, NEED_REPLACEMENT, repair->finding_why);
 	if (need == card->repair.need && str_equal(why, card->repair.why))
 		return;
 	card->repair.need = need;
@@ -350,7 +169,7 @@ static void follow_policy(struct core *core, struct card *card)
 	    repair_obstacle(core, card, why) == NEED_RESET) {
 		if (!another_is_at_work(core))
 			reset_begin(core, card);
-	} else if (need != NEED_RESET && (card->present || is_beyond_reach(core, card)) &&
+	} else if (need != NEED_RESET && (card->present || card_is_beyond_reach(core, card)) &&
 		   is_first_of(repair, need)) {
 		repair_report(core, card, REPAIR_NOT_RESET, card->repair.why);
 		card_touch(card);
@@ -398,7 +217,7 @@ static void watch_silence(struct core *core, struct card *card)
 		       : NULL;
 	if (!open)
 		return;
-	if (is_beyond_reach(core, card) && !open->incident->needs_power_cycle) {
+	if (card_is_beyond_reach(core, card) && !open->incident->needs_power_cycle) {
 		open->incident->needs_power_cycle = true;
 		open->incident->answers_again = false;
 		incident_touch(core, open);

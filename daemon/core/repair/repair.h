@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files share that bring a card back. docs/recovery.md describes the steps. */
+/* A failed card's way back into service: the drain, a reset, the health check and probation. */
 #pragma once
 
-#include "core/private.h"
+#include "core/contain/contain.h"
+
+/*
+ * The kernel's own recovery resets the link, or removes and rescans, just after a fatal error. And
+ * a fence whose answer came during a reset would pass for a new one.
+ */
+#define SETTLE_MS (3 * SECOND_MS)
 
 #define repair_priv(card) (&card_priv(card)->repair)
 
@@ -12,7 +18,30 @@ static inline bool repair_is_at_work(const struct card *card)
 	return card->repair.step >= STEP_SURVEY && card->repair.step <= STEP_CLEAR;
 }
 
+static inline bool health_is_at_work(const struct card *card)
+{
+	return card_priv(card)->check.purpose != PURPOSE_NONE;
+}
+
+static inline bool keeps_out(const struct card_budget *budget)
+{
+	return budget->spent || budget->fenced;
+}
+
 /* repair.c */
+/* The card's holders are about to be ended. */
+void repair_begin(struct core *core, struct card *card);
+void repair_cleared(struct core *core, struct card *card);
+/* thorough comes twice a second. */
+void repair_tick(struct core *core, struct card *card, bool thorough);
+
+/* steps.c */
+void repair_give_up(struct card *card, const char *why);
+bool holds_card(const struct process *process, const struct card *card);
+bool card_is_beyond_reach(const struct core *core, const struct card *card);
+/* Copies the text to why, and returns the need. */
+enum need need_because(char *why, enum need need, const char *text);
+void repair_refuse(struct core *core, struct card *card, enum need need, const char *why);
 /* Whether its last turn for the worse is long enough ago for a reset. */
 bool repair_has_settled(const struct core *core, const struct card *card);
 void repair_forget_failure(struct repair_private *repair);
@@ -26,6 +55,10 @@ void repair_abort_reset(struct core *core, struct card *card, enum need need, co
 void repair_answer(struct core *core, struct card *card, bool ok, const char *text);
 
 /* reset.c */
+/* Someone else may be resetting the card. */
+void repair_notice_reset(struct core *core, struct card *card);
+void reset_take_result(struct core *core, struct card *card, const struct step_result *result);
+void reset_follow_agent(struct core *core, struct card *card, const char *name);
 void reset_begin(struct core *core, struct card *card);
 void reset_tick(struct core *core, struct card *card);
 /* The card was cleared, as the last step of its reset. */
@@ -35,7 +68,6 @@ void probation_fail(struct core *core, struct card *card);
 void probation_tick(struct core *core, struct card *card);
 
 /* budget.c */
-void budgets_changed(struct core *core);
 int attempts_counted(const struct core *core, const struct attempts *attempts);
 void attempts_add(struct core *core, struct attempts *attempts);
 void attempts_take_back(struct core *core, struct attempts *attempts);
@@ -48,6 +80,30 @@ void budget_mark_spent(struct core *core, struct card *card);
 void budget_keep_fence(struct core *core, const struct card *card);
 /* Forgets that it has used up its resets, and an operator's fence. */
 void budget_clear(struct core *core, struct card *card);
+
+/* keep_out.c, reboot.c */
+void budget_tick(struct core *core);
+void reboot_tick(struct core *core);
+void reboot_take_result(struct core *core, const char *error);
+
+/* health_check.c */
+void health_begin(struct core *core, struct card *card, enum health_purpose purpose);
+/* Of a card that is back from a VM, or had a fault while nothing watched. */
+void health_check_if_due(struct core *core, struct card *card);
+/* The fence is off, or is being taken off, for the check. */
+bool health_needs_dma(const struct card *card);
+/* Ends a check during which the card has failed again. */
+void health_interrupt(struct core *core, struct card *card);
+void health_tick(struct core *core, struct card *card);
+void health_ask_clear(struct core *core, struct card *card, bool force);
+void health_take_result(struct core *core, struct card *card, uint64_t serial,
+			const struct health_report *report);
+void health_take_clear(struct core *core, struct card *card, enum need need, const char *error);
+
+/* operator_fence.c */
+void operator_open_incident(struct core *core, struct card *card);
+void operator_take_fence(struct core *core, struct card *card, const char *reason);
+void operator_tick(struct core *core, struct card *card);
 
 /* messages.c */
 enum repair_outcome {

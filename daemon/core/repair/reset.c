@@ -177,7 +177,7 @@ static enum need need_when_unwell(const struct card *card)
 	return aw_driver_recovers(card->place.vendor) ? NEED_POWER_CYCLE : NEED_REBOOT;
 }
 
-void core_step_result(struct core *core, struct card *card, const struct step_result *result)
+void reset_take_result(struct core *core, struct card *card, const struct step_result *result)
 {
 	struct repair_private *repair = repair_priv(card);
 	enum step step = card->repair.step;
@@ -202,7 +202,6 @@ void core_step_result(struct core *core, struct card *card, const struct step_re
 		repair_note(core, card, ACTION_CHECK, RESULT_DONE, result->detail);
 		repair_enter(core, card, STEP_CLEAR, short_step_ms(core));
 	}
-	settle(core);
 }
 
 static void time_out(struct core *core, struct card *card)
@@ -308,7 +307,7 @@ void repair_notice_reset(struct core *core, struct card *card)
 }
 
 /* Our fence would make the probe at the end of its reset fail. */
-void core_agent_found(struct core *core, struct card *card, const char *name)
+void reset_follow_agent(struct core *core, struct card *card, const char *name)
 {
 	struct repair_private *repair = repair_priv(card);
 	char detail[WHY_SIZE] = "";
@@ -322,5 +321,4 @@ void core_agent_found(struct core *core, struct card *card, const char *name)
 	budget_spend(core, card);
 	STR_ADD(detail, "by %s", name);
 	repair_note(core, card, ACTION_RESET, RESULT_OBSERVED, detail);
-	settle(core);
 }

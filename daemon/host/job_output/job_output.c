@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "host/job_output/find.h"
-#include "logs/parser.h"
+#include "logs/logs.h"
 
 #define JOBS_MAX 256
 #define FINDINGS_MAX 32

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/file.h"
 #include "base/str.h"
 #include "host/proc/pin.h"
 #include "host/proc/signal.h"
-#include "vendor/probe.h"
 
 #define PAUSE_FORMAT 1
 

@@ -18,6 +18,25 @@ struct copy {
 	bool failed;
 };
 
+static void cut(char *text, const char *quote)
+{
+	if (quote)
+		text[quote - text] = '\0';
+}
+
+static void record_drop_quotes(struct record *record)
+{
+	struct event *event = &record->event;
+
+	if (record->type == RECORD_WITNESS)
+		cut(record->witness.text, quote_in_sentence(record->witness.text, false));
+	if ((record->type != RECORD_EVENT && record->type != RECORD_WITNESS_EVENT) ||
+	    !origin_quotes(event->origin))
+		return;
+	event->text[0] = '\0';
+	cut(event->meaning, quote_in_meaning(event->signature, event->meaning));
+}
+
 static void copy_record(void *data, const struct record *record)
 {
 	struct copy *copy = data;

@@ -3,9 +3,9 @@
 #pragma once
 #include <glob.h>
 
+#include "base/file.h"
 #include "recorder/postmortem/postmortem.h"
 #include "recorder/ring.h"
-#include "store/snapshot.h"
 
 #define POSTMORTEM_FOLDER STATE_FOLDER "/postmortems"
 #define POSTMORTEM_PUBLIC_FOLDER PUBLIC_FOLDER "/postmortems"

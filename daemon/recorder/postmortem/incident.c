@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a post-mortem into words. */
 #include "base/clock.h"
-#include "core/card/recognise.h"
 #include "model/trend.h"
 #include "recorder/postmortem/factors.h"
 #include "recorder/postmortem/judge.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fences a card that keeps taking the host down, at each boot, until it is cleared. */
-#include "recorder/quarantine/enforce.h"
 
 #include <errno.h>
 
@@ -9,9 +8,8 @@
 #include "base/loop.h"
 #include "base/write_queue.h"
 #include "core/card/recognise.h"
-#include "recorder/quarantine/file.h"
-#include "service/gaps.h"
-#include "service/part.h"
+#include "recorder/quarantine/quarantine.h"
+#include "service/service.h"
 
 /* A serial number comes only once the vendor's driver is up. */
 #define SERIAL_WAIT_MS (30 * SECOND_MS)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/quarantine/file.h"
+#include "recorder/quarantine/quarantine.h"
 
 #include <errno.h>
 

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "logs/parser.h"
+#include "logs/logs.h"
 #include "recorder/postmortem/recording.h"
 #include "recorder/witnesses/witness.h"
 

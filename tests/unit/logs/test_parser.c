@@ -5,7 +5,7 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "logs/parser.h"
+#include "logs/logs.h"
 #include "logs/signature.h"
 
 #include <cmocka.h>

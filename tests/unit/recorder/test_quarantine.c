@@ -5,7 +5,7 @@
 #include "../vendor/vendor_tree.h"
 #include "core/card/recognise.h"
 #include "recorder/postmortem/judge.h"
-#include "recorder/quarantine/file.h"
+#include "recorder/quarantine/quarantine.h"
 
 #define A 0x100
 #define B 0x200

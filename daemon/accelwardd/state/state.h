@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the daemon stores and alerts, and what it takes over from the last one. */
+#pragma once
+
+#include "accelwardd/input/input.h"
+
+extern const struct part alerts_part, alert_counts_part, history_part, budgets_part, expected_part,
+	metrics_part, saved_cards_part;
+extern const struct cleanup_step metrics_cleanup;
+
+/* alerts.c */
+void alerts_raise(const struct incident *incident);
+void alerts_store(const struct incident *incident);
+/* Sees each revision in the history at the start, oldest first. */
+void alerts_recall(json_t *record);
+/* Whether every line in the history's spool is on its way to the disk. */
+bool alerts_are_committed(void);
+void alert_counts_add(const json_t *record);
+
+/* history.c */
+/* The first puts a line where readers and the next daemon see it, and the second on the disk. */
+void history_store_line(const char *line);
+void history_commit_line(const char *line);
+/* It takes the quoted lines out of the record. */
+void history_store_public(json_t *record);
+void history_store_commands(const struct incident *incident);
+/* Lines that are damaged or from a later release. More than an operator knows of is a gap. */
+unsigned int history_unread_lines(void);
+void history_report_gap(unsigned int known_lines);
+
+/* open_incidents.c */
+void open_incidents_keep(const struct incident *incident, const struct progress *progress);
+void open_incidents_close(const struct incident *incident);
+/* Once the cards are known, and before their latches are. */
+void open_incidents_restore(void);
+
+void budgets_store(void);
+void metrics_note_change(void);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An operator's requests, and the results of operations. Each ends in settle(). */
+#include "core/repair/repair.h"
+
+void core_fence_result(struct core *core, struct card *card, struct fence_result result)
+{
+	fence_take_result(core, card, result);
+	settle(core);
+}
+
+void core_fences_lost(struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++)
+		card_doubt_fence(core->cards[i]);
+	settle(core);
+}
+
+void core_fence_ask(struct core *core, struct card *card, const char *reason)
+{
+	if (card_is_assigned(card)) {
+		ops_of(core)->answer(card, REQUEST_FENCE, false,
+				     "is unchanged: it belongs to a VM, and is only observed.");
+		return;
+	}
+	card_priv(card)->fence_request = (struct fence_request){
+		.waits = true, .store_by_ms = core->now_ms + core->config.helper_deadline_ms
+	};
+	operator_take_fence(core, card, reason);
+	settle(core);
+}
+
+void core_operator_fenced(struct core *core, struct card *card, enum fence fence)
+{
+	if (!card_state(card)->fence_wanted)
+		operator_take_fence(core, card, "");
+	fence_take_result(core, card, (struct fence_result){ fence });
+	settle(core);
+}
+
+void core_card_give_up(struct core *core, struct card *card, const char *why)
+{
+	repair_give_up(card, why);
+	settle(core);
+}
+
+void core_clear_ask(struct core *core, struct card *card, bool force)
+{
+	health_ask_clear(core, card, force);
+	settle(core);
+}
+
+void core_health_result(struct core *core, struct card *card, uint64_t serial,
+			const struct health_report *report)
+{
+	health_take_result(core, card, serial, report);
+	settle(core);
+}
+
+void core_clear_result(struct core *core, struct card *card, enum need need, const char *error)
+{
+	health_take_clear(core, card, need, error);
+	settle(core);
+}
+
+void core_step_result(struct core *core, struct card *card, const struct step_result *result)
+{
+	reset_take_result(core, card, result);
+	settle(core);
+}
+
+void core_agent_found(struct core *core, struct card *card, const char *name)
+{
+	reset_follow_agent(core, card, name);
+	settle(core);
+}
+
+void core_reboot_result(struct core *core, const char *error)
+{
+	reboot_take_result(core, error);
+	settle(core);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The plain data that the other folders hand to each other. */
+#pragma once
+
+#include "model/bdf.h"		     /* a PCI address */
+#include "model/budgets.h"	     /* resets, reboots and fences that outlive a boot */
+#include "model/card.h"		     /* a card and its chips */
+#include "model/cause.h"	     /* why the module latched a card */
+#include "model/classify.h"	     /* how severe an event or an incident is */
+#include "model/coverage.h"	     /* how much can be seen */
+#include "model/event.h"	     /* one observed fact */
+#include "model/expected.h"	     /* what the host had before */
+#include "model/fault_codes/level.h" /* what an Ascend fault code does to its card */
+#include "model/holder.h"	     /* a process that uses a card */
+#include "model/incident.h"	     /* the events of one failure */
+#include "model/known_card.h"	     /* a card as a stored file names it */
+#include "model/quotes.h"	     /* the text that only root may see */
+#include "model/trend.h"	     /* which way a reading is going */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns cards and incidents into JSON, and that into what people and programs read. */
+#pragma once
+
+#include "output/card_json.h"	  /* cards and holders */
+#include "output/check.h"	  /* whether the host should take work */
+#include "output/host_json.h"	  /* the host of an incident */
+#include "output/incident_json.h" /* events and incidents */
+#include "output/journal.h"	  /* entries for journald */
+#include "output/metrics.h"	  /* for Prometheus */
+#include "output/quotes.h"	  /* an incident without its quoted lines */
+#include "output/text/chart.h"	  /* charts in a terminal */
+#include "output/text/field.h"	  /* one field, for people */
+#include "output/text/table.h"	  /* aligned columns */
+#include "output/text/terminal.h" /* colour and wrapping */
+#include "output/text/text.h"	  /* whole incidents and cards */
