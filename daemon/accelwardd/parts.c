@@ -8,6 +8,7 @@
 const struct part *const daemon_parts[] = {
 	/* The log starts first and stops last. Maintenance sets the mode that the rest start in. */
 	&log_part,
+	&disk_part,
 	&status_part,
 	&unread_files_part,
 	&config_part,

@@ -5,15 +5,18 @@
 #include <errno.h>
 
 #include "accelwardd/accelwardd.h"
-#include "base/write_queue.h"
-
-#define FLUSH_MS (3 * SECOND_MS)
 
 static const char *config_path;
 static struct config_file file;
 static int error;
 static bool has_good;
-static struct write_queue *queue;
+
+static int deliver(const void *text, UNUSED size_t size)
+{
+	return config_file_keep_good(text);
+}
+
+static struct write_queue queue = { deliver };
 
 /* The pids of a copied tree are not this host's. */
 static void observe_a_copy(struct config *config)
@@ -33,7 +36,7 @@ static void conclude(void)
 		service_log(PRIORITY_ERROR, "%s: %s. %s", file.place.text, file.error.reason,
 			    has_good ? "Keeping the old config." : "Only observing.");
 	else
-		(void)write_queue_post(queue, file.text, strlen(file.text) + 1);
+		(void)write_queue_post(&queue, file.text, strlen(file.text) + 1);
 	free(file.text);
 	file.text = NULL;
 }
@@ -82,25 +85,11 @@ static void report_gap(void)
 	gap_report(&gap);
 }
 
-static int deliver(const void *text, UNUSED size_t size)
-{
-	return config_file_keep_good(text);
-}
-
 static int start(void)
 {
-	/* With no room, it keeps only the newest copy. */
-	queue = write_queue_new("config", deliver, 0);
-	if (!queue)
-		return -ENOMEM;
+	disk_add(&queue);
 	conclude();
 	return 0;
 }
 
-static void stop(void)
-{
-	if (write_queue_error(queue) == 0)
-		write_queue_flush(queue, FLUSH_MS);
-}
-
-const struct part config_part = { .start = start, .gaps = report_gap, .stop = stop };
+const struct part config_part = { .start = start, .gaps = report_gap };

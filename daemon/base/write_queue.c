@@ -2,36 +2,29 @@
 #include "base/write_queue.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/clock.h"
-#include "base/helper.h"
-#include "base/loop.h"
 
 #define RETRY_MS 1000
 #define SLOW_MS (10 * SECOND_MS)
-/* So that an alert goes out before a fork or a write to the disk competes with it. */
-#define GIVE_WAY_MS 5
-#define REST_MS (5 * SECOND_MS)
 
 struct queue_item {
 	struct queue_item *next;
 	uint64_t number;
 	bool kept;
 	size_t size;
+	int (*deliver)(const void *message,
+		       size_t size); /* the helper is a fork, so this holds there */
 	char body[];
 };
 
-struct write_queue {
-	struct helper_ops ops;
-	struct helper *helper;
-	struct queue_item *first, *last; /* the first is with the helper, or due a retry */
-	size_t bytes, limit_bytes;
-	uint64_t posted, dropped;
-	int error;
-	int64_t sent_ms;
-	bool urgent;
-	struct timer retry;
-};
+static int serve(const void *request, UNUSED size_t size)
+{
+	const struct queue_item *item = request;
+
+	return item->deliver(item->body, item->size);
+}
 
 static void unlink_item(struct write_queue *queue, struct queue_item **link)
 {
@@ -42,82 +35,99 @@ static void unlink_item(struct write_queue *queue, struct queue_item **link)
 	free(item);
 }
 
-static void send_first(void *data)
+static void send_next(void *data)
 {
-	struct write_queue *queue = data;
+	struct writer *writer = data;
+	bool waiting = false;
 
-	queue->sent_ms = clock_monotonic_ms();
-	if (helper_call(queue->helper, queue->first->body, queue->first->size, 0) < 0)
-		timer_start(&queue->retry, RETRY_MS, send_first, queue);
+	for (struct write_queue *queue = writer->queues; queue && !writer->at_work;
+	     queue = queue->next) {
+		waiting = waiting || queue->first;
+		if (!queue->first || clock_monotonic_ms() < queue->retry_ms)
+			continue;
+		queue->since_ms = clock_monotonic_ms();
+		if (helper_call(writer->helper, queue->first,
+				sizeof(*queue->first) + queue->first->size, 0) == 0)
+			writer->at_work = queue;
+	}
+	if (waiting && !writer->at_work)
+		timer_start(&writer->timer, RETRY_MS, send_next, writer);
 }
 
 static void delivered(void *data, int result)
 {
-	struct write_queue *queue = data;
+	struct writer *writer = data;
+	struct write_queue *queue = writer->at_work;
 
-	queue->error = result;
-	if (result < 0) {
-		timer_start(&queue->retry, RETRY_MS, send_first, queue);
-		return;
-	}
-	unlink_item(queue, &queue->first);
-	if (queue->first)
-		send_first(queue);
+	queue->error = MIN(result, 0);
+	if (queue->done)
+		queue->done(queue->first->body, result);
+	writer->at_work = NULL;
+	queue->retry_ms = 0;
+	if (result >= 0 || (queue->limit_bytes == 0 && queue->first->next))
+		unlink_item(queue, &queue->first);
+	else
+		queue->retry_ms = clock_monotonic_ms() + RETRY_MS;
+	send_next(writer);
 }
 
-struct write_queue *write_queue_new(const char *name,
-				    int (*deliver)(const void *message, size_t size),
-				    size_t limit_bytes)
+int writer_start(struct writer *writer)
 {
-	struct write_queue *queue = calloc(1, sizeof(*queue));
-
-	if (!queue)
-		return NULL;
-	queue->ops = (struct helper_ops){ .name = name, .serve = deliver, .done = delivered };
-	queue->limit_bytes = limit_bytes;
-	queue->helper = helper_new(&queue->ops, queue);
-	if (!queue->helper) {
-		free(queue);
-		return NULL;
-	}
-	helper_rest_after(queue->helper, REST_MS);
-	return queue;
+	writer->ops =
+		(struct helper_ops){ .name = writer->name, .serve = serve, .done = delivered };
+	writer->helper = helper_new(&writer->ops, writer);
+	if (!writer->helper)
+		return -ENOMEM;
+	helper_keep_ready(writer->helper);
+	return 0;
 }
 
-void write_queue_keep_warm(struct write_queue *queue)
+void writer_add(struct writer *writer, struct write_queue *queue)
 {
-	helper_keep_ready(queue->helper);
+	struct write_queue **link = &writer->queues;
+
+	while (*link)
+		link = &(*link)->next;
+	*link = queue;
+	queue->writer = writer;
 }
 
-void write_queue_make_urgent(struct write_queue *queue)
+static bool has_work(const struct writer *writer)
 {
-	queue->urgent = true;
+	for (const struct write_queue *queue = writer->queues; queue; queue = queue->next)
+		if (queue->first && (queue->limit_bytes > 0 || !queue->retry_ms))
+			return true;
+	return false;
+}
+
+void writer_flush(const struct writer *writer, int64_t limit_ms)
+{
+	int64_t end_ms = clock_monotonic_ms() + limit_ms;
+
+	while (has_work(writer) && clock_monotonic_ms() < end_ms)
+		loop_step(MAX(end_ms - clock_monotonic_ms(), 0));
 }
 
 int write_queue_post(struct write_queue *queue, const void *message, size_t size)
 {
 	struct queue_item *item = malloc(sizeof(*item) + size);
+	struct writer *writer = queue->writer;
+	struct queue_item **link = &queue->first;
 
 	if (!item) {
 		queue->dropped++;
 		return -ENOMEM;
 	}
-	*item = (struct queue_item){ .number = ++queue->posted, .size = size };
+	*item = (struct queue_item){ NULL, ++queue->posted, false, size, queue->deliver };
 	memcpy(item->body, message, size);
-	queue->bytes += size;
-	if (!queue->first) {
-		queue->first = queue->last = item;
-		queue->sent_ms = clock_monotonic_ms();
-		if (queue->urgent)
-			send_first(queue);
-		else
-			timer_start(&queue->retry, GIVE_WAY_MS, send_first, queue);
-		return 0;
-	}
-	queue->last->next = item;
+	if (!queue->first)
+		queue->since_ms = clock_monotonic_ms();
+	*(queue->first ? &queue->last->next : &queue->first) = item;
 	queue->last = item;
-	for (struct queue_item **link = &queue->first->next;
-	     queue->bytes > queue->limit_bytes && *link != item;) {
+	queue->bytes += size;
+	if (writer->at_work == queue)
+		link = &queue->first->next;
+	while (queue->bytes > queue->limit_bytes && *link != item) {
 		if ((*link)->kept) {
 			link = &(*link)->next;
 			continue;
@@ -125,6 +135,13 @@ int write_queue_post(struct write_queue *queue, const void *message, size_t size
 		unlink_item(queue, link);
 		queue->dropped++;
 	}
+	if (queue->first == item)
+		queue->retry_ms = 0;
+	if (writer->delay_ms == 0)
+		send_next(writer);
+	else if (!writer->timer.active ||
+		 writer->timer.due_ms > clock_monotonic_ms() + writer->delay_ms)
+		timer_start(&writer->timer, writer->delay_ms, send_next, writer);
 	return 0;
 }
 
@@ -141,29 +158,9 @@ bool write_queue_has_delivered(const struct write_queue *queue, uint64_t number)
 	return number > 0 && (!queue->first || queue->first->number > number);
 }
 
-bool write_queue_is_empty(const struct write_queue *queue)
-{
-	return !queue->first;
-}
-
-uint64_t write_queue_dropped(const struct write_queue *queue)
-{
-	return queue->dropped;
-}
-
 int write_queue_error(const struct write_queue *queue)
 {
-	if (queue->first && clock_monotonic_ms() - queue->sent_ms > SLOW_MS)
+	if (queue->first && clock_monotonic_ms() - queue->since_ms > SLOW_MS)
 		return -ETIMEDOUT;
 	return queue->error;
-}
-
-void write_queue_flush(const struct write_queue *queue, int64_t limit_ms)
-{
-	int64_t end_ms = clock_monotonic_ms() + limit_ms;
-
-	for (int64_t left_ms = limit_ms; queue->first && left_ms > 0;) {
-		loop_step(left_ms);
-		left_ms = end_ms - clock_monotonic_ms();
-	}
 }

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "base/write_queue.h"
 #include "hooks/input.h"
 #include "hooks/private.h"
 #include "output/text/field.h"
@@ -16,7 +15,6 @@
 #define LIST_AGAIN_MS (5 * SECOND_MS)
 /* A new lister starts once the last has been reaped. */
 #define LISTER_GONE_MS 100
-#define FLUSH_MS (3 * SECOND_MS)
 
 struct entry_found {
 	bool executable;
@@ -26,7 +24,6 @@ struct entry_found {
 struct hook_spool hook_queue;
 
 static struct helper *lister;
-static struct write_queue *disk;
 static struct timer soon;
 static bool disk_has_alerts;
 static int list_error;
@@ -38,6 +35,8 @@ static int write_disk(const void *text, size_t size)
 		       ?: file_replace(PATH(HOOK_SPOOL_DISK), text, size, 0600, true);
 }
 
+static struct write_queue disk = { write_disk };
+
 /* A host with no hooks is spared the disk: an alert goes there once it is known to be wanted. */
 static void save(bool to_disk)
 {
@@ -48,7 +47,7 @@ static void save(bool to_disk)
 	if (file_replace(PATH(HOOK_SPOOL_RUN), text, strlen(text), 0600, false) < 0)
 		(void)unlink(PATH(HOOK_SPOOL_RUN));
 	if (to_disk && (text[0] || disk_has_alerts) &&
-	    write_queue_post(disk, text, strlen(text)) == 0)
+	    write_queue_post(&disk, text, strlen(text)) == 0)
 		disk_has_alerts = text[0];
 }
 
@@ -171,7 +170,7 @@ bool hook_queue_has_secured(uint64_t incident)
 {
 	for (const struct spooled *alert = hook_queue.first; alert; alert = alert->next)
 		if (alert->incident == incident)
-			return alert->addressed && write_queue_is_empty(disk);
+			return alert->addressed && !disk.first;
 	return true;
 }
 
@@ -222,9 +221,8 @@ static int start(void)
 	static const struct helper_ops ops = { "hook-list", serve_listing, take_entry, listed };
 
 	lister = helper_new(&ops, NULL);
-	/* With no room, it keeps only the newest copy. */
-	disk = write_queue_new("hook-spool", write_disk, 0);
-	if (!lister || !disk)
+	disk_add(&disk);
+	if (!lister)
 		return -ENOMEM;
 	load();
 	return 0;
@@ -258,7 +256,6 @@ static void stop(void)
 	hook_runs_stop();
 	if (hook_queue.first)
 		save(true);
-	write_queue_flush(disk, FLUSH_MS);
 }
 
 const struct part hook_queue_part = {

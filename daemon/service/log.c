@@ -4,15 +4,12 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "base/write_queue.h"
 #include "output/incident_json.h"
 #include "output/journal.h"
 #include "service/service.h"
 
 #define QUEUE_BYTES MIB
 #define FLUSH_MS (3 * SECOND_MS)
-
-static struct write_queue *queue;
 
 /* Under systemd, standard error is the journal too, and would show each entry twice. */
 static int deliver(const void *fields, size_t size)
@@ -25,19 +22,18 @@ static int deliver(const void *fields, size_t size)
 	return result == -ECONNREFUSED || result == -EAGAIN || result == -ENOBUFS ? result : 0;
 }
 
+static struct write_queue queue = { deliver, QUEUE_BYTES };
+static struct writer writer = { "log" };
+
 static int start(void)
 {
-	queue = write_queue_new("log", deliver, QUEUE_BYTES);
-	if (!queue)
-		return -ENOMEM;
-	write_queue_keep_warm(queue);
-	write_queue_make_urgent(queue);
-	return 0;
+	writer_add(&writer, &queue);
+	return writer_start(&writer);
 }
 
 static void log_entry(const struct journal_entry *entry)
 {
-	(void)write_queue_post(queue, entry->fields, entry->size);
+	(void)write_queue_post(&queue, entry->fields, entry->size);
 }
 
 void service_log(enum priority priority, const char *format, ...)
@@ -55,7 +51,7 @@ void service_log(enum priority priority, const char *format, ...)
 
 static void stop(void)
 {
-	write_queue_flush(queue, FLUSH_MS);
+	writer_flush(&writer, FLUSH_MS);
 }
 
 uint64_t log_alert(const json_t *record)
@@ -63,12 +59,12 @@ uint64_t log_alert(const json_t *record)
 	struct journal_entry entry;
 
 	entry_of_alert(record, &entry);
-	return write_queue_post_kept(queue, entry.fields, entry.size);
+	return write_queue_post_kept(&queue, entry.fields, entry.size);
 }
 
 bool log_has_delivered(uint64_t number)
 {
-	return write_queue_has_delivered(queue, number);
+	return write_queue_has_delivered(&queue, number);
 }
 
 void log_action(const struct action *action)
@@ -88,9 +84,9 @@ void log_action(const struct action *action)
 static void own_up(void)
 {
 	static uint64_t told;
-	uint64_t dropped = write_queue_dropped(queue);
+	uint64_t dropped = queue.dropped;
 
-	if (dropped > told && write_queue_is_empty(queue)) {
+	if (dropped > told && !queue.first) {
 		service_log(PRIORITY_WARNING,
 			    "%llu log entries, none of them an alert, were dropped while the log "
 			    "was blocked.",
@@ -105,7 +101,7 @@ static void add_coverage(json_t *status)
 					  "the journal takes no entries: alerts wait in memory, "
 					  "and accelwardctl incidents has them" };
 
-	if (write_queue_error(queue) < 0)
+	if (write_queue_error(&queue) < 0)
 		json_object_set_new(json_object_get(status, "coverage"), "alerts",
 				    coverage_json(&blocked));
 }

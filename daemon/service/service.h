@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/write_queue.h"
 #include "output/incident_json.h"
 #include "service/gaps.h"
 #include "service/part.h"
 
-extern const struct part log_part, status_part, check_file_part, unread_files_part, control_part,
-	gaps_part;
+extern const struct part log_part, disk_part, status_part, check_file_part, unread_files_part,
+	control_part, gaps_part;
 
 /* service.c, for the parts. */
 struct core *service_core(void);
@@ -43,6 +44,9 @@ void log_action(const struct action *action);
 /* An alert is never dropped. It gets a number, by which to ask after it. */
 uint64_t log_alert(const json_t *record);
 bool log_has_delivered(uint64_t number);
+
+/* disk.c. A queue that is added earlier is served first. At a stop, all are flushed. */
+void disk_add(struct write_queue *queue);
 
 /* status.c, check_file.c */
 /* Has the status snapshot written soon, rather than at its next turn. */

@@ -60,22 +60,38 @@ static void find(const char *pattern)
 	globfree(&found);
 }
 
-static int start(void)
+/* In the helper, since the disk may hang. */
+static int look_for(const void *path, UNUSED size_t size)
 {
-	find(STATE_FOLDER "/*" SUFFIX);
-	find(RUN_FOLDER "/*" SUFFIX);
-	find(RUN_FOLDER "/*/*" SUFFIX);
-	return 0;
+	return file_exists(path);
 }
 
-static void drop_removed(void)
+static void drop_if_removed(const void *path, int exists)
 {
 	int kept = 0;
 
 	for (int i = 0; i < file_count; i++)
-		if (file_exists(files[i].path.text))
+		if (exists || !str_equal(files[i].path.text, path))
 			files[kept++] = files[i];
 	file_count = kept;
+	gaps_review();
+}
+
+static struct write_queue queue = { look_for, sizeof(files), drop_if_removed };
+
+static void drop_removed(void)
+{
+	for (int i = 0; i < file_count; i++)
+		(void)write_queue_post(&queue, files[i].path.text, strlen(files[i].path.text) + 1);
+}
+
+static int start(void)
+{
+	disk_add(&queue);
+	find(STATE_FOLDER "/*" SUFFIX);
+	find(RUN_FOLDER "/*" SUFFIX);
+	find(RUN_FOLDER "/*/*" SUFFIX);
+	return 0;
 }
 
 static void report(void)

@@ -42,4 +42,5 @@ def lint(tmp_path, name, statement):
 ])
 def test_only_the_owner_may_write(tmp_path, statement, allowed):
     assert [lint(tmp_path, name, statement) for name in
-            ("daemon/core/card/card.c", "daemon/core/policy.c", "daemon/accelwardd/action/pci_poll.c")] == allowed
+            ("daemon/core/card/card.c", "daemon/core/policy.c",
+             "daemon/accelwardd/action/pci_poll.c")] == allowed

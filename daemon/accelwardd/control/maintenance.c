@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "base/write_queue.h"
 #include "output/incident_json.h"
 
 #define POLL_MS 50
@@ -17,7 +16,6 @@
 
 static struct maintenance window;
 static struct timer expiry, settling;
-static struct write_queue *remover;
 static int64_t settle_by_ms;
 
 bool maintenance_is_stored(void)
@@ -86,9 +84,11 @@ static int remove_expired(const void *message, UNUSED size_t size)
 	return 0;
 }
 
+static struct write_queue remover = { remove_expired };
+
 static void expire(UNUSED void *data)
 {
-	(void)write_queue_post(remover, &window, sizeof(window));
+	(void)write_queue_post(&remover, &window, sizeof(window));
 	end(NULL);
 }
 
@@ -125,7 +125,7 @@ static int start(void)
 {
 	int error = maintenance_load(&window);
 
-	remover = write_queue_new("maintenance", remove_expired, 4 * sizeof(window));
+	disk_add(&remover);
 	if (error == 0)
 		begin();
 	if (error == 0 && maintenance_left_ms(&window, clock_wall_ms()) > 0)
@@ -133,7 +133,7 @@ static int start(void)
 			    format_rfc3339(window.until_ms).text);
 	else if (error < 0 && error != -ENOENT)
 		unread_set_aside(PATH(MAINTENANCE_PATH), error, "Maintenance is off");
-	return remover ? 0 : -ENOMEM;
+	return 0;
 }
 
 static void amend_status(json_t *status)

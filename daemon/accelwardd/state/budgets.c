@@ -4,16 +4,9 @@
 
 #include "accelwardd/state/state.h"
 #include "base/file.h"
-#include "base/helper.h"
-#include "base/loop.h"
 #include "store/budgets.h"
 
-#define RETRY_MS (10 * SECOND_MS)
-#define FLUSH_MS (5 * SECOND_MS)
-
-static struct helper *helper;
 static struct timer soon;
-static uint64_t sent, stored;
 static int load_error;
 
 static const char *error_text(int error)
@@ -28,27 +21,7 @@ static int save(const void *budgets, UNUSED size_t size)
 	return budgets_save(budgets);
 }
 
-static void saved(void *data, int result);
-
-static void send_budgets(UNUSED void *data)
-{
-	const struct budgets *budgets = &service_core()->budgets;
-	int error;
-
-	if (budgets->revision == stored)
-		return;
-	if (!helper_is_idle(helper)) {
-		timer_start(&soon, SECOND_MS / 10, send_budgets, NULL);
-		return;
-	}
-	sent = budgets->revision;
-	/* What could not be read may have used up the budget. */
-	error = load_error ?: helper_call(helper, budgets, sizeof(*budgets), 0);
-	if (error)
-		saved(NULL, error);
-}
-
-static void saved(UNUSED void *data, int result)
+static void saved(const void *budgets, int result)
 {
 	static int last_result;
 
@@ -56,11 +29,20 @@ static void saved(UNUSED void *data, int result)
 		service_log(PRIORITY_ERROR, "Cannot store the reset budgets, fences and links: %s.",
 			    error_text(result));
 	last_result = result;
-	if (result == 0)
-		stored = sent;
-	core_budgets_stored(service_core(), sent, result ? error_text(result) : NULL);
-	helper_renew(helper);
-	timer_start(&soon, result ? RETRY_MS : 0, send_budgets, NULL);
+	core_budgets_stored(service_core(), ((const struct budgets *)budgets)->revision,
+			    result ? error_text(result) : NULL);
+}
+
+static struct write_queue queue = { save, 0, saved };
+
+static void send_budgets(UNUSED void *data)
+{
+	const struct budgets *budgets = &service_core()->budgets;
+	/* What could not be read may have used up the budget. */
+	int error = load_error ?: write_queue_post(&queue, budgets, sizeof(*budgets));
+
+	if (error)
+		saved(budgets, error);
 }
 
 void budgets_store(void)
@@ -70,7 +52,6 @@ void budgets_store(void)
 
 static int start(void)
 {
-	static const struct helper_ops ops = { "budget", save, NULL, saved };
 	AUTO_FREE struct budgets *budgets = calloc(1, sizeof(*budgets));
 
 	if (!budgets)
@@ -82,8 +63,14 @@ static int start(void)
 			    "No card is reset unless forced, and no operator's fence outlives a "
 			    "reboot: %s.",
 			    error_text(load_error));
-	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
+	disk_add(&queue);
+	return 0;
+}
+
+static void stop(void)
+{
+	if (soon.active)
+		send_budgets(NULL);
 }
 
 static void report_gap(void)
@@ -100,15 +87,6 @@ static void report_gap(void)
 		"No card is reset unless forced, and no operator's fence outlives a reboot: %s.",
 		unread_reason(load_error));
 	gap_report(&gap);
-}
-
-static void stop(void)
-{
-	int64_t end_ms = service_core()->now_ms + FLUSH_MS;
-
-	while ((sent != service_core()->budgets.revision || !helper_is_idle(helper)) &&
-	       service_core()->now_ms < end_ms)
-		loop_step(20);
 }
 
 const struct part budgets_part = { .start = start, .gaps = report_gap, .stop = stop };

@@ -8,7 +8,6 @@
 #include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/write_queue.h"
 #include "host/pci/pci.h"
 #include "output/incident_json.h"
 #include "recorder/postmortem/judge.h"
@@ -19,22 +18,22 @@
 /* A card, the module or a watchdog's driver that is only late gets this long before an alert. */
 #define LATE_MS (10 * SECOND_MS)
 #define LATE_WATCHDOG_MS (20 * SECOND_MS)
-#define FLUSH_MS (3 * SECOND_MS)
 
 /* The cards that are missing come first. */
 static struct expected expected;
 static int missing_count;
 static bool unsaved, was_stored;
-static struct write_queue *queue;
 
 static int deliver(const void *message, UNUSED size_t size)
 {
 	return expected_save(message);
 }
 
+static struct write_queue queue = { deliver };
+
 static void save(void)
 {
-	if (unsaved && write_queue_post(queue, &expected, sizeof(expected)) == 0)
+	if (unsaved && write_queue_post(&queue, &expected, sizeof(expected)) == 0)
 		unsaved = false;
 }
 
@@ -285,17 +284,14 @@ static int start(void)
 	was_stored = !error && file_exists(PATH(EXPECTED_PATH));
 	if (error)
 		unread_set_aside(PATH(EXPECTED_PATH), error, "A missing card would not be noticed");
-	/* With no room, it keeps only the newest copy. */
-	queue = write_queue_new("expected", deliver, 0);
-	return queue ? 0 : -ENOMEM;
+	disk_add(&queue);
+	return 0;
 }
 
 static void stop(void)
 {
 	follow_cards();
 	save();
-	if (write_queue_error(queue) == 0)
-		write_queue_flush(queue, FLUSH_MS);
 }
 
 const struct part expected_part = { .start = start,

@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/write_queue.h"
 
 #include "accelwardd/state/state.h"
 #include "output/incident_json.h"
@@ -24,7 +23,6 @@ struct history_write {
 	char line[];
 };
 
-static struct write_queue *queue;
 static bool spooled;
 static int read_error;
 static unsigned int unread_lines;
@@ -42,6 +40,8 @@ static int deliver(const void *message, size_t size)
 	return history_append(item->file, item->line, size - sizeof(*item), item->limit_bytes);
 }
 
+static struct write_queue queue = { deliver, QUEUE_BYTES };
+
 static void post(enum history_file file, const char *line)
 {
 	int64_t limit = service_core()->config.history_bytes, share = limit / COMMANDS_SHARE;
@@ -53,7 +53,7 @@ static void post(enum history_file file, const char *line)
 	item->file = file;
 	item->limit_bytes = file == HISTORY_COMMANDS ? share : (limit - share) / 2;
 	memcpy(item->line, line, length + 1);
-	(void)write_queue_post(queue, item, sizeof(*item) + length);
+	(void)write_queue_post(&queue, item, sizeof(*item) + length);
 	free(item);
 }
 
@@ -181,10 +181,7 @@ static int start(void)
 	read_error = history_each(recall, service_core(), &losses);
 	core_recall(service_core(), losses.last_id, NULL);
 	unread_lines = losses.damaged + losses.newer;
-	queue = write_queue_new("history", deliver, QUEUE_BYTES);
-	if (!queue)
-		return -ENOMEM;
-	write_queue_keep_warm(queue);
+	disk_add(&queue);
 	post(HISTORY_INCIDENTS, "");
 	history_spool_replay(repost);
 	return 0;
@@ -192,7 +189,7 @@ static int start(void)
 
 static void clear_spool(void)
 {
-	if (spooled && write_queue_is_empty(queue) && alerts_are_committed()) {
+	if (spooled && !queue.first && alerts_are_committed()) {
 		history_spool_clear();
 		spooled = false;
 	}
@@ -201,9 +198,9 @@ static void clear_spool(void)
 static void add_coverage(json_t *status)
 {
 	struct coverage coverage = { COVERAGE_FULL, "kept in " STATE_FOLDER };
-	int error = write_queue_error(queue);
+	int error = write_queue_error(&queue);
 
-	if (error < 0 || write_queue_dropped(queue) > 0) {
+	if (error < 0 || queue.dropped > 0) {
 		coverage = (struct coverage){ COVERAGE_PARTIAL };
 		if (error < 0)
 			STR_ADD(coverage.reason,
@@ -219,7 +216,7 @@ static void add_coverage(json_t *status)
 
 static void stop(void)
 {
-	write_queue_flush(queue, FLUSH_MS);
+	writer_flush(queue.writer, FLUSH_MS);
 	clear_spool();
 }
 

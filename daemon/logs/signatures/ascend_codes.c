@@ -34,7 +34,7 @@ bool ascend_event_refine(struct finding *finding, const struct line *line,
 	struct match severity;
 
 	if (pattern_search("severity={value}", match->end, &severity) &&
-	    severity.values[0] <= CHECK_CRITICAL)
+	    severity.values[0] <= HEALTH_CRITICAL)
 		health = (enum chip_health)severity.values[0];
 	judge((uint32_t)match->values[0], health, event);
 	/* A line knows neither the operator's own levels, nor whether the card has a second chip.
@@ -60,7 +60,7 @@ bool ascend_health_refine(struct finding *finding, UNUSED const struct line *lin
 	static const char *const words[] = { [CHECK_OK] = ": OK",
 					     [HEALTH_MINOR] = ": Warning",
 					     [HEALTH_MAJOR] = ": Alarm",
-					     [CHECK_CRITICAL] = ": Critical" };
+					     [HEALTH_CRITICAL] = ": Critical" };
 
 	for (finding->key = 0; finding->key < ARRAY_SIZE(words); finding->key++)
 		if (pattern_match(words[finding->key], strchr(match->start, ':'), NULL))

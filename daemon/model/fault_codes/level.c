@@ -149,7 +149,7 @@ bool fault_code_explains_health(uint32_t code, const char *overrides)
 
 static enum fault_level level_by_health(enum chip_health health)
 {
-	if (health == CHECK_CRITICAL)
+	if (health == HEALTH_CRITICAL)
 		return LEVEL_RESTART_NPU;
 	return health == HEALTH_MAJOR ? LEVEL_SUB_HEALTH : LEVEL_NOT_HANDLE;
 }
@@ -160,7 +160,7 @@ void fault_code_judge(uint32_t code, enum chip_health health, const char *overri
 	enum fault_level level = level_by_health(health);
 	bool listed = fault_table_find(code, &level);
 	bool overridden = find_override(overrides, code, &level);
-	bool critical = !listed && !overridden && health == CHECK_CRITICAL;
+	bool critical = !listed && !overridden && health == HEALTH_CRITICAL;
 
 	if (listed) {
 		fault_meaning_set(code, event);

@@ -9,7 +9,7 @@ enum chip_health {
 	CHECK_OK,
 	HEALTH_MINOR,
 	HEALTH_MAJOR,
-	CHECK_CRITICAL,
+	HEALTH_CRITICAL,
 };
 
 /*

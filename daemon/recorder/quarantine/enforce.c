@@ -6,17 +6,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "base/write_queue.h"
 #include "core/card/recognise.h"
 #include "recorder/quarantine/quarantine.h"
 #include "service/service.h"
 
 /* A serial number comes only once the vendor's driver is up. */
 #define SERIAL_WAIT_MS (30 * SECOND_MS)
-#define FLUSH_MS (5 * SECOND_MS)
 
 static struct quarantine quarantine;
-static struct write_queue *queue;
 static struct timer soon;
 static int64_t ready_ms;
 /* What this run has done about each of the core's cards. */
@@ -27,9 +24,11 @@ static int deliver(const void *message, UNUSED size_t size)
 	return quarantine_save(message);
 }
 
+static struct write_queue queue = { deliver };
+
 static void save(void)
 {
-	(void)write_queue_post(queue, &quarantine, sizeof(quarantine));
+	(void)write_queue_post(&queue, &quarantine, sizeof(quarantine));
 }
 
 static enum recognition *handling_of(bdf_t device)
@@ -176,8 +175,8 @@ static int start(void)
 
 	if (error)
 		unread_set_aside(PATH(QUARANTINE_PATH), error, "No card is quarantined");
-	queue = write_queue_new("quarantine", deliver, 2 * sizeof(quarantine));
-	return queue ? 0 : -ENOMEM;
+	disk_add(&queue);
+	return 0;
 }
 
 static void ready(void)
@@ -186,14 +185,6 @@ static void ready(void)
 	enforce();
 }
 
-static void stop(void)
-{
-	write_queue_flush(queue, FLUSH_MS);
-}
-
-const struct part quarantine_part = { .start = start,
-				      .ready = ready,
-				      .tick = enforce,
-				      .cleared = cleared,
-				      .card = on_card,
-				      .stop = stop };
+const struct part quarantine_part = {
+	.start = start, .ready = ready, .tick = enforce, .cleared = cleared, .card = on_card
+};

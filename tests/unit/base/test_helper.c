@@ -81,16 +81,54 @@ static int deliver(const void *message, UNUSED size_t size)
 	return before && before < last ? 0 : -EIO;
 }
 
+static char tried[16];
+
+static void note_try(const void *message, int error)
+{
+	STR_ADD(tried, "%c%s", *(const char *)message, error < 0 ? "!" : "");
+}
+
 static void a_write_queue_retries_keeps_order_and_drops_the_oldest(UNUSED void **state)
 {
-	struct write_queue *queue = write_queue_new("test", deliver, 4);
+	static struct writer writer = { "test" };
+	static struct write_queue queue = { deliver, 4, note_try };
 
+	tried[0] = '\0';
+	writer_add(&writer, &queue);
+	assert_int_equal(writer_start(&writer), 0);
 	for (const char *letter = "abcdefg"; *letter; letter++)
-		assert_int_equal(write_queue_post(queue, letter, 1), 0);
-	assert_int_equal(write_queue_dropped(queue), 3);
-	write_queue_flush(queue, MINUTE_MS);
-	assert_true(write_queue_is_empty(queue));
-	assert_int_equal(write_queue_error(queue), 0);
+		assert_int_equal(write_queue_post(&queue, letter, 1), 0);
+	assert_int_equal(queue.dropped, 3);
+	writer_flush(&writer, MINUTE_MS);
+	assert_string_equal(tried, "a!aefg");
+	assert_int_equal(write_queue_error(&queue), 0);
+}
+
+static int refuse_x(const void *message, UNUSED size_t size)
+{
+	return *(const char *)message == 'x' ? -EIO : 0;
+}
+
+static void a_file_that_fails_holds_up_no_other_and_gives_way_to_a_newer(UNUSED void **state)
+{
+	static struct writer writer = { "test", 1 };
+	static struct write_queue first = { refuse_x, 0, note_try },
+				  second = { refuse_x, 0, note_try };
+
+	tried[0] = '\0';
+	writer_add(&writer, &first);
+	writer_add(&writer, &second);
+	assert_int_equal(writer_start(&writer), 0);
+	write_queue_post(&second, "a", 1);
+	write_queue_post(&second, "b", 1);
+	write_queue_post(&first, "x", 1);
+	writer_flush(&writer, MINUTE_MS);
+	assert_string_equal(tried, "x!b");
+	assert_int_equal(write_queue_error(&first), -EIO);
+	write_queue_post(&first, "y", 1);
+	writer_flush(&writer, MINUTE_MS);
+	assert_string_equal(tried, "x!by");
+	assert_int_equal(write_queue_error(&first), 0);
 }
 
 int main(void)
@@ -99,6 +137,7 @@ int main(void)
 		cmocka_unit_test(a_large_message_goes_there_and_back),
 		cmocka_unit_test(a_crash_or_a_hang_costs_one_call),
 		cmocka_unit_test(a_write_queue_retries_keeps_order_and_drops_the_oldest),
+		cmocka_unit_test(a_file_that_fails_holds_up_no_other_and_gives_way_to_a_newer),
 	};
 
 	return loop_init() < 0 ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);
