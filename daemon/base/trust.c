@@ -82,10 +82,18 @@ static bool add_from_cache(struct search *search, const char *name)
 	return true;
 }
 
+/* What $LIB and $PLATFORM stand for depends on the loader's build and on the CPU. */
+static bool refuse_variable(const struct search *search, const char *name)
+{
+	return refuse(search, name, "only the loader can expand it, so it cannot be checked");
+}
+
 static bool add_library(struct search *search, const char *name)
 {
 	if (strchr(name, '/'))
 		return add_file(search, name);
+	if (strchr(name, '$'))
+		return refuse_variable(search, name);
 	return add_from_folders(search, search->folders, name, true) &&
 	       add_from_cache(search, name);
 }
@@ -109,6 +117,8 @@ static bool add_run_path(struct search *search, const char *file, const char *en
 	const char *rest = str_after(entry, "$ORIGIN") ?: str_after(entry, "${ORIGIN}");
 	char origins[2][PATH_MAX];
 
+	if (strchr(rest ?: entry, '$'))
+		return refuse_variable(search, entry);
 	if (!rest)
 		return add_folder(search, entry[0] ? entry : ".");
 	STR_SET(origins[0], file);

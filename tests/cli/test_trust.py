@@ -50,6 +50,18 @@ def test_dcmi_is_refused_for_anything_that_it_could_load(host, ctl, daemon, tmp_
     assert findings(ctl, 'vendor_library')[0]['result'] == 'ok' and (tmp_path / 'ran').exists()
 
 
+@pytest.mark.parametrize('rpath, name', [
+    ('$ORIGIN/../$LIB', 'libneeded.so'), ('/usr/${PLATFORM}', 'libneeded.so'),
+    ('$ORIGIN', 'lib$PLATFORM.so')])
+def test_a_name_that_only_the_loader_can_expand_is_refused(host, ctl, tmp_path, rpath, name):
+    host.add_card(CARD)
+    needed = payload(host.path(f'{LIBRARIES}/common/{name}'), tmp_path / 'ran')
+    build(host.path('/usr/local/dcmi/libdcmi.so'), '-shared', needed, f'-Wl,-rpath,{rpath}')
+    [finding] = findings(ctl, 'vendor_library')
+    assert finding['result'] == 'gap' and 'only the loader can expand' in finding['text']
+    assert not (tmp_path / 'ran').exists()
+
+
 def test_a_library_that_dcmi_may_load_as_it_runs_counts_too(host, ctl, monkeypatch):
     host.add_card(CARD)
     host.add_dcmi(monkeypatch)
