@@ -168,6 +168,19 @@ def test_a_card_that_is_forgotten_stays_so(one_card_fewer, host, daemon, ctl, ru
     assert 'nothing to forget' in ctl('forget', 'module', status=2).stderr
 
 
+@pytest.mark.parametrize('name, folder', [('module', '/sys/kernel/accelward/cards'),
+                                          ('watchdog', '/sys/class/watchdog/watchdog0')])
+def test_without_a_daemon_only_what_is_missing_is_forgotten(host, ctl, name, folder):
+    expected = host.write(f'{STATE}/expected.json', json.dumps(
+        {'format': 1, 'module': True, 'watchdog': True, 'unread_lines': 0, 'cards': []}))
+    host.write(f'{folder}/nowayout', '0\n')
+    assert 'That is not missing' in ctl('forget', name, status=2).stderr
+    assert json.loads(expected.read_text())[name]
+    host.path(folder).rename(host.path('/sys/away'))
+    assert 'no longer expected' in ctl('forget', name).stdout
+    assert not json.loads(expected.read_text())[name]
+
+
 def test_the_pods_file_has_the_answer_of_check(one_card_fewer, host, ctl):
     line = ctl('check', '--format', 'npd', status=1).stdout
     wait_for(host.path('/run/accelward/check/npd').exists, 'the file')

@@ -5,16 +5,28 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
-#include "output/incident_json.h"
 #include "output/text/field.h"
 #include "store/expected.h"
+#include "watchdog/plan.h"
+
+/* One that is kept now, or that the daemon's next start would arm. */
+static bool has_watchdog(void)
+{
+	struct config config = view_config();
+	struct keeper keeper = keeper_find();
+	struct watchdog_plan plan = watchdog_plan(&config, &keeper);
+
+	return (keeper.armed && keeper.pingers > 0) || plan.foreign || plan.arm;
+}
 
 static int forget_without_daemon(const char *name, json_t **ret)
 {
 	struct phrase message = { "" };
 	struct expected expected;
 	int error = expected_load(&expected);
-	bool found = !error && expected_forget(&expected, name);
+	bool present = (str_equal(name, "module") && module_is_loaded()) ||
+		       (str_equal(name, "watchdog") && has_watchdog());
+	bool found = !error && !present && expected_forget(&expected, name);
 
 	if (found) {
 		error = expected_save(&expected);
