@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/card.h"
 
+#include "model/expected.h"
+
 /* A chip that is this far behind the other has stopped reporting, and no longer speaks for both. */
 #define CHIP_SILENT_MS MINUTE_MS
 
@@ -54,10 +56,9 @@ bool card_is_assigned(const struct card *card)
 
 void card_title(const struct card *card, char *to, size_t size)
 {
-	to[0] = '\0';
-	str_append(to, size, "%s %s", card->place.model, format_bdf(card->place.device).text);
-	if (card->place.slot[0])
-		str_append(to, size, " (slot %s)", card->place.slot);
+	struct card_key key = card_key_of_place(&card->place);
+
+	card_key_title(&key, to, size);
 }
 
 static bool takes_highest(enum metric metric)

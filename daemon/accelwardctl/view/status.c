@@ -75,13 +75,12 @@ static json_t *card_ensure(json_t *cards, bdf_t device)
 	return card_at(cards, format_bdf(device).text);
 }
 
-static void add_unlisted_cards(json_t *cards)
+static void add_unlisted_cards(json_t *cards, const struct card_place *places, int count)
 {
 	DIR *folder = opendir(PATH(MODULE_FOLDER "/cards"));
-	struct card_place places[CARDS_MAX];
 	const struct dirent *entry;
 
-	for (int i = 0, count = view_places(places); i < count; i++) {
+	for (int i = 0; i < count; i++) {
 		json_t *card = card_ensure(cards, places[i].device);
 
 		json_put_text(card, "vendor", vendor_traits(places[i].vendor)->name);
@@ -125,13 +124,12 @@ static void update_card(json_t *card, int64_t age_ms)
 		age_readings(json_array_get(chips, i), age_ms);
 }
 
-static void find_missing_cards(json_t *status)
+static void find_missing_cards(json_t *status, const struct card_place *places, int count)
 {
 	json_t *cards = json_object_get(status, "cards"), *missing = json_array();
-	struct card_place places[CARDS_MAX];
 	struct card_key now[CARDS_MAX];
 	struct expected expected;
-	int found[ARRAY_SIZE(expected.cards)], count = view_places(places);
+	int found[ARRAY_SIZE(expected.cards)];
 
 	(void)expected_load(&expected);
 	for (int i = 0; i < count; i++)
@@ -191,7 +189,8 @@ static struct phrase problem_of(int error, const json_t *status)
 json_t *view_status(void)
 {
 	json_t *status = NULL, *card;
-	int error = snapshot_load(&status);
+	int error = snapshot_load(&status), count;
+	struct card_place places[CARDS_MAX];
 	size_t i;
 
 	if (error == 0 && field_is_true(status, "running"))
@@ -201,11 +200,12 @@ json_t *view_status(void)
 	if (!json_is_array(json_object_get(status, "cards")))
 		json_object_set_new(status, "cards", json_array());
 	json_put_text(status, "problem", problem_of(error, status).text);
-	add_unlisted_cards(json_object_get(status, "cards"));
+	count = view_places(places);
+	add_unlisted_cards(json_object_get(status, "cards"), places, count);
 	json_array_foreach(json_object_get(status, "cards"), i, card)
 		update_card(card, MAX(field_age_ms(status), 0));
 	json_object_set_new(status, "coverage", coverage_without_daemon());
-	find_missing_cards(status);
+	find_missing_cards(status, places, count);
 	json_object_del(status, "probes");
 	json_object_del(status, "gaps");
 	json_object_del(status, "stuck_cpus");
