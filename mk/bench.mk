@@ -1,14 +1,15 @@
 # Benchmarks, as ratios to a peer in the same run; see docs/performance.md and docs/diagnose.md.
 
 BENCH_MIB ?= 1024
+BENCH_HISTORY_MIB ?= 26
 BENCH_ROUNDS ?= 500
 BENCH_WARM_S ?= 300
 BENCH_WINDOW_S ?= 60
 
-.PHONY: bench bench-diagnose bench-idle bench-latency
+.PHONY: bench bench-diagnose bench-history bench-idle bench-latency
 # One at a time, and each even if another fails.
 bench:
-	@status=0; for each in latency idle diagnose; do \
+	@status=0; for each in latency idle diagnose history; do \
 		$(MAKE) --no-print-directory bench-$$each || status=1; done; exit $$status
 
 # make bench-latency [BENCH_ROUNDS=500]
@@ -25,6 +26,11 @@ bench-idle: $(BUILD)/accelwardd $(BUILD)/accelwardctl $(BUILD)/tests/dcmi/libdcm
 # make bench-diagnose [BENCH_MIB=1024]
 bench-diagnose: $(BUILD)/accelwardctl $(BUILD)/bench/patterns
 	@$(PYTHON) tests/bench/diagnose.py $(BUILD) $(BENCH_MIB)
+
+# make bench-history [BENCH_HISTORY_MIB=26]
+bench-history: $(BUILD)/accelwardctl
+	@mkdir -p $(BUILD)/bench
+	@$(PYTHON) tests/bench/history.py $(BUILD) $(BENCH_HISTORY_MIB)
 
 $(BUILD)/bench/patterns: $(BUILD)/obj/tests/bench/patterns.o $(BUILD)/libaccelward.a
 	@mkdir -p $(@D)

@@ -78,6 +78,15 @@ const char *event_kind_name(enum event_kind kind)
 	return names[kind];
 }
 
+enum event_kind event_kind_of_name(const char *name)
+{
+	enum event_kind kind = 0;
+
+	while (kind < EVENT_KIND_COUNT && !str_equal(event_kind_name(kind), name))
+		kind++;
+	return kind;
+}
+
 const char *origin_name(enum origin origin)
 {
 	static const char *const names[] = { "saved_log", "job_output", "kernel_log",

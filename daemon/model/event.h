@@ -171,6 +171,8 @@ bool event_repeats(const struct event *a, const struct event *b);
 
 /* Names as JSON has them. NULL for an unknown severity, access or lockup. */
 const char *event_kind_name(enum event_kind kind);
+/* EVENT_KIND_COUNT for a word that is none. */
+enum event_kind event_kind_of_name(const char *name);
 const char *origin_name(enum origin origin);
 const char *blame_name(enum blame blame);
 const char *severity_name(enum severity severity);

@@ -8,13 +8,12 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "store/cmdlines.h"
+#include "base/str.h"
+#include "store/skim.h"
 
 #define HISTORY_FORMAT 1
 
 #define SPOOL_LIMIT (8 * MIB)
-
-typedef void record_sink(void *data, json_t *record);
 
 static const struct {
 	const char *path;
@@ -143,85 +142,108 @@ static uint64_t id_in(const char *line, const json_t *record)
 	return id > 0 && id < INT32_MAX ? (uint64_t)id : 0;
 }
 
-static void read_records(FILE *file, record_sink *each, void *data, struct history_losses *losses)
+int history_open(struct history_reader *ret, enum history_file which)
 {
+	int error;
+
+	/* Newest first, so that a commit or a rotation in between hides nothing. */
+	*ret = (struct history_reader){ 0 };
+	if (files[which].spool)
+		ret->parts[HISTORY_SPOOL] = fopen(PATH("%s", files[which].spool), "re");
+	ret->parts[HISTORY_CURRENT] = fopen(PATH("%s", files[which].path), "re");
+	error = ret->parts[HISTORY_CURRENT] || errno == ENOENT ? 0 : -errno;
+	ret->parts[HISTORY_OLDER] = fopen(PATH("%s.1", files[which].path), "re");
+	return error;
+}
+
+void history_close(struct history_reader *reader)
+{
+	for (int part = 0; part < HISTORY_PARTS; part++)
+		fclose_pointer(&reader->parts[part]);
+}
+
+static json_t *record_of(const char *line, size_t size, const char *keys,
+			 struct history_losses *losses)
+{
+	AUTO_JSON json_t *record =
+		keys ? json_skim(line, size, keys) : json_loadb(line, size, 0, NULL);
+	json_int_t format = json_integer_value(json_object_get(record, "format"));
+
+	if (format == HISTORY_FORMAT && id_of(record) > 0)
+		return json_incref(record);
+	if (format > HISTORY_FORMAT)
+		losses->newer++;
+	else if (line[size - 1] == '\n') /* else it is being written */
+		losses->damaged++;
+	losses->last_id = MAX(losses->last_id, id_in(line, record));
+	return NULL;
+}
+
+json_t *history_next(struct history_reader *reader, const char *keys)
+{
+	struct history_place *next = &reader->next;
+	struct history_losses of_spool = { 0 };
 	AUTO_FREE char *line = NULL;
+	json_t *record = NULL;
 	size_t room = 0;
-	ssize_t size;
 
-	while (file && (size = getline(&line, &room, file)) > 0) {
-		json_t *record = json_loadb(line, (size_t)size, 0, NULL);
-		json_int_t format = json_integer_value(json_object_get(record, "format"));
+	while (!record && next->part < HISTORY_PARTS) {
+		FILE *file = reader->parts[next->part];
+		ssize_t size = file ? getline(&line, &room, file) : 0;
 
-		if (format == HISTORY_FORMAT && id_of(record) > 0)
-			each(data, record);
-		else if (format > HISTORY_FORMAT)
-			losses->newer++;
-		else if (line[size - 1] == '\n') /* else it is being written */
-			losses->damaged++;
-		if (format != HISTORY_FORMAT)
-			losses->last_id = MAX(losses->last_id, id_in(line, record));
-		json_decref(record);
+		if (size <= 0) {
+			*next = (struct history_place){ next->part + 1 };
+			continue;
+		}
+		reader->last = *next;
+		next->offset += size;
+		record = record_of(line, (size_t)size, keys,
+				   next->part == HISTORY_SPOOL ? &of_spool : &reader->losses);
 	}
+	return record;
 }
 
-static int read_generations(enum history_file which, record_sink *each, void *data,
-			    struct history_losses *losses)
+json_t *history_at(const struct history_reader *reader, struct history_place place)
 {
-	/* Opened newest first, so that a rotation in between hides nothing. */
-	AUTO_FCLOSE FILE *current = fopen(PATH("%s", files[which].path), "re");
-	int result = current || errno == ENOENT ? 0 : -errno;
-	AUTO_FCLOSE FILE *older = fopen(PATH("%s.1", files[which].path), "re");
+	FILE *file = reader->parts[place.part];
 
-	read_records(older, each, data, losses);
-	read_records(current, each, data, losses);
-	return result;
+	return fseeko(file, place.offset, SEEK_SET) == 0
+		       ? json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)
+		       : NULL;
 }
 
-static int read_history(enum history_file which, record_sink *each, void *data,
-			struct history_losses *losses)
+int history_each(void (*each)(void *data, json_t *incident), void *data,
+		 struct history_losses *losses)
 {
-	AUTO_FCLOSE FILE *spool = fopen(PATH("%s", files[which].spool), "re");
-	int result;
+	struct history_reader reader;
+	int error = history_open(&reader, HISTORY_INCIDENTS);
 
-	*losses = (struct history_losses){ 0 };
-	result = read_generations(which, each, data, losses);
-	read_records(spool, each, data, &(struct history_losses){ 0 });
-	return result;
-}
-
-int history_each(record_sink *each, void *data, struct history_losses *losses)
-{
-	return read_history(HISTORY_INCIDENTS, each, data, losses);
-}
-
-struct public_copy {
-	history_filter *filter;
-	FILE *out;
-};
-
-static void copy_record(void *data, json_t *incident)
-{
-	const struct public_copy *copy = data;
-	AUTO_FREE char *line = NULL;
-
-	json_object_del(incident, "untold");
-	copy->filter(incident);
-	line = history_line(incident);
-	(void)fputs(line ?: "", copy->out);
+	for (json_t *record; (record = history_next(&reader, NULL)); json_decref(record))
+		each(data, record);
+	*losses = reader.losses;
+	history_close(&reader);
+	return error;
 }
 
 static int copy_generation(const char *from, const char *to, history_filter *filter)
 {
 	AUTO_FCLOSE FILE *file = fopen(from, "re");
+	struct history_reader reader = { { file } };
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
-	struct public_copy copy = { filter, file ? open_memstream(&text, &size) : NULL };
+	FILE *out = file ? open_memstream(&text, &size) : NULL;
 
-	if (!copy.out)
+	if (!out)
 		return errno == ENOENT ? 0 : -errno;
-	read_records(file, copy_record, &copy, &(struct history_losses){ 0 });
-	if (fclose(copy.out))
+	for (json_t *incident; (incident = history_next(&reader, NULL)); json_decref(incident)) {
+		AUTO_FREE char *line = NULL;
+
+		json_object_del(incident, "untold");
+		filter(incident);
+		line = history_line(incident);
+		(void)fputs(line ?: "", out);
+	}
+	if (fclose(out))
 		return -ENOMEM;
 	return file_make_folders(PATH(PUBLIC_FOLDER)) ?: file_replace(to, text, size, 0644, true);
 }
@@ -242,63 +264,11 @@ int history_publish(history_filter *filter)
 	return error;
 }
 
-/* The place of the first incident whose id is not lower. Most revisions are of the newest. */
-static size_t place_of(const json_t *incidents, json_int_t id)
+enum history_file history_file_to_read(void)
 {
-	size_t at = json_array_size(incidents);
-
-	while (at > 0 && id_of(json_array_get(incidents, at - 1)) >= id)
-		at--;
-	return at;
-}
-
-static void keep_last_revision(void *incidents, json_t *incident)
-{
-	size_t at = place_of(incidents, id_of(incident));
-
-	json_object_del(incident, "format");
-	json_object_del(incident, "untold");
-	if (id_of(json_array_get(incidents, at)) == id_of(incident))
-		json_array_set(incidents, at, incident);
-	else
-		json_array_insert(incidents, at, incident);
-}
-
-static void add_commands(void *incidents, json_t *record)
-{
-	json_t *incident = json_array_get(incidents, place_of(incidents, id_of(record)));
-
-	if (id_of(incident) == id_of(record))
-		cmdlines_merge(json_object_get(incident, "holders"),
-			       json_object_get(record, "commands"));
-}
-
-/* Until a daemon of this release has started, there is no public copy of an earlier one's files. */
-static enum history_file file_to_read(bool ours)
-{
-	return ours || (!file_exists(PATH("%s", files[HISTORY_PUBLIC].path)) &&
-			file_exists(PATH("%s", files[HISTORY_INCIDENTS].path)))
+	return file_is_ours(PATH(STATE_FOLDER)) ||
+			       (!file_exists(PATH("%s", files[HISTORY_PUBLIC].path)) &&
+				file_exists(PATH("%s", files[HISTORY_INCIDENTS].path)))
 		       ? HISTORY_INCIDENTS
 		       : HISTORY_PUBLIC;
-}
-
-int history_load(json_t **ret, history_filter *filter, struct history_losses *losses)
-{
-	bool ours = file_is_ours(PATH(STATE_FOLDER));
-	enum history_file which = file_to_read(ours);
-	json_t *incidents = json_array();
-	int result =
-		incidents ? read_history(which, keep_last_revision, incidents, losses) : -ENOMEM;
-
-	if (result < 0) {
-		json_decref(incidents);
-		return result;
-	}
-	for (size_t i = 0; !ours && i < json_array_size(incidents); i++)
-		filter(json_array_get(incidents, i));
-	if (geteuid() == 0)
-		read_generations(HISTORY_COMMANDS, add_commands, incidents,
-				 &(struct history_losses){ 0 });
-	*ret = incidents;
-	return 0;
 }

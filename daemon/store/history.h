@@ -46,8 +46,35 @@ struct history_losses {
 int history_each(void (*each)(void *data, json_t *incident), void *data,
 		 struct history_losses *losses);
 
-/*
- * An array of the last revision of each incident, by id. Root gets the command lines too. For other
- * users, all goes through the filter.
- */
-int history_load(json_t **ret, history_filter *filter, struct history_losses *losses);
+/* Until a daemon of this release has started, there is no public copy of an earlier one's files. */
+enum history_file history_file_to_read(void);
+
+enum {
+	HISTORY_OLDER,
+	HISTORY_CURRENT,
+	HISTORY_SPOOL,
+	HISTORY_PARTS
+};
+
+struct history_place {
+	int part;
+	off_t offset;
+};
+
+/* Its files stay open, so a place holds when the daemon rotates them or empties the spool. */
+struct history_reader {
+	FILE *parts[HISTORY_PARTS];
+	struct history_place last, next; /* of the record that was read last, and of what follows */
+	struct history_losses losses;
+};
+
+/* No history is no error. Close it after an error too. */
+int history_open(struct history_reader *ret, enum history_file which);
+void history_close(struct history_reader *reader);
+/* The next record, or NULL. With keys, as json_skim() takes them, it may lack the other members. */
+json_t *history_next(struct history_reader *reader, const char *keys);
+/* The whole record at a place where one was read. NULL if it can no longer be read. */
+json_t *history_at(const struct history_reader *reader, struct history_place place);
+
+/* What every list of keys must have. */
+#define HISTORY_KEYS "\"format\":\"id\":"

@@ -8,6 +8,7 @@
 #include "store/codec.h"	  /* values as bytes */
 #include "store/expected.h"	  /* expected.json */
 #include "store/history.h"	  /* incidents.jsonl */
+#include "store/history_index.h"  /* incidents, one at a time */
 #include "store/maintenance.h"	  /* maintenance.json */
 #include "store/metrics_file.h"	  /* accelward.prom */
 #include "store/open_incidents.h" /* for the next daemon of this boot */

@@ -1,8 +1,15 @@
 """incidents and explain."""
-from published import DCU, DROPOUT, NPU, record, row
+import json
+import tarfile
+
+import pytest
+
+from fixture_host import as_nobody
+from published import DCU, DROPOUT, NPU, now, record, row
 
 SHARED = dict(DROPOUT, id=8, device='0000:00:02.0', devices=[NPU, DCU], blame='link', proven=True)
 BARE = {'id': 9, 'kind': 'host_panic'}
+STATE = '/var/lib/accelward'
 
 
 def test_an_empty_history_says_so(ctl):
@@ -81,3 +88,80 @@ def test_a_bare_explain_or_bundle_takes_the_failure_and_not_its_side_effect(ctl,
            {'id': 11, 'kind': 'drill', 'priority': 'critical'})
     assert ctl.json('explain')['id'] == ctl.json('bundle', cwd=tmp_path)['incident'] == 7
     assert row(ctl('explain', '8').stdout, 'Cause:').endswith('accelwardctl explain 7')
+
+
+def stored(number, summary, **changes):
+    """A line as the daemon writes it."""
+    return json.dumps({**DROPOUT, 'id': number, 'summary': summary, 'format': 1, **changes},
+                      separators=(',', ':'), ensure_ascii=False) + '\n'
+
+
+def summaries(ctl, *arguments):
+    return [each['summary'] for each in ctl.json('incidents', *arguments)['incidents']]
+
+
+@pytest.fixture
+def awkward(host):
+    host.write(f'{STATE}/incidents.jsonl.1', ''.join([
+        stored(3, 'three', device=DCU), stored(1, 'stale'), stored(2, 'stale', time=now())]))
+    host.write(f'{STATE}/incidents.jsonl', ''.join([
+        stored(6, 'stale'), stored(5, 'five', priority='warning'), stored(4, 'four', cause=2),
+        stored(2, 'two', device=DCU), stored(5, 'newer', format=2),
+        stored(4, 'rotten').replace('55.0,55.0', '55.0,,5.0', 1), stored(7, 'torn')[:900] + '\n',
+        stored(1, 'one', time=now()), stored(8, 'being written')[:900]]))
+    host.write('/run/accelward/spool.jsonl', 'torn\n' + stored(6, 'six', kind='drill', untold=[]))
+
+
+def test_the_last_sound_revision_stands_wherever_it_is(ctl, awkward):
+    assert summaries(ctl) == ['one', 'two', 'three', 'four', 'five', 'six']
+    assert summaries(ctl, '-n', 3) == ['four', 'five', 'six']
+    assert summaries(ctl, '--card', DCU) == ['two', 'three']
+    assert summaries(ctl, '--card', NPU, '-n', 4) == ['one', 'four', 'five', 'six']
+    assert ctl.json('explain')['summary'] == 'two'
+    assert not {'format', 'untold'} & set(ctl.json('explain', 6))
+    latest = ctl('status', status=2).stdout.split('Latest incidents')[1]
+    assert [line.split()[-1] for line in latest.splitlines()[2:]] == ['one']
+
+
+def test_damage_is_counted_in_incidents_that_are_not_shown(ctl, awkward):
+    warnings = ctl('incidents', '-n', 1).stderr
+    assert '2 damaged lines' in warnings and '1 line of the history that a newer' in warnings
+
+
+@pytest.mark.parametrize('count', [0, 1, 3])
+def test_the_list_in_json_is_laid_out_as_one_document(ctl, host, count):
+    record(host, *(dict(DROPOUT, id=number + 1) for number in range(count)))
+    text = ctl('incidents', '--json').stdout
+    assert text == json.dumps(json.loads(text), indent=2, ensure_ascii=False) + '\n'
+    assert len(json.loads(text)['incidents']) == count
+
+
+def test_root_alone_gets_each_incidents_latest_command_lines(ctl, host):
+    def commands(program):
+        return [[holder.get('command') for holder in each['holders']]
+                for each in program.json('incidents')['incidents']]
+
+    def line(number, pids):
+        return json.dumps({'id': number, 'commands': pids, 'format': 1}) + '\n'
+
+    holders = [{'pid': 10}, {'pid': 11}]
+    host.write(f'{STATE}/incidents.jsonl', stored(1, 'a', holders=holders)
+               + stored(2, 'b', holders=holders))
+    host.write(f'{STATE}/commands.jsonl.1', line(1, {10: 'stale', 11: 'kept'}) + line(9, {10: 'x'}))
+    host.write(f'{STATE}/commands.jsonl', line(2, {11: 'other'}) + line(1, {10: 'latest'}))
+    assert commands(ctl) == [['latest', 'kept'], [None, 'other']]
+    with as_nobody(ctl) as nobody:
+        assert commands(nobody) == [[None, None], [None, None]]
+        assert 'text' not in nobody.json('explain')['events'][0]
+    host.write(f'{STATE}/public/incidents.jsonl', stored(1, 'public'))
+    with as_nobody(ctl) as nobody:
+        assert summaries(nobody) == ['public']
+
+
+def test_a_bundle_has_the_fifty_incidents_on_each_side(ctl, host, tmp_path):
+    host.write(f'{STATE}/incidents.jsonl', ''.join(stored(n, 'x') for n in range(120, 0, -1)))
+    ctl('bundle', 60, '-o', tmp_path / 'b.tar')
+    with tarfile.open(tmp_path / 'b.tar') as archive:
+        [near] = [json.load(archive.extractfile(each)) for each in archive
+                  if each.name.endswith('/history.json')]
+    assert [each['id'] for each in near['incidents']] == list(range(10, 111))

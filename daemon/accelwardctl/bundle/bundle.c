@@ -87,15 +87,16 @@ static int run(int argc, char **argv)
 				      { "output", 'o', .value = &path },
 				      { NULL } };
 	int first = command_parse(argc, argv, flags, 1);
-	AUTO_JSON json_t *incidents = first < 0 ? NULL : view_incidents();
+	AUTO_INDEX struct history_index history = { 0 };
+	AUTO_JSON json_t *incident = NULL;
 	AUTO_JSON json_t *files = json_array(), *missing = json_array();
-	struct bundle bundle = { .incidents = incidents, .files = files, .missing = missing };
+	struct bundle bundle = { .history = &history, .files = files, .missing = missing };
 
-	if (!incidents)
+	if (first < 0 || !view_history(&history))
 		return EXIT_ERROR;
-	if (argv[first] || json_array_size(incidents) > 0) {
-		bundle.incident = incident_pick(incidents, argv[first]);
-		if (!bundle.incident)
+	if (argv[first] || history.count > 0) {
+		bundle.incident = incident = incident_pick(&history, argv[first]);
+		if (!incident)
 			return EXIT_ERROR;
 	}
 	return write_bundle(&bundle, path, json);

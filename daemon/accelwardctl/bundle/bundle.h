@@ -4,17 +4,19 @@
 #include <jansson.h>
 
 #include "accelwardctl/bundle/archive.h"
+#include "store/history_index.h"
 
 struct bundle {
 	struct archive archive;
-	json_t *incidents;
-	const json_t *incident; /* one of them, or NULL */
-	json_t *files;		/* the names of those that are in it */
-	json_t *missing;	/* "name: why" */
+	const struct history_index *history;
+	json_t *incident; /* or NULL */
+	json_t *files;	  /* the names of those that are in it */
+	json_t *missing;  /* "name: why" */
 };
 
-/* Takes out command lines, and the text that jobs printed. */
-void bundle_drop_secrets(const json_t *incidents, const json_t *status);
+/* These take out command lines, and the text that jobs printed. */
+json_t *incident_drop_secrets(json_t *incident);
+void status_drop_secrets(const json_t *status);
 
 int bundle_collect(struct bundle *bundle);
 

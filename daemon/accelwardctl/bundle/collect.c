@@ -178,16 +178,17 @@ static void add_report(struct bundle *bundle, const char *name, bundle_report *r
 static void add_incidents(struct bundle *bundle)
 {
 	AUTO_JSON json_t *near = json_pack("{s[]}", "incidents");
-	json_t *other;
-	size_t i;
+	const struct history_index *history = bundle->history;
 
 	if (!bundle->incident)
 		return;
-	json_array_foreach(bundle->incidents, i, other)
-		if (llabs(field_integer(other, "id") - field_integer(bundle->incident, "id")) <=
+	for (size_t i = 0; i < history->count; i++)
+		if (llabs(history->entries[i].id - field_integer(bundle->incident, "id")) <=
 		    NEIGHBOURS)
-			json_array_append(json_object_get(near, "incidents"), other);
-	add_json(bundle, "incident.json", bundle->incident);
+			json_array_append_new(json_object_get(near, "incidents"),
+					      incident_drop_secrets(incident_read(
+						      history, &history->entries[i])));
+	add_json(bundle, "incident.json", incident_drop_secrets(bundle->incident));
 	add_json(bundle, "history.json", near);
 }
 
@@ -217,7 +218,7 @@ int bundle_collect(struct bundle *bundle)
 		return -errno;
 	if (!field_is_true(doctor->status, "running"))
 		vendor_survey(&doctor->inspection, take_versions, doctor->status);
-	bundle_drop_secrets(bundle->incidents, doctor->status);
+	status_drop_secrets(doctor->status);
 	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
 	add_incidents(bundle);
 	add_json(bundle, "status.json", doctor->status);

@@ -13,16 +13,18 @@ static void drop_commands(const json_t *object, const char *key)
 		json_object_del(process, "command");
 }
 
-void bundle_drop_secrets(const json_t *incidents, const json_t *status)
+json_t *incident_drop_secrets(json_t *incident)
+{
+	drop_commands(incident, "holders");
+	incident_drop_job_quotes(incident);
+	return incident;
+}
+
+void status_drop_secrets(const json_t *status)
 {
 	json_t *item;
 	size_t i;
 
-	json_array_foreach(incidents, i, item) {
-		drop_commands(item, "holders");
-
-		incident_drop_job_quotes(item);
-	}
 	json_array_foreach(json_object_get(status, "cards"), i, item)
 		drop_commands(item, "holders");
 	drop_commands(status, "processes");

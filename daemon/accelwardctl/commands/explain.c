@@ -10,16 +10,16 @@ static int run(int argc, char **argv)
 	bool json = false;
 	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
 	int first = command_parse(argc, argv, flags, 1);
-	AUTO_JSON json_t *incidents = first < 0 ? NULL : view_incidents();
-	const json_t *incident;
+	AUTO_INDEX struct history_index history = { 0 };
+	AUTO_JSON json_t *incident = NULL;
 
-	if (!incidents)
+	if (first < 0 || !view_history(&history))
 		return EXIT_ERROR;
-	if (!argv[first] && !json && json_array_size(incidents) == 0) {
+	if (!argv[first] && !json && history.count == 0) {
 		puts("No incidents are on record. To read a saved log: accelwardctl diagnose FILE");
 		return EXIT_SUCCESS;
 	}
-	incident = incident_pick(incidents, argv[first]);
+	incident = incident_pick(&history, argv[first]);
 	if (!incident)
 		return EXIT_ERROR;
 	if (json)

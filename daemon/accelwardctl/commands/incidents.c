@@ -5,39 +5,72 @@
 #include "output/text/field.h"
 #include "output/text/text.h"
 
-/* A card that has left the host is still known to the history. */
-static int keep_card(json_t *incidents, json_t *cards, const char *name)
+/* A card that has left the host is still known to the history. BDF_NONE after an error. */
+static bdf_t pick_device(const struct history_index *history, json_t *cards, const char *name)
 {
-	const json_t *card;
+	for (size_t i = history->count; i-- > 0;) {
+		struct strbuf device = format_bdf(history->entries[i].device);
 
-	for (size_t i = json_array_size(incidents); i-- > 0;) {
-		const char *device = json_text(json_array_get(incidents, i), "device");
-
-		if (*device && !card_at(cards, device))
-			json_array_append_new(cards, json_pack("{ss}", "device", device));
+		if (device.text[0] && !card_at(cards, device.text))
+			json_array_append_new(cards, json_pack("{ss}", "device", device.text));
 	}
-	card = card_pick(cards, name);
-	if (!card)
-		return EXIT_ERROR;
-	for (size_t i = json_array_size(incidents); i-- > 0;)
-		if (!incident_concerns(json_array_get(incidents, i), json_text(card, "device")))
-			json_array_remove(incidents, i);
-	return EXIT_SUCCESS;
+	return bdf_parse(json_text(card_pick(cards, name), "device"));
 }
 
-static void print_list(const json_t *incidents, const json_t *status, const char *card)
+/* Every incident concerns BDF_NONE. */
+static bool concerns(const struct history_index *history, size_t at, bdf_t device)
 {
-	size_t count = json_array_size(incidents);
+	const struct history_entry *entry = &history->entries[at];
+	bool found = device == BDF_NONE || entry->device == device;
+	AUTO_JSON json_t *incident =
+		!found && entry->has_devices ? incident_read(history, entry) : NULL;
+	const json_t *other;
+	size_t i;
 
-	incident_list_print(stdout, incidents, 0);
-	if (count == 0)
-		paragraph_print(stdout, "", STYLE_PLAIN, "No incidents are on record%s%s.",
-				card ? " for " : "", card ?: "");
-	else if (terminal()->columns)
-		printf("\nNext: accelwardctl explain %lld\n",
-		       field_integer(json_array_get(incidents, count - 1), "id"));
-	if (!field_is_true(status, "running"))
-		command_fail("warning: nothing new is recorded: %s", json_text(status, "problem"));
+	json_array_foreach(json_object_get(incident, "devices"), i, other)
+		found = found || bdf_parse(json_string_value(other) ?: "") == device;
+	return found;
+}
+
+/* As command_print_json() would print it in {"incidents": [...]}. */
+static bool print_element(const json_t *incident, bool first)
+{
+	AUTO_FREE char *text = json_dumps(incident, JSON_FOR_PEOPLE);
+
+	(void)fputs(first ? "" : ",", stdout);
+	for (char *rest = text; rest;)
+		printf("\n    %s", strsep(&rest, "\n"));
+	return text || !command_fail("out of memory");
+}
+
+/* The newest so many, one at a time. Returns the last one's id, 0 for none, or -1 for an error. */
+static long long print_list(const struct history_index *history, bdf_t device, uint64_t most,
+			    bool json)
+{
+	struct table table = incident_table();
+	size_t at = history->count;
+	long long id = 0;
+
+	while (at > 0 && most > 0)
+		most -= concerns(history, --at, device);
+	if (json)
+		printf("{\n  \"incidents\": [");
+	for (; at < history->count && id >= 0; at++) {
+		AUTO_JSON json_t *incident = NULL;
+
+		if (!concerns(history, at, device))
+			continue;
+		incident = incident_read(history, &history->entries[at]);
+		if (incident && !json)
+			incident_row_add(&table, incident);
+		id = incident && (!json || print_element(incident, id == 0))
+			     ? history->entries[at].id
+			     : -1;
+	}
+	table_flush(&table, stdout, 0);
+	if (json && id >= 0)
+		printf("%s]\n}\n", id ? "\n  " : "");
+	return id;
 }
 
 static int run(int argc, char **argv)
@@ -50,23 +83,30 @@ static int run(int argc, char **argv)
 		{ "last", 'n', .value = &last },
 		{ NULL },
 	};
-	AUTO_JSON json_t *incidents = NULL, *status = NULL, *answer = NULL;
+	AUTO_INDEX struct history_index history = { 0 };
+	AUTO_JSON json_t *status = NULL;
 	uint64_t most = UINT64_MAX;
+	bdf_t device;
+	long long id;
 
 	if (command_parse(argc, argv, flags, 0) < 0)
 		return EXIT_ERROR;
 	if (last && (str_to_u64(last, 10, &most) < 0 || most == 0))
 		return command_fail("--last needs a number from 1 up, not \"%s\"", last);
-	incidents = view_incidents();
-	status = view_status();
-	if (!incidents || (card && keep_card(incidents, json_object_get(status, "cards"), card)))
+	if (!view_history(&history))
 		return EXIT_ERROR;
-	while (json_array_size(incidents) > most)
-		json_array_remove(incidents, 0);
-	answer = json_pack("{sO}", "incidents", incidents);
-	if (json)
-		return command_print_json(answer);
-	print_list(incidents, status, card);
+	status = view_status();
+	device = card ? pick_device(&history, json_object_get(status, "cards"), card) : BDF_NONE;
+	id = card && device == BDF_NONE ? -1 : print_list(&history, device, most, json);
+	if (id < 0 || json)
+		return id < 0 ? EXIT_ERROR : EXIT_SUCCESS;
+	if (id == 0)
+		paragraph_print(stdout, "", STYLE_PLAIN, "No incidents are on record%s%s.",
+				card ? " for " : "", card ?: "");
+	else if (terminal()->columns)
+		printf("\nNext: accelwardctl explain %lld\n", id);
+	if (!field_is_true(status, "running"))
+		command_fail("warning: nothing new is recorded: %s", json_text(status, "problem"));
 	return EXIT_SUCCESS;
 }
 

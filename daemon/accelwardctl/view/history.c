@@ -1,121 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The incidents on record, and how an operator picks one. */
-#include "store/history.h"
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
+#include "base/clock.h"
 #include "base/file.h"
-#include "output/quotes.h"
 #include "output/text/field.h"
 
 #define RECENT_MS (24 * HOUR_MS)
 
-json_t *view_incidents(void)
+bool view_history(struct history_index *ret)
 {
-	struct history_losses losses;
-	json_t *incidents;
-	int error = history_load(&incidents, incident_drop_quotes, &losses);
+	const struct history_losses *losses = &ret->incidents.losses;
+	int error = history_index_load(ret);
 
-	if (error < 0) {
+	if (error < 0)
 		command_fail("cannot read the history in %s: %s", PATH(STATE_FOLDER),
 			     strerror(-error));
-		return NULL;
-	}
-	if (losses.damaged > 0)
+	if (losses->damaged > 0)
 		command_fail("warning: skipped %s of the history",
-			     format_plural(losses.damaged, "damaged line").text);
-	if (losses.newer > 0)
+			     format_plural(losses->damaged, "damaged line").text);
+	if (losses->newer > 0)
 		command_fail("warning: skipped %s of the history that a newer release wrote",
-			     format_plural(losses.newer, "line").text);
-	return incidents;
+			     format_plural(losses->newer, "line").text);
+	return error == 0;
 }
 
 json_t *view_recent_incidents(size_t most)
 {
-	AUTO_JSON json_t *all = NULL;
+	AUTO_INDEX struct history_index history;
+	size_t i = history_index_load(&history) < 0 ? 0 : history.count;
+	int64_t since_ms = clock_wall_ms() - RECENT_MS;
 	json_t *recent = json_array();
-	struct history_losses losses;
 
-	if (history_load(&all, incident_drop_quotes, &losses) < 0)
-		return recent;
-	for (size_t i = json_array_size(all); i-- > 0 && json_array_size(recent) < most;)
-		if (field_age_ms(json_array_get(all, i)) < RECENT_MS)
-			json_array_insert(recent, 0, json_array_get(all, i));
+	while (i-- > 0 && json_array_size(recent) < most) {
+		const struct history_entry *entry = &history.entries[i];
+
+		if (entry->wall_ms == TIME_UNKNOWN || entry->wall_ms > since_ms)
+			json_array_insert_new(recent, 0, history_index_read(&history, entry));
+	}
 	return recent;
 }
 
-static json_t *incident_by_id(const json_t *incidents, long long id)
+json_t *incident_read(const struct history_index *history, const struct history_entry *entry)
 {
-	json_t *incident;
-	size_t i;
+	json_t *incident = history_index_read(history, entry);
 
-	json_array_foreach(incidents, i, incident)
-		if (field_integer(incident, "id") == id)
-			return incident;
-	return NULL;
-}
-
-/* Something broke. The rest are warnings, or tell what was done or what we cannot see. */
-static bool is_failure(const json_t *incident)
-{
-	static const enum event_kind others[] = { EVENT_REPAIR,	       EVENT_FENCED_CARD_USED,
-						  EVENT_DRILL,	       EVENT_OPERATOR,
-						  EVENT_COVERAGE_LOST, EVENT_BAD_CONFIG };
-
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (field_is(incident, "kind", event_kind_name(others[i])))
-			return false;
-	for (enum priority mild = PRIORITY_WARNING; mild <= PRIORITY_INFO; mild++)
-		if (field_is(incident, "priority", priority_name(mild)))
-			return false;
-	return true;
-}
-
-static json_t *cause_of(const json_t *incidents, json_t *incident)
-{
-	for (json_t *cause; field_integer(incident, "cause") < field_integer(incident, "id") &&
-			    (cause = incident_by_id(incidents, field_integer(incident, "cause")));)
-		incident = cause;
+	if (!incident)
+		command_fail("cannot read incident %lld in %s", entry->id, PATH(STATE_FOLDER));
 	return incident;
 }
 
-/* With no failure on record, the newest incident. */
-static json_t *newest_failure(const json_t *incidents)
+/* Something broke. The rest are warnings, or tell what was done or what we cannot see. */
+static bool is_failure(const struct history_entry *entry)
 {
-	size_t count = json_array_size(incidents);
+	enum event_kind kind = entry->kind;
 
-	for (size_t i = count; i-- > 0;)
-		if (is_failure(json_array_get(incidents, i)))
-			return cause_of(incidents, json_array_get(incidents, i));
-	return cause_of(incidents, json_array_get(incidents, count - 1));
+	return entry->priority < PRIORITY_WARNING && kind != EVENT_REPAIR &&
+	       kind != EVENT_FENCED_CARD_USED && kind != EVENT_DRILL && kind != EVENT_OPERATOR &&
+	       kind != EVENT_COVERAGE_LOST && kind != EVENT_BAD_CONFIG;
 }
 
-json_t *incident_pick(const json_t *incidents, const char *id)
+/* Or what it followed from. With no failure on record, the newest incident stands for one. */
+static const struct history_entry *newest_failure(const struct history_index *history)
 {
-	json_t *newest = json_array_get(incidents, json_array_size(incidents) - 1), *incident;
-	uint64_t wanted;
+	const struct history_entry *entry, *cause;
+	size_t count = history->count;
 
-	if (!id && newest)
-		return newest_failure(incidents);
-	if (id && str_to_u64(id, 10, &wanted) < 0) {
+	while (count > 0 && !is_failure(&history->entries[count - 1]))
+		count--;
+	entry = &history->entries[(count ?: history->count) - 1];
+	while (entry->cause < entry->id && (cause = history_index_find(history, entry->cause)))
+		entry = cause;
+	return entry;
+}
+
+json_t *incident_pick(const struct history_index *history, const char *id)
+{
+	const struct history_entry *entry;
+	uint64_t wanted = 0;
+
+	if (id && str_to_u64(id, 10, &wanted) < 0)
 		command_fail(
 			"\"%s\" is not an incident's number; accelwardctl incidents lists them",
 			id);
-		return NULL;
-	}
-	incident = id ? incident_by_id(incidents, (long long)wanted) : NULL;
-	if (incident)
-		return incident;
-	if (newest)
-		command_fail("there is no incident %s; the history goes from %lld to %lld", id,
-			     field_integer(json_array_get(incidents, 0), "id"),
-			     field_integer(newest, "id"));
-	else
+	else if (history->count == 0)
 		command_fail("no incidents are on record");
+	else if (!id)
+		return incident_read(history, newest_failure(history));
+	else if ((entry = history_index_find(history, (long long)wanted)))
+		return incident_read(history, entry);
+	else
+		command_fail("there is no incident %s; the history goes from %lld to %lld", id,
+			     history->entries[0].id, history->entries[history->count - 1].id);
 	return NULL;
-}
-
-bool incident_concerns(const json_t *incident, const char *device)
-{
-	return field_is(incident, "device", device) ||
-	       str_list_has(list_phrase(json_object_get(incident, "devices")).text, device);
 }

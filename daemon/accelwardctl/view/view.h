@@ -5,6 +5,7 @@
 
 #include "config/config.h"
 #include "model/card.h"
+#include "store/history_index.h"
 
 #define MODULE_FOLDER "/sys/kernel/accelward"
 #define START_DAEMON "sudo systemctl start accelward"
@@ -17,12 +18,11 @@ json_t *view_status(void);
 /* The result, or an error when the daemon is down: a script must not take that for health. */
 int view_exit_status(const json_t *status, int result);
 
-/* Prints an error and returns NULL, or a warning if some lines were unreadable. */
-json_t *view_incidents(void);
-/* By its id, or for NULL the newest failure. Prints an error and returns NULL if there is none
- * such. */
-json_t *incident_pick(const json_t *incidents, const char *id);
-bool incident_concerns(const json_t *incident, const char *device);
+/* Prints an error and returns false, or a warning if some lines were unreadable. */
+bool view_history(struct history_index *ret);
+/* These print an error and return NULL if there is none such. No id means the newest failure. */
+json_t *incident_read(const struct history_index *history, const struct history_entry *entry);
+json_t *incident_pick(const struct history_index *history, const char *id);
 /* The newest few of the last day. Silent, and empty when the history cannot be read. */
 json_t *view_recent_incidents(size_t most);
 

@@ -70,16 +70,22 @@ bool field_is(const json_t *object, const char *key, const char *text)
 	return str_equal(json_text(object, key), text);
 }
 
+int64_t field_wall_ms(const json_t *object)
+{
+	int64_t wall_ms;
+
+	return rfc3339_parse(json_text(object, "time"), &wall_ms) < 0 ? TIME_UNKNOWN : wall_ms;
+}
+
 struct strbuf format_time(const json_t *object, const char *format)
 {
 	struct strbuf word = { "" };
-	int64_t wall_ms;
+	int64_t wall_ms = field_wall_ms(object);
+	time_t seconds = wall_ms / SECOND_MS;
 	struct tm parts;
-	time_t seconds;
 
-	if (rfc3339_parse(json_text(object, "time"), &wall_ms) < 0)
+	if (wall_ms == TIME_UNKNOWN)
 		return word;
-	seconds = wall_ms / SECOND_MS;
 	tzset();
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
@@ -92,11 +98,9 @@ struct strbuf format_time(const json_t *object, const char *format)
 
 int64_t field_age_ms(const json_t *object)
 {
-	int64_t wall_ms;
+	int64_t wall_ms = field_wall_ms(object);
 
-	if (rfc3339_parse(json_text(object, "time"), &wall_ms) < 0)
-		return -1;
-	return MAX(clock_wall_ms() - wall_ms, 0);
+	return wall_ms == TIME_UNKNOWN ? -1 : MAX(clock_wall_ms() - wall_ms, 0);
 }
 
 struct strbuf format_cpu(const json_t *object)

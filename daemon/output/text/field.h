@@ -25,7 +25,9 @@ bool field_is_true(const json_t *object, const char *key);
 struct strbuf format_field(const json_t *object, const char *key); /* an integer */
 bool field_is(const json_t *object, const char *key, const char *text);
 
-/* The member "time", in local time. Empty if there is none. */
+/* The member "time", or TIME_UNKNOWN. */
+int64_t field_wall_ms(const json_t *object);
+/* The same in local time. Empty if there is none. */
 struct strbuf format_time(const json_t *object, const char *format);
 /* How long ago "time" was, or -1. */
 int64_t field_age_ms(const json_t *object);

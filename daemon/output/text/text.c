@@ -2,7 +2,6 @@
 #include "output/text/text.h"
 
 #include "output/text/field.h"
-#include "output/text/table.h"
 
 static const char *blame_meaning(const char *blame)
 {
@@ -148,16 +147,7 @@ void incident_print(FILE *out, const json_t *incident)
 	print_sentences(out, json_object_get(incident, "advice"), "What to do", true);
 }
 
-/* The first sentence says what happened; explain has the rest. */
-static void add_summary(struct table *table, const json_t *incident)
-{
-	const char *summary = json_text(incident, "summary");
-
-	table_add(table, STYLE_PLAIN, "%s%.*s", field_is_true(incident, "over") ? "(over) " : "",
-		  length_before(summary, ". ") + 1, summary);
-}
-
-void incident_list_print(FILE *out, const json_t *incidents, int indent)
+struct table incident_table(void)
 {
 	static const struct column columns[] = {
 		{ "ID", COLUMN_RIGHT },
@@ -167,21 +157,32 @@ void incident_list_print(FILE *out, const json_t *incidents, int indent)
 		{ "BLAME" },
 		{ "WHAT HAPPENED", COLUMN_WRAP },
 	};
-	struct table table = TABLE(columns);
-	const json_t *incident;
-	size_t i;
 
-	json_array_foreach(incidents, i, incident) {
-		size_t cards = json_array_size(json_object_get(incident, "devices"));
+	return (struct table)TABLE(columns);
+}
 
-		table_add(&table, priority_style(incident), "%lld", field_integer(incident, "id"));
-		table_add_text(&table, format_time(incident, "%F %T").text);
-		table_add(&table, priority_style(incident), "%s", json_text(incident, "kind"));
-		table_add_text(&table, cards > 1 ? format_plural(cards, "card").text
-						 : json_text(incident, "device"));
-		table_add(&table, STYLE_PLAIN, "%s%s", json_text(incident, "blame"),
-			  is_only_suspected(incident) ? "?" : "");
-		add_summary(&table, incident);
-	}
+void incident_row_add(struct table *table, const json_t *incident)
+{
+	size_t cards = json_array_size(json_object_get(incident, "devices"));
+	const char *summary = json_text(incident, "summary");
+
+	table_add(table, priority_style(incident), "%lld", field_integer(incident, "id"));
+	table_add_text(table, format_time(incident, "%F %T").text);
+	table_add(table, priority_style(incident), "%s", json_text(incident, "kind"));
+	table_add_text(table, cards > 1 ? format_plural(cards, "card").text
+					: json_text(incident, "device"));
+	table_add(table, STYLE_PLAIN, "%s%s", json_text(incident, "blame"),
+		  is_only_suspected(incident) ? "?" : "");
+	/* The first sentence says what happened; explain has the rest. */
+	table_add(table, STYLE_PLAIN, "%s%.*s", field_is_true(incident, "over") ? "(over) " : "",
+		  length_before(summary, ". ") + 1, summary);
+}
+
+void incident_list_print(FILE *out, const json_t *incidents, int indent)
+{
+	struct table table = incident_table();
+
+	for (size_t i = 0; i < json_array_size(incidents); i++)
+		incident_row_add(&table, json_array_get(incidents, i));
 	table_flush(&table, out, indent);
 }

@@ -3,10 +3,12 @@
 #pragma once
 #include <jansson.h>
 
-#include "base/macro.h"
+#include "output/text/table.h"
 
 void incident_print(FILE *out, const json_t *incident);
-/* One row each. */
+/* One row each. A long list is made row by row, so that its incidents need not be kept. */
+void incident_row_add(struct table *table, const json_t *incident);
+struct table incident_table(void);
 void incident_list_print(FILE *out, const json_t *incidents, int indent);
 
 /* The first cause, then what followed from it. */

@@ -9,8 +9,8 @@
 #include "core/verdict/verdict.h"
 #include "output/incident_json.h"
 #include "output/journal.h"
-#include "output/quotes.h"
-#include "store/history.h"
+#include "store/history_index.h"
+#include "store/skim.h"
 #include "store/snapshot.h"
 
 #include <cmocka.h>
@@ -56,12 +56,16 @@ static void append(int id, const char *summary)
 static const char *summaries(void)
 {
 	static char text[4096];
-	AUTO_JSON json_t *incidents = NULL;
+	AUTO_INDEX struct history_index index;
 
 	text[0] = '\0';
-	assert_int_equal(history_load(&incidents, incident_drop_quotes, &losses), 0);
-	for (size_t i = 0; i < json_array_size(incidents); i++)
-		STR_ADD(text, "%s ", json_text(json_array_get(incidents, i), "summary"));
+	assert_int_equal(history_index_load(&index), 0);
+	losses = index.incidents.losses;
+	for (size_t i = 0; i < index.count; i++) {
+		AUTO_JSON json_t *incident = history_index_read(&index, &index.entries[i]);
+
+		STR_ADD(text, "%s ", json_text(incident, "summary"));
+	}
 	return text;
 }
 
@@ -101,6 +105,69 @@ static void a_torn_or_newer_line_costs_no_other(UNUSED void **state)
 	assert_int_equal(losses.newer, 1);
 }
 
+static void an_index_outlasts_rotations_and_the_spool(UNUSED void **state)
+{
+	AUTO_FREE char *waiting = line_of(2, "spooled");
+	AUTO_INDEX struct history_index index;
+	AUTO_JSON json_t *first = NULL, *second = NULL;
+
+	append(1, "stored");
+	assert_int_equal(history_spool(HISTORY_INCIDENTS, waiting), 0);
+	assert_int_equal(history_index_load(&index), 0);
+	history_spool_clear();
+	for (int id = 3; id <= 200; id++)
+		append(id, "x");
+	first = history_index_read(&index, history_index_find(&index, 1));
+	second = history_index_read(&index, history_index_find(&index, 2));
+	assert_string_equal(json_text(first, "summary"), "stored");
+	assert_string_equal(json_text(second, "summary"), "spooled");
+}
+
+static void assert_skims_as_it_loads(const char *line, size_t size)
+{
+	static const char *const keys[] = { "id", "devices", "format" };
+	AUTO_JSON json_t *whole = json_loadb(line, size, 0, NULL);
+	AUTO_JSON json_t *part = json_skim(line, size, "\"id\":\"devices\":\"format\":");
+
+	if (!whole != !part)
+		fail_msg("only one of them takes %s", line);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		json_t *a = json_object_get(whole, keys[i]), *b = json_object_get(part, keys[i]);
+
+		if ((a || b) && !json_equal(a, b))
+			fail_msg("%s differs in %s", keys[i], line);
+	}
+}
+
+static void a_skim_agrees_with_jansson_whichever_byte_is_damaged(UNUSED void **state)
+{
+	static const char sound[] =
+		"{\"id\":12,\"devices\":[\"a\",\"b\"],\"s\":\"\\\"\\u0010\\\\ "
+		"\xe6\x8e\x89\",\"card\":{"
+		"\"id\":0,\"v\":[-1.50,null,true,false,999999999999999999,[],{}]},\"format\":1}\n";
+	static const char escaped_key[] = "{\"\\u0069d\":3}";
+	AUTO_JSON json_t *part = json_skim(sound, strlen(sound), "\"id\":");
+	char line[8192] = "{\"a\":";
+
+	assert_int_equal(json_object_size(part), 1);
+	assert_skims_as_it_loads(escaped_key, strlen(escaped_key));
+	memset(line + strlen(line), '[', 3000);
+	memset(line + strlen(line), ']', 3000);
+	STR_ADD(line, "}");
+	assert_skims_as_it_loads(line, strlen(line));
+	for (size_t at = 0; at < strlen(sound); at++) {
+		for (int byte = 0; byte < 256; byte++) {
+			STR_SET(line, sound);
+			line[at] = (char)byte;
+			assert_skims_as_it_loads(line, strlen(sound));
+			memcpy(line + at + 1, sound + at, sizeof(sound) - at);
+			assert_skims_as_it_loads(line, strlen(sound) + 1);
+			line[at + 1] = '\0';
+			assert_skims_as_it_loads(line, at + 1);
+		}
+	}
+}
+
 static void a_process_name_stays_text(UNUSED void **state)
 {
 	struct incident *incident = incident_new();
@@ -135,6 +202,8 @@ int main(void)
 		TEST(the_last_revision_stands_in_order_of_id),
 		TEST(it_stays_within_its_size_and_keeps_the_newest),
 		TEST(a_torn_or_newer_line_costs_no_other),
+		TEST(an_index_outlasts_rotations_and_the_spool),
+		TEST(a_skim_agrees_with_jansson_whichever_byte_is_damaged),
 		TEST(a_process_name_stays_text),
 	};
 

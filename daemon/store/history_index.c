@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "store/history_index.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+#include "output/quotes.h"
+#include "output/text/field.h"
+#include "store/cmdlines.h"
+
+#define ENTRY_KEYS HISTORY_KEYS "\"cause\":\"time\":\"kind\":\"priority\":\"device\":\"devices\":"
+
+static struct history_entry entry_of(const json_t *record, struct history_place place)
+{
+	enum priority priority = priority_of_name(json_text(record, "priority"));
+
+	return (struct history_entry){
+		.id = field_integer(record, "id"),
+		.cause = field_integer(record, "cause"),
+		.wall_ms = field_wall_ms(record),
+		.kind = event_kind_of_name(json_text(record, "kind")),
+		.priority = field_is(record, "priority", priority_name(priority)) ? priority
+										  : PRIORITY_ERROR,
+		.device = bdf_parse(json_text(record, "device")),
+		.has_devices = json_object_get(record, "devices"),
+		.place = place,
+	};
+}
+
+static int compare_id(const void *id, const void *entry)
+{
+	long long a = *(const long long *)id, b = ((const struct history_entry *)entry)->id;
+
+	return (a > b) - (a < b);
+}
+
+struct history_entry *history_index_find(const struct history_index *index, long long id)
+{
+	return index->count ? bsearch(&id, index->entries, index->count, sizeof(*index->entries),
+				      compare_id)
+			    : NULL;
+}
+
+static int add_revision(struct history_index *index, struct history_entry entry)
+{
+	struct history_entry *at = history_index_find(index, entry.id);
+
+	if (!at) {
+		at = realloc(index->entries, (index->count + 1) * sizeof(entry));
+		if (!at)
+			return -ENOMEM;
+		index->entries = at;
+		for (at += index->count++; at > index->entries && at[-1].id > entry.id; at--)
+			*at = at[-1];
+	}
+	*at = entry;
+	return 0;
+}
+
+static int add_commands(struct history_entry *entry, struct history_place place)
+{
+	struct history_place *all =
+		realloc(entry->commands, (size_t)(entry->command_count + 1) * sizeof(place));
+
+	if (!all)
+		return -ENOMEM;
+	all[entry->command_count++] = place;
+	entry->commands = all;
+	return 0;
+}
+
+int history_index_load(struct history_index *ret)
+{
+	json_t *record;
+	int error;
+
+	*ret = (struct history_index){ 0 };
+	error = history_open(&ret->incidents, history_file_to_read());
+	for (; !error && (record = history_next(&ret->incidents, ENTRY_KEYS)); json_decref(record))
+		error = add_revision(ret, entry_of(record, ret->incidents.last));
+	if (geteuid() == 0)
+		(void)history_open(&ret->commands, HISTORY_COMMANDS);
+	for (; !error && (record = history_next(&ret->commands, HISTORY_KEYS));
+	     json_decref(record)) {
+		struct history_entry *entry = history_index_find(ret, field_integer(record, "id"));
+
+		error = entry ? add_commands(entry, ret->commands.last) : 0;
+	}
+	return error;
+}
+
+void history_index_free(struct history_index *index)
+{
+	for (size_t i = 0; i < index->count; i++)
+		free(index->entries[i].commands);
+	free(index->entries);
+	history_close(&index->incidents);
+	history_close(&index->commands);
+}
+
+json_t *history_index_read(const struct history_index *index, const struct history_entry *entry)
+{
+	json_t *incident = history_at(&index->incidents, entry->place);
+
+	json_object_del(incident, "format");
+	json_object_del(incident, "untold");
+	if (!file_is_ours(PATH(STATE_FOLDER)))
+		incident_drop_quotes(incident);
+	for (int i = 0; i < entry->command_count; i++) {
+		AUTO_JSON json_t *record = history_at(&index->commands, entry->commands[i]);
+
+		cmdlines_merge(json_object_get(incident, "holders"),
+			       json_object_get(record, "commands"));
+	}
+	return incident;
+}
