@@ -7,8 +7,8 @@
 #include "base/str.h"
 #include "output/text/field.h"
 
-#define FLAGS_MAX 16
 #define FIRST_FLAG 256 /* above every letter */
+#define JSON_FLAG (FIRST_FLAG + FLAGS_MAX)
 
 int command_fail(const char *format, ...)
 {
@@ -31,31 +31,34 @@ int command_print_json(const json_t *answer)
 	return EXIT_SUCCESS;
 }
 
-static int misuse(const char *command, const char *problem, const char *word)
+static int misuse(const struct command *command, const char *problem, const char *word)
 {
-	command_fail("%s \"%s\"; see accelwardctl %s --help", problem, word, command);
-	return -1;
+	command_fail("%s \"%s\"; see accelwardctl %s --help", problem, word, command->name);
+	if (command->misuse)
+		puts(command->misuse);
+	return command->error_status ?: EXIT_ERROR;
 }
 
 static const struct flag *flag_of(const struct flag *flags, int code)
 {
-	if (code >= FIRST_FLAG)
-		return &flags[code - FIRST_FLAG];
-	while (flags->name && flags->letter != code)
-		flags++;
-	return flags->name ? flags : NULL;
+	for (int i = 0; i < FLAGS_MAX && flags[i].name; i++)
+		if (code == FIRST_FLAG + i || code == flags[i].letter)
+			return &flags[i];
+	return NULL;
 }
 
-int command_parse(int argc, char **argv, const struct flag *flags, int most_operands)
+int command_run(const struct command *command, int argc, char **argv)
 {
-	struct option options[FLAGS_MAX + 1] = { { 0 } };
+	struct option options[FLAGS_MAX + 2] = { { "json", no_argument, NULL, JSON_FLAG } };
+	const struct flag *flags = command->flags;
 	char letters[2 * FLAGS_MAX + 2] = ":";
+	bool json = false;
 	int code;
 
 	for (int i = 0; i < FLAGS_MAX && flags[i].name; i++) {
-		options[i] = (struct option){ flags[i].name,
-					      flags[i].value ? required_argument : no_argument,
-					      NULL, FIRST_FLAG + i };
+		options[i + 1] = (struct option){ flags[i].name,
+						  flags[i].value ? required_argument : no_argument,
+						  NULL, FIRST_FLAG + i };
 		if (flags[i].letter)
 			STR_ADD(letters, "%c%s", flags[i].letter, flags[i].value ? ":" : "");
 	}
@@ -63,19 +66,22 @@ int command_parse(int argc, char **argv, const struct flag *flags, int most_oper
 		const struct flag *flag = flag_of(flags, code);
 		const char letter[] = { '-', (char)optopt, '\0' };
 
-		if (code == ':')
-			return misuse(argv[0], "a value must follow", argv[optind - 1]);
-		if (!flag)
-			return misuse(argv[0], "unknown option",
+		if (code == JSON_FLAG)
+			json = true;
+		else if (code == ':')
+			return misuse(command, "a value must follow", argv[optind - 1]);
+		else if (!flag)
+			return misuse(command, "unknown option",
 				      optopt && optopt < FIRST_FLAG ? letter : argv[optind - 1]);
-		if (flag->value)
+		else if (flag->value)
 			*flag->value = optarg;
 		else
 			*flag->set = true;
 	}
-	if (argc - optind > most_operands)
-		return misuse(argv[0], "unexpected argument", argv[optind + most_operands]);
-	return optind;
+	if (argc - optind > command->most_operands)
+		return misuse(command, "unexpected argument",
+			      argv[optind + command->most_operands]);
+	return command->run(argv + optind, json);
 }
 
 int command_print_answer(const json_t *answer, bool json)

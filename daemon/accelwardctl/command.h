@@ -9,15 +9,7 @@
 #define EXIT_ERROR 2
 #define JSON_FOR_PEOPLE (JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
 
-struct command {
-	const char *name;
-	const char *arguments; /* "[--json] [ID]" */
-	const char *summary;   /* one line */
-	const char *help;      /* options and examples */
-	/* argv[0] is the name. main() has dealt with --help and --root. Returns the exit status. */
-	int (*run)(int argc, char **argv);
-	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
-};
+#define FLAGS_MAX 8
 
 /* An option: a switch, or one that takes a value. */
 struct flag {
@@ -27,11 +19,21 @@ struct flag {
 	const char **value;
 };
 
-/*
- * Reads the options, up to a flag with no name, and allows so many operands. Returns the index in
- * argv of the first operand, or -1 when it has printed an error.
- */
-int command_parse(int argc, char **argv, const struct flag *flags, int most_operands);
+struct command {
+	const char *name;
+	const char *arguments;	      /* "[--json] [ID]" */
+	const char *summary;	      /* one line */
+	const char *help;	      /* options and examples */
+	struct flag flags[FLAGS_MAX]; /* besides --json, --help and --root, which all have */
+	int most_operands;
+	/* The operands end with NULL. Returns the exit status. */
+	int (*run)(char **operands, bool json);
+	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
+	const char *misuse; /* a line for standard output when the arguments are bad; or NULL */
+};
+
+/* Reads the options, and runs the command, whose name is argv[0]. Returns the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
 
 /* Prints "accelwardctl: ..." on standard error, and returns EXIT_ERROR. */
 int command_fail(const char *format, ...) PRINTF(1, 2);

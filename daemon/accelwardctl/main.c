@@ -126,7 +126,7 @@ static int dispatch(int argc, char **argv)
 	if (options.root && use_root(options.root) != EXIT_SUCCESS)
 		return error_status;
 	terminal_detect();
-	return command->run(argc, argv);
+	return command_run(command, argc, argv);
 }
 
 int main(int argc, char **argv)

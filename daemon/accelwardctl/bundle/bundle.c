@@ -79,27 +79,23 @@ static int write_bundle(struct bundle *bundle, const char *path, bool json)
 	return report(bundle, path, json);
 }
 
-static int run(int argc, char **argv)
+static const char *output;
+
+static int run(char **operands, bool json)
 {
-	const char *path = NULL;
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json },
-				      { "output", 'o', .value = &path },
-				      { NULL } };
-	int first = command_parse(argc, argv, flags, 1);
-	AUTO_INDEX struct history_index history = { 0 };
+	AUTO_INDEX struct history_index history;
 	AUTO_JSON json_t *incident = NULL;
 	AUTO_JSON json_t *files = json_array(), *missing = json_array();
 	struct bundle bundle = { .history = &history, .files = files, .missing = missing };
 
-	if (first < 0 || !view_history(&history))
+	if (!view_history(&history))
 		return EXIT_ERROR;
-	if (argv[first] || history.count > 0) {
-		bundle.incident = incident = incident_pick(&history, argv[first]);
+	if (operands[0] || history.count > 0) {
+		bundle.incident = incident = incident_pick(&history, operands[0]);
 		if (!incident)
 			return EXIT_ERROR;
 	}
-	return write_bundle(&bundle, path, json);
+	return write_bundle(&bundle, output, json);
 }
 
 const struct command bundle_command = {
@@ -117,5 +113,7 @@ const struct command bundle_command = {
 		"Examples:\n"
 		"  sudo accelwardctl bundle\n"
 		"  sudo accelwardctl bundle 7 -o ticket.tar.gz\n",
+	.flags = { { "output", 'o', .value = &output } },
+	.most_operands = 1,
 	.run = run,
 };

@@ -7,6 +7,8 @@
 
 /* Unknown, in both formats. */
 #define EXIT_UNKNOWN 3
+/* A monitor shows only standard output. */
+#define BAD_ARGUMENTS "ACCELWARD UNKNOWN: bad arguments; see accelwardctl check --help"
 
 struct format {
 	const char *name;
@@ -20,17 +22,11 @@ static const struct format formats[] = {
 	{ "npd", NPD_STATUSES, NPD_LINE_MAX, false },
 };
 
-/* A monitor shows only standard output. */
-static int unknown(void)
-{
-	puts("ACCELWARD UNKNOWN: bad arguments; see accelwardctl check --help");
-	return EXIT_UNKNOWN;
-}
-
 static int bad_value(const char *rule, const char *value)
 {
 	command_fail("%s, not \"%s\"", rule, value);
-	return unknown();
+	puts(BAD_ARGUMENTS);
+	return EXIT_UNKNOWN;
 }
 
 static size_t cards_at_level(const json_t *status, const json_t *problems, enum check_level level)
@@ -90,18 +86,12 @@ static int answer(const struct format *format, size_t cards_wanted, bool json)
 	return format->statuses[health];
 }
 
-static int run(int argc, char **argv)
+static const char *name = "nagios", *cards;
+
+static int run(UNUSED char **operands, bool json)
 {
-	const char *name = formats[0].name, *cards = NULL;
-	bool json = false;
-	const struct flag flags[] = { { "format", .value = &name },
-				      { "cards", .value = &cards },
-				      { "json", .set = &json },
-				      { NULL } };
 	uint64_t wanted = 0;
 
-	if (command_parse(argc, argv, flags, 0) < 0)
-		return unknown();
 	if (cards && (str_to_u64(cards, 10, &wanted) < 0 || wanted < 1 || wanted > CARDS_MAX))
 		return bad_value("--cards takes a number from 1 to 64", cards);
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
@@ -127,6 +117,8 @@ const struct command check_command = {
 		"Examples:\n"
 		"  accelwardctl check\n"
 		"  accelwardctl check --format npd --cards 8\n",
+	.flags = { { "format", .value = &name }, { "cards", .value = &cards } },
 	.run = run,
 	.error_status = EXIT_UNKNOWN,
+	.misuse = BAD_ARGUMENTS,
 };

@@ -36,25 +36,22 @@ static void print_hooks(const json_t *answer)
 	(void)fflush(stdout);
 }
 
-static int run(int argc, char **argv)
+static const char *severity;
+
+static int run(char **operands, bool json)
 {
-	bool json = false;
-	const char *severity = NULL;
-	const struct flag flags[] = { { "json", .set = &json },
-				      { "severity", .value = &severity },
-				      { NULL } };
-	int first = command_parse(argc, argv, flags, 1), error;
 	AUTO_JSON json_t *request = json_pack("{ss}", "command", "drill");
 	AUTO_JSON json_t *status = NULL;
 	AUTO_JSON json_t *answer = NULL;
 	const json_t *cards, *card;
+	int error;
 
-	if (first < 0 || (severity && add_severity(request, severity) != 0))
+	if (severity && add_severity(request, severity) != 0)
 		return EXIT_ERROR;
 	status = view_status();
 	cards = json_object_get(status, "cards");
-	card = argv[first] ? card_pick(cards, argv[first]) : json_array_get(cards, 0);
-	if (argv[first] && !card)
+	card = operands[0] ? card_pick(cards, operands[0]) : json_array_get(cards, 0);
+	if (operands[0] && !card)
 		return EXIT_ERROR;
 	json_put_text(request, "device", json_text(card, "device"));
 	/* A daemon that is frozen gets the usual patience. */
@@ -82,5 +79,7 @@ const struct command drill_command = {
 		"Examples:\n"
 		"  sudo accelwardctl drill\n"
 		"  sudo accelwardctl drill --severity critical npu6\n",
+	.flags = { { "severity", .value = &severity } },
+	.most_operands = 1,
 	.run = run,
 };

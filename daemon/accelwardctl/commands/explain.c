@@ -5,21 +5,18 @@
 #include "output/incident_json.h"
 #include "output/text/text.h"
 
-static int run(int argc, char **argv)
+static int run(char **operands, bool json)
 {
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
-	int first = command_parse(argc, argv, flags, 1);
-	AUTO_INDEX struct history_index history = { 0 };
+	AUTO_INDEX struct history_index history;
 	AUTO_JSON json_t *incident = NULL;
 
-	if (first < 0 || !view_history(&history))
+	if (!view_history(&history))
 		return EXIT_ERROR;
-	if (!argv[first] && !json && history.count == 0) {
+	if (!operands[0] && !json && history.count == 0) {
 		puts("No incidents are on record. To read a saved log: accelwardctl diagnose FILE");
 		return EXIT_SUCCESS;
 	}
-	incident = incident_pick(&history, argv[first]);
+	incident = incident_pick(&history, operands[0]);
 	if (!incident)
 		return EXIT_ERROR;
 	if (json)
@@ -41,5 +38,6 @@ const struct command explain_command = {
 		"Examples:\n"
 		"  accelwardctl explain\n"
 		"  accelwardctl explain 7\n",
+	.most_operands = 1,
 	.run = run,
 };

@@ -17,12 +17,8 @@
 #define MODULE_WAIT_MS 3000
 #define MODULE_POLL_MS 50
 
-struct change {
-	const char *verb, *reason;
-	bool force, json;
-	bool dead_chip; /* when the daemon last looked */
-	struct strbuf device;
-};
+static const char *reason;
+static bool force;
 
 static int write_fenced(const char *device, bool fence)
 {
@@ -89,13 +85,13 @@ static bool is_untouchable(json_t *card)
 	       !pci_may_ask_card(config.poll_card);
 }
 
-static bool passes_check(const struct change *change, json_t *card, struct phrase *message)
+static bool passes_check(json_t *card, bool dead_chip, struct phrase *message)
 {
 	struct health_report report = { HEALTH_BAD, .why = NOT_REACHED };
 
 	if (!is_untouchable(card))
-		report = check_health(bdf_parse(change->device.text));
-	if (report.health == HEALTH_NOT_ASKED && change->dead_chip)
+		report = check_health(bdf_parse(json_text(card, "device")));
+	if (report.health == HEALTH_NOT_ASKED && dead_chip)
 		report = (struct health_report){ HEALTH_BAD, .why = DEAD_CHIP_NOT_ASKED };
 	if (!health_passes(&report))
 		STR_ADD(message->text,
@@ -107,15 +103,13 @@ static bool passes_check(const struct change *change, json_t *card, struct phras
 	return health_passes(&report);
 }
 
-static int ask_module(const struct change *change, json_t **ret)
+static int ask_module(const char *device, bool fence, bool dead_chip, json_t **ret)
 {
-	const char *device = change->device.text;
-	bool fence = str_equal(change->verb, "fence"), ok;
 	AUTO_JSON json_t *card = json_pack("{ss}", "device", device);
 	struct phrase message = { "" }, remark = { "" };
 	int error = access(PATH(MODULE_FOLDER "/cards/%s/fenced", device), W_OK) < 0 ? -errno : 0;
+	bool ok = !error && (fence || force || passes_check(card, dead_chip, &remark));
 
-	ok = !error && (fence || change->force || passes_check(change, card, &remark));
 	error = ok ? write_fenced(device, fence) : error;
 	if (error < 0)
 		return error;
@@ -126,14 +120,14 @@ static int ask_module(const struct change *change, json_t **ret)
 		STR_ADD(remark.text, " It does not check out: reset it with the vendor's tool, or "
 				     "power cycle the host.");
 	ok = ok && has_settled(card, fence);
-	if (ok && change->force)
+	if (ok && force)
 		STR_ADD(remark.text, " Its health was not checked: try a job on it.");
 	phrase_add(&message, "%s is %s, and its state is %s.%s The daemon is not running", device,
 		   field_is_true(card, "fenced") ? "fenced" : "not fenced",
 		   json_text(card, "state"), remark.text);
 	STR_ADD(message.text, "%s%s.",
 		ok ? ": this outlives a reboot only once it has started" : "",
-		ok && change->reason ? ", and the reason is not kept" : "");
+		ok && reason ? ", and the reason is not kept" : "");
 	*ret = json_pack("{sbsssssssb}", "ok", ok, "message", message.text, "device", device,
 			 "state", json_text(card, "state"), "fenced",
 			 field_is_true(card, "fenced"));
@@ -158,53 +152,44 @@ static int fail(const char *verb, const char *device, int error)
 	return command_fail("cannot %s %s: %s", verb, device, strerror(-error));
 }
 
-static int make_change(const struct change *change)
+static int change(const char *name, bool fence, bool json)
 {
-	AUTO_JSON json_t *request =
-		json_pack("{ssss}", "command", change->verb, "device", change->device.text);
+	const char *verb = fence ? "fence" : "clear";
+	AUTO_JSON json_t *status = view_status();
+	const json_t *card = card_pick_to_act(json_object_get(status, "cards"), verb, name);
+	AUTO_JSON json_t *request = json_pack("{ss}", "command", verb);
 	AUTO_JSON json_t *answer = NULL;
+	const char *device = json_text(card, "device");
+	bool dead_chip = false;
 	int error;
 
-	json_put_text(request, "reason", change->reason);
-	if (change->force)
-		json_object_set_new(request, "force", json_true());
-	error = str_equal(change->verb, "clear")
-			? control_call_within(request, CLEAR_SECONDS_MAX + 5, &answer)
-			: control_call(request, &answer);
-	if (error == -ENOENT || error == -ECONNREFUSED)
-		error = ask_module(change, &answer);
-	if (error < 0)
-		return fail(change->verb, change->device.text, error);
-	return command_print_answer(answer, change->json);
-}
-
-static int run(int argc, char **argv)
-{
-	struct change change = { argv[0] };
-	const struct flag own = str_equal(argv[0], "fence")
-					? (struct flag){ "reason", .value = &change.reason }
-					: (struct flag){ "force", .set = &change.force };
-	const struct flag flags[] = { { "json", .set = &change.json }, own, { NULL } };
-	int first = command_parse(argc, argv, flags, 1);
-	AUTO_JSON json_t *status = NULL;
-	const json_t *card;
-
-	if (first < 0)
-		return EXIT_ERROR;
-	if (change.reason && strlen(change.reason) > FENCE_REASON_MAX)
-		return command_fail("the reason is too long: it may have %d bytes",
-				    FENCE_REASON_MAX);
-	if (!argv[first])
-		return command_fail("name the card to %s; accelwardctl status lists them", argv[0]);
-	status = view_status();
-	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
 	if (!card)
 		return EXIT_ERROR;
-	change.device = format_bdf(bdf_parse(json_text(card, "device")));
 	for (size_t i = 0; i < CHIPS_MAX; i++)
-		change.dead_chip |=
+		dead_chip |=
 			field_is_true(json_array_get(json_object_get(card, "chips"), i), "lost");
-	return make_change(&change);
+	json_put_text(request, "device", device);
+	json_put_text(request, "reason", reason);
+	if (force)
+		json_object_set_new(request, "force", json_true());
+	error = fence ? control_call(request, &answer)
+		      : control_call_within(request, CLEAR_SECONDS_MAX + 5, &answer);
+	if (error == -ENOENT || error == -ECONNREFUSED)
+		error = ask_module(device, fence, dead_chip, &answer);
+	return error < 0 ? fail(verb, device, error) : command_print_answer(answer, json);
+}
+
+static int run_fence(char **operands, bool json)
+{
+	if (reason && strlen(reason) > FENCE_REASON_MAX)
+		return command_fail("the reason is too long: it may have %d bytes",
+				    FENCE_REASON_MAX);
+	return change(operands[0], true, json);
+}
+
+static int run_clear(char **operands, bool json)
+{
+	return change(operands[0], false, json);
 }
 
 #define CARD_HELP                                                                         \
@@ -226,7 +211,9 @@ const struct command fence_command = {
 		"Examples:\n"
 		"  sudo accelwardctl fence 01:00.0\n"
 		"  sudo accelwardctl fence --reason \"wrong results\" npu6\n",
-	.run = run,
+	.flags = { { "reason", .value = &reason } },
+	.most_operands = 1,
+	.run = run_fence,
 };
 
 const struct command clear_command = {
@@ -242,5 +229,7 @@ const struct command clear_command = {
 		"Examples:\n"
 		"  sudo accelwardctl clear 01:00.0\n"
 		"  sudo accelwardctl clear --force npu6\n",
-	.run = run,
+	.flags = { { "force", .set = &force } },
+	.most_operands = 1,
+	.run = run_clear,
 };

@@ -56,26 +56,21 @@ static int forget(const char *name, bool json)
 	return command_print_answer(answer, json);
 }
 
-static int run(int argc, char **argv)
+static int run(char **operands, bool json)
 {
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
-	int first = command_parse(argc, argv, flags, 1);
 	AUTO_JSON json_t *status = NULL;
 	const json_t *missing, *card;
 
-	if (first < 0)
-		return EXIT_ERROR;
-	if (!argv[first])
+	if (!operands[0])
 		return command_fail(
 			"name what to forget; accelwardctl status lists what is missing");
-	if (str_list_has("module, watchdog, history", argv[first]))
-		return forget(argv[first], json);
+	if (str_list_has("module, watchdog, history", operands[0]))
+		return forget(operands[0], json);
 	status = view_status();
 	missing = json_object_get(status, "missing_cards");
 	if (json_array_size(missing) == 0)
 		return command_fail("no card is missing, so there is none to forget");
-	card = card_pick_missing(missing, argv[first]);
+	card = card_pick_missing(missing, operands[0]);
 	return card ? forget(json_text(card, "device"), json) : EXIT_ERROR;
 }
 
@@ -92,5 +87,6 @@ const struct command forget_command = {
 		"Examples:\n"
 		"  sudo accelwardctl forget 01:00.0\n"
 		"  sudo accelwardctl forget module\n",
+	.most_operands = 1,
 	.run = run,
 };

@@ -73,24 +73,16 @@ static long long print_list(const struct history_index *history, bdf_t device, u
 	return id;
 }
 
-static int run(int argc, char **argv)
+static const char *card, *last;
+
+static int run(UNUSED char **operands, bool json)
 {
-	const char *card = NULL, *last = NULL;
-	bool json = false;
-	const struct flag flags[] = {
-		{ "json", .set = &json },
-		{ "card", .value = &card },
-		{ "last", 'n', .value = &last },
-		{ NULL },
-	};
 	AUTO_INDEX struct history_index history = { 0 };
 	AUTO_JSON json_t *status = NULL;
 	uint64_t most = UINT64_MAX;
 	bdf_t device;
 	long long id;
 
-	if (command_parse(argc, argv, flags, 0) < 0)
-		return EXIT_ERROR;
 	if (last && (str_to_u64(last, 10, &most) < 0 || most == 0))
 		return command_fail("--last needs a number from 1 up, not \"%s\"", last);
 	if (!view_history(&history))
@@ -122,5 +114,6 @@ const struct command incidents_command = {
 		"Examples:\n"
 		"  accelwardctl incidents -n 10\n"
 		"  accelwardctl incidents --card 01:00.0\n",
+	.flags = { { "card", .value = &card }, { "last", 'n', .value = &last } },
 	.run = run,
 };

@@ -95,28 +95,21 @@ static int change(const struct maintenance *window, bool json)
 	return error;
 }
 
-static int run(int argc, char **argv)
+static const char *length, *reason;
+
+static int run(char **operands, bool json)
 {
-	const char *length = NULL, *reason = NULL, *verb;
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json },
-				      { "for", .value = &length },
-				      { "reason", .value = &reason },
-				      { NULL } };
-	int first = command_parse(argc, argv, flags, 1);
+	const char *verb = operands[0] ?: "";
 	struct maintenance window = { clock_wall_ms() };
 	char why[160];
 	int64_t length_ms;
 
-	if (first < 0)
-		return EXIT_ERROR;
-	verb = argv[first] ?: "";
 	if (!str_equal(verb, "on")) {
-		if (argv[first] && !str_equal(verb, "off"))
+		if (operands[0] && !str_equal(verb, "off"))
 			return command_fail("maintenance takes on or off, not \"%s\"", verb);
 		if (length || reason)
 			return command_fail("--for and --reason go with maintenance on");
-		return argv[first] ? change(NULL, json) : show(json);
+		return operands[0] ? change(NULL, json) : show(json);
 	}
 	if (duration_read(length ?: DEFAULT_LENGTH, SHORTEST, LONGEST, &length_ms, why,
 			  sizeof(why)) < 0)
@@ -145,5 +138,7 @@ const struct command maintenance_command = {
 		"Examples:\n"
 		"  sudo accelwardctl maintenance on --for 2h --reason 'firmware update'\n"
 		"  sudo accelwardctl maintenance off\n",
+	.flags = { { "for", .value = &length }, { "reason", .value = &reason } },
+	.most_operands = 1,
 	.run = run,
 };

@@ -7,19 +7,14 @@
 #include "output/incident_json.h"
 
 /* A stopped daemon is no error here: a job that saves the output must save accelward_up 0. */
-static int run(int argc, char **argv)
+static int run(UNUSED char **operands, bool json)
 {
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
-	AUTO_JSON json_t *status = NULL;
-	AUTO_JSON json_t *answer = NULL;
 	struct config config = view_config();
+	AUTO_JSON json_t *status = view_status();
+	AUTO_JSON json_t *answer =
+		json_pack("{so}", "metrics",
+			  metrics_of(status, metrics_lifetime_ms(config.metrics_interval_ms)));
 
-	if (command_parse(argc, argv, flags, 0) < 0)
-		return EXIT_ERROR;
-	status = view_status();
-	answer = json_pack("{so}", "metrics",
-			   metrics_of(status, metrics_lifetime_ms(config.metrics_interval_ms)));
 	if (!status || !answer)
 		return command_fail("out of memory");
 	if (!json) {

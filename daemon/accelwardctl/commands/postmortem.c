@@ -13,11 +13,11 @@
 #include "recorder/postmortem/files.h"
 #include "recorder/postmortem/report.h"
 
-struct postmortem_options {
+static struct {
 	bool json, records, last;
 	const char *path;
 	json_t *earlier; /* the other saved files, newest first */
-};
+} options;
 
 /* The newest end that a daemon looked into, unless that was clean; else where the file stops. */
 static const struct recorded_run *choose_run(const struct ring_copy *ring, bool last)
@@ -30,15 +30,14 @@ static const struct recorded_run *choose_run(const struct ring_copy *ring, bool 
 	return final;
 }
 
-static void print_footer(const struct postmortem_options *options, const struct ring_copy *ring,
-			 const struct recorded_run *run)
+static void print_footer(const struct ring_copy *ring, const struct recorded_run *run)
 {
 	json_t *path;
 	size_t i;
 
 	(void)putchar('\n');
 	paragraph_print(stdout, "", STYLE_DIM, "From %s.%s",
-			str_equal(options->path, "-") ? "standard input" : options->path,
+			str_equal(options.path, "-") ? "standard input" : options.path,
 			run == &ring->runs[ring->run_count - 1]
 				? ""
 				: " The file goes on after this; --last shows where it stops.");
@@ -47,16 +46,15 @@ static void print_footer(const struct postmortem_options *options, const struct 
 			stdout, "", STYLE_WARNING,
 			"%zu records are of a later version of accelward, and were left out.",
 			ring->unreadable);
-	json_array_foreach(options->earlier, i, path)
+	json_array_foreach(options.earlier, i, path)
 		if (!strstr(json_string_value(path), "-clean."))
 			paragraph_print(stdout, "Earlier: ", STYLE_DIM,
 					"accelwardctl postmortem %s", json_string_value(path));
 }
 
-static int show(const struct postmortem_options *options, const struct ring_copy *ring,
-		struct recording *recording)
+static int show(const struct ring_copy *ring, struct recording *recording)
 {
-	const struct recorded_run *run = choose_run(ring, options->last);
+	const struct recorded_run *run = choose_run(ring, options.last);
 	AUTO_JSON json_t *answer = NULL;
 	struct postmortem postmortem;
 	struct incident *incident;
@@ -68,13 +66,13 @@ static int show(const struct postmortem_options *options, const struct ring_copy
 		return command_fail("out of memory");
 	answer = postmortem_json(recording, &postmortem, incident);
 	incident_free(incident);
-	json_put_text(answer, "file", options->path);
+	json_put_text(answer, "file", options.path);
 	json_put_number(answer, "records", (int64_t)ring->count);
-	json_object_set(answer, "earlier", options->earlier);
-	if (options->json)
+	json_object_set(answer, "earlier", options.earlier);
+	if (options.json)
 		return command_print_json(answer);
 	postmortem_print(stdout, answer);
-	print_footer(options, ring, run);
+	print_footer(ring, run);
 	return EXIT_SUCCESS;
 }
 
@@ -86,23 +84,23 @@ static void print_record(UNUSED void *data, const struct record *record)
 	(void)putchar('\n');
 }
 
-static int answer_from(const struct postmortem_options *options, const struct ring_copy *ring)
+static int answer_from(const struct ring_copy *ring)
 {
 	struct recording *recording;
 	int status;
 
-	if (options->records && ring->count > 0) {
+	if (options.records && ring->count > 0) {
 		ring_each(ring, print_record, NULL);
 		return EXIT_SUCCESS;
 	}
 	if (ring->run_count == 0)
-		return command_fail("%s: %s", options->path,
+		return command_fail("%s: %s", options.path,
 				    ring->unreadable
 					    ? "a later version of accelward wrote it"
 					    : "it holds no record of the flight recorder; for a "
 					      "log, use accelwardctl diagnose");
 	recording = recording_new();
-	status = recording ? show(options, ring, recording) : command_fail("out of memory");
+	status = recording ? show(ring, recording) : command_fail("out of memory");
 	recording_free(recording);
 	return status;
 }
@@ -115,27 +113,27 @@ static int refuse(const char *path)
 		path);
 }
 
-static int read_file(const struct postmortem_options *options)
+static int read_file(void)
 {
-	AUTO_CLOSE int fd = str_equal(options->path, "-")
+	AUTO_CLOSE int fd = str_equal(options.path, "-")
 				    ? dup(STDIN_FILENO)
-				    : open(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+				    : open(options.path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct ring_copy ring = { .count = 0 };
 	int error = fd < 0 ? -errno : ring_read(fd, &ring);
-	int status = error == -EACCES && str_after(options->path, PATH(STATE_FOLDER))
-			     ? refuse(options->path)
-		     : error ? command_fail("%s: %s", options->path, strerror(-error))
-			     : answer_from(options, &ring);
+	int status = error == -EACCES && str_after(options.path, PATH(STATE_FOLDER))
+			     ? refuse(options.path)
+		     : error ? command_fail("%s: %s", options.path, strerror(-error))
+			     : answer_from(&ring);
 
 	ring_free(&ring);
 	return status;
 }
 
-static int say_none(const struct postmortem_options *options)
+static int say_none(void)
 {
 	AUTO_JSON json_t *answer = json_pack("{ss}", "ending", "none");
 
-	if (options->json)
+	if (options.json)
 		return command_print_json(answer);
 	paragraph_print(stdout, "", STYLE_PLAIN, "No reboot or crash is on record.%s",
 			file_exists(PATH(RECORDER_PATH))
@@ -144,7 +142,7 @@ static int say_none(const struct postmortem_options *options)
 	return EXIT_SUCCESS;
 }
 
-static int read_newest(struct postmortem_options *options)
+static int read_newest(void)
 {
 	bool ours = file_is_ours(PATH(POSTMORTEM_FOLDER));
 	glob_t files;
@@ -153,34 +151,28 @@ static int read_newest(struct postmortem_options *options)
 	if (!postmortems_list(ours ? POSTMORTEM_FOLDER : POSTMORTEM_PUBLIC_FOLDER, &files))
 		return !ours && file_exists(PATH(POSTMORTEM_FOLDER))
 			       ? refuse(PATH(POSTMORTEM_FOLDER))
-			       : say_none(options);
-	options->path = files.gl_pathv[files.gl_pathc - 1];
+			       : say_none();
+	options.path = files.gl_pathv[files.gl_pathc - 1];
 	for (size_t i = files.gl_pathc - 1; i-- > 0;)
-		json_array_append_new(options->earlier, json_string(files.gl_pathv[i]));
-	status = read_file(options);
+		json_array_append_new(options.earlier, json_string(files.gl_pathv[i]));
+	status = read_file();
 	globfree(&files);
 	return status;
 }
 
-static int run(int argc, char **argv)
+static int run(char **operands, bool json)
 {
 	AUTO_JSON json_t *earlier = json_array();
-	struct postmortem_options options = { .earlier = earlier };
-	const struct flag flags[] = { { "json", 0, &options.json },
-				      { "last", 0, &options.last },
-				      { "records", 0, &options.records },
-				      { NULL } };
 	struct path ring = path_of(RECORDER_PATH);
-	int first = command_parse(argc, argv, flags, 1);
 
-	if (first < 0)
-		return EXIT_ERROR;
-	if (first == argc && !options.last && !options.records)
-		return read_newest(&options);
-	if (first == argc && file_exists(ring.text) && !file_is_ours(ring.text))
+	options.json = json;
+	options.earlier = earlier;
+	if (!operands[0] && !options.last && !options.records)
+		return read_newest();
+	if (!operands[0] && file_exists(ring.text) && !file_is_ours(ring.text))
 		return refuse(ring.text);
-	options.path = first < argc ? argv[first] : ring.text;
-	return read_file(&options);
+	options.path = operands[0] ?: ring.text;
+	return read_file();
 }
 
 const struct command postmortem_command = {
@@ -200,5 +192,7 @@ const struct command postmortem_command = {
 		"\n"
 		"  accelwardctl postmortem\n"
 		"  accelwardctl postmortem --last /mnt/var/lib/accelward/recorder\n",
+	.flags = { { "last", .set = &options.last }, { "records", .set = &options.records } },
+	.most_operands = 1,
 	.run = run,
 };

@@ -26,34 +26,26 @@ static int fail(const char *device, int error)
 	return command_fail("cannot reset %s: %s", device, strerror(-error));
 }
 
-static int run(int argc, char **argv)
-{
-	bool json = false, force = false;
-	const struct flag flags[] = { { "json", .set = &json },
-				      { "force", .set = &force },
-				      { NULL } };
-	int error, first = command_parse(argc, argv, flags, 1);
-	AUTO_JSON json_t *status = NULL;
-	AUTO_JSON json_t *request = NULL;
-	AUTO_JSON json_t *answer = NULL;
-	const json_t *card;
-	struct strbuf device;
+static bool force;
 
-	if (first < 0)
-		return EXIT_ERROR;
-	if (!argv[first])
-		return command_fail("name the card to reset; accelwardctl status lists them");
-	status = view_status();
-	card = card_pick_to_act(json_object_get(status, "cards"), argv[first]);
+static int run(char **operands, bool json)
+{
+	AUTO_JSON json_t *status = view_status();
+	const json_t *card =
+		card_pick_to_act(json_object_get(status, "cards"), "reset", operands[0]);
+	const char *device = json_text(card, "device");
+	AUTO_JSON json_t *request =
+		json_pack("{sssssb}", "command", "reset", "device", device, "force", force);
+	AUTO_JSON json_t *answer = NULL;
+	int error;
+
 	if (!card)
 		return EXIT_ERROR;
-	device = format_bdf(bdf_parse(json_text(card, "device")));
-	request = json_pack("{sssssb}", "command", "reset", "device", device.text, "force", force);
 	if (isatty(STDERR_FILENO) && geteuid() == 0 && field_is_true(status, "running"))
 		(void)fprintf(stderr, "Waiting for the daemon; a reset can take minutes, and goes "
 				      "on if you leave.\n");
 	error = control_call_within(request, PATIENCE_S, &answer);
-	return error < 0 ? fail(device.text, error) : command_print_answer(answer, json);
+	return error < 0 ? fail(device, error) : command_print_answer(answer, json);
 }
 
 const struct command reset_command = {
@@ -73,5 +65,7 @@ const struct command reset_command = {
 		"Examples:\n"
 		"  sudo accelwardctl reset 01:00.0\n"
 		"  sudo accelwardctl reset --force npu6\n",
+	.flags = { { "force", .set = &force } },
+	.most_operands = 1,
 	.run = run,
 };

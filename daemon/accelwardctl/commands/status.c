@@ -65,18 +65,16 @@ static void print_card(const json_t *status, const json_t *card)
 	card_facts_print(stdout, card, NULL);
 }
 
-static int run(int argc, char **argv)
+static int run(char **operands, bool json)
 {
-	bool json = false;
-	const struct flag flags[] = { { "json", .set = &json }, { NULL } };
-	int first = command_parse(argc, argv, flags, 1), result = EXIT_SUCCESS;
-	AUTO_JSON json_t *status = first < 0 ? NULL : view_status();
+	int result = EXIT_SUCCESS;
+	AUTO_JSON json_t *status = view_status();
 	json_t *card = NULL;
 
 	if (!status)
 		return EXIT_ERROR;
-	if (argv[first]) {
-		card = card_pick(json_object_get(status, "cards"), argv[first]);
+	if (operands[0]) {
+		card = card_pick(json_object_get(status, "cards"), operands[0]);
 		if (!card)
 			return EXIT_ERROR;
 		json_object_set_new(status, "cards", json_pack("[O]", card));
@@ -102,5 +100,6 @@ const struct command status_command = {
 		"  accelwardctl status\n"
 		"  accelwardctl status npu6\n"
 		"  accelwardctl status --json | jq '.cards[] | select(.state != \"ok\")'\n",
+	.most_operands = 1,
 	.run = run,
 };

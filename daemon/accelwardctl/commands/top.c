@@ -84,22 +84,15 @@ static int print_once(struct recent *recent, bool json)
 	return view_exit_status(status, json ? command_print_json(status) : EXIT_SUCCESS);
 }
 
-static int run(int argc, char **argv)
+static const char *interval = "1";
+static bool once;
+
+static int run(UNUSED char **operands, bool json)
 {
-	const char *interval = "1";
-	bool json = false, once = false;
-	const struct flag flags[] = {
-		{ "json", .set = &json },
-		{ "once", .set = &once },
-		{ "interval", 'd', .value = &interval },
-		{ NULL },
-	};
 	struct recent recent = { 0 };
 	int result = EXIT_SUCCESS;
 	uint64_t seconds;
 
-	if (command_parse(argc, argv, flags, 0) < 0)
-		return EXIT_ERROR;
 	if (str_to_u64(interval, 10, &seconds) < 0 || seconds < 1 || seconds > INTERVAL_MAX_SECONDS)
 		return command_fail("--interval needs whole seconds from 1 to %d, not \"%s\"",
 				    INTERVAL_MAX_SECONDS, interval);
@@ -124,5 +117,6 @@ const struct command top_command = {
 		"Examples:\n"
 		"  accelwardctl top\n"
 		"  accelwardctl top --once > before-the-upgrade.txt\n",
+	.flags = { { "once", .set = &once }, { "interval", 'd', .value = &interval } },
 	.run = run,
 };

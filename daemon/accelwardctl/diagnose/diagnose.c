@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl diagnose: says what went wrong, from saved logs alone. */
+#include <limits.h>
 #include <stdarg.h>
 
 #include "accelwardctl/command.h"
@@ -167,21 +168,19 @@ static int diagnose(char *const *paths, int count, bool as_json)
 	return failure ? failure : status;
 }
 
-static int run(int argc, char **argv)
+static int run(char **operands, bool json)
 {
 	static char dash[] = "-";
 	char *const standard_input = dash;
-	bool as_json = false;
-	const struct flag flags[] = { { "json", 0, &as_json }, { NULL } };
-	int first = command_parse(argc, argv, flags, argc);
+	int count = 0;
 
-	if (first < 0)
-		return EXIT_ERROR;
-	if (first < argc)
-		return diagnose(argv + first, argc - first, as_json);
+	while (operands[count])
+		count++;
+	if (count > 0)
+		return diagnose(operands, count, json);
 	if (isatty(STDIN_FILENO))
 		(void)fputs("Paste the log, then press Ctrl-D.\n", stderr);
-	return diagnose(&standard_input, 1, as_json);
+	return diagnose(&standard_input, 1, json);
 }
 
 const struct command diagnose_command = {
@@ -199,5 +198,6 @@ const struct command diagnose_command = {
 		"  dmesg | accelwardctl diagnose\n"
 		"  docker logs vllm 2>&1 | accelwardctl diagnose\n"
 		"  accelwardctl diagnose /var/log/messages* vllm.log\n",
+	.most_operands = INT_MAX,
 	.run = run,
 };

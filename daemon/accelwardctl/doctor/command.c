@@ -4,17 +4,13 @@
 #include "accelwardctl/doctor/doctor.h"
 #include "output/incident_json.h"
 
-static int run(int argc, char **argv)
+static bool cross_check;
+
+static int run(UNUSED char **operands, bool json)
 {
-	bool json = false, cross_check = false;
-	const struct flag flags[] = { { "json", .set = &json },
-				      { "cross-check", .set = &cross_check },
-				      { NULL } };
 	AUTO_JSON json_t *answer = NULL;
 	struct doctor *doctor;
 
-	if (command_parse(argc, argv, flags, 0) < 0)
-		return EXIT_ERROR;
 	doctor = doctor_run(cross_check);
 	if (!doctor)
 		return command_fail("cannot run the checks: %m");
@@ -39,5 +35,6 @@ const struct command doctor_command = {
 		"  sudo accelwardctl doctor --cross-check\n"
 		"  sudo accelwardctl doctor --json | jq '.findings[] | select(.result == "
 		"\"gap\")'\n",
+	.flags = { { "cross-check", .set = &cross_check } },
 	.run = run,
 };

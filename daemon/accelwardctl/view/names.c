@@ -122,12 +122,14 @@ static bool number_is_confirmed(const json_t *card, struct phrase *why)
 	return theirs.device == bdf_parse(json_text(card, "device"));
 }
 
-json_t *card_pick_to_act(const json_t *cards, const char *name)
+json_t *card_pick_to_act(const json_t *cards, const char *verb, const char *name)
 {
 	struct phrase dcus = { "" }, why = { "" };
-	json_t *each, *card = card_pick(cards, name);
+	json_t *each, *card = name ? card_pick(cards, name) : NULL;
 	size_t i, count = 0;
 
+	if (!name)
+		command_fail("name the card to %s; accelwardctl status lists them", verb);
 	if (!card || !is_dcu(card) || bdf_parse(name) != BDF_NONE)
 		return card;
 	json_array_foreach(cards, i, each) {

@@ -38,7 +38,7 @@ bool module_read_card(json_t *card);
 /* By address, short or long, or vendor's name. Prints an error and returns NULL if not just one. */
 json_t *card_pick(const json_t *cards, const char *name);
 /* The same, but among several DCUs it takes a number only if hy-smi gives it to the same card. */
-json_t *card_pick_to_act(const json_t *cards, const char *name);
+json_t *card_pick_to_act(const json_t *cards, const char *verb, const char *name);
 /* The same as card_pick(), among the cards that are missing. */
 json_t *card_pick_missing(const json_t *missing, const char *name);
 json_t *card_at(const json_t *cards, const char *device);
