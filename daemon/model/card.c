@@ -14,6 +14,14 @@ const char *state_name(enum aw_state state)
 	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
 }
 
+enum aw_state state_of_name(const char *name)
+{
+	for (enum aw_state state = AW_STATE_OK; state <= AW_STATE_LOST; state++)
+		if (str_equal(state_name(state), name))
+			return state;
+	return *name ? STATE_OTHER : STATE_UNKNOWN;
+}
+
 const char *fence_remark(enum fence fence)
 {
 	static const char *const remarks[FENCE_LINK_HELD + 1] = {

@@ -117,7 +117,12 @@ struct card {
 	CORE_OWNED struct chip chips[CHIPS_MAX];
 };
 
+/* Only in what is read from JSON: no state, and one of a later release. */
+#define STATE_UNKNOWN ((enum aw_state)(AW_STATE_LOST + 1))
+#define STATE_OTHER ((enum aw_state)(AW_STATE_LOST + 2))
+
 const char *state_name(enum aw_state state);
+enum aw_state state_of_name(const char *name);
 /* What an operator must know of such a fence, in lower case; or empty. */
 const char *fence_remark(enum fence fence);
 /* "fenced by an operator: fan swap" */

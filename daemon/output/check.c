@@ -1,155 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/check.h"
 
-#include <stdarg.h>
-
-#include "output/text/field.h"
-
-struct judgement {
-	json_t *problems;
-	size_t critical; /* how many of them */
-};
-
-const char *check_level_name(enum check_level health)
-{
-	static const char *const names[] = { "ok", "warning", "critical" };
-
-	return names[health];
-}
-
 PRINTF(4, 5)
-static void note(struct judgement *judgement, enum check_level level, const json_t *card,
-		 const char *format, ...)
+static void note(struct host_check *check, enum check_level level, bdf_t device, const char *format,
+		 ...)
 {
-	json_t *problem = json_pack("{ss}", "level", check_level_name(level));
-	struct phrase text;
-	va_list arguments;
+	struct problem *at = realloc(check->problems, (check->count + 1) * sizeof(*at));
 
-	va_start(arguments, format);
-	(void)vsnprintf(text.text, sizeof(text.text), format, arguments);
-	va_end(arguments);
-	json_put_text(problem, "device", json_text(card, "device"));
-	json_put_text(problem, "text", text.text);
-	if (level == CHECK_CRITICAL)
-		json_array_insert_new(judgement->problems, judgement->critical++, problem);
-	else
-		json_array_append_new(judgement->problems, problem);
+	check->level = MAX(check->level, level);
+	if (!at)
+		return;
+	check->problems = at;
+	for (at += check->count++; at > check->problems && at[-1].level < level; at--)
+		*at = at[-1];
+	*at = (struct problem){ level, device };
+	FORMAT_ARGUMENTS(at->text.text, format);
+	str_clean(at->text.text);
 }
 
-static bool has_lost_chip(const json_t *card)
+static void judge_card(struct host_check *check, const struct card_status *card)
 {
-	const json_t *chip;
-	size_t i;
-
-	json_array_foreach(json_object_get(card, "chips"), i, chip)
-		if (field_is_true(chip, "lost"))
-			return true;
-	return false;
-}
-
-static void judge_card(struct judgement *judgement, const json_t *card)
-{
-	const char *device = json_text(card, "device"), *state = json_text(card, "state");
-	bool dead = str_equal(state, "failed") || str_equal(state, "lost");
+	const char *name = json_text(card->json, "device"), *state = json_text(card->json, "state");
 	struct phrase why = { "" };
 
-	if (*json_text(card, "reason"))
-		STR_ADD(why.text, ": %s", json_text(card, "reason"));
-	if (field_integer(card, "incident") > 0)
-		STR_ADD(why.text, " (incident %lld)", field_integer(card, "incident"));
-	if (*json_text(card, "fence_remark") && !field_is_true(card, "fenced"))
+	if (*json_text(card->json, "reason"))
+		STR_ADD(why.text, ": %s", json_text(card->json, "reason"));
+	if (field_integer(card->json, "incident") > 0)
+		STR_ADD(why.text, " (incident %lld)", field_integer(card->json, "incident"));
+	if (*json_text(card->json, "fence_remark") && !card->fenced)
 		STR_ADD(why.text, ", not fenced");
-	if (dead)
-		note(judgement, CHECK_CRITICAL, card, "%s %s%s", device, state, why.text);
-	else if (field_is_true(card, "fenced") || json_object_get(card, "operator_fence"))
-		note(judgement, CHECK_CRITICAL, card, "%s fenced%s", device, why.text);
-	else if (has_lost_chip(card))
-		note(judgement, CHECK_CRITICAL, card, "%s lost a chip%s", device, why.text);
-	else if (*state && !str_equal(state, "ok"))
-		note(judgement, CHECK_WARNING, card, "%s %s%s", device, state, why.text);
-	else if (*state && !*json_text(card, "driver"))
-		note(judgement, CHECK_WARNING, card, "%s has no driver", device);
+	if (card->latched)
+		note(check, CHECK_CRITICAL, card->device, "%s %s%s", name, state, why.text);
+	else if (card->fenced || card->operator_fence)
+		note(check, CHECK_CRITICAL, card->device, "%s fenced%s", name, why.text);
+	else if (card->has_lost_chip)
+		note(check, CHECK_CRITICAL, card->device, "%s lost a chip%s", name, why.text);
+	else if (card->state != AW_STATE_OK && card->state != STATE_UNKNOWN)
+		note(check, CHECK_WARNING, card->device, "%s %s%s", name, state, why.text);
+	else if (card->state == AW_STATE_OK && !card->has_driver)
+		note(check, CHECK_WARNING, card->device, "%s has no driver", name);
 }
 
-static void judge_count(struct judgement *judgement, const json_t *status, size_t wanted)
+static void judge_count(struct host_check *check, const struct host_status *status, size_t wanted)
 {
-	const json_t *cards = json_object_get(status, "cards"), *card;
-	const json_t *missing = json_object_get(status, "missing_cards");
-	long long absent =
-		field_integer(status, "cards_expected") - (long long)json_array_size(cards);
-	size_t there = 0, i;
+	size_t there = 0;
 
-	json_array_foreach(cards, i, card)
-		there += !field_is(card, "state", "gone");
+	for (size_t i = 0; i < status->cards.count; i++)
+		there += status->cards.at[i].state != AW_STATE_GONE;
 	if (there < wanted)
-		note(judgement, CHECK_CRITICAL, NULL, "found %zu of %s", there,
+		note(check, CHECK_CRITICAL, BDF_NONE, "found %zu of %s", there,
 		     format_plural(wanted, "card").text);
-	else if (json_array_size(cards) == 0 && absent <= 0)
-		note(judgement, CHECK_WARNING, NULL, "no card was found");
+	else if (status->cards.count == 0 && status->absent == 0)
+		note(check, CHECK_WARNING, BDF_NONE, "no card was found");
 	/* An operator who says how many there are has the last word. */
-	for (i = 0; !wanted && (long long)i < absent; i++) {
-		card = json_array_get(missing, i);
-		note(judgement, CHECK_CRITICAL, card, "%s is missing",
-		     card ? json_text(card, "device") : "a card");
+	for (size_t i = 0; !wanted && i < status->absent; i++) {
+		bdf_t device = i < status->missing.count ? status->missing.at[i].device : BDF_NONE;
+
+		note(check, CHECK_CRITICAL, device, "%s is missing",
+		     device != BDF_NONE ? format_bdf(device).text : "a card");
 	}
 }
 
-static void judge_sight(struct judgement *judgement, const json_t *status)
+static void judge_sight(struct host_check *check, const json_t *status)
 {
 	const json_t *item;
 	size_t i;
 
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
-		note(judgement, CHECK_WARNING, NULL, "%s is stuck (incident %lld)",
+		note(check, CHECK_WARNING, BDF_NONE, "%s is stuck (incident %lld)",
 		     format_cpu(item).text, field_integer(item, "incident"));
 	/* The gap of a card has degraded it. */
 	json_array_foreach(json_object_get(status, "gaps"), i, item)
-		if (!*json_text(item, "device"))
-			note(judgement, CHECK_WARNING, NULL, "%s", json_text(item, "text"));
+		if (field_device(item) == BDF_NONE)
+			note(check, CHECK_WARNING, BDF_NONE, "%s", json_text(item, "text"));
 	json_array_foreach(json_object_get(status, "probes"), i, item)
-		if (field_is(item, "state", "stuck"))
-			note(judgement, CHECK_WARNING, item, "the %s reader is stuck",
+		if (probe_is_stuck(item))
+			note(check, CHECK_WARNING, field_device(item), "the %s reader is stuck",
 			     json_text(item, "name"));
 }
 
-enum check_level check_judge(const json_t *status, size_t cards_wanted, json_t *problems)
+struct host_check check_judge(const struct host_status *status, size_t cards_wanted)
 {
-	struct judgement judgement = { problems };
-	const json_t *item;
-	size_t i;
+	struct host_check check = { CHECK_OK };
 
-	/* Not its "problem", whose age would make each answer differ from the last. */
-	if (!field_is_true(status, "running"))
-		note(&judgement, CHECK_WARNING, NULL, "%.*s",
-		     (int)strcspn(json_text(status, "problem"), ";"), json_text(status, "problem"));
-	if (json_object_get(status, "maintenance"))
-		note(&judgement, CHECK_WARNING, NULL, "in maintenance until %s",
-		     json_text(json_object_get(status, "maintenance"), "until"));
-	json_array_foreach(json_object_get(status, "cards"), i, item)
-		judge_card(&judgement, item);
-	judge_count(&judgement, status, cards_wanted);
-	judge_sight(&judgement, status);
-	if (judgement.critical)
-		return CHECK_CRITICAL;
-	return json_array_size(problems) ? CHECK_WARNING : CHECK_OK;
+	if (!status->running)
+		note(&check, CHECK_WARNING, BDF_NONE, "%s", status->problem.text);
+	if (status->in_maintenance)
+		note(&check, CHECK_WARNING, BDF_NONE, "in maintenance until %s",
+		     json_text(json_object_get(status->json, "maintenance"), "until"));
+	for (size_t i = 0; i < status->cards.count; i++)
+		judge_card(&check, &status->cards.at[i]);
+	judge_count(&check, status, cards_wanted);
+	judge_sight(&check, status->json);
+	return check;
 }
 
-struct phrase check_line(const json_t *status, const json_t *problems, size_t most_bytes)
+struct phrase check_line(const struct host_status *status, const struct host_check *check,
+			 size_t most_bytes)
 {
-	size_t count = json_array_size(problems);
-	struct phrase line = { "" };
+	struct phrase line = phrase_of("%s ok", format_plural(status->cards.count, "card").text);
 	struct strbuf more = { "" };
 
-	if (count == 0) {
-		phrase_add(&line, "%s ok",
-			   format_plural(json_array_size(json_object_get(status, "cards")), "card")
-				   .text);
-		phrase_add_field(&line, "mode ", status, "mode");
-	} else {
-		STR_SET(line.text, json_text(json_array_get(problems, 0), "text"));
-	}
-	if (count > 1)
-		STR_ADD(more.text, "; %zu more", count - 1);
+	phrase_add_field(&line, "mode ", status->json, "mode");
+	if (check->count > 0)
+		line = check->problems[0].text;
+	if (check->count > 1)
+		STR_ADD(more.text, "; %zu more", check->count - 1);
 	most_bytes -= strlen(more.text);
 	if (strlen(line.text) > most_bytes) {
 		most_bytes -= strlen("...");

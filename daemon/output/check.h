@@ -2,8 +2,7 @@
 /* Whether a host should take new work, as its status tells. */
 #pragma once
 
-#include "output/text/field.h"
-#include <jansson.h>
+#include "output/decode.h"
 
 enum check_level {
 	CHECK_OK,
@@ -11,15 +10,21 @@ enum check_level {
 	CHECK_CRITICAL, /* a card cannot run jobs */
 };
 
-const char *check_level_name(enum check_level health);
+struct host_check {
+	enum check_level level;
+	size_t count;
+	struct problem {
+		enum check_level level;
+		bdf_t device; /* or BDF_NONE */
+		struct phrase text;
+	} * problems; /* the most severe first; the caller frees them */
+};
 
-/*
- * Adds a {"level", "device", "text"} for each problem to the array, the most severe first.
- * cards_wanted is how many cards the operator says there are, or 0.
- */
-enum check_level check_judge(const json_t *status, size_t cards_wanted, json_t *problems);
+/* cards_wanted is how many cards the operator says there are, or 0. */
+struct host_check check_judge(const struct host_status *status, size_t cards_wanted);
 /* The most severe problem, cut to fit, and how many others there are. */
-struct phrase check_line(const json_t *status, const json_t *problems, size_t most_bytes);
+struct phrase check_line(const struct host_status *status, const struct host_check *check,
+			 size_t most_bytes);
 
 /*
  * node-problem-detector's exit status for each enum check_level. It has no warning: 0 would look

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "base/clock.h"
-#include "output/text/field.h"
+#include "output/decode.h"
 
 /* Beyond two of the slowest readings at the longest sample_interval. */
 #define READING_LIFETIME_S 150
@@ -93,10 +92,9 @@ static double flag_of(const json_t *object, const char *key)
 
 static double seconds_of(const json_t *object)
 {
-	int64_t wall_ms;
+	int64_t wall_ms = field_wall_ms(object);
 
-	return rfc3339_parse(json_text(object, "time"), &wall_ms) < 0 ? NAN
-								      : (double)wall_ms / SECOND_MS;
+	return wall_ms == TIME_UNKNOWN ? NAN : (double)wall_ms / SECOND_MS;
 }
 
 /* Only the daemon can vouch for a card. Bad news stands without it. */
@@ -104,15 +102,13 @@ static void add_state(json_t *metrics, const json_t *card, bool running)
 {
 	static const struct metric_family family = { "card_state",
 						     "1 for the card's state, else 0." };
-	static const char *const states[] = { "ok",	"degraded", "recovering", "gone",
-					      "failed", "lost",	    "unknown" };
-	const char *state = json_text(card, "state");
+	enum aw_state state = state_of_name(json_text(card, "state"));
 
-	if (!*state || (!running && str_equal(state, "ok")))
-		state = "unknown";
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		add(metrics, family, str_equal(state, states[i]),
-		    LABELS("device", json_text(card, "device"), "state", states[i]));
+	if (!running && state == AW_STATE_OK)
+		state = STATE_UNKNOWN;
+	for (enum aw_state each = AW_STATE_OK; each <= STATE_UNKNOWN; each++)
+		add(metrics, family, state == each,
+		    LABELS("device", json_text(card, "device"), "state", state_name(each)));
 }
 
 static void add_counters(json_t *metrics, const char *device, const json_t *counters)
@@ -259,11 +255,10 @@ static void add_sight(json_t *metrics, const json_t *status)
 	size_t i;
 
 	json_object_foreach(json_object_get(status, "coverage"), area, item)
-		add(metrics, coverage,
-		    field_is(item, "state", "full") + 0.5 * field_is(item, "state", "partial"),
+		add(metrics, coverage, (double)coverage_decode(item).state / COVERAGE_FULL,
 		    LABELS("area", area));
 	json_array_foreach(json_object_get(status, "probes"), i, item)
-		count += field_is(item, "state", "stuck");
+		count += probe_is_stuck(item);
 	add(metrics, stuck, count, NULL);
 	add_gaps(metrics, status);
 	add(metrics, maintenance, json_object_get(status, "maintenance") != NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "output/card_json.h"	  /* cards and holders */
 #include "output/check.h"	  /* whether the host should take work */
+#include "output/decode.h"	  /* JSON to structures, for decisions */
 #include "output/host_json.h"	  /* the host of an incident */
 #include "output/incident_json.h" /* events and incidents */
 #include "output/journal.h"	  /* entries for journald */

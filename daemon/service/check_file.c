@@ -15,12 +15,12 @@ void check_file_write(const json_t *status)
 {
 	static const int statuses[] = NPD_STATUSES;
 	static struct phrase written;
-	AUTO_JSON json_t *problems = json_array();
-	enum check_level health = check_judge(status, 0, problems);
-	struct phrase text = { "" };
+	AUTO_STATUS struct host_status decoded = status_decode(status);
+	struct host_check check = check_judge(&decoded, 0);
+	struct phrase text = phrase_of("%d %s\n", statuses[check.level],
+				       check_line(&decoded, &check, NPD_LINE_MAX).text);
 
-	STR_ADD(text.text, "%d %s\n", statuses[health],
-		check_line(status, problems, NPD_LINE_MAX).text);
+	free(check.problems);
 	if (str_equal(text.text, written.text) && file_exists(PATH(FILE_PATH)))
 		return;
 	if (file_make_folders(PATH(FOLDER)) == 0 &&

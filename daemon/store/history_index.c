@@ -21,7 +21,7 @@ static struct history_entry entry_of(const json_t *record, struct history_place 
 		.kind = event_kind_of_name(json_text(record, "kind")),
 		.priority = field_is(record, "priority", priority_name(priority)) ? priority
 										  : PRIORITY_ERROR,
-		.device = bdf_parse(json_text(record, "device")),
+		.device = field_device(record),
 		.has_devices = json_object_get(record, "devices"),
 		.place = place,
 	};

@@ -113,8 +113,6 @@ static void write_card(FILE *out, const json_t *card)
 static void write_head(FILE *out, const json_t *incident)
 {
 	const json_t *devices = json_object_get(incident, "devices");
-	bool suspected = json_is_false(json_object_get(incident, "proven")) &&
-			 !field_is(incident, "blame", "unknown");
 
 	heading(out, "故障概要");
 	fact(out, "事件编号", format_field(incident, "id").text);
@@ -127,7 +125,7 @@ static void write_head(FILE *out, const json_t *incident)
 	if (*json_text(incident, "state"))
 		fact(out, "事后状态", chinese_of(incident, "state"));
 	line(out, "原因指向：%s%s", chinese_of(incident, "blame"),
-	     suspected ? "（疑似，尚未证实）" : "");
+	     is_only_suspected(incident) ? "（疑似，尚未证实）" : "");
 	if (field_integer(incident, "cause") > 0)
 		line(out, "起因：本事件由事件 %lld 引起", field_integer(incident, "cause"));
 	fact(out, "告警原文", json_text(incident, "summary"));
@@ -236,13 +234,13 @@ void bundle_write_chinese(FILE *out, const struct bundle *bundle, const struct d
 
 	line(out, "加速卡故障工单摘要（由 accelward %s 生成于 %s）", ACCELWARD_VERSION,
 	     format_rfc3339(clock_wall_ms()).text);
-	if (!field_is_true(doctor->status, "running"))
+	if (!doctor->status.running)
 		line(out, "注意：生成时 accelwardd 未在运行，“加速卡现状”中的读数可能已过时。");
 	if (bundle->incident)
 		write_incident(out, bundle->incident);
 	else
 		line(out, "本机没有故障记录。");
-	json_array_foreach(json_object_get(doctor->status, "cards"), i, card)
+	json_array_foreach(json_object_get(doctor->status.json, "cards"), i, card)
 		write_card_now(out, card);
 	write_list(out, "未能收集的文件", bundle->missing, write_sentence);
 }

@@ -134,7 +134,7 @@ static int write_pci(FILE *out, const void *status)
 
 static void write_summary(FILE *out, const struct bundle *bundle, const struct doctor *doctor)
 {
-	const json_t *status = doctor->status, *card;
+	const json_t *status = doctor->status.json, *card;
 	size_t i;
 
 	if (bundle->incident)
@@ -192,17 +192,17 @@ static void add_incidents(struct bundle *bundle)
 	add_json(bundle, "history.json", near);
 }
 
-static void take_versions(void *status, UNUSED const struct probe *probe,
+static void take_versions(void *cards, UNUSED const struct probe *probe,
 			  const struct sample *sample)
 {
-	json_t *card = card_at(json_object_get(status, "cards"), format_bdf(sample->device).text);
+	const struct card_status *card = card_find(cards, sample->device);
 	json_t *versions;
 
 	if (!card || sample->type != SAMPLE_VERSIONS)
 		return;
-	if (!json_object_get(card, "versions"))
-		json_object_set_new(card, "versions", json_object());
-	versions = json_object_get(card, "versions");
+	if (!json_object_get(card->json, "versions"))
+		json_object_set_new(card->json, "versions", json_object());
+	versions = json_object_get(card->json, "versions");
 	json_put_text(versions, "serial", sample->versions.serial);
 	json_put_text(versions, "driver", sample->versions.driver);
 	json_put_text(versions, "firmware", sample->versions.firmware);
@@ -216,15 +216,15 @@ int bundle_collect(struct bundle *bundle)
 
 	if (!doctor)
 		return -errno;
-	if (!field_is_true(doctor->status, "running"))
-		vendor_survey(&doctor->inspection, take_versions, doctor->status);
-	status_drop_secrets(doctor->status);
+	if (!doctor->status.running)
+		vendor_survey(&doctor->inspection, take_versions, &doctor->status.cards);
+	status_drop_secrets(doctor->status.json);
 	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
 	add_incidents(bundle);
-	add_json(bundle, "status.json", doctor->status);
+	add_json(bundle, "status.json", doctor->status.json);
 	add_report(bundle, "doctor.txt", write_doctor, doctor);
 	add_printed(bundle, "host.txt", write_host, NULL);
-	add_printed(bundle, "pci.txt", write_pci, doctor->status);
+	add_printed(bundle, "pci.txt", write_pci, doctor->status.json);
 	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
 	add_printed(bundle, "logs/dmesg.log", write_kernel_ring, NULL);
 	add_printed(bundle, "logs/journal.log", write_journal, &wall_ms);

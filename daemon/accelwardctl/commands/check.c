@@ -3,7 +3,6 @@
 #include "output/check.h"
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
-#include "output/text/field.h"
 
 /* Unknown, in both formats. */
 #define EXIT_UNKNOWN 3
@@ -29,23 +28,23 @@ static int bad_value(const char *rule, const char *value)
 	return EXIT_UNKNOWN;
 }
 
-static size_t cards_at_level(const json_t *status, const json_t *problems, enum check_level level)
+static size_t cards_at_level(const struct host_status *status, const struct host_check *check,
+			     enum check_level level)
 {
-	const json_t *card, *problem;
-	size_t count = 0, i, j;
+	size_t count = 0;
 
-	json_array_foreach(json_object_get(status, "cards"), i, card) {
-		json_array_foreach(problems, j, problem) {
-			if (field_is(problem, "device", json_text(card, "device"))) {
-				count += field_is(problem, "level", check_level_name(level));
-				break;
-			}
-		}
+	for (size_t i = 0; i < status->cards.count; i++) {
+		size_t worst = 0;
+
+		while (worst < check->count &&
+		       check->problems[worst].device != status->cards.at[i].device)
+			worst++;
+		count += worst < check->count && check->problems[worst].level == level;
 	}
 	return count;
 }
 
-static void print_nagios(const json_t *status, const json_t *problems, enum check_level health,
+static void print_nagios(const struct host_status *status, const struct host_check *check,
 			 char *line)
 {
 	static const char *const words[] = { "OK", "WARNING", "CRITICAL" };
@@ -54,36 +53,44 @@ static void print_nagios(const json_t *status, const json_t *problems, enum chec
 	for (char *bar; (bar = strchr(line, '|'));)
 		*bar = '/';
 	printf("ACCELWARD %s: %s | cards=%zu;;;0 critical=%zu;;0;0 warning=%zu;0;;0\n",
-	       words[health], line, json_array_size(json_object_get(status, "cards")),
-	       cards_at_level(status, problems, CHECK_CRITICAL),
-	       cards_at_level(status, problems, CHECK_WARNING));
+	       words[check->level], line, status->cards.count,
+	       cards_at_level(status, check, CHECK_CRITICAL),
+	       cards_at_level(status, check, CHECK_WARNING));
+}
+
+static int print_json(const struct host_check *check, const char *line)
+{
+	static const char *const words[] = { "ok", "warning", "critical" };
+	AUTO_JSON json_t *all =
+		json_pack("{sssss[]}", "result", words[check->level], "summary", line, "problems");
+
+	for (size_t i = 0; i < check->count; i++) {
+		json_t *problem = json_pack("{ss}", "level", words[check->problems[i].level]);
+
+		json_put_text(problem, "device", format_bdf(check->problems[i].device).text);
+		json_put_text(problem, "text", check->problems[i].text.text);
+		json_array_append_new(json_object_get(all, "problems"), problem);
+	}
+	return command_print_json(all);
 }
 
 static int answer(const struct format *format, size_t cards_wanted, bool json)
 {
-	AUTO_JSON json_t *status = view_status();
-	AUTO_JSON json_t *problems = json_array();
-	AUTO_JSON json_t *all = NULL;
-	enum check_level health;
-	struct phrase line;
+	AUTO_STATUS struct host_status status = view_status();
+	struct host_check check = check_judge(&status, cards_wanted);
+	struct phrase line = check_line(&status, &check, format->most_bytes);
+	int error = 0;
 
-	if (!status || !problems) {
-		command_fail("out of memory");
-		return EXIT_UNKNOWN;
-	}
-	health = check_judge(status, cards_wanted, problems);
-	line = check_line(status, problems, format->most_bytes);
-	if (json) {
-		all = json_pack("{sssssO}", "result", check_level_name(health), "summary",
-				line.text, "problems", problems);
-		if (command_print_json(all))
-			return EXIT_UNKNOWN;
-	} else if (format->nagios) {
-		print_nagios(status, problems, health, line.text);
-	} else {
+	if (!status.json)
+		error = command_fail("out of memory");
+	else if (json)
+		error = print_json(&check, line.text);
+	else if (format->nagios)
+		print_nagios(&status, &check, line.text);
+	else
 		puts(line.text);
-	}
-	return format->statuses[health];
+	free(check.problems);
+	return error ? EXIT_UNKNOWN : format->statuses[check.level];
 }
 
 static const char *name = "nagios", *cards;

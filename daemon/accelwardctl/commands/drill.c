@@ -5,15 +5,16 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
-#include "output/text/field.h"
 
 static int add_severity(json_t *request, const char *name)
 {
-	for (enum priority priority = PRIORITY_CRITICAL; priority <= PRIORITY_INFO; priority++)
-		if (str_equal(name, priority_name(priority)))
-			return json_object_set_new(request, "severity",
-						   json_integer(priority - PRIORITY_CRITICAL));
-	return command_fail("\"%s\" is not one of critical, error, warning, notice, info", name);
+	enum priority priority = priority_of_name(name);
+
+	json_put_number(request, "severity", priority - PRIORITY_CRITICAL);
+	return str_equal(name, priority_name(priority))
+		       ? 0
+		       : command_fail("\"%s\" is not one of critical, error, warning, notice, info",
+				      name);
 }
 
 static int fail(int error)
@@ -41,23 +42,19 @@ static const char *severity;
 static int run(char **operands, bool json)
 {
 	AUTO_JSON json_t *request = json_pack("{ss}", "command", "drill");
-	AUTO_JSON json_t *status = NULL;
+	AUTO_STATUS struct host_status status = view_status();
 	AUTO_JSON json_t *answer = NULL;
-	const json_t *cards, *card;
+	const struct card_status *card = status.cards.count ? status.cards.at : NULL;
 	int error;
 
 	if (severity && add_severity(request, severity) != 0)
 		return EXIT_ERROR;
-	status = view_status();
-	cards = json_object_get(status, "cards");
-	card = operands[0] ? card_pick(cards, operands[0]) : json_array_get(cards, 0);
-	if (operands[0] && !card)
+	if (operands[0] && !(card = card_pick(&status.cards, "card", operands[0])))
 		return EXIT_ERROR;
-	json_put_text(request, "device", json_text(card, "device"));
+	json_put_text(request, "device", format_bdf(card ? card->device : BDF_NONE).text);
 	/* A daemon that is frozen gets the usual patience. */
-	error = field_is_true(status, "running")
-			? control_call_within(request, DRILL_SECONDS_MAX, &answer)
-			: control_call(request, &answer);
+	error = status.running ? control_call_within(request, DRILL_SECONDS_MAX, &answer)
+			       : control_call(request, &answer);
 	if (error < 0)
 		return fail(error);
 	if (!json)

@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "host/pci/config_space.h"
-#include "output/text/field.h"
 #include "vendor/health_check.h"
 #include "vendor/inspect/survey.h"
 
@@ -28,15 +27,9 @@ static int write_fenced(const char *device, bool fence)
 	return fd < 0 ? -errno : fd_write_all(fd, fence ? "1\n" : "0\n", 2);
 }
 
-static bool is_latched(const json_t *card)
+static bool has_settled(struct card_status *card, bool fence)
 {
-	return field_is(card, "state", "failed") || field_is(card, "state", "lost");
-}
-
-static bool has_settled(json_t *answer, bool fence)
-{
-	return module_read_card(answer) && field_is_true(answer, "fenced") == fence &&
-	       (fence || !is_latched(answer));
+	return module_read_card(card) && card->fenced == fence && (fence || !card->latched);
 }
 
 static int print_health(FILE *out, const void *request)
@@ -76,22 +69,21 @@ static struct health_report check_health(bdf_t device)
 }
 
 /* The module shows a failed card as not fenced while it may not touch it. */
-static bool is_untouchable(json_t *card)
+static bool is_untouchable(struct card_status *card)
 {
 	struct config config = view_config();
 
-	return module_read_card(card) && field_is(card, "state", "failed") &&
-	       !field_is_true(card, "fenced") && config.mode == AW_MODE_CONTAIN &&
-	       !pci_may_ask_card(config.poll_card);
+	return module_read_card(card) && card->state == AW_STATE_FAILED && !card->fenced &&
+	       config.mode == AW_MODE_CONTAIN && !pci_may_ask_card(config.poll_card);
 }
 
-static bool passes_check(json_t *card, bool dead_chip, struct phrase *message)
+static bool passes_check(struct card_status *card, struct phrase *message)
 {
 	struct health_report report = { HEALTH_BAD, .why = NOT_REACHED };
 
 	if (!is_untouchable(card))
-		report = check_health(bdf_parse(json_text(card, "device")));
-	if (report.health == HEALTH_NOT_ASKED && dead_chip)
+		report = check_health(card->device);
+	if (report.health == HEALTH_NOT_ASKED && card->has_lost_chip)
 		report = (struct health_report){ HEALTH_BAD, .why = DEAD_CHIP_NOT_ASKED };
 	if (!health_passes(&report))
 		STR_ADD(message->text,
@@ -103,12 +95,11 @@ static bool passes_check(json_t *card, bool dead_chip, struct phrase *message)
 	return health_passes(&report);
 }
 
-static int ask_module(const char *device, bool fence, bool dead_chip, json_t **ret)
+static int ask_module(struct card_status *card, const char *device, bool fence, json_t **ret)
 {
-	AUTO_JSON json_t *card = json_pack("{ss}", "device", device);
 	struct phrase message = { "" }, remark = { "" };
 	int error = access(PATH(MODULE_FOLDER "/cards/%s/fenced", device), W_OK) < 0 ? -errno : 0;
-	bool ok = !error && (fence || force || passes_check(card, dead_chip, &remark));
+	bool ok = !error && (fence || force || passes_check(card, &remark));
 
 	error = ok ? write_fenced(device, fence) : error;
 	if (error < 0)
@@ -116,21 +107,20 @@ static int ask_module(const char *device, bool fence, bool dead_chip, json_t **r
 	for (int waited = 0; !has_settled(card, fence) && ok && waited < MODULE_WAIT_MS;
 	     waited += MODULE_POLL_MS)
 		usleep(MODULE_POLL_MS * 1000);
-	if (ok && !fence && is_latched(card))
+	if (ok && !fence && card->latched)
 		STR_ADD(remark.text, " It does not check out: reset it with the vendor's tool, or "
 				     "power cycle the host.");
 	ok = ok && has_settled(card, fence);
 	if (ok && force)
 		STR_ADD(remark.text, " Its health was not checked: try a job on it.");
 	phrase_add(&message, "%s is %s, and its state is %s.%s The daemon is not running", device,
-		   field_is_true(card, "fenced") ? "fenced" : "not fenced",
-		   json_text(card, "state"), remark.text);
+		   card->fenced ? "fenced" : "not fenced", json_text(card->json, "state"),
+		   remark.text);
 	STR_ADD(message.text, "%s%s.",
 		ok ? ": this outlives a reboot only once it has started" : "",
 		ok && reason ? ", and the reason is not kept" : "");
 	*ret = json_pack("{sbsssssssb}", "ok", ok, "message", message.text, "device", device,
-			 "state", json_text(card, "state"), "fenced",
-			 field_is_true(card, "fenced"));
+			 "state", json_text(card->json, "state"), "fenced", card->fenced);
 	return *ret ? 0 : -ENOMEM;
 }
 
@@ -155,28 +145,25 @@ static int fail(const char *verb, const char *device, int error)
 static int change(const char *name, bool fence, bool json)
 {
 	const char *verb = fence ? "fence" : "clear";
-	AUTO_JSON json_t *status = view_status();
-	const json_t *card = card_pick_to_act(json_object_get(status, "cards"), verb, name);
+	AUTO_STATUS struct host_status status = view_status();
+	struct card_status *card = card_pick_to_act(&status.cards, verb, name);
 	AUTO_JSON json_t *request = json_pack("{ss}", "command", verb);
 	AUTO_JSON json_t *answer = NULL;
-	const char *device = json_text(card, "device");
-	bool dead_chip = false;
+	struct strbuf device;
 	int error;
 
 	if (!card)
 		return EXIT_ERROR;
-	for (size_t i = 0; i < CHIPS_MAX; i++)
-		dead_chip |=
-			field_is_true(json_array_get(json_object_get(card, "chips"), i), "lost");
-	json_put_text(request, "device", device);
+	device = format_bdf(card->device);
+	json_put_text(request, "device", device.text);
 	json_put_text(request, "reason", reason);
 	if (force)
 		json_object_set_new(request, "force", json_true());
 	error = fence ? control_call(request, &answer)
 		      : control_call_within(request, CLEAR_SECONDS_MAX + 5, &answer);
 	if (error == -ENOENT || error == -ECONNREFUSED)
-		error = ask_module(device, fence, dead_chip, &answer);
-	return error < 0 ? fail(verb, device, error) : command_print_answer(answer, json);
+		error = ask_module(card, device.text, fence, &answer);
+	return error < 0 ? fail(verb, device.text, error) : command_print_answer(answer, json);
 }
 
 static int run_fence(char **operands, bool json)

@@ -5,7 +5,6 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
-#include "output/text/field.h"
 #include "store/expected.h"
 #include "watchdog/plan.h"
 
@@ -56,22 +55,25 @@ static int forget(const char *name, bool json)
 	return command_print_answer(answer, json);
 }
 
+static int forget_card(const char *name, bool json)
+{
+	AUTO_STATUS struct host_status status = view_status();
+	const struct card_status *card;
+
+	if (status.missing.count == 0)
+		return command_fail("no card is missing, so there is none to forget");
+	card = card_pick(&status.missing, "missing card", name);
+	return card ? forget(format_bdf(card->device).text, json) : EXIT_ERROR;
+}
+
 static int run(char **operands, bool json)
 {
-	AUTO_JSON json_t *status = NULL;
-	const json_t *missing, *card;
-
 	if (!operands[0])
 		return command_fail(
 			"name what to forget; accelwardctl status lists what is missing");
-	if (str_list_has("module, watchdog, history", operands[0]))
-		return forget(operands[0], json);
-	status = view_status();
-	missing = json_object_get(status, "missing_cards");
-	if (json_array_size(missing) == 0)
-		return command_fail("no card is missing, so there is none to forget");
-	card = card_pick_missing(missing, operands[0]);
-	return card ? forget(json_text(card, "device"), json) : EXIT_ERROR;
+	return str_list_has("module, watchdog, history", operands[0])
+		       ? forget(operands[0], json)
+		       : forget_card(operands[0], json);
 }
 
 const struct command forget_command = {

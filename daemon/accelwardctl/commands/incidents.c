@@ -2,19 +2,28 @@
 /* accelwardctl incidents */
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
-#include "output/text/field.h"
 #include "output/text/text.h"
 
 /* A card that has left the host is still known to the history. BDF_NONE after an error. */
-static bdf_t pick_device(const struct history_index *history, json_t *cards, const char *name)
+static bdf_t pick_device(const struct history_index *history, struct card_list *cards,
+			 const char *name)
 {
-	for (size_t i = history->count; i-- > 0;) {
-		struct strbuf device = format_bdf(history->entries[i].device);
+	const struct card_status *card;
 
-		if (device.text[0] && !card_at(cards, device.text))
-			json_array_append_new(cards, json_pack("{ss}", "device", device.text));
+	for (size_t i = history->count; i-- > 0;) {
+		bdf_t device = history->entries[i].device;
+		struct card_status *more =
+			device == BDF_NONE || card_find(cards, device)
+				? NULL
+				: realloc(cards->at, (cards->count + 1) * sizeof(*more));
+
+		if (!more)
+			continue;
+		cards->at = more;
+		more[cards->count++] = (struct card_status){ .device = device };
 	}
-	return bdf_parse(json_text(card_pick(cards, name), "device"));
+	card = card_pick(cards, "card", name);
+	return card ? card->device : BDF_NONE;
 }
 
 /* Every incident concerns BDF_NONE. */
@@ -78,7 +87,7 @@ static const char *card, *last;
 static int run(UNUSED char **operands, bool json)
 {
 	AUTO_INDEX struct history_index history = { 0 };
-	AUTO_JSON json_t *status = NULL;
+	AUTO_STATUS struct host_status status = view_status();
 	uint64_t most = UINT64_MAX;
 	bdf_t device;
 	long long id;
@@ -87,8 +96,7 @@ static int run(UNUSED char **operands, bool json)
 		return command_fail("--last needs a number from 1 up, not \"%s\"", last);
 	if (!view_history(&history))
 		return EXIT_ERROR;
-	status = view_status();
-	device = card ? pick_device(&history, json_object_get(status, "cards"), card) : BDF_NONE;
+	device = card ? pick_device(&history, &status.cards, card) : BDF_NONE;
 	id = card && device == BDF_NONE ? -1 : print_list(&history, device, most, json);
 	if (id < 0 || json)
 		return id < 0 ? EXIT_ERROR : EXIT_SUCCESS;
@@ -97,8 +105,9 @@ static int run(UNUSED char **operands, bool json)
 				card ? " for " : "", card ?: "");
 	else if (terminal()->columns)
 		printf("\nNext: accelwardctl explain %lld\n", id);
-	if (!field_is_true(status, "running"))
-		command_fail("warning: nothing new is recorded: %s", json_text(status, "problem"));
+	if (!status.running)
+		command_fail("warning: nothing new is recorded: %s",
+			     json_text(status.json, "problem"));
 	return EXIT_SUCCESS;
 }
 

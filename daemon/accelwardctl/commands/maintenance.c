@@ -10,8 +10,6 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/control_socket.h"
-#include "config/config.h"
-#include "output/text/field.h"
 
 #define DEFAULT_LENGTH "1h"
 #define SHORTEST "1s"
@@ -20,11 +18,11 @@
 /* The daemon's word, or while it is down the file's. NULL when maintenance is off. */
 static json_t *current_window(void)
 {
-	AUTO_JSON json_t *status = view_status();
+	AUTO_STATUS struct host_status status = view_status();
 	struct maintenance stored;
 
-	if (field_is_true(status, "running"))
-		return json_incref(json_object_get(status, "maintenance"));
+	if (status.running)
+		return json_incref(json_object_get(status.json, "maintenance"));
 	return maintenance_load(&stored) == 0 && maintenance_left_ms(&stored, clock_wall_ms()) > 0
 		       ? maintenance_json(&stored)
 		       : NULL;
@@ -54,10 +52,10 @@ static int show(bool json)
 
 static json_t *answer_without_daemon(bool on)
 {
-	struct phrase message = { "" };
+	struct phrase message =
+		phrase_of("Maintenance is %s from the daemon's next start; it is not running.",
+			  on ? "on" : "off");
 
-	STR_ADD(message.text, "Maintenance is %s from the daemon's next start; it is not running.",
-		on ? "on" : "off");
 	if (module_is_loaded())
 		STR_ADD(message.text, " Until then the module keeps the mode that it has.");
 	return json_pack("{sbss}", "ok", true, "message", message.text);

@@ -4,18 +4,17 @@
 
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
-#include "output/incident_json.h"
 
 /* A stopped daemon is no error here: a job that saves the output must save accelward_up 0. */
 static int run(UNUSED char **operands, bool json)
 {
 	struct config config = view_config();
-	AUTO_JSON json_t *status = view_status();
+	AUTO_STATUS struct host_status status = view_status();
 	AUTO_JSON json_t *answer =
 		json_pack("{so}", "metrics",
-			  metrics_of(status, metrics_lifetime_ms(config.metrics_interval_ms)));
+			  metrics_of(status.json, metrics_lifetime_ms(config.metrics_interval_ms)));
 
-	if (!status || !answer)
+	if (!status.json || !answer)
 		return command_fail("out of memory");
 	if (!json) {
 		metrics_print(stdout, json_object_get(answer, "metrics"));

@@ -5,7 +5,6 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
-#include "output/text/field.h"
 
 /* Each step has a deadline of its own in the daemon. */
 #define PATIENCE_S (4 * 3600)
@@ -30,22 +29,21 @@ static bool force;
 
 static int run(char **operands, bool json)
 {
-	AUTO_JSON json_t *status = view_status();
-	const json_t *card =
-		card_pick_to_act(json_object_get(status, "cards"), "reset", operands[0]);
-	const char *device = json_text(card, "device");
+	AUTO_STATUS struct host_status status = view_status();
+	const struct card_status *card = card_pick_to_act(&status.cards, "reset", operands[0]);
+	struct strbuf device = format_bdf(card ? card->device : BDF_NONE);
 	AUTO_JSON json_t *request =
-		json_pack("{sssssb}", "command", "reset", "device", device, "force", force);
+		json_pack("{sssssb}", "command", "reset", "device", device.text, "force", force);
 	AUTO_JSON json_t *answer = NULL;
 	int error;
 
 	if (!card)
 		return EXIT_ERROR;
-	if (isatty(STDERR_FILENO) && geteuid() == 0 && field_is_true(status, "running"))
+	if (isatty(STDERR_FILENO) && geteuid() == 0 && status.running)
 		(void)fprintf(stderr, "Waiting for the daemon; a reset can take minutes, and goes "
 				      "on if you leave.\n");
 	error = control_call_within(request, PATIENCE_S, &answer);
-	return error < 0 ? fail(device, error) : command_print_answer(answer, json);
+	return error < 0 ? fail(device.text, error) : command_print_answer(answer, json);
 }
 
 const struct command reset_command = {

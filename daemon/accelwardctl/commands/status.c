@@ -3,8 +3,6 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/view.h"
-#include "output/text/field.h"
-#include "output/text/table.h"
 #include "output/text/text.h"
 
 #define RECENT_SHOWN 3
@@ -67,25 +65,22 @@ static void print_card(const json_t *status, const json_t *card)
 
 static int run(char **operands, bool json)
 {
+	AUTO_STATUS struct host_status status = view_status();
+	const struct card_status *card =
+		operands[0] ? card_pick(&status.cards, "card", operands[0]) : NULL;
 	int result = EXIT_SUCCESS;
-	AUTO_JSON json_t *status = view_status();
-	json_t *card = NULL;
 
-	if (!status)
+	if (!status.json || (operands[0] && !card))
 		return EXIT_ERROR;
-	if (operands[0]) {
-		card = card_pick(json_object_get(status, "cards"), operands[0]);
-		if (!card)
-			return EXIT_ERROR;
-		json_object_set_new(status, "cards", json_pack("[O]", card));
-	}
+	if (card)
+		json_object_set_new(status.json, "cards", json_pack("[O]", card->json));
 	if (json)
-		result = command_print_json(status);
+		result = command_print_json(status.json);
 	else if (card)
-		print_card(status, card);
+		print_card(status.json, card->json);
 	else
-		print_host(status);
-	return view_exit_status(status, result);
+		print_host(status.json);
+	return view_exit_status(&status, result);
 }
 
 const struct command status_command = {

@@ -4,9 +4,7 @@
 #include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/screen.h"
 #include "accelwardctl/view/view.h"
-#include "output/text/field.h"
 #include "output/text/text.h"
-#include "store/history.h"
 
 #define RECENT_SHOWN 3
 #define INTERVAL_MAX_SECONDS 3600
@@ -43,7 +41,7 @@ static void print_frame(FILE *out, const json_t *status, struct recent *recent)
 
 static void draw(struct recent *recent, int *top)
 {
-	AUTO_JSON json_t *status = view_status();
+	AUTO_STATUS struct host_status status = view_status();
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *frame = open_memstream(&text, &size);
@@ -51,7 +49,7 @@ static void draw(struct recent *recent, int *top)
 	if (!frame)
 		return;
 	terminal_detect();
-	print_frame(frame, status, recent);
+	print_frame(frame, status.json, recent);
 	if (fclose(frame) == 0)
 		screen_draw(text, top);
 }
@@ -77,11 +75,11 @@ static void watch(struct recent *recent, int64_t interval_ms)
 
 static int print_once(struct recent *recent, bool json)
 {
-	AUTO_JSON json_t *status = view_status();
+	AUTO_STATUS struct host_status status = view_status();
 
 	if (!json)
-		print_frame(stdout, status, recent);
-	return view_exit_status(status, json ? command_print_json(status) : EXIT_SUCCESS);
+		print_frame(stdout, status.json, recent);
+	return view_exit_status(&status, json ? command_print_json(status.json) : EXIT_SUCCESS);
 }
 
 static const char *interval = "1";

@@ -6,31 +6,28 @@
 #include "accelwardctl/doctor/doctor.h"
 #include "accelwardctl/view/view.h"
 #include "host/pci/config_space.h"
-#include "output/text/field.h"
 
-static void check_state(struct doctor *doctor, const json_t *card)
+static void check_state(struct doctor *doctor, const struct card_status *card)
 {
-	const char *state = json_text(card, "state"), *model = json_text(card, "model");
-	struct phrase fix = { "accelwardctl explain " };
-	struct phrase clear = { "sudo accelwardctl clear " };
-	json_t *finding;
+	const char *model = json_text(card->json, "model");
+	struct phrase explain =
+		phrase_of("accelwardctl explain %s", format_field(card->json, "incident").text);
+	struct phrase clear =
+		phrase_of("sudo accelwardctl clear %s", format_bdf(card->device).text);
 
-	STR_ADD(clear.text, "%s", json_text(card, "device"));
-	STR_ADD(fix.text, "%s", format_field(card, "incident").text);
-	if (*state && !str_equal(state, "ok"))
-		finding = finding_add(doctor, "card", VENDOR_GAP, str_trim(fix.text), "%s is %s",
-				      model, state);
-	else if (field_is_true(card, "fenced"))
-		finding =
-			finding_add(doctor, "card", VENDOR_GAP, clear.text, "%s is fenced", model);
-	else if (!*json_text(card, "driver"))
-		finding = finding_add(doctor, "card", VENDOR_GAP,
-				      "install or load the vendor's driver",
-				      "%s has no driver bound", model);
+	if (card->state != AW_STATE_OK && card->state != STATE_UNKNOWN)
+		finding_add_for(doctor, card->device, "card", VENDOR_GAP, str_trim(explain.text),
+				"%s is %s", model, json_text(card->json, "state"));
+	else if (card->fenced)
+		finding_add_for(doctor, card->device, "card", VENDOR_GAP, clear.text,
+				"%s is fenced", model);
+	else if (!card->has_driver)
+		finding_add_for(doctor, card->device, "card", VENDOR_GAP,
+				"install or load the vendor's driver", "%s has no driver bound",
+				model);
 	else
-		finding = finding_add(doctor, "card", VENDOR_OK, NULL, "%s is bound to %s", model,
-				      json_text(card, "driver"));
-	json_put_text(finding, "device", json_text(card, "device"));
+		finding_add_for(doctor, card->device, "card", VENDOR_OK, NULL, "%s is bound to %s",
+				model, json_text(card->json, "driver"));
 }
 
 struct link_question {
@@ -48,15 +45,14 @@ static int read_link(FILE *out, const void *data)
 
 static struct link link_of(const struct doctor *doctor, const struct card_place *place)
 {
-	const json_t *card =
-		card_at(json_object_get(doctor->status, "cards"), format_bdf(place->device).text);
-	const json_t *known = json_object_get(card, "link");
+	const struct card_status *card = card_find(&doctor->status.cards, place->device);
+	const json_t *known = card ? json_object_get(card->json, "link") : NULL;
 	const struct link_question question = { place, pci_may_ask_card(doctor->config.poll_card),
 						doctor->config.check_slot };
 	struct link link = { 0 };
 	struct bytes answer;
 
-	if (known && field_is_true(doctor->status, "running"))
+	if (known && doctor->status.running)
 		return (struct link){
 			bdf_parse(json_text(known, "port")), (int)field_integer(known, "width"),
 			(int)field_integer(known, "width_max"),
@@ -76,45 +72,41 @@ static void check_link(struct doctor *doctor, const struct card_place *place)
 				     "slot's lanes and speed in the BIOS";
 	struct link link = link_of(doctor, place);
 	struct strbuf port = format_bdf(link.port);
-	json_t *finding;
 
 	if (link.width == 0)
-		finding = finding_add(doctor, "link", VENDOR_UNKNOWN,
-				      geteuid() ? "run doctor as root" : NULL,
-				      "its width cannot be read");
+		finding_add_for(doctor, place->device, "link", VENDOR_UNKNOWN,
+				geteuid() ? "run doctor as root" : NULL,
+				"its width cannot be read");
 	else if (link.width < link.width_max)
-		finding = finding_add(doctor, "link", VENDOR_GAP, reseat,
-				      "x%d at port %s, where both ends can do x%d", link.width,
-				      port.text, link.width_max);
+		finding_add_for(doctor, place->device, "link", VENDOR_GAP, reseat,
+				"x%d at port %s, where both ends can do x%d", link.width, port.text,
+				link.width_max);
 	else if (link.width_max > 0 && link.speed < link.speed_max)
-		finding = finding_add(
-			doctor, "link", VENDOR_UNKNOWN,
+		finding_add_for(
+			doctor, place->device, "link", VENDOR_UNKNOWN,
 			"look again under load, and reseat the card if it stays slow",
 			"x%d at %g of %g GT/s at port %s, which an idle card may do to save power",
 			link.width, link.speed / 10.0, link.speed_max / 10.0, port.text);
 	else if (link.width_max == 0)
-		finding = finding_add(
-			doctor, "link", VENDOR_UNKNOWN,
+		finding_add_for(
+			doctor, place->device, "link", VENDOR_UNKNOWN,
 			"while the card is healthy, compare LnkCap with LnkSta in sudo lspci -vv",
 			"x%d at %g GT/s; with poll_card off, the card is not asked what it can do",
 			link.width, link.speed / 10.0);
 	else
-		finding = finding_add(doctor, "link", VENDOR_OK, NULL, "x%d at %g GT/s", link.width,
-				      link.speed / 10.0);
-	json_put_text(finding, "device", format_bdf(place->device).text);
+		finding_add_for(doctor, place->device, "link", VENDOR_OK, NULL, "x%d at %g GT/s",
+				link.width, link.speed / 10.0);
 }
 
 void doctor_cards(struct doctor *doctor)
 {
-	const json_t *cards = json_object_get(doctor->status, "cards");
-
-	if (json_array_size(cards) == 0)
+	if (doctor->status.cards.count == 0)
 		finding_add(
 			doctor, "card", VENDOR_GAP,
 			"if lspci -nn shows one, add its id to ids under [cards] in " CONFIG_PATH,
 			"no Ascend 310P or Hygon DCU card was found");
-	for (size_t i = 0; i < json_array_size(cards); i++)
-		check_state(doctor, json_array_get(cards, i));
+	for (size_t i = 0; i < doctor->status.cards.count; i++)
+		check_state(doctor, &doctor->status.cards.at[i]);
 	for (int i = 0; i < doctor->inspection.card_count; i++)
 		if (doctor->cards[i].state != AW_STATE_LOST &&
 		    doctor->cards[i].state != AW_STATE_RECOVERING)
@@ -123,26 +115,24 @@ void doctor_cards(struct doctor *doctor)
 
 static void add_vendor_finding(void *doctor, const struct vendor_finding *found)
 {
-	json_put_text(
-		finding_add(doctor, found->check, found->result, found->fix, "%s", found->text),
-		"device", format_bdf(found->device).text);
+	finding_add_for(doctor, found->device, found->check, found->result, found->fix, "%s",
+			found->text);
 }
 
 /* The daemon's readers and ours run the same code, and so mostly find the same. */
 static void add_probe_gap(struct doctor *doctor, const json_t *probe, const char *text,
 			  const char *fix)
 {
-	const json_t *finding;
-	size_t i;
+	bdf_t device = field_device(probe);
 
-	json_array_foreach(doctor->findings, i, finding)
-		if (!field_is(finding, "result", "ok") &&
-		    strstr(json_text(finding, "text"), text) &&
-		    (!*json_text(probe, "device") || !*json_text(finding, "device") ||
-		     field_is(finding, "device", json_text(probe, "device"))))
+	for (size_t i = 0; i < doctor->finding_count; i++) {
+		const struct doctor_finding *found = &doctor->findings[i];
+
+		if (found->result != VENDOR_OK && strstr(found->text.text, text) &&
+		    (device == BDF_NONE || found->device == BDF_NONE || found->device == device))
 			return;
-	json_put_text(finding_add(doctor, "reader", VENDOR_GAP, fix, "%s", text), "device",
-		      json_text(probe, "device"));
+	}
+	finding_add_for(doctor, device, "reader", VENDOR_GAP, fix, "%s", text);
 }
 
 static void check_probe(struct doctor *doctor, const json_t *probe)
@@ -162,7 +152,7 @@ static void check_probe(struct doctor *doctor, const json_t *probe)
 
 void doctor_vendors(struct doctor *doctor, bool cross_check)
 {
-	const json_t *probes = json_object_get(doctor->status, "probes");
+	const json_t *probes = json_object_get(doctor->status.json, "probes");
 
 	vendor_inspect(&doctor->inspection, add_vendor_finding, doctor);
 	for (size_t i = 0; i < json_array_size(probes); i++)

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "accelwardctl/doctor/doctor.h"
 
+#include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/loop.h"
-#include "config/config.h"
-#include "output/text/field.h"
 #include "output/text/table.h"
+
+static const char *const result_names[] = {
+	[VENDOR_OK] = "ok", [VENDOR_UNKNOWN] = "unknown", [VENDOR_GAP] = "gap"
+};
+static bool wants_cross_check;
 
 static void check_daemon(struct doctor *doctor)
 {
-	const json_t *status = doctor->status;
+	const json_t *status = doctor->status.json;
 
-	if (!field_is_true(status, "running"))
+	if (!doctor->status.running)
 		finding_add(doctor, "daemon", VENDOR_GAP,
 			    START_DAEMON "; if that fails, read journalctl -u accelward", "%s",
 			    json_text(status, "problem"));
@@ -19,7 +23,7 @@ static void check_daemon(struct doctor *doctor)
 		finding_add(doctor, "daemon", VENDOR_GAP, "sudo systemctl restart accelward",
 			    "release %s is running, but %s is installed",
 			    json_text(status, "version"), ACCELWARD_VERSION);
-	else if (field_is(status, "mode", "observe"))
+	else if (doctor->status.observes)
 		finding_add(doctor, "daemon", VENDOR_GAP,
 			    "when you trust its reports, set mode = contain under [policy] "
 			    "in " CONFIG_PATH ", then sudo systemctl reload accelward",
@@ -52,21 +56,19 @@ static void check_config(struct doctor *doctor)
 /* The other areas have checks of their own. */
 static void check_gaps(struct doctor *doctor)
 {
+	const struct card_list *missing = &doctor->status.missing;
 	const json_t *item;
 	size_t i;
 
-	json_array_foreach(json_object_get(doctor->status, "gaps"), i, item)
-		if (field_is(item, "area", gap_area_name(GAP_STATE)) ||
-		    field_is(item, "area", gap_area_name(GAP_CARDS)))
+	json_array_foreach(json_object_get(doctor->status.json, "gaps"), i, item)
+		if (gap_area_of(item) == GAP_STATE || gap_area_of(item) == GAP_CARDS)
 			finding_add(doctor, "coverage", VENDOR_GAP, json_text(item, "advice"), "%s",
 				    json_text(item, "text"));
-	json_array_foreach(json_object_get(doctor->status, "missing_cards"), i, item)
-		json_put_text(
-			finding_add(doctor, "card", VENDOR_GAP,
-				    "switch the host off and on; if the card was taken out on "
-				    "purpose, run sudo accelwardctl forget with its address",
-				    "%s is missing", json_text(item, "model")),
-			"device", json_text(item, "device"));
+	for (i = 0; i < missing->count; i++)
+		finding_add_for(doctor, missing->at[i].device, "card", VENDOR_GAP,
+				"switch the host off and on; if the card was taken out on "
+				"purpose, run sudo accelwardctl forget with its address",
+				"%s is missing", json_text(missing->at[i].json, "model"));
 }
 
 /* A card that is known to be dead is left alone. */
@@ -75,17 +77,16 @@ static void list_cards(struct doctor *doctor)
 	int count = view_places(doctor->places);
 
 	for (int i = 0; i < count; i++) {
-		const json_t *card = card_at(json_object_get(doctor->status, "cards"),
-					     format_bdf(doctor->places[i].device).text);
+		const struct card_status *card =
+			card_find(&doctor->status.cards, doctor->places[i].device);
 
 		doctor->cards[i] =
 			(struct probe_card){ .place = doctor->places[i], .present = true };
-		for (enum aw_state state = AW_STATE_OK; state <= AW_STATE_LOST; state++)
-			if (field_is(card, "state", state_name(state)))
-				doctor->cards[i].state = state;
-		for (size_t chip = 0; chip < CHIPS_MAX; chip++)
-			doctor->cards[i].chip_lost[chip] = field_is_true(
-				json_array_get(json_object_get(card, "chips"), chip), "lost");
+		if (card && card->state < STATE_UNKNOWN)
+			doctor->cards[i].state = card->state;
+		if (card)
+			memcpy(doctor->cards[i].chip_lost, card->chip_lost,
+			       sizeof(card->chip_lost));
 	}
 	doctor->inspection = (struct inspection){ &doctor->config, doctor->cards, count };
 }
@@ -97,7 +98,6 @@ struct doctor *doctor_run(bool cross_check)
 	if (!doctor)
 		return NULL;
 	doctor->status = view_status();
-	doctor->findings = json_array();
 	list_cards(doctor);
 	check_daemon(doctor);
 	check_config(doctor);
@@ -111,8 +111,8 @@ struct doctor *doctor_run(bool cross_check)
 
 void doctor_free(struct doctor *doctor)
 {
-	json_decref(doctor->status);
-	json_decref(doctor->findings);
+	status_free(&doctor->status);
+	free(doctor->findings);
 	free(doctor);
 }
 
@@ -121,37 +121,74 @@ void doctor_print(FILE *out, const struct doctor *doctor)
 	static const struct column columns[] = { { NULL },
 						 { NULL, COLUMN_RIGHT },
 						 { NULL, COLUMN_WRAP } };
+	static const enum style styles[] = {
+		[VENDOR_OK] = STYLE_GOOD, [VENDOR_UNKNOWN] = STYLE_WARNING, [VENDOR_GAP] = STYLE_BAD
+	};
 	struct table table = TABLE(columns);
-	size_t i, gaps = 0, unknown = 0;
-	const json_t *finding;
+	size_t counts[ARRAY_SIZE(styles)] = { 0 };
 
-	json_array_foreach(doctor->findings, i, finding) {
-		const char *device = json_text(finding, "device"),
-			   *text = json_text(finding, "text");
-		bool gap = field_is(finding, "result", "gap"),
-		     ok = field_is(finding, "result", "ok");
-		bool named = strstr(text, device);
+	for (size_t i = 0; i < doctor->finding_count; i++) {
+		const struct doctor_finding *finding = &doctor->findings[i];
+		struct strbuf device = format_bdf(finding->device);
+		bool named = strstr(finding->text.text, device.text);
 
-		gaps += gap;
-		unknown += !gap && !ok;
-		table_add_text(&table, json_text(finding, "check"));
-		table_add(&table,
-			  ok	? STYLE_GOOD
-			  : gap ? STYLE_BAD
-				: STYLE_WARNING,
-			  "%s", json_text(finding, "result"));
-		table_add(&table, STYLE_PLAIN, "%s%s%s", named ? "" : device, named ? "" : ": ",
-			  text);
+		counts[finding->result]++;
+		table_add_text(&table, finding->check);
+		table_add(&table, styles[finding->result], "%s", result_names[finding->result]);
+		table_add(&table, STYLE_PLAIN, "%s%s%s", named ? "" : device.text,
+			  named ? "" : ": ", finding->text.text);
 		/* A run of findings with one fix has it once, at its end. */
-		if (!*json_text(finding, "fix") || field_is(json_array_get(doctor->findings, i + 1),
-							    "fix", json_text(finding, "fix")))
+		if (!finding->fix.text[0] || (i + 1 < doctor->finding_count &&
+					      str_equal(finding[1].fix.text, finding->fix.text)))
 			continue;
 		table_add_text(&table, " ");
 		table_add(&table, STYLE_DIM, "fix:");
-		table_add(&table, STYLE_BOLD, "%s", json_text(finding, "fix"));
+		table_add(&table, STYLE_BOLD, "%s", finding->fix.text);
 	}
 	table_flush(&table, out, 0);
 	(void)fputc('\n', out);
-	paragraph_print(out, "", gaps ? STYLE_WARNING : STYLE_PLAIN, "%zu ok, %s, %zu unknown.",
-			i - gaps - unknown, format_plural(gaps, "gap").text, unknown);
+	paragraph_print(out, "", counts[VENDOR_GAP] ? STYLE_WARNING : STYLE_PLAIN,
+			"%zu ok, %s, %zu unknown.", counts[VENDOR_OK],
+			format_plural(counts[VENDOR_GAP], "gap").text, counts[VENDOR_UNKNOWN]);
 }
+
+static int run(UNUSED char **operands, bool json)
+{
+	AUTO_JSON json_t *answer = json_pack("{s[]}", "findings");
+	struct doctor *doctor = doctor_run(wants_cross_check);
+
+	if (!doctor)
+		return command_fail("cannot run the checks: %m");
+	for (size_t i = 0; json && i < doctor->finding_count; i++) {
+		const struct doctor_finding *finding = &doctor->findings[i];
+		json_t *object = json_pack("{ssss}", "check", finding->check, "result",
+					   result_names[finding->result]);
+
+		json_put_text(object, "text", finding->text.text);
+		json_put_text(object, "fix", finding->fix.text);
+		json_put_text(object, "device", format_bdf(finding->device).text);
+		json_array_append_new(json_object_get(answer, "findings"), object);
+	}
+	if (!json)
+		doctor_print(stdout, doctor);
+	doctor_free(doctor);
+	return json ? command_print_json(answer) : EXIT_SUCCESS;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.arguments = "[--cross-check] [--json]",
+	.summary = "Check that this host can catch a fault, and print the fix for each gap",
+	.help = "Changes nothing, and works with the daemon stopped. Some checks need root. Exits\n"
+		"0 whatever it finds.\n\n"
+		"Options:\n"
+		"  --cross-check  also run npu-smi or hy-smi once, and compare its readings\n"
+		"  --json         print JSON\n\n"
+		"Examples:\n"
+		"  sudo accelwardctl doctor\n"
+		"  sudo accelwardctl doctor --cross-check\n"
+		"  sudo accelwardctl doctor --json | jq '.findings[] | select(.result == "
+		"\"gap\")'\n",
+	.flags = { { "cross-check", .set = &wants_cross_check } },
+	.run = run,
+};

@@ -1,13 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The checks of doctor, which bundle runs too. */
 #pragma once
-#include <jansson.h>
-
+#include "output/decode.h"
 #include "vendor/inspect/inspect.h"
 
+struct doctor_finding {
+	const char *check;
+	enum vendor_result result;
+	bdf_t device; /* or BDF_NONE */
+	struct phrase text, fix;
+};
+
 struct doctor {
-	json_t *status;
-	json_t *findings; /* {"check", "result", "device", "text", "fix"} */
+	struct host_status status;
+	struct doctor_finding *findings;
+	size_t finding_count;
 	struct config config;
 	struct card_place places[CARDS_MAX];
 	struct probe_card cards[CARDS_MAX];
@@ -19,9 +26,11 @@ struct doctor *doctor_run(bool cross_check);
 void doctor_free(struct doctor *doctor);
 void doctor_print(FILE *out, const struct doctor *doctor);
 
-/* fix may be NULL. Returns the finding. */
-json_t *finding_add(struct doctor *doctor, const char *check, enum vendor_result result,
-		    const char *fix, const char *format, ...) PRINTF(5, 6);
+/* fix may be NULL. */
+void finding_add_for(struct doctor *doctor, bdf_t device, const char *check,
+		     enum vendor_result result, const char *fix, const char *format, ...)
+	PRINTF(6, 7);
+#define finding_add(doctor, ...) finding_add_for(doctor, BDF_NONE, __VA_ARGS__)
 
 /* Will a fault be seen, and will the record of a crash outlive it? */
 void doctor_detection(struct doctor *doctor);

@@ -1,23 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-
 #include "accelwardctl/doctor/doctor.h"
-#include "output/text/field.h"
 
-json_t *finding_add(struct doctor *doctor, const char *check, enum vendor_result result,
-		    const char *fix, const char *format, ...)
+void finding_add_for(struct doctor *doctor, bdf_t device, const char *check,
+		     enum vendor_result result, const char *fix, const char *format, ...)
 {
-	static const char *const results[] = {
-		[VENDOR_OK] = "ok", [VENDOR_UNKNOWN] = "unknown", [VENDOR_GAP] = "gap"
-	};
-	json_t *finding = json_pack("{ssss}", "check", check, "result", results[result]);
-	struct phrase text;
-	va_list args;
+	struct doctor_finding *at =
+		realloc(doctor->findings, (doctor->finding_count + 1) * sizeof(*at));
 
-	va_start(args, format);
-	(void)vsnprintf(text.text, sizeof(text.text), format, args);
-	va_end(args);
-	json_put_text(finding, "text", text.text);
-	json_put_text(finding, "fix", result == VENDOR_OK ? NULL : fix);
-	return json_array_append_new(doctor->findings, finding) == 0 ? finding : NULL;
+	if (!at)
+		return;
+	doctor->findings = at;
+	at += doctor->finding_count++;
+	*at = (struct doctor_finding){ check, result, device };
+	FORMAT_ARGUMENTS(at->text.text, format);
+	STR_SET(at->fix.text, result != VENDOR_OK && fix ? fix : "");
 }

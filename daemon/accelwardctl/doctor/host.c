@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "host/pci/coverage.h"
-#include "output/text/field.h"
 #include "watchdog/plan.h"
 
 #define LOAD_MODULE "load the module"
@@ -14,25 +13,22 @@
 	"iTCO_wdt (Intel) or sp5100_tco (AMD, Hygon); list it in /etc/modules-load.d too, or the " \
 	"next boot has none"
 
-static void add_coverage(struct doctor *doctor, const char *check, const json_t *coverage,
+static void add_coverage(struct doctor *doctor, const char *check, struct coverage coverage,
 			 const char *fix)
 {
-	if (coverage)
-		finding_add(doctor, check,
-			    field_is(coverage, "state", "full") ? VENDOR_OK : VENDOR_GAP, fix, "%s",
-			    json_text(coverage, "reason"));
+	finding_add(doctor, check, coverage.state == COVERAGE_FULL ? VENDOR_OK : VENDOR_GAP, fix,
+		    "%s", coverage.reason);
 }
 
 /* False with the daemon down. */
 static bool add_daemon_coverage(struct doctor *doctor, const char *check, const char *fix)
 {
-	bool running = field_is_true(doctor->status, "running");
+	const json_t *coverage =
+		json_object_get(json_object_get(doctor->status.json, "coverage"), check);
 
-	if (running)
-		add_coverage(doctor, check,
-			     json_object_get(json_object_get(doctor->status, "coverage"), check),
-			     fix);
-	return running;
+	if (doctor->status.running && coverage)
+		add_coverage(doctor, check, coverage_decode(coverage), fix);
+	return doctor->status.running;
 }
 
 static void check_module(struct doctor *doctor)
@@ -75,30 +71,21 @@ static void check_source(struct doctor *doctor, const char *check, struct covera
 		finding_add(doctor, check, VENDOR_OK, NULL, "%s", reason);
 }
 
-/* The keeper outlives the daemon. */
-static json_t *watchdog_coverage(const struct doctor *doctor)
+static void check_watchdog(struct doctor *doctor)
 {
+	const char *fix = "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH;
 	struct coverage coverage = { COVERAGE_NONE,
 				     "none is armed by accelward, so a hung host may stay hung" };
 	struct keeper keeper = keeper_find();
-
-	if (field_is_true(doctor->status, "running"))
-		return json_incref(
-			json_object_get(json_object_get(doctor->status, "coverage"), "watchdog"));
-	if (keeper.armed && keeper.pingers > 0)
-		coverage = keeper_coverage(&keeper, clock_monotonic_ms());
-	return coverage_json(&coverage);
-}
-
-static void check_watchdog(struct doctor *doctor)
-{
-	AUTO_JSON json_t *coverage = watchdog_coverage(doctor);
-	const char *fix = "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH;
 	struct watchdog_device device;
 
 	if (watchdog_choose("", &device) < 0 || device.software)
 		fix = LOAD_WATCHDOG;
-	add_coverage(doctor, "watchdog", coverage, fix);
+	/* The keeper outlives the daemon. */
+	if (keeper.armed && keeper.pingers > 0)
+		coverage = keeper_coverage(&keeper, clock_monotonic_ms());
+	if (!add_daemon_coverage(doctor, "watchdog", fix))
+		add_coverage(doctor, "watchdog", coverage, fix);
 }
 
 /* Kylin's execution control refuses a program that was copied in or edited. */
@@ -124,9 +111,8 @@ void doctor_detection(struct doctor *doctor)
 						 "to survive a read of a dead card"
 					       : LOAD_MODULE);
 	add_daemon_coverage(doctor, "fence",
-			    field_is(doctor->status, "mode", "observe")
-				    ? "run the daemon in contain mode"
-				    : LOAD_MODULE);
+			    doctor->status.observes ? "run the daemon in contain mode"
+						    : LOAD_MODULE);
 	add_daemon_coverage(doctor, "memory", "see the vendor checks below");
 	add_daemon_coverage(doctor, "stalls",
 			    "boot without nohz_full, or accept that those CPUs are not watched");

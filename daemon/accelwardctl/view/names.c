@@ -5,9 +5,7 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/loop.h"
-#include "output/text/field.h"
 #include "vendor/inspect/inspect.h"
-#include "vendor/traits.h"
 
 /* "NPU 6" is npu6. Newer releases of hy-smi call a DCU an HCU. */
 static struct strbuf plain_name(const char *name)
@@ -34,10 +32,10 @@ static bool chip_answers_to(const char *chip, const char *name)
 	return *name && rest && (!*rest || *rest == '.');
 }
 
-static bool card_answers_to(const json_t *card, const char *name)
+static bool card_answers_to(const struct card_status *card, const char *name)
 {
-	const json_t *names = json_object_get(card, "names");
-	bdf_t wanted = bdf_parse(name), device = bdf_parse(json_text(card, "device"));
+	const json_t *names = json_object_get(card->json, "names");
+	bdf_t wanted = bdf_parse(name), device = card->device;
 
 	/* A short address leaves the domain open. */
 	if (wanted != BDF_NONE)
@@ -50,27 +48,27 @@ static bool card_answers_to(const json_t *card, const char *name)
 	return false;
 }
 
-static void add_card(struct phrase *list, const json_t *card)
+static void add_card(struct phrase *list, const struct card_status *card)
 {
-	struct phrase names = list_phrase(json_object_get(card, "names"));
+	struct phrase names = list_phrase(json_object_get(card->json, "names"));
 
-	phrase_add(list, "%s", json_text(card, "device"));
+	phrase_add(list, "%s", format_bdf(card->device).text);
 	if (names.text[0])
 		STR_ADD(list->text, " (%s)", names.text);
 }
 
-static json_t *pick(const json_t *cards, const char *name, const char *noun)
+struct card_status *card_pick(const struct card_list *cards, const char *noun, const char *name)
 {
 	struct phrase all = { "" }, fitting = { "" };
-	json_t *card, *match = NULL;
-	size_t i, matches = 0;
+	struct card_status *match = NULL;
+	size_t matches = 0;
 
-	json_array_foreach(cards, i, card) {
-		add_card(&all, card);
-		if (!card_answers_to(card, name))
+	for (size_t i = 0; i < cards->count; i++) {
+		add_card(&all, &cards->at[i]);
+		if (!card_answers_to(&cards->at[i], name))
 			continue;
-		add_card(&fitting, card);
-		match = card;
+		match = &cards->at[i];
+		add_card(&fitting, match);
 		matches++;
 	}
 	if (matches == 1)
@@ -85,25 +83,11 @@ static json_t *pick(const json_t *cards, const char *name, const char *noun)
 	return NULL;
 }
 
-json_t *card_pick(const json_t *cards, const char *name)
-{
-	return pick(cards, name, "card");
-}
-
-json_t *card_pick_missing(const json_t *missing, const char *name)
-{
-	return pick(missing, name, "missing card");
-}
-
-static bool is_dcu(const json_t *card)
-{
-	return field_is(card, "vendor", vendor_traits(AW_VENDOR_HYGON)->name);
-}
-
 /* Our number follows KFD's order, and an operator may have taken theirs from hy-smi. */
-static bool number_is_confirmed(const json_t *card, struct phrase *why)
+static bool number_is_confirmed(const struct card_status *card, struct phrase *why)
 {
-	const char *name = json_string_value(json_array_get(json_object_get(card, "names"), 0));
+	const char *name =
+		json_string_value(json_array_get(json_object_get(card->json, "names"), 0));
 	struct numbered_card theirs = { BDF_NONE, "hy-smi could not be run" };
 	struct config config = view_config();
 	uint64_t number;
@@ -117,26 +101,26 @@ static bool number_is_confirmed(const json_t *card, struct phrase *why)
 		phrase_add(why, "cannot tell which card hy-smi calls %s: %s", name, theirs.why);
 		return false;
 	}
-	phrase_add(why, "%s is %s here, and %s in hy-smi", name, json_text(card, "device"),
+	phrase_add(why, "%s is %s here, and %s in hy-smi", name, format_bdf(card->device).text,
 		   format_bdf(theirs.device).text);
-	return theirs.device == bdf_parse(json_text(card, "device"));
+	return theirs.device == card->device;
 }
 
-json_t *card_pick_to_act(const json_t *cards, const char *verb, const char *name)
+struct card_status *card_pick_to_act(const struct card_list *cards, const char *verb,
+				     const char *name)
 {
+	struct card_status *card = name ? card_pick(cards, "card", name) : NULL;
 	struct phrase dcus = { "" }, why = { "" };
-	json_t *each, *card = name ? card_pick(cards, name) : NULL;
-	size_t i, count = 0;
+	size_t count = 0;
 
 	if (!name)
 		command_fail("name the card to %s; accelwardctl status lists them", verb);
-	if (!card || !is_dcu(card) || bdf_parse(name) != BDF_NONE)
+	if (!card || !card->is_dcu || bdf_parse(name) != BDF_NONE)
 		return card;
-	json_array_foreach(cards, i, each) {
-		if (!is_dcu(each))
-			continue;
-		add_card(&dcus, each);
-		count++;
+	for (size_t i = 0; i < cards->count; i++) {
+		if (cards->at[i].is_dcu)
+			add_card(&dcus, &cards->at[i]);
+		count += cards->at[i].is_dcu;
 	}
 	if (count == 1 || number_is_confirmed(card, &why))
 		return card;

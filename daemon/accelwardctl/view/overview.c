@@ -2,7 +2,6 @@
 #include "accelwardctl/view/overview.h"
 
 #include "accelwardctl/view/view.h"
-#include "output/text/field.h"
 #include "output/text/text.h"
 
 #define OTHERS_SHOWN 8
@@ -75,7 +74,7 @@ void headline_print(FILE *out, const json_t *status)
 		if (count == 0)
 			continue;
 		phrase_add(&counts, "%zu %s", count, state_name(state));
-		style = MAX(style, state_style(state_name(state)));
+		style = MAX(style, state_style(state));
 	}
 	if (fenced)
 		STR_ADD(counts.text, "; %zu fenced", fenced);
@@ -197,6 +196,7 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 {
 	const char *device = json_text(card, "device"), *state = json_text(card, "state");
 	struct phrase errors = errors_of(card), text = { "" };
+	enum style style = MAX(state_style(state_of_name(state)), STYLE_WARNING);
 
 	if (*json_text(card, "reason") && str_equal(state, "ok"))
 		phrase_add(&text, "%s", json_text(card, "reason"));
@@ -206,8 +206,7 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 		STR_ADD(text.text, "%s. Next: accelwardctl explain %lld", text.text[0] ? "" : state,
 			field_integer(card, "incident"));
 	if (text.text[0])
-		remark(remarks, device, str_equal(state, "ok") ? STYLE_WARNING : state_style(state),
-		       text.text);
+		remark(remarks, device, style, text.text);
 	else if (field_is_true(card, "fenced"))
 		remark(remarks, device, STYLE_WARNING,
 		       "fenced, so no job can use it; accelwardctl clear lifts that");

@@ -119,7 +119,7 @@ static void add_card(struct table *table, const json_t *card, bool running, int 
 	const char *state = *json_text(card, "state") ? json_text(card, "state") : "unknown";
 	const json_t *chips = json_object_get(card, "chips");
 	bool fenced = field_is_true(card, "fenced"), several = json_array_size(chips) > 1;
-	enum style style = state_style(state);
+	enum style style = state_style(state_of_name(state));
 
 	if (style == STYLE_GOOD && (fenced || !running))
 		style = STYLE_WARNING;

@@ -6,9 +6,7 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/file.h"
-#include "config/config.h"
 #include "host/pci/pci.h"
-#include "output/text/field.h"
 #include "store/expected.h"
 #include "store/snapshot.h"
 #include "vendor/traits.h"
@@ -33,31 +31,32 @@ bool module_is_loaded(void)
 	return file_exists(PATH(MODULE_FOLDER "/cards"));
 }
 
-bool module_read_card(json_t *card)
+bool module_read_card(struct card_status *card)
 {
 	static const char *const texts[] = { "state", "vendor", "model" };
 	static const char *const counts[] = { "aer_correctable", "aer_nonfatal", "aer_fatal",
 					      "iommu_faults" };
-	struct strbuf device = format_bdf(bdf_parse(json_text(card, "device")));
+	struct strbuf device = format_bdf(card->device);
 	json_t *counters;
 	uint64_t number;
 	char text[64];
 
 	if (file_read_u64(PATH(MODULE_FOLDER "/cards/%s/fenced", device.text), 10, &number) < 0)
 		return false;
-	if (field_is_true(card, "fenced") != (bool)number)
-		json_object_del(card, "fence_remark");
-	json_object_set_new(card, "fenced", json_boolean(number));
+	if (card->fenced != (bool)number)
+		json_object_del(card->json, "fence_remark");
+	json_object_set_new(card->json, "fenced", json_boolean(number));
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		if (!file_read_line(PATH(MODULE_FOLDER "/cards/%s/%s", device.text, texts[i]), text,
 				    sizeof(text)))
-			json_put_text(card, texts[i], text);
+			json_put_text(card->json, texts[i], text);
 	counters = json_object();
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 		if (!file_read_u64(PATH(MODULE_FOLDER "/cards/%s/%s", device.text, counts[i]), 10,
 				   &number))
 			json_put_number(counters, counts[i], (int64_t)number);
-	json_object_set_new(card, "counters", counters);
+	json_object_set_new(card->json, "counters", counters);
+	*card = card_decode(card->json);
 	return true;
 }
 
@@ -66,13 +65,13 @@ static json_t *card_ensure(json_t *cards, bdf_t device)
 {
 	size_t at = 0;
 
-	while (at < json_array_size(cards) &&
-	       bdf_parse(json_text(json_array_get(cards, at), "device")) < device)
+	while (at < json_array_size(cards) && field_device(json_array_get(cards, at)) < device)
 		at++;
-	if (!card_at(cards, format_bdf(device).text))
-		json_array_insert_new(cards, at,
-				      json_pack("{ss}", "device", format_bdf(device).text));
-	return card_at(cards, format_bdf(device).text);
+	for (size_t i = at; i < json_array_size(cards); i++)
+		if (field_device(json_array_get(cards, i)) == device)
+			return json_array_get(cards, i);
+	json_array_insert_new(cards, at, json_pack("{ss}", "device", format_bdf(device).text));
+	return json_array_get(cards, at);
 }
 
 static void add_unlisted_cards(json_t *cards, const struct card_place *places, int count)
@@ -105,28 +104,29 @@ static void age_readings(const json_t *readings, int64_t age_ms)
 }
 
 /* Bad news stands until the module says otherwise. Good news does not outlast its witness. */
-static void update_card(json_t *card, int64_t age_ms)
+static void update_card(struct card_status *card, int64_t age_ms)
 {
-	const json_t *chips = json_object_get(card, "chips");
-	struct strbuf last;
+	const json_t *chips = json_object_get(card->json, "chips");
+	enum aw_state last = card->state;
 
-	STR_SET(last.text, json_text(card, "state"));
-	if (!module_read_card(card) && str_equal(last.text, "ok"))
-		json_object_del(card, "state");
-	if (!field_is(card, "state", last.text)) {
-		json_object_del(card, "reason");
-		json_object_del(card, "incident");
+	if (!module_read_card(card) && last == AW_STATE_OK) {
+		json_object_del(card->json, "state");
+		card->state = STATE_UNKNOWN;
 	}
-	json_object_set_new(card, "present",
-			    json_boolean(pci_is_present(bdf_parse(json_text(card, "device")))));
-	age_readings(card, age_ms);
+	if (card->state != last) {
+		json_object_del(card->json, "reason");
+		json_object_del(card->json, "incident");
+	}
+	json_object_set_new(card->json, "present", json_boolean(pci_is_present(card->device)));
+	age_readings(card->json, age_ms);
 	for (size_t i = 0; i < json_array_size(chips); i++)
 		age_readings(json_array_get(chips, i), age_ms);
 }
 
-static void find_missing_cards(json_t *status, const struct card_place *places, int count)
+static void find_missing_cards(const struct host_status *status, const struct card_place *places,
+			       int count)
 {
-	json_t *cards = json_object_get(status, "cards"), *missing = json_array();
+	json_t *missing = json_array();
 	struct card_key now[CARDS_MAX];
 	struct expected expected;
 	int found[ARRAY_SIZE(expected.cards)];
@@ -137,18 +137,18 @@ static void find_missing_cards(json_t *status, const struct card_place *places, 
 	expected_match(&expected, now, count, found);
 	for (int i = 0; i < expected.card_count; i++) {
 		const struct card_key *key = &expected.cards[i].key;
-		const json_t *listed = card_at(cards, format_bdf(key->device).text);
+		const struct card_status *listed = card_find(&status->cards, key->device);
 
 		/* One that has left in this boot has a state that says so. */
 		if (found[i] < 0 && !(key->added && pci_is_present(key->device)) &&
-		    !field_is(listed, "state", "lost") && !field_is(listed, "state", "gone"))
+		    !(listed && (listed->state == AW_STATE_LOST || listed->state == AW_STATE_GONE)))
 			json_array_append_new(missing, card_key_json(key));
 	}
-	json_object_del(status, "cards_expected");
+	json_object_del(status->json, "cards_expected");
 	if (json_array_size(missing) > 0)
-		json_put_number(status, "cards_expected",
-				(int64_t)(json_array_size(cards) + json_array_size(missing)));
-	json_object_set_new(status, "missing_cards", missing);
+		json_put_number(status->json, "cards_expected",
+				(int64_t)(status->cards.count + json_array_size(missing)));
+	json_object_set_new(status->json, "missing_cards", missing);
 }
 
 static json_t *coverage_without_daemon(void)
@@ -169,62 +169,58 @@ static json_t *coverage_without_daemon(void)
 	return coverage;
 }
 
-static struct phrase problem_of(int error, const json_t *status)
+static struct phrase problem_of(int error)
 {
-	struct phrase problem = { "" };
-
-	if (error == 0)
-		phrase_add(&problem, "the daemon is not running; it last wrote %s ago",
-			   format_duration(MAX(field_age_ms(status), 0)).text);
-	else if (error == -ENOENT)
-		phrase_add(&problem, "the daemon is not running");
-	else if (error == -EPROTO)
-		phrase_add(&problem, "the daemon is of a newer release than this accelwardctl");
-	else
-		phrase_add(&problem, "cannot read the daemon's status in %s: %s", PATH(RUN_FOLDER),
-			   error == -EBADMSG ? "it is damaged" : strerror(-error));
-	return problem;
+	if (error == 0 || error == -ENOENT)
+		return phrase_of("the daemon is not running");
+	if (error == -EPROTO)
+		return phrase_of("the daemon is of a newer release than this accelwardctl");
+	return phrase_of("cannot read the daemon's status in %s: %s", PATH(RUN_FOLDER),
+			 error == -EBADMSG ? "it is damaged" : strerror(-error));
 }
 
-json_t *view_status(void)
+static void update_without_daemon(json_t *json)
 {
-	json_t *status = NULL, *card;
-	int error = snapshot_load(&status), count;
 	struct card_place places[CARDS_MAX];
-	size_t i;
+	int count = view_places(places);
+	struct host_status last;
 
-	if (error == 0 && field_is_true(status, "running"))
-		return status;
+	add_unlisted_cards(json_object_get(json, "cards"), places, count);
+	last = status_decode(json);
+	for (size_t i = 0; i < last.cards.count; i++)
+		update_card(&last.cards.at[i], field_age_ms(json));
+	json_object_set_new(json, "coverage", coverage_without_daemon());
+	find_missing_cards(&last, places, count);
+	json_object_del(json, "probes");
+	json_object_del(json, "gaps");
+	json_object_del(json, "stuck_cpus");
+	status_free(&last);
+}
+
+struct host_status view_status(void)
+{
+	AUTO_JSON json_t *json = NULL;
+	int error = snapshot_load(&json);
+	struct phrase problem = problem_of(error);
+	struct host_status status;
+
+	if (error == 0 && field_is_true(json, "running"))
+		return status_decode(json);
 	if (error < 0)
-		status = json_pack("{sisb}", "format", 1, "running", false);
-	if (!json_is_array(json_object_get(status, "cards")))
-		json_object_set_new(status, "cards", json_array());
-	json_put_text(status, "problem", problem_of(error, status).text);
-	count = view_places(places);
-	add_unlisted_cards(json_object_get(status, "cards"), places, count);
-	json_array_foreach(json_object_get(status, "cards"), i, card)
-		update_card(card, MAX(field_age_ms(status), 0));
-	json_object_set_new(status, "coverage", coverage_without_daemon());
-	find_missing_cards(status, places, count);
-	json_object_del(status, "probes");
-	json_object_del(status, "gaps");
-	json_object_del(status, "stuck_cpus");
+		json = json_pack("{sisb}", "format", 1, "running", false);
+	else
+		STR_ADD(problem.text, "; it last wrote %s ago",
+			format_duration(field_age_ms(json)).text);
+	if (!json_is_array(json_object_get(json, "cards")))
+		json_object_set_new(json, "cards", json_array());
+	json_put_text(json, "problem", problem.text);
+	update_without_daemon(json);
+	status = status_decode(json);
+	status.problem = problem_of(error);
 	return status;
 }
 
-int view_exit_status(const json_t *status, int result)
+int view_exit_status(const struct host_status *status, int result)
 {
-	return field_is_true(status, "running") ? result
-						: command_fail("%s", json_text(status, "problem"));
-}
-
-json_t *card_at(const json_t *cards, const char *device)
-{
-	json_t *card;
-	size_t i;
-
-	json_array_foreach(cards, i, card)
-		if (field_is(card, "device", device))
-			return card;
-	return NULL;
+	return status->running ? result : command_fail("%s", json_text(status->json, "problem"));
 }

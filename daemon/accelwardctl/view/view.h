@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the commands know of the host: the daemon's snapshot and history, and the settings. */
 #pragma once
-#include <jansson.h>
 
 #include "config/config.h"
-#include "model/card.h"
+#include "output/decode.h"
 #include "store/history_index.h"
 
 #define MODULE_FOLDER "/sys/kernel/accelward"
@@ -12,11 +11,11 @@
 
 /*
  * The status, as docs/reference.md has it. With the daemon down, it is the last snapshot brought up
- * to date from the module and sysfs, and "problem" says what is wrong. NULL: out of memory.
+ * to date from the module and sysfs, and "problem" says what is wrong.
  */
-json_t *view_status(void);
+struct host_status view_status(void);
 /* The result, or an error when the daemon is down: a script must not take that for health. */
-int view_exit_status(const json_t *status, int result);
+int view_exit_status(const struct host_status *status, int result);
 
 /* Prints an error and returns false, or a warning if some lines were unreadable. */
 bool view_history(struct history_index *ret);
@@ -32,13 +31,14 @@ struct config view_config(void);
 int view_places(struct card_place ret[CARDS_MAX]);
 
 bool module_is_loaded(void);
-/* Copies the module's state, fence and counters of a card into its JSON, if it has them. */
-bool module_read_card(json_t *card);
+/* Brings a card and its JSON up to date with the module, if that knows it. */
+bool module_read_card(struct card_status *card);
 
-/* By address, short or long, or vendor's name. Prints an error and returns NULL if not just one. */
-json_t *card_pick(const json_t *cards, const char *name);
+/*
+ * By address, short or long, or vendor's name. Prints an error, which calls them by the noun, and
+ * returns NULL if not just one.
+ */
+struct card_status *card_pick(const struct card_list *cards, const char *noun, const char *name);
 /* The same, but among several DCUs it takes a number only if hy-smi gives it to the same card. */
-json_t *card_pick_to_act(const json_t *cards, const char *verb, const char *name);
-/* The same as card_pick(), among the cards that are missing. */
-json_t *card_pick_missing(const json_t *missing, const char *name);
-json_t *card_at(const json_t *cards, const char *device);
+struct card_status *card_pick_to_act(const struct card_list *cards, const char *verb,
+				     const char *name);

@@ -7,6 +7,14 @@
 
 #include "base/clock.h"
 
+struct phrase phrase_of(const char *format, ...)
+{
+	struct phrase phrase;
+
+	FORMAT_ARGUMENTS(phrase.text, format);
+	return phrase;
+}
+
 void phrase_add(struct phrase *phrase, const char *format, ...)
 {
 	struct phrase item;
@@ -70,6 +78,11 @@ bool field_is(const json_t *object, const char *key, const char *text)
 	return str_equal(json_text(object, key), text);
 }
 
+bdf_t field_device(const json_t *object)
+{
+	return bdf_parse(json_text(object, "device"));
+}
+
 int64_t field_wall_ms(const json_t *object)
 {
 	int64_t wall_ms;
@@ -100,7 +113,7 @@ int64_t field_age_ms(const json_t *object)
 {
 	int64_t wall_ms = field_wall_ms(object);
 
-	return wall_ms == TIME_UNKNOWN ? -1 : MAX(clock_wall_ms() - wall_ms, 0);
+	return wall_ms == TIME_UNKNOWN ? 0 : MAX(clock_wall_ms() - wall_ms, 0);
 }
 
 struct strbuf format_cpu(const json_t *object)
@@ -144,20 +157,26 @@ struct phrase probe_trouble(const json_t *probe)
 	return trouble;
 }
 
-enum style state_style(const char *state)
+enum style state_style(enum aw_state state)
 {
-	if (str_equal(state, "ok"))
+	if (state == AW_STATE_OK)
 		return STYLE_GOOD;
-	return str_equal(state, "failed") || str_equal(state, "lost") ? STYLE_BAD : STYLE_WARNING;
+	return state == AW_STATE_FAILED || state == AW_STATE_LOST ? STYLE_BAD : STYLE_WARNING;
 }
 
 enum style priority_style(const json_t *incident)
 {
-	if (field_is_true(incident, "over"))
+	enum priority priority = priority_of_name(json_text(incident, "priority"));
+
+	if (field_is_true(incident, "over") || priority > PRIORITY_WARNING)
 		return STYLE_PLAIN;
-	if (field_is(incident, "priority", "critical") || field_is(incident, "priority", "error"))
-		return STYLE_BAD;
-	return field_is(incident, "priority", "warning") ? STYLE_WARNING : STYLE_PLAIN;
+	return priority == PRIORITY_WARNING ? STYLE_WARNING : STYLE_BAD;
+}
+
+bool is_only_suspected(const json_t *incident)
+{
+	return json_is_false(json_object_get(incident, "proven")) &&
+	       !field_is(incident, "blame", "unknown");
 }
 
 const struct chart *series_chart(struct series_chart *room, const json_t *series, enum unit unit,

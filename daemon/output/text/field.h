@@ -10,6 +10,7 @@ struct phrase {
 	char text[512];
 };
 
+struct phrase phrase_of(const char *format, ...) PRINTF(1, 2);
 /* Adds an item to a list separated by commas. */
 void phrase_add(struct phrase *phrase, const char *format, ...) PRINTF(2, 3);
 /* Adds the prefix and the member, a text or an integer, if it is there. */
@@ -24,12 +25,13 @@ long long field_integer(const json_t *object, const char *key);
 bool field_is_true(const json_t *object, const char *key);
 struct strbuf format_field(const json_t *object, const char *key); /* an integer */
 bool field_is(const json_t *object, const char *key, const char *text);
+bdf_t field_device(const json_t *object); /* or BDF_NONE */
 
 /* The member "time", or TIME_UNKNOWN. */
 int64_t field_wall_ms(const json_t *object);
 /* The same in local time. Empty if there is none. */
 struct strbuf format_time(const json_t *object, const char *format);
-/* How long ago "time" was, or -1. */
+/* How long ago "time" was, or 0. */
 int64_t field_age_ms(const json_t *object);
 
 /* "CPU 3", or "a CPU" with no such member. */
@@ -42,8 +44,10 @@ struct strbuf format_memory(const json_t *readings);
 /* "the dcmi reader is stuck", or empty for a probe that works. */
 struct phrase probe_trouble(const json_t *probe);
 
-enum style state_style(const char *state);
+enum style state_style(enum aw_state state);
 enum style priority_style(const json_t *incident);
+/* It has a blame, and no proof of it. */
+bool is_only_suspected(const json_t *incident);
 
 /* A chart with the values of a series. With no series, it has none. */
 struct series_chart {

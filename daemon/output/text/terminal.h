@@ -4,7 +4,18 @@
  * the text that it prints. Until terminal_detect(), output is plain ASCII of any width.
  */
 #pragma once
+#include <stdarg.h>
+
 #include "base/macro.h"
+
+/* In a function like printf(): formats its own arguments into an array. */
+#define FORMAT_ARGUMENTS(array, format)                                   \
+	do {                                                              \
+		va_list arguments;                                        \
+		va_start(arguments, format);                              \
+		(void)vsnprintf(array, sizeof(array), format, arguments); \
+		va_end(arguments);                                        \
+	} while (0)
 
 enum style {
 	STYLE_PLAIN,

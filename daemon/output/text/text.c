@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/text/text.h"
 
-#include "output/text/field.h"
+#include "output/decode.h"
 
 static const char *blame_meaning(const char *blame)
 {
@@ -21,24 +21,11 @@ static const char *blame_meaning(const char *blame)
 	return "the evidence does not settle it";
 }
 
-static bool is_only_suspected(const json_t *incident)
-{
-	return json_is_false(json_object_get(incident, "proven")) &&
-	       !field_is(incident, "blame", "unknown");
-}
-
-static int length_before(const char *text, const char *part)
-{
-	const char *found = strstr(text, part);
-
-	return (int)(found ? (size_t)(found - text) : strlen(text));
-}
-
 static void print_head(FILE *out, const json_t *incident)
 {
 	const char *blame = json_text(incident, "blame"), *state = json_text(incident, "state");
 	const json_t *devices = json_object_get(incident, "devices");
-	const char *summary = json_text(incident, "summary");
+	struct summary_parts summary = summary_decode(incident);
 	struct phrase title = { "" };
 
 	phrase_add(&title, "Incident %lld: %s", field_integer(incident, "id"),
@@ -48,8 +35,7 @@ static void print_head(FILE *out, const json_t *incident)
 		phrase_add(&title, "now over");
 	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD, title.text);
 	/* The alert ends by sending its reader here. */
-	paragraph_print(out, "  ", STYLE_PLAIN, "%.*s",
-			length_before(summary, " Next: accelwardctl explain "), summary);
+	paragraph_print(out, "  ", STYLE_PLAIN, "%.*s", summary.before_next, summary.text);
 	(void)fputc('\n', out);
 	paragraph_print(out, "Blame: ", STYLE_BOLD, "%s (%s)%s", *blame ? blame : "unknown",
 			blame_meaning(blame),
@@ -62,7 +48,7 @@ static void print_head(FILE *out, const json_t *incident)
 	if (devices)
 		paragraph_print(out, "Cards: ", STYLE_PLAIN, "%s", list_phrase(devices).text);
 	if (*state)
-		paragraph_print(out, "State: ", state_style(state), "%s", state);
+		paragraph_print(out, "State: ", state_style(state_of_name(state)), "%s", state);
 }
 
 static void print_sentences(FILE *out, const json_t *list, const char *title, bool numbered)
@@ -164,7 +150,7 @@ struct table incident_table(void)
 void incident_row_add(struct table *table, const json_t *incident)
 {
 	size_t cards = json_array_size(json_object_get(incident, "devices"));
-	const char *summary = json_text(incident, "summary");
+	struct summary_parts summary = summary_decode(incident);
 
 	table_add(table, priority_style(incident), "%lld", field_integer(incident, "id"));
 	table_add_text(table, format_time(incident, "%F %T").text);
@@ -175,7 +161,7 @@ void incident_row_add(struct table *table, const json_t *incident)
 		  is_only_suspected(incident) ? "?" : "");
 	/* The first sentence says what happened; explain has the rest. */
 	table_add(table, STYLE_PLAIN, "%s%.*s", field_is_true(incident, "over") ? "(over) " : "",
-		  length_before(summary, ". ") + 1, summary);
+		  summary.first_sentence, summary.text);
 }
 
 void incident_list_print(FILE *out, const json_t *incidents, int indent)
