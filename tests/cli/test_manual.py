@@ -1,4 +1,4 @@
-"""Every alert has its runbook entry and its catalog text, in both languages."""
+"""Every alert is explained in both languages, and every page is listed and has sound links."""
 import pathlib
 import re
 import tarfile
@@ -11,6 +11,8 @@ from published import DROPOUT, record
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 CHINESE = re.compile('[\u4e00-\u9fff]')
 RUNBOOKS = ['docs/runbook.md', 'docs/runbook.zh_CN.md']
+PAGES = sorted(str(path.relative_to(ROOT)) for path in [*ROOT.glob('*.md'),
+                                                        *ROOT.glob('docs/**/*.md')])
 
 
 def read(name):
@@ -65,17 +67,39 @@ def test_the_chinese_summary_has_a_word_for_each_kind_and_action(ctl, host, kind
     assert re.findall(r'^- ([a-z_]+)$', text, re.M) == []
 
 
-@pytest.mark.parametrize('page', ['README.md', 'README.zh_CN.md', *RUNBOOKS, 'docs/fleet.md',
-                                  'docs/first-day.md'])
+def prose(page):
+    """Without the code blocks, where a comment would pass for a heading."""
+    return re.sub(r'```.*?```', '', read(page), flags=re.S)
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    return [(((ROOT / page).parent / name).resolve() if name else ROOT / page, anchor)
+            for name, anchor in re.findall(r'\]\((?!https?:)([^)#]*)#?([^)]*)\)', prose(page))]
+
+
+def anchors(page):
+    return {re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-')
+            for heading in re.findall(r'^#+ (.*)', prose(page), re.M)}
+
+
+@pytest.mark.parametrize('page', PAGES)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r'\]\((?!http)([^)#]*)#?([^)]*)\)', read(page)):
-        target = (ROOT / page).parent / name if name else ROOT / page
-        headings = re.findall(r'^#+ (.*)', read(target), re.M)
-        assert anchor in ['', *(re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-')
-                                for heading in headings)], f'{name}#{anchor}'
+    assert [f'{target}#{anchor}' for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)] == []
 
 
-@pytest.mark.parametrize('page', ['README.md', 'README.zh_CN.md'])
-def test_the_readme_lists_every_page(page):
-    for file in ROOT.glob('docs/*.md'):
-        assert f'(docs/{file.name})' in read(page) or '.zh_CN.' in file.name
+@pytest.mark.parametrize('readme', ['README.md', 'README.zh_CN.md'])
+def test_the_readme_or_the_reference_index_lists_every_page(readme):
+    listed = {target for page in (readme, 'docs/reference.md') for target, _ in links(page)}
+    assert ROOT / 'docs/reference.md' in {target for target, _ in links(readme)}
+    assert [page for page in PAGES if page.startswith('docs/') and ROOT / page not in listed
+            and ('.zh_CN.' in readme or '.zh_CN.' not in page)] == []
+
+
+@pytest.mark.parametrize('page', [page for page in PAGES if '.zh_CN.' in page])
+def test_a_chinese_page_has_the_outline_of_the_english_one(page):
+    def outline(name):
+        return re.findall(r'^(#+ |\| ?|\d+\. )', prose(name), re.M)
+
+    assert outline(page) == outline(page.replace('.zh_CN', ''))
