@@ -2,7 +2,6 @@
 #include "accelwardctl/command.h"
 
 #include <getopt.h>
-#include <stdarg.h>
 
 #include "base/str.h"
 #include "output/text/field.h"
@@ -13,11 +12,8 @@
 int command_fail(const char *format, ...)
 {
 	char message[1024];
-	va_list args;
 
-	va_start(args, format);
-	(void)vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
+	FORMAT_ARGUMENTS(message, format);
 	(void)fflush(stdout);
 	(void)fprintf(stderr, "accelwardctl: %s\n", str_clean(message));
 	return EXIT_ERROR;

@@ -9,51 +9,45 @@
 #define READING_LIFETIME_S 150
 #define HOLDERS_NAMED 8
 
-struct metric_family {
-	const char *name, *help;
-};
-
 /* A number of the status, times a factor. */
 struct quantity {
 	const char *key;
 	double factor;
-	struct metric_family family;
+	const char *name, *help;
 };
 
 static const struct quantity chip_readings[] = {
-	{ "memory_used", 1, { "chip_memory_used_bytes", "Device memory in use." } },
-	{ "memory_total", 1, { "chip_memory_size_bytes", "Device memory in all." } },
-	{ "temperature", 1, { "chip_temperature_celsius", "The hottest sensor." } },
-	{ "temperature_limit", 1, { "chip_temperature_limit_celsius", "That sensor's limit." } },
-	{ "power", 1, { "chip_power_watts", "Power drawn. Chip 0 has a whole card's figure." } },
-	{ "power_limit", 1, { "chip_power_limit_watts", "The limit of the power drawn." } },
-	{ "utilisation", 0.01, { "chip_utilisation_ratio", "How busy the chip is, from 0 to 1." } },
-	{ "ecc_corrected", 1, { "chip_ecc_corrected_total", "Corrected memory errors." } },
-	{ "ecc_uncorrected", 1, { "chip_ecc_uncorrected_total", "Uncorrected memory errors." } },
-	{ "health", 1, { "chip_vendor_health", "The vendor's verdict: 0 ok to 3 critical." } },
+	{ "memory_used", 1, "chip_memory_used_bytes", "Device memory in use." },
+	{ "memory_total", 1, "chip_memory_size_bytes", "Device memory in all." },
+	{ "temperature", 1, "chip_temperature_celsius", "The hottest sensor." },
+	{ "temperature_limit", 1, "chip_temperature_limit_celsius", "That sensor's limit." },
+	{ "power", 1, "chip_power_watts", "Power drawn. Chip 0 has a whole card's figure." },
+	{ "power_limit", 1, "chip_power_limit_watts", "The limit of the power drawn." },
+	{ "utilisation", 0.01, "chip_utilisation_ratio", "How busy the chip is, from 0 to 1." },
+	{ "ecc_corrected", 1, "chip_ecc_corrected_total", "Corrected memory errors." },
+	{ "ecc_uncorrected", 1, "chip_ecc_uncorrected_total", "Uncorrected memory errors." },
+	{ "health", 1, "chip_vendor_health", "The vendor's verdict: 0 ok to 3 critical." },
 };
 
 static const struct quantity link_readings[] = {
-	{ "width", 1, { "card_link_lanes", "Lanes of the weakest link on the card's path." } },
-	{ "width_max", 1, { "card_link_max_lanes", "Lanes that both its ends can do." } },
-	{ "speed", 1e9, { "card_link_transfers_per_second", "Speed of that link." } },
-	{ "speed_max",
-	  1e9,
-	  { "card_link_max_transfers_per_second", "Speed that both its ends can do." } },
+	{ "width", 1, "card_link_lanes", "Lanes of the weakest link on the card's path." },
+	{ "width_max", 1, "card_link_max_lanes", "Lanes that both its ends can do." },
+	{ "speed", 1e9, "card_link_transfers_per_second", "Speed of that link." },
+	{ "speed_max", 1e9, "card_link_max_transfers_per_second",
+	  "Speed that both its ends can do." },
 };
 
-static json_t *samples_of(json_t *metrics, struct metric_family family)
+static json_t *samples_of(json_t *metrics, const char *family, const char *help)
 {
-	struct phrase name = { "accelward_" };
+	struct phrase name = phrase_of("accelward_%s", family);
 	json_t *metric;
 	size_t i;
 
-	STR_ADD(name.text, "%s", family.name);
 	json_array_foreach(metrics, i, metric)
 		if (field_is(metric, "name", name.text))
 			return json_object_get(metric, "samples");
 	metric = json_pack("{sssssss[]}", "name", name.text, "type",
-			   strstr(name.text, "_total") ? "counter" : "gauge", "help", family.help,
+			   strstr(name.text, "_total") ? "counter" : "gauge", "help", help,
 			   "samples");
 	return json_array_append_new(metrics, metric) ? NULL : json_object_get(metric, "samples");
 }
@@ -62,7 +56,7 @@ static json_t *samples_of(json_t *metrics, struct metric_family family)
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* A value that is not known gives no sample. One for labels that have a sample adds to it. */
-static void add(json_t *metrics, struct metric_family family, double value,
+static void add(json_t *metrics, const char *family, const char *help, double value,
 		const char *const *pairs)
 {
 	AUTO_JSON json_t *labels = json_object();
@@ -73,7 +67,7 @@ static void add(json_t *metrics, struct metric_family family, double value,
 		return;
 	for (; pairs && *pairs; pairs += 2)
 		json_put_text(labels, pairs[0], pairs[1]);
-	samples = samples_of(metrics, family);
+	samples = samples_of(metrics, family, help);
 	json_array_foreach(samples, i, sample) {
 		if (json_equal(json_object_get(sample, "labels"), labels)) {
 			json_real_set(json_object_get(sample, "value"),
@@ -100,40 +94,31 @@ static double seconds_of(const json_t *object)
 /* Only the daemon can vouch for a card. Bad news stands without it. */
 static void add_state(json_t *metrics, const json_t *card, bool running)
 {
-	static const struct metric_family family = { "card_state",
-						     "1 for the card's state, else 0." };
 	enum aw_state state = state_of_name(json_text(card, "state"));
 
 	if (!running && state == AW_STATE_OK)
 		state = STATE_UNKNOWN;
 	for (enum aw_state each = AW_STATE_OK; each <= STATE_UNKNOWN; each++)
-		add(metrics, family, state == each,
+		add(metrics, "card_state", "1 for the card's state, else 0.", state == each,
 		    LABELS("device", json_text(card, "device"), "state", state_name(each)));
 }
 
 static void add_counters(json_t *metrics, const char *device, const json_t *counters)
 {
-	static const struct metric_family aer = {
-		"card_aer_errors_total", "PCIe errors of the card and the ports above it."
-	};
-	static const struct metric_family iommu = { "card_iommu_faults_total",
-						    "DMA of the card that the IOMMU blocked." };
 	static const char *const keys[] = { "aer_correctable", "aer_nonfatal", "aer_fatal" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		add(metrics, aer, field_amount(counters, keys[i]),
+		add(metrics, "card_aer_errors_total",
+		    "PCIe errors of the card and the ports above it.",
+		    field_amount(counters, keys[i]),
 		    LABELS("device", device, "severity", str_after(keys[i], "aer_")));
-	add(metrics, iommu, field_amount(counters, "iommu_faults"), LABELS("device", device));
+	add(metrics, "card_iommu_faults_total", "DMA of the card that the IOMMU blocked.",
+	    field_amount(counters, "iommu_faults"), LABELS("device", device));
 }
 
 /* Holders come largest first. Those past the named ones add up in a sample with no process. */
 static void add_holders(json_t *metrics, const json_t *card, const json_t *chip)
 {
-	static const struct metric_family count = {
-		"chip_holders", "Processes that are known to have memory on the chip."
-	};
-	static const struct metric_family memory = { "holder_memory_bytes",
-						     "Device memory, by process name and image." };
 	const char *device = json_text(card, "device");
 	struct strbuf number = format_field(chip, "chip");
 	const json_t *holder;
@@ -146,30 +131,31 @@ static void add_holders(json_t *metrics, const json_t *card, const json_t *chip)
 		if (field_integer(holder, "chip") != field_integer(chip, "chip"))
 			continue;
 		seen++;
-		add(metrics, memory, field_amount(holder, "memory"),
+		add(metrics, "holder_memory_bytes", "Device memory, by process name and image.",
+		    field_amount(holder, "memory"),
 		    LABELS("device", device, "chip", number.text, "process",
 			   json_text(named, "comm"), "image", json_text(named, "image")));
 	}
-	add(metrics, count, seen, LABELS("device", device, "chip", number.text));
+	add(metrics, "chip_holders", "Processes that are known to have memory on the chip.", seen,
+	    LABELS("device", device, "chip", number.text));
 }
 
 static void add_chip(json_t *metrics, const json_t *card, const json_t *chip, bool running)
 {
-	static const struct metric_family lost = { "chip_lost",
-						   "1 if the chip has stopped answering." };
 	struct strbuf number = format_field(chip, "chip");
 	const char *const *labels =
 		LABELS("device", json_text(card, "device"), "chip", number.text);
 
 	if (running || field_is_true(chip, "lost"))
-		add(metrics, lost, flag_of(chip, "lost"), labels);
+		add(metrics, "chip_lost", "1 if the chip has stopped answering.",
+		    flag_of(chip, "lost"), labels);
 	if (!running)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(chip_readings); i++) {
 		const struct quantity *reading = &chip_readings[i];
 
 		if (field_integer(json_object_get(chip, "ages"), reading->key) < READING_LIFETIME_S)
-			add(metrics, reading->family,
+			add(metrics, reading->name, reading->help,
 			    field_amount(chip, reading->key) * reading->factor, labels);
 	}
 	add_holders(metrics, card, chip);
@@ -177,26 +163,24 @@ static void add_chip(json_t *metrics, const json_t *card, const json_t *chip, bo
 
 static void add_card(json_t *metrics, const json_t *card, bool running)
 {
-	static const struct metric_family info = { "card_info",
-						   "What and where the card is. Always 1." };
-	static const struct metric_family fenced = { "card_fenced", "1 if the card is fenced." };
 	const json_t *versions = json_object_get(card, "versions"), *chip;
 	const json_t *link = running ? json_object_get(card, "link") : NULL;
 	const char *device = json_text(card, "device");
 	size_t i;
 
-	add(metrics, info, 1,
+	add(metrics, "card_info", "What and where the card is. Always 1.", 1,
 	    LABELS("device", device, "vendor", json_text(card, "vendor"), "model",
 		   json_text(card, "model"), "slot", json_text(card, "slot"), "name",
 		   json_string_value(json_array_get(json_object_get(card, "names"), 0)), "serial",
 		   json_text(versions, "serial"), "driver_version", json_text(versions, "driver"),
 		   "firmware_version", json_text(versions, "firmware")));
 	add_state(metrics, card, running);
-	add(metrics, fenced, flag_of(card, "fenced"), LABELS("device", device));
+	add(metrics, "card_fenced", "1 if the card is fenced.", flag_of(card, "fenced"),
+	    LABELS("device", device));
 	add_counters(metrics, device, json_object_get(card, "counters"));
 	for (i = 0; i < ARRAY_SIZE(link_readings); i++)
 		if (field_amount(link, link_readings[i].key) > 0)
-			add(metrics, link_readings[i].family,
+			add(metrics, link_readings[i].name, link_readings[i].help,
 			    field_amount(link, link_readings[i].key) * link_readings[i].factor,
 			    LABELS("device", device));
 	json_array_foreach(json_object_get(card, "chips"), i, chip)
@@ -205,10 +189,6 @@ static void add_card(json_t *metrics, const json_t *card, bool running)
 
 static void add_alerts(json_t *metrics, const json_t *alerts)
 {
-	static const struct metric_family count = { "alerts_total",
-						    "Alerts in this boot, all-clears aside." };
-	static const struct metric_family last = { "last_alert_timestamp_seconds",
-						   "When the last of them was raised." };
 
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
 		const json_t *counted = json_object_get(alerts, event_kind_name(kind));
@@ -216,68 +196,49 @@ static void add_alerts(json_t *metrics, const json_t *alerts)
 		/* These only add to an incident. */
 		if (kind == EVENT_NOTE)
 			continue;
-		add(metrics, count, (double)field_integer(counted, "count"),
-		    LABELS("kind", event_kind_name(kind)));
-		add(metrics, last, seconds_of(counted), LABELS("kind", event_kind_name(kind)));
+		add(metrics, "alerts_total", "Alerts in this boot, all-clears aside.",
+		    (double)field_integer(counted, "count"), LABELS("kind", event_kind_name(kind)));
+		add(metrics, "last_alert_timestamp_seconds", "When the last of them was raised.",
+		    seconds_of(counted), LABELS("kind", event_kind_name(kind)));
 	}
 }
 
 static void add_gaps(json_t *metrics, const json_t *status)
 {
-	static const struct metric_family lost = {
-		"coverage_lost", "Things that should be seen or known, and are not."
-	};
-	static const struct metric_family cpus = { "cpus_stuck", "CPUs that are stuck now." };
+	static const char lost[] = "Things that should be seen or known, and are not.";
 	const json_t *gap;
 	size_t i;
 
 	for (enum gap_area area = 0; area < GAP_AREA_COUNT; area++)
-		add(metrics, lost, 0, LABELS("area", gap_area_name(area)));
+		add(metrics, "coverage_lost", lost, 0, LABELS("area", gap_area_name(area)));
 	json_array_foreach(json_object_get(status, "gaps"), i, gap)
-		add(metrics, lost, 1, LABELS("area", json_text(gap, "area")));
-	add(metrics, cpus, (double)json_array_size(json_object_get(status, "stuck_cpus")), NULL);
+		add(metrics, "coverage_lost", lost, 1, LABELS("area", json_text(gap, "area")));
+	add(metrics, "cpus_stuck", "CPUs that are stuck now.",
+	    (double)json_array_size(json_object_get(status, "stuck_cpus")), NULL);
 }
 
 static void add_sight(json_t *metrics, const json_t *status)
 {
-	static const struct metric_family coverage = {
-		"coverage", "How much of it is seen or done: 1 full, 0.5 partial, 0 none."
-	};
-	static const struct metric_family stuck = {
-		"readers_stuck", "Readers of a vendor's files or library that hang in the kernel."
-	};
-	static const struct metric_family maintenance = {
-		"maintenance", "1 while maintenance suspends all action."
-	};
 	const json_t *item;
 	const char *area;
 	int count = 0;
 	size_t i;
 
 	json_object_foreach(json_object_get(status, "coverage"), area, item)
-		add(metrics, coverage, (double)coverage_decode(item).state / COVERAGE_FULL,
-		    LABELS("area", area));
+		add(metrics, "coverage",
+		    "How much of it is seen or done: 1 full, 0.5 partial, 0 none.",
+		    (double)coverage_decode(item).state / COVERAGE_FULL, LABELS("area", area));
 	json_array_foreach(json_object_get(status, "probes"), i, item)
 		count += probe_is_stuck(item);
-	add(metrics, stuck, count, NULL);
+	add(metrics, "readers_stuck",
+	    "Readers of a vendor's files or library that hang in the kernel.", count, NULL);
 	add_gaps(metrics, status);
-	add(metrics, maintenance, json_object_get(status, "maintenance") != NULL, NULL);
+	add(metrics, "maintenance", "1 while maintenance suspends all action.",
+	    json_object_get(status, "maintenance") != NULL, NULL);
 }
 
 json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 {
-	static const struct metric_family up = {
-		"up", "1 if the daemon was at work when this was written."
-	};
-	static const struct metric_family info = { "info",
-						   "The daemon's release and mode. Always 1." };
-	static const struct metric_family expiry = {
-		"expiry_timestamp_seconds", "After this time, these metrics are out of date."
-	};
-	static const struct metric_family listed = { "cards", "Cards seen in this boot." };
-	static const struct metric_family missing = {
-		"cards_missing", "Cards that the host had, and that are not there."
-	};
 	const json_t *cards = json_object_get(status, "cards"), *card;
 	double count = (double)json_array_size(cards);
 	double absent = fmax(field_amount(status, "cards_expected") - count, 0);
@@ -285,14 +246,17 @@ json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 	json_t *metrics = json_array();
 	size_t i;
 
-	add(metrics, up, running, NULL);
-	add(metrics, info, 1,
+	add(metrics, "up", "1 if the daemon was at work when this was written.", running, NULL);
+	add(metrics, "info", "The daemon's release and mode. Always 1.", 1,
 	    LABELS("version", json_text(status, "version"), "mode", json_text(status, "mode")));
-	add(metrics, listed, count, NULL);
+	add(metrics, "cards", "Cards seen in this boot.", count, NULL);
 	if (running || absent > 0)
-		add(metrics, missing, absent, NULL);
+		add(metrics, "cards_missing", "Cards that the host had, and that are not there.",
+		    absent, NULL);
 	if (running) {
-		add(metrics, expiry, seconds_of(status) + (double)lifetime_ms / SECOND_MS, NULL);
+		add(metrics, "expiry_timestamp_seconds",
+		    "After this time, these metrics are out of date.",
+		    seconds_of(status) + (double)lifetime_ms / SECOND_MS, NULL);
 		add_sight(metrics, status);
 	}
 	add_alerts(metrics, json_object_get(status, "alerts"));

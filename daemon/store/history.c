@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/json.h"
-#include "base/str.h"
-#include "store/skim.h"
+#include "output/text/field.h"
 
 #define HISTORY_FORMAT 1
 
@@ -128,16 +126,11 @@ uint64_t history_stamp(void)
 	       5 * stamp_of(PATH("%s", files[HISTORY_PUBLIC].spool));
 }
 
-static json_int_t id_of(const json_t *record)
-{
-	return json_integer_value(json_object_get(record, "id"));
-}
-
 /* Of a line that is not an incident of ours. Each of ours starts with its id. */
 static uint64_t id_in(const char *line, const json_t *record)
 {
 	const char *digits = str_after(line, "{\"id\":");
-	json_int_t id = record || !digits ? id_of(record) : strtoll(digits, NULL, 10);
+	json_int_t id = record || !digits ? field_integer(record, "id") : strtoll(digits, NULL, 10);
 
 	return id > 0 && id < INT32_MAX ? (uint64_t)id : 0;
 }
@@ -167,9 +160,9 @@ static json_t *record_of(const char *line, size_t size, const char *keys,
 {
 	AUTO_JSON json_t *record =
 		keys ? json_skim(line, size, keys) : json_loadb(line, size, 0, NULL);
-	json_int_t format = json_integer_value(json_object_get(record, "format"));
+	json_int_t format = field_integer(record, "format");
 
-	if (format == HISTORY_FORMAT && id_of(record) > 0)
+	if (format == HISTORY_FORMAT && field_integer(record, "id") > 0)
 		return json_incref(record);
 	if (format > HISTORY_FORMAT)
 		losses->newer++;

@@ -78,3 +78,9 @@ json_t *history_at(const struct history_reader *reader, struct history_place pla
 
 /* What every list of keys must have. */
 #define HISTORY_KEYS "\"format\":\"id\":"
+
+/*
+ * An object with at least those members whose keys are in the list, at a fraction of the cost of
+ * json_loadb(), and NULL for just the lines that that refuses. The line must be terminated.
+ */
+json_t *json_skim(const char *line, size_t size, const char *keys);

@@ -3,7 +3,7 @@
  * Steps over the compact JSON that we write, and leaves all else to jansson. Each step returns the
  * end of its value, or NULL if it cannot vouch for it.
  */
-#include "store/skim.h"
+#include "store/history.h"
 
 #include "base/json.h"
 #include "base/str.h"

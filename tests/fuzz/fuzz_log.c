@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
-#include "accelwardctl/diagnose/answer.h"
+#include "accelwardctl/diagnose/diagnose.h"
 #include "accelwardctl/diagnose/encoding.h"
-#include "accelwardctl/diagnose/timeline.h"
 #include "fuzz.h"
 #include "output/incident_json.h"
 

@@ -8,7 +8,7 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "output/text/field.h"
+#include "output/text/text.h"
 
 /* "accelward-incident7-20250301-081542" */
 static struct phrase folder_name(const json_t *incident)
@@ -33,8 +33,6 @@ static int report(const struct bundle *bundle, const char *path, bool json)
 {
 	AUTO_JSON json_t *answer =
 		json_pack("{sOsO}", "files", bundle->files, "missing", bundle->missing);
-	const json_t *note;
-	size_t i;
 
 	json_put_text(answer, "archive", path);
 	json_object_set(answer, "incident", json_object_get(bundle->incident, "id"));
@@ -50,11 +48,9 @@ static int report(const struct bundle *bundle, const char *path, bool json)
 			bundle->incident ? "incident "
 					 : "this host, which has no incident on record",
 			format_field(bundle->incident, "id").text);
-	if (json_array_size(bundle->missing) > 0)
-		heading_print(stdout, geteuid() == 0 ? "Not collected"
-						     : "Not collected (root can read more)");
-	json_array_foreach(bundle->missing, i, note)
-		paragraph_print(stdout, "  - ", STYLE_PLAIN, "%s", json_string_value(note));
+	sentences_print(stdout, bundle->missing,
+			geteuid() == 0 ? "Not collected" : "Not collected (root can read more)",
+			false);
 	return EXIT_SUCCESS;
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What goes into a bundle. */
 #pragma once
-#include <jansson.h>
-
 #include "accelwardctl/bundle/archive.h"
 #include "store/history_index.h"
 
@@ -25,3 +23,16 @@ typedef void bundle_report(FILE *out, const struct bundle *bundle, const struct 
 
 /* The summary for a ticket, in Chinese. */
 bundle_report bundle_write_chinese;
+/* For the value of a member such as "kind" or "state". A word that has none comes back as it is. */
+const char *chinese_of(const json_t *object, const char *key);
+
+/* The logs, without the lines that can quote a command. Each is for capture(). */
+
+/* The kernel's ring, as dmesg prints it. */
+int write_kernel_ring(FILE *out, const void *unused);
+/* The kernel's and our own entries around a time, an int64_t of wall-clock ms, in any boot. */
+int write_journal(FILE *out, const void *wall_ms);
+/* The export of the Ascend driver's private log that was saved nearest to such a time. */
+int write_driver_log(FILE *out, const void *wall_ms);
+/* Those of the kernel's options that bear on PCIe, the IOMMU and crashes. */
+int write_kernel_options(FILE *out, const void *unused);

@@ -4,13 +4,10 @@
  * verdict's sentences are stored as text, so they are quoted as they are.
  */
 #include <math.h>
-#include <stdarg.h>
 
 #include "accelwardctl/bundle/bundle.h"
-#include "accelwardctl/bundle/glossary.h"
 #include "accelwardctl/doctor/doctor.h"
 #include "base/clock.h"
-#include "output/text/field.h"
 
 #define UNKNOWN "未知"
 
@@ -19,16 +16,7 @@ struct label {
 	const char *key, *chinese;
 };
 
-PRINTF(2, 3) static void line(FILE *out, const char *format, ...)
-{
-	char text[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	(void)fprintf(out, "%s\n", str_clean(text));
-}
+#define line(out, ...) paragraph_print(out, "", STYLE_PLAIN, __VA_ARGS__)
 
 static void heading(FILE *out, const char *title)
 {

@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "accelwardctl/bundle/bundle.h"
-#include "accelwardctl/bundle/logs.h"
 #include "accelwardctl/capture.h"
 #include "accelwardctl/command.h"
 #include "accelwardctl/doctor/doctor.h"
@@ -11,7 +10,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "host/pci/pci.h"
-#include "output/text/field.h"
 #include "output/text/text.h"
 #include "vendor/ascend/private_log.h"
 
@@ -31,17 +29,15 @@ static const char *why(int error)
 /* What was read before an error is kept. */
 static void add(struct bundle *bundle, const char *name, const char *data, size_t size, int error)
 {
-	struct phrase note = { "" };
 	int refused = error < 0 && size == 0
 			      ? error
 			      : archive_add(&bundle->archive, name, data ?: "", size);
+	struct phrase note = phrase_of("%s: %s", name, why(refused ?: error));
 
 	if (!refused)
 		json_array_append_new(bundle->files, json_string(name));
-	if (!error && !refused)
-		return;
-	phrase_add(&note, "%s: %s", name, why(refused ?: error));
-	json_array_append_new(bundle->missing, json_string(str_clean(note.text)));
+	if (error || refused)
+		json_array_append_new(bundle->missing, json_string(str_clean(note.text)));
 }
 
 static void add_printed(struct bundle *bundle, const char *name, printer *work, const void *data)
@@ -63,10 +59,7 @@ static void add_json(struct bundle *bundle, const char *name, const json_t *valu
 static void add_vendor_file(void *bundle, const char *path, const char *text, size_t size,
 			    int error)
 {
-	struct phrase name = { "" };
-
-	phrase_add(&name, "vendor%s", path);
-	add(bundle, name.text, text, text ? size : 0, error);
+	add(bundle, phrase_of("vendor%s", path).text, text, text ? size : 0, error);
 }
 
 /* Files that the kernel answers from memory, as "name:line". One that is not there is left out. */
@@ -111,10 +104,9 @@ static void write_function(FILE *out, const char *device)
 					     "aer_dev_nonfatal",
 					     "aer_dev_fatal",
 					     NULL };
-	struct phrase folder = { "" };
 
-	phrase_add(&folder, PCI_DEVICES "/%s", format_bdf(bdf_parse(device)).text);
-	write_files(out, folder.text, names);
+	write_files(out, phrase_of(PCI_DEVICES "/%s", format_bdf(bdf_parse(device)).text).text,
+		    names);
 }
 
 static int write_pci(FILE *out, const void *status)
@@ -143,17 +135,12 @@ static void write_summary(FILE *out, const struct bundle *bundle, const struct d
 		(void)fputs("No incident is on record.\n", out);
 	(void)fprintf(out, "\n== The host when this bundle was made, %s, by accelward %s\n\n",
 		      format_rfc3339(clock_wall_ms()).text, ACCELWARD_VERSION);
-	headline_print(out, status);
-	cards_print(out, status, false);
-	attention_print(out, status);
+	overview_print(out, status, false);
 	json_array_foreach(json_object_get(status, "cards"), i, card) {
 		(void)fputc('\n', out);
 		card_facts_print(out, card, NULL);
 	}
-	if (json_array_size(bundle->missing) > 0)
-		heading_print(out, "Not in this bundle");
-	json_array_foreach(bundle->missing, i, card)
-		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(card));
+	sentences_print(out, bundle->missing, "Not in this bundle", false);
 }
 
 static void write_doctor(FILE *out, UNUSED const struct bundle *bundle, const struct doctor *doctor)

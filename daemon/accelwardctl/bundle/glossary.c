@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/bundle/glossary.h"
-
+#include "accelwardctl/bundle/bundle.h"
 #include "output/text/field.h"
 
 static const struct {
@@ -33,7 +32,6 @@ static const struct {
 	{ "kind", "evidence_lost", "部分事件丢失" },
 	{ "kind", "recovery", "故障恢复" },
 	{ "kind", "fenced_card_used", "作业使用了已隔离的卡" },
-	{ "kind", "operator", "管理员手动隔离" },
 	{ "kind", "coverage_lost", "监控出现盲区" },
 	{ "kind", "bad_config", "配置文件有误" },
 	{ "kind", "note", "附注" },

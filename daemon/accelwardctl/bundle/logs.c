@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/bundle/logs.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -8,6 +6,7 @@
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 
+#include "accelwardctl/bundle/bundle.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "vendor/ascend/private_log.h"

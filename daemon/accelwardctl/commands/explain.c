@@ -2,7 +2,6 @@
 /* accelwardctl explain */
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
-#include "output/incident_json.h"
 #include "output/text/text.h"
 
 static int run(char **operands, bool json)

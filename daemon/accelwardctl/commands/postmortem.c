@@ -7,7 +7,6 @@
 
 #include "accelwardctl/command.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "output/incident_json.h"
 #include "output/text/terminal.h"
 #include "recorder/postmortem/files.h"

@@ -38,9 +38,7 @@ static void print_host(const json_t *status)
 {
 	AUTO_JSON json_t *recent = NULL;
 
-	headline_print(stdout, status);
-	cards_print(stdout, status, false);
-	attention_print(stdout, status);
+	overview_print(stdout, status, false);
 	users_print(stdout, status, HOLDERS_COMMAND);
 	if (field_is_true(status, "running"))
 		print_coverage(json_object_get(status, "coverage"));
@@ -52,9 +50,7 @@ static void print_host(const json_t *status)
 
 static void print_card(const json_t *status, const json_t *card)
 {
-	headline_print(stdout, status);
-	cards_print(stdout, status, false);
-	attention_print(stdout, status);
+	overview_print(stdout, status, false);
 	users_print(stdout, status, HOLDERS_SPARK);
 	jobs_print(stdout, json_object_get(card, "holders"));
 	card_charts_print(stdout, card, "The last minutes",

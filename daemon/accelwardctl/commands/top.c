@@ -32,9 +32,7 @@ static void print_frame(FILE *out, const json_t *status, struct recent *recent)
 		paragraph_print(out, "", STYLE_DIM,
 				"accelward at %s; PAST is the last 5 min at most",
 				format_time(status, "%T").text);
-	headline_print(out, status);
-	cards_print(out, status, true);
-	attention_print(out, status);
+	overview_print(out, status, true);
 	users_print(out, status, HOLDERS_SPARK | HOLDERS_COMMAND);
 	recent_print(out, recent_incidents(recent));
 }

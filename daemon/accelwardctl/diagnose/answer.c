@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/answer.h"
+/* Correlates the events of logs into incidents with the daemon's own core. */
+#include "accelwardctl/diagnose/diagnose.h"
 
 #include "core/incident/correlate.h"
 #include "core/verdict/verdict.h"

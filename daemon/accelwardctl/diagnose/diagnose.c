@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl diagnose: says what went wrong, from saved logs alone. */
 #include <limits.h>
-#include <stdarg.h>
 
 #include "accelwardctl/command.h"
-#include "accelwardctl/diagnose/answer.h"
-#include "accelwardctl/diagnose/input.h"
-#include "accelwardctl/diagnose/timeline.h"
+#include "accelwardctl/diagnose/diagnose.h"
 #include "config/config.h"
-#include "output/incident_json.h"
 #include "output/text/field.h"
-#include "output/text/terminal.h"
 #include "output/text/text.h"
 
 #define EXIT_FAULTS 1
@@ -27,11 +22,8 @@ struct diagnosis {
 PRINTF(2, 3) static void add_warning(struct diagnosis *diagnosis, const char *format, ...)
 {
 	char text[1024];
-	va_list arguments;
 
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
 	json_array_append_new(diagnosis->warnings, json_string(str_clean(text)));
 	(void)fprintf(stderr, "accelwardctl: warning: %s\n", text);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/input.h"
+/* Brings a saved log to a parser, whatever it is compressed with or encoded in. */
+#include "accelwardctl/diagnose/diagnose.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/timeline.h"
+/* Puts the events of several logs, each with its own kind of clock, on one timeline. */
+#include "accelwardctl/diagnose/diagnose.h"
 
 #include <time.h>
 

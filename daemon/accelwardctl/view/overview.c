@@ -57,7 +57,7 @@ static void add_host_troubles(struct phrase *counts, enum style *style, const js
 	}
 }
 
-void headline_print(FILE *out, const json_t *status)
+static void print_headline(FILE *out, const json_t *status)
 {
 	const json_t *cards = json_object_get(status, "cards");
 	size_t fenced = count_cards(cards, NULL);
@@ -121,15 +121,17 @@ struct remarks {
 	bool any;
 };
 
-static void remark(struct remarks *remarks, const char *about, enum style style, const char *text)
+PRINTF(4, 5)
+static void remark(struct remarks *remarks, const char *about, enum style style, const char *format,
+		   ...)
 {
-	struct strbuf lead = { "" };
+	char text[1024];
 
+	FORMAT_ARGUMENTS(text, format);
 	if (!remarks->any)
 		(void)fputc('\n', remarks->out);
 	remarks->any = true;
-	STR_ADD(lead.text, "%-12s  ", about);
-	paragraph_print(remarks->out, lead.text, style, "%s", text);
+	paragraph_print(remarks->out, phrase_of("%-12s  ", about).text, style, "%s", text);
 }
 
 static void remark_on_repair(struct remarks *remarks, const json_t *card)
@@ -160,20 +162,20 @@ static void remark_on_repair(struct remarks *remarks, const json_t *card)
 	if (text.text[0] && *json_text(repair, "why"))
 		STR_ADD(text.text, ": %s", json_text(repair, "why"));
 	if (text.text[0])
-		remark(remarks, device, STYLE_WARNING, text.text);
+		remark(remarks, device, STYLE_WARNING, "%s", text.text);
 }
 
 static void remark_on_pauses(struct remarks *remarks, const json_t *card)
 {
 	const json_t *holders = json_object_get(card, "holders");
-	struct phrase pids = { "" }, text = { "" };
+	struct phrase pids = { "" };
 
 	for (size_t i = 0; i < json_array_size(holders); i++)
 		if (field_is_true(json_array_get(holders, i), "paused"))
 			phrase_add_field(&pids, "pid ", json_array_get(holders, i), "pid");
-	STR_ADD(text.text, "paused to let a card cool: %s", pids.text);
 	if (pids.text[0])
-		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+		remark(remarks, json_text(card, "device"), STYLE_WARNING,
+		       "paused to let a card cool: %s", pids.text);
 }
 
 static void remark_on_fence(struct remarks *remarks, const json_t *card)
@@ -189,7 +191,7 @@ static void remark_on_fence(struct remarks *remarks, const json_t *card)
 			field_is_true(card, "fenced") ? "fence" : "not fenced",
 			json_text(card, "fence_remark"));
 	if (text.text[0])
-		remark(remarks, json_text(card, "device"), STYLE_WARNING, text.text);
+		remark(remarks, json_text(card, "device"), STYLE_WARNING, "%s", text.text);
 }
 
 static void remark_on_card(struct remarks *remarks, const json_t *card)
@@ -206,7 +208,7 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 		STR_ADD(text.text, "%s. Next: accelwardctl explain %lld", text.text[0] ? "" : state,
 			field_integer(card, "incident"));
 	if (text.text[0])
-		remark(remarks, device, style, text.text);
+		remark(remarks, device, style, "%s", text.text);
 	else if (field_is_true(card, "fenced"))
 		remark(remarks, device, STYLE_WARNING,
 		       "fenced, so no job can use it; accelwardctl clear lifts that");
@@ -218,41 +220,37 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 	else if (field_is_true(card, "present") && !*json_text(card, "driver"))
 		remark(remarks, device, STYLE_WARNING, "no driver is bound");
 	if (errors.text[0])
-		remark(remarks, device, STYLE_PLAIN, errors.text);
+		remark(remarks, device, STYLE_PLAIN, "%s", errors.text);
 }
 
 static void remark_on_host(struct remarks *remarks, const json_t *status)
 {
 	const json_t *item;
-	char text[1024];
 	size_t i;
 
-	json_array_foreach(json_object_get(status, "missing_cards"), i, item) {
-		(void)snprintf(text, sizeof(text),
-			       "missing: this %s is no longer on the bus. If it was taken out on "
-			       "purpose: accelwardctl forget %s",
-			       json_text(item, "model"), json_text(item, "device"));
-		remark(remarks, json_text(item, "device"), STYLE_BAD, text);
-	}
-	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item) {
-		(void)snprintf(text, sizeof(text), "%s is stuck. Next: accelwardctl explain %lld",
-			       format_cpu(item).text, field_integer(item, "incident"));
-		remark(remarks, "host", STYLE_BAD, text);
-	}
-	json_array_foreach(json_object_get(status, "gaps"), i, item) {
-		(void)snprintf(text, sizeof(text), "%s. %s %s", json_text(item, "text"),
-			       json_text(item, "detail"), json_text(item, "advice"));
+	json_array_foreach(json_object_get(status, "missing_cards"), i, item)
+		remark(remarks, json_text(item, "device"), STYLE_BAD,
+		       "missing: this %s is no longer on the bus. If it was taken out on "
+		       "purpose: accelwardctl forget %s",
+		       json_text(item, "model"), json_text(item, "device"));
+	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
+		remark(remarks, "host", STYLE_BAD, "%s is stuck. Next: accelwardctl explain %lld",
+		       format_cpu(item).text, field_integer(item, "incident"));
+	json_array_foreach(json_object_get(status, "gaps"), i, item)
 		if (!*json_text(item, "device"))
-			remark(remarks, json_text(item, "area"), STYLE_WARNING, text);
-	}
+			remark(remarks, json_text(item, "area"), STYLE_WARNING, "%s. %s %s",
+			       json_text(item, "text"), json_text(item, "detail"),
+			       json_text(item, "advice"));
 }
 
-void attention_print(FILE *out, const json_t *status)
+void overview_print(FILE *out, const json_t *status, bool trends)
 {
 	struct remarks remarks = { out, false };
 	const json_t *item;
 	size_t i;
 
+	print_headline(out, status);
+	cards_print(out, status, trends);
 	json_array_foreach(json_object_get(status, "cards"), i, item)
 		remark_on_card(&remarks, item);
 	remark_on_host(&remarks, status);
@@ -262,7 +260,7 @@ void attention_print(FILE *out, const json_t *status)
 		if (text.text[0])
 			remark(&remarks,
 			       json_text(item, *json_text(item, "device") ? "device" : "vendor"),
-			       STYLE_WARNING, text.text);
+			       STYLE_WARNING, "%s", text.text);
 	}
 }
 

@@ -2,7 +2,6 @@
 #include "output/text/field.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -18,11 +17,8 @@ struct phrase phrase_of(const char *format, ...)
 void phrase_add(struct phrase *phrase, const char *format, ...)
 {
 	struct phrase item;
-	va_list args;
 
-	va_start(args, format);
-	(void)vsnprintf(item.text, sizeof(item.text), format, args);
-	va_end(args);
+	FORMAT_ARGUMENTS(item.text, format);
 	if (item.text[0])
 		STR_ADD(phrase->text, "%s%s", phrase->text[0] ? ", " : "", item.text);
 }

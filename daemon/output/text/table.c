@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/text/table.h"
 
-#include <stdarg.h>
-
 #include "base/str.h"
 
 #define GAP 2
@@ -18,13 +16,10 @@ void table_add(struct table *table, enum style style, const char *format, ...)
 {
 	struct cell *cells = realloc(table->cells, (table->cell_count + 1) * sizeof(*cells));
 	char text[1024];
-	va_list args;
 
 	if (!cells)
 		return;
-	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
+	FORMAT_ARGUMENTS(text, format);
 	cells[table->cell_count++] = (struct cell){ style, strdup(str_clean(text)) };
 	table->cells = cells;
 }

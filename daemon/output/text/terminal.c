@@ -3,7 +3,6 @@
 
 #include <langinfo.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <sys/ioctl.h>
 #include <wchar.h>
 
@@ -90,11 +89,8 @@ void paint(FILE *out, enum style style, const char *format, ...)
 					     [STYLE_WARNING] = "33",
 					     [STYLE_BAD] = "1;31" };
 	char text[TEXT_MAX];
-	va_list args;
 
-	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
+	FORMAT_ARGUMENTS(text, format);
 	if (current.colour && style != STYLE_PLAIN && *text)
 		(void)fprintf(out, "\033[%sm%s\033[m", codes[style], str_clean(text));
 	else
@@ -138,11 +134,8 @@ void paragraph_continue(FILE *out, int column, enum style style, const char *tex
 void paragraph_print(FILE *out, const char *lead, enum style style, const char *format, ...)
 {
 	char text[TEXT_MAX];
-	va_list args;
 
-	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
+	FORMAT_ARGUMENTS(text, format);
 	paint(out, STYLE_PLAIN, "%s", lead);
 	paragraph_continue(out, text_width(lead), style, str_clean(text));
 }

@@ -51,18 +51,14 @@ static void print_head(FILE *out, const json_t *incident)
 		paragraph_print(out, "State: ", state_style(state_of_name(state)), "%s", state);
 }
 
-static void print_sentences(FILE *out, const json_t *list, const char *title, bool numbered)
+void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered)
 {
 	if (json_array_size(list) > 0)
 		heading_print(out, title);
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		struct strbuf lead = { "  - " };
-
-		if (numbered)
-			(void)snprintf(lead.text, sizeof(lead.text), "  %zu. ", i + 1);
-		paragraph_print(out, lead.text, STYLE_PLAIN, "%s",
-				json_string_value(json_array_get(list, i)) ?: "");
-	}
+	for (size_t i = 0; i < json_array_size(list); i++)
+		paragraph_print(
+			out, (numbered ? phrase_of("  %zu. ", i + 1) : phrase_of("  - ")).text,
+			STYLE_PLAIN, "%s", json_string_value(json_array_get(list, i)) ?: "");
 }
 
 static void print_holders(FILE *out, const json_t *incident)
@@ -115,9 +111,9 @@ void incident_print(FILE *out, const json_t *incident)
 
 	print_head(out, incident);
 	events_print(out, incident);
-	print_sentences(out, json_object_get(incident, "evidence"), "Evidence", false);
-	print_sentences(out, json_object_get(incident, "ruled_out"), "Ruled out", false);
-	print_sentences(out, json_object_get(incident, "suspected"), "Suspected, not proven",
+	sentences_print(out, json_object_get(incident, "evidence"), "Evidence", false);
+	sentences_print(out, json_object_get(incident, "ruled_out"), "Ruled out", false);
+	sentences_print(out, json_object_get(incident, "suspected"), "Suspected, not proven",
 			false);
 	print_holders(out, incident);
 	if (json_array_size(json_object_get(incident, "survivors")) > 0) {
@@ -130,7 +126,7 @@ void incident_print(FILE *out, const json_t *incident)
 		heading_print(out, "At the time");
 		card_facts_print(out, card, json_object_get(incident, "host"));
 	}
-	print_sentences(out, json_object_get(incident, "advice"), "What to do", true);
+	sentences_print(out, json_object_get(incident, "advice"), "What to do", true);
 }
 
 struct table incident_table(void)

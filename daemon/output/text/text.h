@@ -11,6 +11,8 @@ void incident_row_add(struct table *table, const json_t *incident);
 struct table incident_table(void);
 void incident_list_print(FILE *out, const json_t *incidents, int indent);
 
+/* The strings of an array under a title; nothing for an empty one. */
+void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered);
 /* The first cause, then what followed from it. */
 void events_print(FILE *out, const json_t *incident);
 

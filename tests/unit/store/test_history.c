@@ -10,7 +10,6 @@
 #include "output/incident_json.h"
 #include "output/journal.h"
 #include "store/history_index.h"
-#include "store/skim.h"
 #include "store/snapshot.h"
 
 #include <cmocka.h>
