@@ -42,12 +42,12 @@ struct card_status *card_find(const struct card_list *cards, bdf_t device)
 	return NULL;
 }
 
-struct host_status status_decode(const json_t *json)
+struct host_status status_decode(json_t *json)
 {
 	struct card_list cards = cards_decode(json_object_get(json, "cards"));
 
 	return (struct host_status){
-		.json = json_incref((json_t *)json),
+		.json = json_incref(json),
 		.running = field_is_true(json, "running"),
 		.observes = field_is(json, "mode", "observe"),
 		.in_maintenance = json_object_get(json, "maintenance"),

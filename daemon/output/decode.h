@@ -28,7 +28,7 @@ struct host_status {
 };
 
 /* It holds a reference to the JSON until it is freed. */
-struct host_status status_decode(const json_t *json);
+struct host_status status_decode(json_t *json);
 void status_free(struct host_status *status);
 #define AUTO_STATUS __attribute__((cleanup(status_free)))
 

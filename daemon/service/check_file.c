@@ -11,7 +11,7 @@
 #define FOLDER RUN_FOLDER "/check"
 #define FILE_PATH FOLDER "/npd"
 
-void check_file_write(const json_t *status)
+void check_file_write(json_t *status)
 {
 	static const int statuses[] = NPD_STATUSES;
 	static struct phrase written;

@@ -54,7 +54,7 @@ void service_status_changed(void);
 /* From now on, whoever reads the status gets a new snapshot. Writing one would hold up an alert. */
 void status_falls_behind(void);
 void status_write(bool running);
-void check_file_write(const json_t *status);
+void check_file_write(json_t *status);
 
 /* control.c */
 /* fields is NULL, or an object with more for the answer; it stays the caller's. */

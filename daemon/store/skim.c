@@ -27,7 +27,8 @@ static const char *skip_string(const char *start)
 			return NULL;
 		plain = plain && *at != '\\' && (unsigned char)*at < 0x80;
 	}
-	return plain || (checked = load(start, at + 1)) ? at + 1 : NULL;
+	checked = plain ? NULL : load(start, at + 1);
+	return plain || checked ? at + 1 : NULL;
 }
 
 static const char *skip_digits(const char *start)
@@ -71,9 +72,9 @@ static const char *skip_value(const char *at, int depth, const char *keys, json_
 
 		at = value && depth < DEPTH_MAX ? skip_value(value, depth + 1, NULL, NULL) : NULL;
 		if (at && keys && memmem(keys, strlen(keys), key, (size_t)(value - key))) {
-			AUTO_FREE char *name = strndup(key + 1, (size_t)(value - key - 3));
+			AUTO_JSON json_t *name = load(key, value - 1);
 
-			json_object_set_new(kept, name, load(value, at));
+			json_object_set_new(kept, json_string_value(name), load(value, at));
 		}
 	} while (at && *at == ',');
 	return at && *at == close ? at + 1 : NULL;
