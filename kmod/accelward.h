@@ -17,6 +17,7 @@
 #include <linux/spinlock.h>
 
 #include <accelward/cards.h>
+#include <accelward/link.h>
 #include <accelward/proof.h>
 
 #include "compat/compat.h"
@@ -98,6 +99,7 @@ struct aw_card {
 	bool on_vfio, assigned, aer_native;
 	bool changing_driver;
 	bool silent;
+	struct aw_link link;
 	u64 removed_ns;
 
 	/* Under aw_lock. */
@@ -116,7 +118,7 @@ struct aw_card {
 	u16 pci_vendor, pci_device;
 	struct aw_streams streams;
 	unsigned int bad_polls;
-	u64 next_poll_ns;
+	u64 next_poll_ns, next_link_ns;
 	enum aw_state announced_state;
 	enum aw_fence_result announced_result;
 	bool announced_fenced;
@@ -231,6 +233,8 @@ void aw_doubt_expire(struct aw_card *card, u64 round_ns);
 int aw_reach(const struct aw_card *card, bool read_card);
 int aw_reach_device(struct pci_dev *pdev, bool read_device);
 enum aw_cause aw_reach_link(struct pci_dev *port);
+/* For a card that aw_reach() has just found well. */
+struct aw_link aw_read_link(const struct aw_card *card, bool read_card);
 bool aw_leads_to_a_link(struct pci_dev *port);
 bool aw_read_command(struct pci_dev *pdev, u16 *ret);
 
@@ -250,14 +254,14 @@ enum aw_outcome aw_command_fence(struct aw_card *card);
 bool aw_command_lift(struct aw_card *card);
 
 /* link.c, under aw_hardware. */
-enum aw_link {
+enum aw_link_hold {
 	AW_LINK_UNKNOWN, /* its port cannot be reached */
 	AW_LINK_UP,
 	AW_LINK_DEAD,
 	AW_LINK_DISABLED
 };
 
-enum aw_link aw_link_state(const struct aw_card *card);
+enum aw_link_hold aw_link_state(const struct aw_card *card);
 bool aw_link_disable(const struct aw_card *card);
 bool aw_link_enable(const struct aw_card *card);
 

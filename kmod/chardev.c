@@ -69,7 +69,7 @@ static int get_info(struct aw_info *info)
 {
 	info->version = AW_ABI_VERSION;
 	info->mode = READ_ONCE(aw_settings.mode);
-	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL | AW_HOOK_REQUEST_FLAGS;
+	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL | AW_HOOK_REQUEST_FLAGS | AW_HOOK_LINK;
 	if (aw_aer_is_hooked())
 		info->hooks |= AW_HOOK_AER | AW_HOOK_STORM;
 	if (aw_polls_cards())
@@ -100,6 +100,7 @@ static void describe(const struct aw_card *card, struct aw_card_info *info)
 	info->chips = card->identity.chips;
 	info->latch = card->latch;
 	info->cause = card->cause;
+	info->link = card->link;
 	snprintf(info->model, sizeof(info->model), "%s", card->identity.model);
 }
 

@@ -4,6 +4,7 @@
 
 /* Reading a dead card can stall for a completion timeout. Spend at most 1/20 of a CPU on that. */
 #define REST_FACTOR 20
+#define LINK_PERIOD_MS 3000
 
 static bool is_calm(const struct aw_card *card, int finding)
 {
@@ -18,9 +19,26 @@ static bool has_dropped_out(const struct aw_card *card)
 	       card->cause != AW_CAUSE_NOT_RECOVERED;
 }
 
+/* Of a card in service. It is read again as soon as the card is back. */
+static struct aw_link follow_link(struct aw_card *card, int finding)
+{
+	struct aw_link unknown = { .port = AW_NO_DEVICE };
+
+	if (finding != AW_CAUSE_NONE || !is_calm(card, finding) || card->assigned ||
+	    READ_ONCE(card->latch) != AW_STATE_OK) {
+		card->next_link_ns = 0;
+		return unknown;
+	}
+	if (aw_now_ns() < card->next_link_ns)
+		return card->link;
+	card->next_link_ns = aw_next_turn_ns(LINK_PERIOD_MS);
+	return aw_read_link(card, aw_polls_cards());
+}
+
 void aw_dropout_poll(struct aw_card *card)
 {
 	u64 start = aw_now_ns(), rest = 0;
+	struct aw_link link;
 	int finding;
 
 	aw_card_catch_up(card);
@@ -30,7 +48,9 @@ void aw_dropout_poll(struct aw_card *card)
 	card->next_poll_ns =
 		max(aw_now_ns() + rest, aw_next_turn_ns(READ_ONCE(aw_settings.poll_ms)));
 
+	link = follow_link(card, finding);
 	raw_spin_lock_irq(&aw_lock);
+	card->link = link;
 	card->silent = aw_is_dead(finding);
 	if (card->silent)
 		aw_recovery_join_peer(card);

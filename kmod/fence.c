@@ -81,7 +81,7 @@ static bool hold_link(struct aw_card *card)
 {
 	struct aw_fence *fence = &card->fence;
 	bool wanted = wants_link_held(card), was_held = fence->link_held;
-	enum aw_link link = wanted || was_held ? aw_link_state(card) : AW_LINK_UNKNOWN;
+	enum aw_link_hold link = wanted || was_held ? aw_link_state(card) : AW_LINK_UNKNOWN;
 
 	if (link == AW_LINK_UNKNOWN)
 		return was_held;

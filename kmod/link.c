@@ -31,7 +31,7 @@ static bool is_disabled(struct pci_dev *port)
 	       (control & PCI_EXP_LNKCTL_LD);
 }
 
-static enum aw_link state_of(struct pci_dev *port)
+static enum aw_link_hold state_of(struct pci_dev *port)
 {
 	if (aw_reach_device(port, false))
 		return AW_LINK_UNKNOWN;
@@ -45,10 +45,10 @@ static enum aw_link state_of(struct pci_dev *port)
 	}
 }
 
-enum aw_link aw_link_state(const struct aw_card *card)
+enum aw_link_hold aw_link_state(const struct aw_card *card)
 {
 	struct pci_dev *port = get_port(card);
-	enum aw_link state = state_of(port);
+	enum aw_link_hold state = state_of(port);
 
 	pci_dev_put(port);
 	return state;

@@ -128,3 +128,30 @@ int aw_reach(const struct aw_card *card, bool read_card)
 {
 	return aw_reach_device(card->pdev, read_card);
 }
+
+static void add_hop(struct aw_link *worst, struct pci_dev *port, struct pci_dev *below)
+{
+	struct aw_link_end upper = { read_express(port, PCI_EXP_LNKCAP, 4),
+				     read_express(port, PCI_EXP_LNKSTA, 2),
+				     read_express(port, PCI_EXP_LNKCTL2, 2) };
+	s64 lower = below && pci_is_pcie(below) ? read_express(below, PCI_EXP_LNKCAP, 4) : -1;
+
+	/* All ones: it has gone since it was reached. */
+	if (upper.status != ALL_ONES && lower != U32_MAX)
+		aw_link_add_hop(worst, aw_device_of(port), &upper, lower);
+}
+
+struct aw_link aw_read_link(const struct aw_card *card, bool read_card)
+{
+	struct aw_link worst = { .port = AW_NO_DEVICE };
+	unsigned int height;
+
+	for (height = AW_PATH_MAX; height; height--) {
+		struct pci_dev *port = ancestor(card->pdev, height);
+
+		if (port && aw_leads_to_a_link(port))
+			add_hop(&worst, port,
+				height > 1 || read_card ? ancestor(card->pdev, height - 1) : NULL);
+	}
+	return worst;
+}

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 
 #include "accelwardd/accelwardd.h"
+#include "base/clock.h"
 #include "base/loop.h"
 #include "base/notify.h"
 
@@ -46,11 +47,28 @@ static void tick(void *data)
 
 	if (stopping)
 		return;
-	timer_start(data, SECOND_MS, tick, data);
+	timer_start_aligned(data, SECOND_MS, tick, data);
 	announced = announced || notify_manager("READY=1");
 	if (ticks++ % 4 == 0)
 		(void)notify_manager("WATCHDOG=1");
 	service_tick();
+}
+
+/*
+ * A tick goes through every card and process. So that ticks cannot crowd out the inputs on a large
+ * host, those that wait are taken for four times as long as the last tick took.
+ */
+static void turn(struct core *core)
+{
+	int64_t began_ms = service_core()->now_ms, tick_ms, until_ms;
+
+	core_tick(core);
+	tick_ms = clock_monotonic_ms() - began_ms;
+	if (!loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS) || tick_ms <= 1)
+		return;
+	until_ms = clock_monotonic_ms() + 4 * tick_ms;
+	while (clock_monotonic_ms() < until_ms && loop_step(0))
+		continue;
 }
 
 int daemon_run(const struct config *config)
@@ -67,10 +85,8 @@ int daemon_run(const struct config *config)
 	announced = notify_manager("READY=1");
 	start_deadline_end();
 	timer_start(&ticker, SECOND_MS, tick, &ticker);
-	while (!stopping) {
-		core_tick(service_core());
-		loop_step(core_is_busy(core) ? BUSY_STEP_MS : SECOND_MS);
-	}
+	while (!stopping)
+		turn(core);
 	(void)notify_manager("STOPPING=1");
 	service_stop();
 	return 0;

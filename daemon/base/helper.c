@@ -2,6 +2,7 @@
 #include "base/helper.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -93,6 +94,8 @@ static void become_helper(const struct helper *helper, int fd)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	fd_close_others(fd);
+	/* Else the daemon's free memory becomes ours, as soon as the daemon writes to it. */
+	(void)malloc_trim(0);
 	if (helper->near)
 		memory_lock_again();
 }
@@ -345,6 +348,11 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 	if (deadline_ms > 0)
 		timer_start(&helper->deadline, deadline_ms, deadline_passed, helper);
 	return 0;
+}
+
+void helper_set_data(struct helper *helper, void *data)
+{
+	helper->data = data;
 }
 
 bool helper_is_idle(const struct helper *helper)

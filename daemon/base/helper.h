@@ -30,6 +30,8 @@ struct helper *helper_new(const struct helper_ops *ops, void *data);
 
 /* -EBUSY unless idle. A deadline of 0 means none. May be called from done(). */
 int helper_call(struct helper *helper, const void *request, size_t size, int64_t deadline_ms);
+/* Who the callbacks of the next call are for. */
+void helper_set_data(struct helper *helper, void *data);
 bool helper_is_idle(const struct helper *helper);
 /* Killed for a missed deadline, and still there. */
 bool helper_is_stuck(const struct helper *helper);

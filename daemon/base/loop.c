@@ -56,24 +56,33 @@ void timer_start(struct timer *timer, int64_t delay_ms, loop_callback *expired, 
 	*link = timer;
 }
 
-void loop_step(int64_t limit_ms)
+void timer_start_aligned(struct timer *timer, int64_t period_ms, loop_callback *expired, void *data)
+{
+	timer_start(timer, period_ms - clock_monotonic_ms() % period_ms, expired, data);
+}
+
+bool loop_step(int64_t limit_ms)
 {
 	struct epoll_event event;
 	int64_t now_ms = clock_monotonic_ms();
+	bool was_due = timers && timers->due_ms <= now_ms, ready;
 
 	if (timers)
 		limit_ms = MIN(limit_ms, MAX(timers->due_ms - now_ms, 0));
 	/* One at a time: a callback may close any other watch. epoll takes them in turn. */
-	if (epoll_wait(epoll_fd, &event, 1, (int)limit_ms) == 1) {
+	ready = epoll_wait(epoll_fd, &event, 1, (int)limit_ms) == 1;
+	if (ready) {
 		const struct watch *watch = event.data.ptr;
 
 		watch->ready(watch->data);
 	}
 	now_ms = clock_monotonic_ms();
-	while (timers && timers->due_ms <= now_ms) {
+	/* What a callback has put off waits for the next step, so that an alert can go first. */
+	while ((was_due || !ready) && timers && timers->due_ms <= now_ms) {
 		struct timer *timer = timers;
 
 		timer_stop(timer);
 		timer->expired(timer->data);
 	}
+	return ready;
 }

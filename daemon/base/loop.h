@@ -32,7 +32,11 @@ void watch_close(struct watch *watch);
 
 /* Fires once. Starting an active timer moves it. */
 void timer_start(struct timer *timer, int64_t delay_ms, loop_callback *expired, void *data);
+/* The same at the next multiple of the period, so that all that is periodic wakes the host once. */
+void timer_start_aligned(struct timer *timer, int64_t period_ms, loop_callback *expired,
+			 void *data);
 void timer_stop(struct timer *timer);
 
-/* Waits at most this long, then serves one ready descriptor and the timers that are due. */
-void loop_step(int64_t limit_ms);
+/* Waits at most this long, then serves one ready descriptor and the timers that are due. False if
+ * no descriptor was ready. */
+bool loop_step(int64_t limit_ms);

@@ -12,11 +12,13 @@
 
 static bool locked;
 
-/* The program itself has no name. The libraries that libsystemd brings along only read journals. */
+/*
+ * The program itself has no name. Of libsystemd, an alert needs only what the first line of the log
+ * has already brought in.
+ */
 static bool serves_alerts(const char *path)
 {
-	static const char *const names[] = { "/ld-",   "/libc.",       "/libc-",     "/libm.",
-					     "/libm-", "/libjansson.", "/libsystemd" };
+	static const char *const names[] = { "/ld-", "/libc.", "/libc-", "/libjansson." };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strstr(path, names[i]))

@@ -127,11 +127,27 @@ static void card_tick(struct core *core, struct card *card, bool thorough)
 	}
 }
 
+/* Nothing is under way, so only time can bring anything about. */
+static bool is_at_rest(const struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card_private *priv = card_priv(core->cards[i]);
+
+		if (priv->card.state != AW_STATE_OK || priv->state.changed || priv->suspected ||
+		    priv->repair.asked || priv->fence_request.waits ||
+		    health_is_at_work(&priv->card))
+			return false;
+	}
+	return core_priv(core)->correlator.count == 0;
+}
+
 /* A latch is published, and so saved, before any holder is signalled for it. */
 void core_tick(struct core *core)
 {
 	bool thorough = core->now_ms - core_priv(core)->warned_ms >= SECOND_MS / 2;
 
+	if (!thorough && is_at_rest(core))
+		return;
 	if (thorough) {
 		core_priv(core)->warned_ms = core->now_ms;
 		processes_tick(core);

@@ -13,6 +13,9 @@
 #include "core/verdict/verdict.h"
 #include "model/budgets.h"
 
+/* The readings of a quiet card are at most this many sample intervals apart. */
+#define QUIET_SAMPLES 12
+
 struct core {
 	CORE_OWNED struct config config; /* during maintenance its mode is observe ... */
 	CORE_OWNED enum aw_mode mode;	 /* ... and this is the one that is configured */
@@ -68,7 +71,8 @@ struct card *core_card_remembered(struct core *core, const struct card_place *pl
 /* Its driver, or our own reset, is at work on it: silence is expected. */
 bool core_card_is_resetting(const struct card *card);
 void core_card_answers(struct core *core, struct card *card, bool answers);
-void core_reading(struct core *core, struct card *card, int chip, enum metric metric,
+/* True if it has moved by more than noise. */
+bool core_reading(struct core *core, struct card *card, int chip, enum metric metric,
 		  int64_t value);
 /* Where the card's own limits are not known, width_max is 0 and speed_max is its port's. */
 void core_card_link(struct core *core, struct card *card, struct link link);

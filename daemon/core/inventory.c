@@ -113,15 +113,39 @@ void core_card_absent(struct core *core, struct card *card)
 	settle(core);
 }
 
-void core_reading(struct core *core, struct card *card, int chip, enum metric metric, int64_t value)
+/* An idle card's power and load jitter, and a sensor flips between two degrees. */
+static bool has_moved(enum metric metric, int64_t then, int64_t now)
 {
+	static const int64_t noise[METRIC_COUNT] = { [METRIC_TEMPERATURE] = 1000,
+						     [METRIC_POWER] = 5000,
+						     [METRIC_UTILISATION] = 5,
+						     [METRIC_TEMPERATURE_LIMIT] = INT64_MAX };
+
+	return llabs(now - then) > noise[metric];
+}
+
+bool core_reading(struct core *core, struct card *card, int chip, enum metric metric, int64_t value)
+{
+	struct reading *reading;
+	int64_t *resting;
+	bool moved;
+
 	if (chip < 0 || chip >= card->place.chip_count || metric >= METRIC_COUNT)
-		return;
-	card->chips[chip].readings[metric] = (struct reading){ true, value, core->now_ms };
-	if (metric < METRIC_TRENDS)
+		return false;
+	reading = &card->chips[chip].readings[metric];
+	resting = &card_priv(card)->resting[chip][metric];
+	moved = !reading->known || has_moved(metric, *resting, value);
+	if (metric < METRIC_TRENDS) {
+		if (reading->known &&
+		    core->now_ms - reading->time_ms <= QUIET_SAMPLES * core->config.sample_ms)
+			series_hold(&card->chips[chip].past[metric], core->now_ms);
 		series_add(&card->chips[chip].past[metric], core->now_ms,
 			   (int32_t)MAX(MIN(value / metric_series_unit(metric), INT32_MAX),
 					-INT32_MAX));
+	}
+	*reading = (struct reading){ true, value, core->now_ms };
+	*resting = moved ? value : *resting;
+	return moved;
 }
 
 void core_card_versions(struct core *core, struct card *card, const struct card_versions *versions)

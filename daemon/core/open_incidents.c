@@ -10,7 +10,8 @@ struct open_incident *next_open_incident(const struct core *core, const struct c
 {
 	struct open_incident *open_incidents = core_priv(core)->open_incidents;
 
-	for (ptrdiff_t i = after ? after - open_incidents + 1 : 0; i < OPEN_INCIDENTS_MAX; i++)
+	for (ptrdiff_t i = after ? after - open_incidents + 1 : 0; i < core_priv(core)->open_end;
+	     i++)
 		if (open_incidents[i].incident &&
 		    (!card || incident_has_card(open_incidents[i].incident, card->place.device)))
 			return &open_incidents[i];

@@ -117,6 +117,7 @@ struct card_private {
 	int64_t unbound_ms, probe_ms, peer_reset_ms;
 	int64_t link_reset_ms, port_reset_ms; /* by the kernel and the platform, after an error */
 	int64_t found_ms;
+	int64_t resting[CHIPS_MAX][METRIC_COUNT]; /* each reading, when it last moved */
 	bool removal_untold;
 
 	bool suspected; /* and not yet asked */
@@ -134,6 +135,7 @@ struct card_private {
 	/* The chips whose holders are yet to be chosen for ending. */
 	unsigned int ending;
 	int64_t ending_since_ms;
+	uint64_t chosen_in; /* one more than the scan that they were last chosen from; or 0 */
 
 	struct warning_state {
 		bool raised;
@@ -206,6 +208,7 @@ struct core_private {
 	} own_events[OWN_EVENTS_MAX];
 	struct correlator correlator;
 	struct open_incident *open_incidents; /* one for each place in the correlator */
+	int open_end;			      /* none from here on is in use */
 	uint64_t serials, scans;
 	int64_t scanned_ms[VENDOR_COUNT]; /* when the last complete scan began */
 	int64_t warned_ms, port_reset_ms;

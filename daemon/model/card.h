@@ -121,6 +121,12 @@ struct card {
 #define STATE_UNKNOWN ((enum aw_state)(AW_STATE_LOST + 1))
 #define STATE_OTHER ((enum aw_state)(AW_STATE_LOST + 2))
 
+static inline struct link link_from_abi(const struct aw_link *link)
+{
+	return (struct link){ link->port, link->width, link->width_max, link->speed,
+			      link->speed_max };
+}
+
 const char *state_name(enum aw_state state);
 enum aw_state state_of_name(const char *name);
 /* What an operator must know of such a fence, in lower case; or empty. */

@@ -12,6 +12,11 @@ CORE_OWNED struct holding *process_holding(const struct process *process, bdf_t 
 	return NULL;
 }
 
+static pid_t launch_of(pid_t pid, const struct identity *identity)
+{
+	return identity->group > 1 ? identity->group : pid;
+}
+
 struct job_id identity_job(pid_t pid, const struct identity *identity)
 {
 	struct job_id id = { "" };
@@ -23,8 +28,19 @@ struct job_id identity_job(pid_t pid, const struct identity *identity)
 	else if (identity->container[0])
 		STR_ADD(id.text, "container:%.12s", identity->container);
 	else
-		STR_ADD(id.text, "group:%d", identity->group > 1 ? identity->group : pid);
+		STR_ADD(id.text, "group:%d", launch_of(pid, identity));
 	return id;
+}
+
+bool identity_same_job(pid_t a_pid, const struct identity *a, pid_t b_pid, const struct identity *b)
+{
+	if (a->job[0] || b->job[0])
+		return str_equal(a->job, b->job);
+	if (a->pod[0] || b->pod[0])
+		return str_equal(a->pod, b->pod) && str_equal(a->pod_namespace, b->pod_namespace);
+	if (a->container[0] || b->container[0])
+		return strncmp(a->container, b->container, 12) == 0;
+	return launch_of(a_pid, a) == launch_of(b_pid, b);
 }
 
 bool identity_is_named(const struct identity *identity, const char *names)

@@ -69,6 +69,9 @@ struct job_id {
 /* Equal for the processes of one job: one Slurm job, pod or container, else one launch. */
 struct job_id identity_job(pid_t pid, const struct identity *identity);
 
+/* Whether their ids are equal, without making them. */
+bool identity_same_job(pid_t a_pid, const struct identity *a, pid_t b_pid,
+		       const struct identity *b);
 /* Whether a list of names, separated by commas, has its name or its systemd unit. */
 bool identity_is_named(const struct identity *identity, const char *names);
 /* Whether only the host's or the cluster's administrator can have started it. Root in a container

@@ -16,6 +16,13 @@ void series_add(struct series *series, int64_t time_ms, int32_t value)
 	series->points[series->last_step % SERIES_POINTS] = value;
 }
 
+void series_hold(struct series *series, int64_t time_ms)
+{
+	while (series->count > 0 && series->last_step < time_ms / SERIES_STEP_MS)
+		series_add(series, (series->last_step + 1) * SERIES_STEP_MS,
+			   series_at(series, series->count - 1));
+}
+
 int32_t series_at(const struct series *series, int index)
 {
 	return series->points[(series->last_step - (series->count - 1 - index)) % SERIES_POINTS];

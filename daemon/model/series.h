@@ -19,6 +19,8 @@ struct series {
 /* The latest value in a step stands for it. A step with none is a gap. */
 void series_add(struct series *series, int64_t time_ms, int32_t value);
 
+/* Has the newest value stand for the steps up to this time. */
+void series_hold(struct series *series, int64_t time_ms);
 /* Point 0 is the oldest and point count - 1 the newest. */
 int32_t series_at(const struct series *series, int index);
 

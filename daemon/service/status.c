@@ -13,13 +13,13 @@
 #include "store/snapshot.h"
 #include "vendor/traits.h"
 
-/* Changes that come together are written together. */
+/* Changes that come together are written together. A large snapshot waits longer for more. */
 #define GATHER_MS 20
 
 static struct timer soon;
 static struct watch readers;
 static int watched = -1; /* inotify's number for the snapshot, until somebody opens it */
-static int64_t written_ms;
+static int64_t written_ms, gather_ms = GATHER_MS;
 static bool behind;
 
 /* One event for each snapshot, so that no reader can keep the daemon busy. */
@@ -113,6 +113,7 @@ void status_write(bool running)
 {
 	static int last_error;
 	const struct core *core = service_core();
+	int64_t began_ms = core->now_ms;
 	AUTO_JSON json_t *commands = json_object();
 	AUTO_JSON json_t *status = json_pack("{sssososo}", "mode", mode_name(core->config.mode),
 					     "cards", cards_json(core), "processes",
@@ -135,6 +136,7 @@ void status_write(bool running)
 		json_put_text(status, "problem", "the daemon is not running");
 	check_file_write(status);
 	written_ms = clock_monotonic_ms();
+	gather_ms = MIN(MAX(GATHER_MS, 4 * (written_ms - began_ms)), SECOND_MS / 2);
 	await_reader();
 	if (behind)
 		(void)snapshot_pulse(false);
@@ -149,8 +151,8 @@ static void write_now(UNUSED void *data)
 
 void service_status_changed(void)
 {
-	if (!soon.active || soon.due_ms > clock_monotonic_ms() + GATHER_MS)
-		timer_start(&soon, GATHER_MS, write_now, NULL);
+	if (!soon.active || soon.due_ms > clock_monotonic_ms() + gather_ms)
+		timer_start(&soon, gather_ms, write_now, NULL);
 }
 
 void status_falls_behind(void)

@@ -10,8 +10,10 @@
 
 struct strbuf boot_id(void)
 {
-	struct strbuf id = { "" };
+	static struct strbuf id;
 
+	if (id.text[0] && !path_has_root())
+		return id;
 	(void)file_read_line(PATH("/proc/sys/kernel/random/boot_id"), id.text, sizeof(id.text));
 	str_clean(id.text);
 	return id;

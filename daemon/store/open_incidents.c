@@ -221,21 +221,12 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	NUMBER(progress->alerted_ms);
 }
 
-static struct strbuf this_boot(void)
-{
-	static struct strbuf id;
-
-	if (!id.text[0])
-		id = boot_id();
-	return id;
-}
-
 int open_incident_save(const struct incident *incident, const struct progress *progress)
 {
 	struct path path = path_of(OPEN_FOLDER "/%llu", (unsigned long long)incident->id);
 	struct progress progress_copy = *progress;
 	struct incident copy = *incident;
-	struct strbuf boot = this_boot();
+	struct strbuf boot = boot_id();
 
 	for (size_t size = SIZE_FIRST; size <= SIZE_MAX_BYTES; size *= 4) {
 		AUTO_FREE uint8_t *bytes = malloc(size);
@@ -271,7 +262,7 @@ static int read_head(struct cursor *cursor)
 	if (pass_number(cursor, 0) != OPEN_FORMAT)
 		return -EPROTO;
 	TEXT(boot.text);
-	return str_equal(boot.text, this_boot().text) ? 0 : -ESTALE;
+	return str_equal(boot.text, boot_id().text) ? 0 : -ESTALE;
 }
 
 int open_incident_load(const char *path, struct incident **ret, struct progress *ret_progress)

@@ -141,6 +141,7 @@ struct aw_record {
 #define AW_HOOK_HEARTBEAT 0x10
 #define AW_HOOK_STORM 0x20
 #define AW_HOOK_REQUEST_FLAGS 0x40 /* without it, a request takes only AW_FLAG_OPERATOR */
+#define AW_HOOK_LINK 0x80
 
 struct aw_info {
 	__u32 version;
@@ -160,6 +161,14 @@ struct aw_info {
 #define AW_CARD_AER_NATIVE 0x20 /* the kernel's AER service owns its root port */
 #define AW_CARD_LINK_HELD 0x40	/* its fence is Link Disable at its port */
 
+/* The hop of a card's path that is furthest below what both its ends can do, else its own. */
+struct aw_link {
+	__u64 port;
+	__u16 speed, speed_max; /* in 0.1 GT/s */
+	__u8 width, width_max;	/* lanes; 0 when not known */
+	__u16 reserved;
+};
+
 struct aw_card_info {
 	__u32 index; /* in: 0 to aw_info.cards - 1, else ENOENT */
 	__u32 flags;
@@ -172,7 +181,8 @@ struct aw_card_info {
 	__u8 latch; /* ok, failed or lost */
 	__u8 cause;
 	char model[36];
-	__u64 reserved[4];
+	struct aw_link link; /* with AW_HOOK_LINK; at most 3 s old */
+	__u64 reserved[2];
 };
 
 enum aw_operation {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One helper for each card reads its link from config space. Where the module does not watch the
- * card, the helper also polls for a dropout, and makes and holds the fence.
+ * Where the module does not watch a card, a helper for that card reads its link, polls for a
+ * dropout, and makes and holds the fence. The module of release 0.1.0 leaves the link to it too.
  */
 #include <errno.h>
 
@@ -195,7 +195,10 @@ static void ask_later(struct poller *poller)
 	int64_t delay_ms =
 		module_link_watches(poller->card) ? LINK_EVERY_MS : service_core()->config.poll_ms;
 
-	timer_start(&poller->timer, poller->order_count > 0 ? 0 : delay_ms, ask, poller);
+	if (poller->order_count > 0)
+		timer_start(&poller->timer, 0, ask, poller);
+	else
+		timer_start_aligned(&poller->timer, delay_ms, ask, poller);
 }
 
 static void give_up(struct poller *poller, int error)
@@ -227,7 +230,7 @@ static struct poll_request next_question(const struct poller *poller)
 		.ask_card = ask_card,
 		.check_slot = core->config.check_slot,
 		.link = card->state <= AW_STATE_DEGRADED && core->now_ms >= poller->link_ms &&
-			!assigned,
+			!assigned && (ours || !module_link_has(AW_HOOK_LINK)),
 		.check = ours || poller->order_count > 0,
 		.hold = ours && ask_card && card->fenced && poller->order_count == 0,
 		.dma_off = poller->dma_off,
@@ -260,6 +263,8 @@ static void ask(void *data)
 			question.link ? core->now_ms + LINK_EVERY_MS / 2 : poller->link_ms;
 		return;
 	}
+	if (!question.check && module_link_has(AW_HOOK_LINK))
+		helper_renew(poller->helper);
 	give_up(poller, stuck ? -ETIMEDOUT : result);
 	ask_later(poller);
 }

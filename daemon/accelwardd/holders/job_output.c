@@ -6,6 +6,7 @@
 #include "host/job_output/job_output.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 #include "accelwardd/holders/holders.h"
 #include "base/clock.h"
@@ -92,6 +93,8 @@ static int serve(const void *bytes, UNUSED size_t size)
 		send_gap(job_output_watch(&request->holder, clock_monotonic_ms()));
 	if (request->forget)
 		job_output_forget(&request->holder);
+	if (request->read)
+		(void)malloc_trim(0);
 	return 0;
 }
 
@@ -184,15 +187,17 @@ static const char *obstacle(const struct job *job, int64_t now_ms)
 				       : NULL;
 }
 
-static int64_t look_pause_ms(const struct job *job)
+/* Later looks fall together, since to wake the helper costs more than a look. */
+static int64_t look_pause_ms(const struct job *job, int64_t now_ms)
 {
 	int64_t round_ms = 0;
 
 	if (job->looks < FIRST_LOOKS)
 		return LOOK_EVERY_MS;
-	for (const struct job *each = jobs; each; each = each->next)
+	for (const struct job *each = jobs; each && round_ms < MINUTE_MS; each = each->next)
 		round_ms += LOOK_SHARE_MS;
-	return MAX(MIN(round_ms, MINUTE_MS), LOOK_EVERY_MS);
+	round_ms = MAX(round_ms, LOOK_EVERY_MS);
+	return round_ms - (now_ms + round_ms) % LOOK_EVERY_MS;
 }
 
 /* Returns false if the helper must be waited for. */
@@ -218,7 +223,7 @@ static bool take_turn(struct job *job, int64_t now_ms)
 	job->due_ms =
 		now_ms + (job->reads_left
 				  ? read_pauses_ms[ARRAY_SIZE(read_pauses_ms) - job->reads_left]
-				  : look_pause_ms(job));
+				  : look_pause_ms(job, now_ms));
 	if (request.forget)
 		remove_job(job);
 	return true;

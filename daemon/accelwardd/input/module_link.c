@@ -88,6 +88,8 @@ static void take_card(const struct aw_card_info *theirs)
 	if (module_link_has(AW_HOOK_IOMMU))
 		counters.iommu_faults = theirs->iommu_faults;
 	core_card_counters(card, &counters);
+	if (theirs->link.width > 0 && card->state <= AW_STATE_DEGRADED)
+		core_card_link(core, card, link_from_abi(&theirs->link));
 	core_card_answers(core, card, !(theirs->flags & AW_CARD_SILENT));
 }
 

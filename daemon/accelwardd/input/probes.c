@@ -13,6 +13,11 @@
 /* The files of more holders than this are read only after a change, and this often. */
 #define MANY_HOLDERS 32
 #define REREAD_MS MINUTE_MS
+/* A card is quiet when nothing about it has changed for this many sample intervals. */
+#define QUIET_AFTER 30
+#define REST_MS (10 * SECOND_MS)
+/* By then the probe whose process it shares is done. */
+#define SHARE_LATER_MS 50
 
 struct probe_call {
 	const struct probe *probe; /* the helper is a fork, so this holds there too */
@@ -21,6 +26,7 @@ struct probe_call {
 };
 
 struct runner *runners;
+static int64_t woken_ms[CARDS_MAX];
 
 static void send_sample(const struct sample *sample)
 {
@@ -49,14 +55,48 @@ static void take_message(void *runner, const void *message, size_t size)
 
 static void run(void *data);
 
+static bool card_is_quiet(const struct core *core, const struct card *card)
+{
+	return card->state == AW_STATE_OK && core->now_ms - woken_ms[core_card_index(core, card)] >=
+						     QUIET_AFTER * core->config.sample_ms;
+}
+
+static bool is_quiet(const struct core *core, const struct runner *runner)
+{
+	if (runner->card)
+		return card_is_quiet(core, runner->card) && runner->last.listing_count == 0;
+	for (int i = 0; i < core->card_count; i++)
+		if (core->cards[i]->place.vendor == runner->vendor &&
+		    !card_is_quiet(core, core->cards[i]))
+			return false;
+	return true;
+}
+
+/* In step with each other, so that the host is woken once. One that shares comes just before. */
 static void run_later(struct runner *runner, int64_t least_ms)
 {
 	const struct core *core = service_core();
-	int64_t period_ms = core->config.sample_ms * MAX(runner->probe->period, 1);
+	int64_t sample_ms = core->config.sample_ms, period_ms;
+	int64_t now_ms = core->now_ms + (runner->shares ? sample_ms / 8 : 0);
 
-	/* In step with each other, so that the host is woken once. */
+	runner->quiet = is_quiet(core, runner);
+	period_ms =
+		sample_ms * (runner->quiet ? runner->probe->quiet_period : runner->probe->period);
 	timer_start(&runner->timer,
-		    MAX(period_ms - core->now_ms % core->config.sample_ms, least_ms), run, runner);
+		    MAX(period_ms - now_ms % (runner->quiet ? period_ms : sample_ms), least_ms),
+		    run, runner);
+}
+
+void probes_wake(const struct card *card)
+{
+	const struct core *core = service_core();
+	bool was_quiet = card_is_quiet(core, card) || card->state != AW_STATE_OK;
+
+	woken_ms[core_card_index(core, card)] = core->now_ms;
+	for (struct runner *runner = runners; runner && was_quiet; runner = runner->next)
+		if (runner->quiet && !runner->at_work && !runner->hurried &&
+		    !is_quiet(core, runner))
+			run_later(runner, 0);
 }
 
 static void note_hang(struct runner *runner)
@@ -102,6 +142,9 @@ static void finished(void *data, int result)
 		helper_renew(runner->at_work);
 	if (result != runner->last.result || !runner->has_run)
 		service_status_changed();
+	if (runner->card &&
+	    (result != runner->last.result || runner->current.gap_count != runner->last.gap_count))
+		probes_wake(runner->card);
 	note_answers(runner);
 	runner->at_work = NULL;
 	runner->has_run = true;
@@ -158,6 +201,11 @@ static struct helper *pick_helper(struct runner *runner, struct probe_request *r
 	struct helper *pick = NULL;
 	int skipped = 0;
 
+	if (runner->shares && !runner_is_stuck(runner) &&
+	    helper_is_idle(runner->shares->helpers[0]) && runner->shares->last.result == 0 &&
+	    runner->last.result == 0)
+		return runner->shares->helpers[0];
+
 	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++) {
 		struct helper *helper = runner->helpers[i];
 
@@ -213,7 +261,7 @@ static uint64_t digest_of_use(enum aw_vendor vendor)
 				&card->chips[chip].readings[METRIC_MEMORY_USED];
 
 			if (card->state != AW_STATE_OK || !used->known ||
-			    core->now_ms - used->time_ms > 3 * core->config.sample_ms)
+			    core->now_ms - used->time_ms > QUIET_SAMPLES * core->config.sample_ms)
 				return 0;
 			digest = (digest ^ digest >> 29 ^ (uint64_t)used->value) *
 				 0x9e3779b97f4a7c15ULL;
@@ -254,10 +302,13 @@ static void run(void *data)
 
 	memset(&order, 0, offsetof(struct probe_call, request.cards));
 	order.probe = runner->probe;
+	order.request.quiet = runner->quiet && !runner->hurried;
 	order.may_repeat = may_repeat(runner);
 	probes_request(runner->vendor, runner->card, &order.request);
 	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
 	runner->hurried = false;
+	if (helper && helper_is_idle(helper))
+		helper_set_data(helper, runner);
 	if (!helper || helper_call(helper, &order,
 				   (size_t)((char *)&order.request.cards[order.request.card_count] -
 					    (char *)&order),
@@ -278,7 +329,7 @@ static void hurry(struct runner *runner)
 {
 	runner->hurried = true;
 	if (!runner->at_work)
-		timer_start(&runner->timer, 0, run, runner);
+		timer_start(&runner->timer, runner->shares ? SHARE_LATER_MS : 0, run, runner);
 }
 
 void probes_hurry(enum aw_vendor vendor)
@@ -288,13 +339,23 @@ void probes_hurry(enum aw_vendor vendor)
 			hurry(runner);
 }
 
+static struct runner *find_runner(const struct probe *probe, const struct card *card)
+{
+	struct runner *runner = runners;
+
+	while (runner && (runner->probe != probe || runner->card != card))
+		runner = runner->next;
+	return runner;
+}
+
 static void add_runner(const struct probe *probe, enum aw_vendor vendor, const struct card *card)
 {
 	struct runner **link = &runners, *runner;
 
-	for (; *link; link = &(*link)->next)
-		if ((*link)->probe == probe && (*link)->card == card)
-			return;
+	if (find_runner(probe, card))
+		return;
+	while (*link)
+		link = &(*link)->next;
 	runner = calloc(1, sizeof(*runner));
 	if (!runner)
 		return;
@@ -303,6 +364,10 @@ static void add_runner(const struct probe *probe, enum aw_vendor vendor, const s
 	for (size_t i = 0; i < (probe->flags & PROBE_HOLDERS ? ARRAY_SIZE(runner->helpers) : 1);
 	     i++)
 		runner->helpers[i] = helper_new(&runner->ops, runner);
+	if (probe->flags & PROBE_SHARES)
+		runner->shares = find_runner(probe - 1, card);
+	if (runner->helpers[0] && (runner->shares || (!card && probe->quiet_period > 1)))
+		helper_rest_after(runner->helpers[0], REST_MS);
 	*link = runner;
 	hurry(runner);
 }
@@ -353,6 +418,7 @@ static void card_changed(const struct card *card)
 	for (struct runner *runner = runners; runner; runner = runner->next)
 		if (is_stopped(runner))
 			renew(runner);
+	probes_wake(card);
 	if (is == *was)
 		return;
 	*was = is;
@@ -383,6 +449,7 @@ static void cleared(const struct card *card, UNUSED bool by_operator)
 
 void probes_ask_card(struct card *card)
 {
+	probes_wake(card);
 	for (struct runner *runner = runners; runner; runner = runner->next)
 		if (runner->card == card && !(runner->has_run && runner->last.result == -ETIMEDOUT))
 			hurry(runner);

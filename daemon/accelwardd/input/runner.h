@@ -26,6 +26,7 @@ struct runner {
 	const struct probe *probe;
 	enum aw_vendor vendor;
 	const struct card *card; /* or NULL */
+	struct runner *shares;	 /* whose process it borrows; or NULL */
 	struct helper_ops ops;
 	/* The others stand in for a holders probe that is stuck on one process. */
 	struct helper *helpers[1 + PROBE_SKIP_MAX];
@@ -37,6 +38,7 @@ struct runner {
 	struct helper *at_work;
 	struct timer timer;
 	bool hurried, has_run;
+	bool quiet; /* its timer is set for the quiet period */
 	bool has_answered;
 	int64_t unanswered_ms; /* its card has answered no call since; or 0 */
 	int64_t read_ms;       /* when a holders probe last read every process ... */
@@ -50,6 +52,8 @@ extern struct runner *runners;
 /* Fills in a zeroed request. subject may be NULL. */
 void probes_request(enum aw_vendor vendor, const struct card *subject,
 		    struct probe_request *request);
+/* Something about the card has changed, so its probes run at their full rate for a while. */
+void probes_wake(const struct card *card);
 bool runner_is_wanted(const struct runner *runner);
 bool runner_is_stuck(const struct runner *runner);
 

@@ -83,7 +83,8 @@ static void take_reading(struct runner *runner, struct card *card, const struct 
 
 	if (metric != METRIC_POWER_LIMIT && metric != METRIC_TEMPERATURE_LIMIT)
 		runner->current.answered = true;
-	core_reading(service_core(), card, sample->chip, metric, sample->reading.value);
+	if (core_reading(service_core(), card, sample->chip, metric, sample->reading.value))
+		probes_wake(card);
 }
 
 static void take_event(const struct runner *runner, struct sample *sample)
@@ -163,7 +164,9 @@ static bool is_recent(const struct runner *runner)
 
 	return runner->has_run && runner->last.result == 0 &&
 	       core->now_ms - runner->last.started_ms <=
-		       3 * core->config.sample_ms * MAX(runner->probe->period, 1) +
+		       3 * core->config.sample_ms *
+				       (runner->quiet ? runner->probe->quiet_period
+						      : runner->probe->period) +
 			       core->config.helper_deadline_ms;
 }
 
@@ -290,6 +293,15 @@ static bool is_news(const struct listing *listing)
 	       holds(core_process(service_core(), listing->pid), listing->device, listing->chip);
 }
 
+static bool has_changed(const struct listing *listing)
+{
+	const struct process *process = core_process(service_core(), listing->pid);
+	const struct holding *holding =
+		process ? process_holding(process, listing->device, listing->chip) : NULL;
+
+	return listing->device != BDF_NONE && listing->bytes != (holding ? holding->bytes : 0);
+}
+
 void samples_conclude(const struct runner *runner)
 {
 	static struct probe_run merged;
@@ -309,6 +321,9 @@ void samples_conclude(const struct runner *runner)
 	/* A failed card's holder may be among those that will soon have a chip. */
 	for (size_t i = 0; runner->last.early && i < merged.listing_count; i++)
 		scan.complete = scan.complete && !merged.listings[i].unattributed;
+	for (size_t i = 0; !runner->last.repeated && i < merged.listing_count; i++)
+		if (has_changed(&merged.listings[i]))
+			probes_wake(core_card(service_core(), merged.listings[i].device));
 	scan.count = merged.listing_count;
 	scan.listings = merged.listings;
 	/* A second listing confirms that a new pin is on the process that holds the memory. */

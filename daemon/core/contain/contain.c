@@ -19,6 +19,7 @@ void contain_holders(struct core *core, struct card *card, unsigned int chips)
 		    process_priv(process)->ended_for == card && !process_priv(process)->stuck)
 			process_priv(process)->stage = STAGE_NONE;
 	priv->ending |= chips;
+	priv->chosen_in = 0;
 	priv->ending_since_ms = priv->repair.failed_ms = core->now_ms;
 
 	ops_of(core)->list_holders(card);
@@ -249,8 +250,11 @@ void contain_tick(struct core *core)
 		bool scanned = core_priv(core)->scanned_ms[priv->card.place.vendor] >=
 			       priv->ending_since_ms;
 
-		if (priv->ending && (scanned || waited_ms >= SCAN_WAIT_MS))
+		if (priv->ending && (scanned || waited_ms >= SCAN_WAIT_MS) &&
+		    priv->chosen_in != core_priv(core)->scans + 1) {
+			priv->chosen_in = core_priv(core)->scans + 1;
 			choose_holders(core, priv);
+		}
 		if (scanned || waited_ms >= SCAN_GIVE_UP_MS)
 			priv->ending = 0;
 	}

@@ -25,8 +25,7 @@ static bool are_ranks(const struct holder *holder, const struct process *process
 {
 	const struct identity *a = &holder->identity, *b = &process->identity;
 
-	return a->known && b->known &&
-	       str_equal(identity_job(holder->pid, a).text, identity_job(process->pid, b).text) &&
+	return a->known && b->known && identity_same_job(holder->pid, a, process->pid, b) &&
 	       (!a->model[0] || !b->model[0] || str_equal(a->model, b->model));
 }
 

@@ -10,13 +10,14 @@
 #define REPEATS_MS (2 * SECOND_MS)
 
 /* With NULL, a free one. There is one for each place in the correlator. */
-static struct open_incident *open_incident_of(const struct core *core,
-					      const struct incident *incident)
+static struct open_incident *open_incident_of(struct core *core, const struct incident *incident)
 {
 	struct open_incident *open = core_priv(core)->open_incidents;
 
 	while (open->incident != incident)
 		open++;
+	core_priv(core)->open_end =
+		MAX(core_priv(core)->open_end, (int)(open - core_priv(core)->open_incidents) + 1);
 	return open;
 }
 

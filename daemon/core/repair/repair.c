@@ -48,10 +48,11 @@ static bool drain(struct core *core, const struct card *card)
 
 	for (struct process *process = core->processes; process; process = process->next) {
 		struct process_private *priv = process_priv(process);
-		struct open_incident *open = incident_by_id(core, priv->incident);
+		struct open_incident *open;
 
 		if (priv->drains != card)
 			continue;
+		open = incident_by_id(core, priv->incident);
 		if (priv->signalled && !holds_card(process, card)) {
 			incident_record(core, open,
 					(struct action){ ACTION_DRAIN, RESULT_DONE, BDF_NONE,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/pci/config_space.h"
 
-#include <accelward/proof.h>
+#include <accelward/link.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,8 +15,7 @@
 struct express {
 	enum aw_cause dead; /* why nothing below it may be read */
 	bool faces_down;
-	int64_t link_capabilities, link_status; /* or -1 */
-	int64_t target_speed; /* of a port, as firmware may have capped it; or 0 */
+	struct aw_link_end link;
 };
 
 int pci_config_open(bdf_t device, int flags)
@@ -70,7 +69,7 @@ static __s64 read_capability(void *data, int offset, int size)
 static struct express read_express(bdf_t device, bool check_slot)
 {
 	AUTO_CLOSE int fd = pci_config_open(device, O_RDONLY);
-	struct express express = { .link_capabilities = -1, .link_status = -1 };
+	struct express express = { .link = { -1, -1, -1 } };
 	int64_t flags, type;
 	int at;
 
@@ -82,12 +81,12 @@ static struct express read_express(bdf_t device, bool check_slot)
 		return express;
 	type = (flags & PCI_EXP_FLAGS_TYPE) >> 4;
 	express.faces_down = type == PCI_EXP_TYPE_ROOT_PORT || type == PCI_EXP_TYPE_DOWNSTREAM;
-	express.link_capabilities = pci_config_read(fd, at + PCI_EXP_LNKCAP, 4);
-	express.link_status = pci_config_read(fd, at + PCI_EXP_LNKSTA, 2);
-	if (!express.faces_down || express.link_capabilities < 0 || express.link_status < 0)
+	express.link.capabilities = pci_config_read(fd, at + PCI_EXP_LNKCAP, 4);
+	express.link.status = pci_config_read(fd, at + PCI_EXP_LNKSTA, 2);
+	if (!express.faces_down || express.link.capabilities < 0 || express.link.status < 0)
 		return express;
 	if ((flags & PCI_EXP_FLAGS_VERS) >= 2)
-		express.target_speed = MAX(pci_config_read(fd, at + PCI_EXP_LNKCTL2, 2), 0) & 0xf;
+		express.link.control2 = pci_config_read(fd, at + PCI_EXP_LNKCTL2, 2);
 	express.dead =
 		aw_link_fault(read_capability, &(struct capability){ fd, at },
 			      (uint16_t)pci_config_read(fd, PCI_BRIDGE_CONTROL, 2), check_slot);
@@ -132,54 +131,14 @@ bool pci_own_link_is_dead(const struct card_place *place, bool check_slot)
 	return height == 0 && (cause == AW_CAUSE_LINK_DOWN || cause == AW_CAUSE_SLOT_OFF);
 }
 
-static int width_of(int64_t value)
-{
-	return (int)(value >> 4 & 0x3f);
-}
-
-static int speed_of(int64_t value)
-{
-	static const int speeds[16] = { 0, 25, 50, 80, 160, 320, 640 };
-
-	return speeds[value & 0xf];
-}
-
-static struct link hop_of(bdf_t port, const struct express *upper, const struct express *lower)
-{
-	struct link link = { port, width_of(upper->link_status),
-			     .speed = speed_of(upper->link_status) };
-
-	link.speed_max = speed_of(upper->link_capabilities);
-	/* A link that runs faster than its target shows that the register means nothing. */
-	if (speed_of(upper->target_speed) >= MAX(link.speed, 1))
-		link.speed_max = MIN(link.speed_max, speed_of(upper->target_speed));
-	if (lower->link_capabilities >= 0) {
-		link.width_max =
-			MIN(width_of(upper->link_capabilities), width_of(lower->link_capabilities));
-		link.speed_max = MIN(link.speed_max, speed_of(lower->link_capabilities));
-	}
-	return link;
-}
-
-/* The share of its bandwidth that a hop has lost, in percent. Lost lanes weigh first. */
-static int loss_of(const struct link *link)
-{
-	if (link->width > 0 && link->width < link->width_max)
-		return 200 - 100 * link->width / link->width_max;
-	return link->width_max > 0 && link->speed > 0 && link->speed_max > 0 &&
-			       link->speed < link->speed_max
-		       ? 100 - 100 * link->speed / link->speed_max
-		       : 0;
-}
-
 struct link pci_link(const struct card_place *place, bool ask_card, bool check_slot)
 {
-	const struct express unknown = { .link_capabilities = -1, .link_status = -1 };
-	struct link worst = { .port = BDF_NONE };
+	const struct express unknown = { .link = { -1, -1, -1 } };
+	struct aw_link worst = { .port = BDF_NONE };
 	struct express upper = unknown;
 
 	if (is_asleep(place))
-		return worst;
+		return link_from_abi(&worst);
 	for (int i = place->path_length; i >= 0; i--) {
 		struct express lower =
 			i > 0 || ask_card ? read_express(i > 0 ? place->path[i - 1] : place->device,
@@ -188,15 +147,12 @@ struct link pci_link(const struct card_place *place, bool ask_card, bool check_s
 
 		if (lower.dead)
 			return (struct link){ .port = BDF_NONE };
-		if (upper.faces_down && upper.link_status >= 0) {
-			struct link hop = hop_of(place->path[i], &upper, &lower);
-
-			if (loss_of(&hop) >= loss_of(&worst))
-				worst = hop;
-		}
+		if (upper.faces_down)
+			aw_link_add_hop(&worst, place->path[i], &upper.link,
+					lower.link.capabilities);
 		upper = lower;
 	}
-	return worst;
+	return link_from_abi(&worst);
 }
 
 const char *pci_write_error(int error)

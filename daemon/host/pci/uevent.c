@@ -29,7 +29,10 @@ int uevent_read(bdf_t *ret_device, bool *ret_bound)
 	device = udev_monitor_receive_device(monitor);
 	if (!device)
 		return errno == ENOBUFS ? -ENOBUFS : 0;
-	*ret_device = bdf_parse(udev_device_get_sysname(device) ?: "");
+	/* The steps of an error's recovery are announced too, and change nothing that we read. */
+	*ret_device = udev_device_get_property_value(device, "ERROR_EVENT")
+			      ? BDF_NONE
+			      : bdf_parse(udev_device_get_sysname(device) ?: "");
 	*ret_bound = str_equal(udev_device_get_action(device) ?: "", "bind");
 	udev_device_unref(device);
 	return 1;
