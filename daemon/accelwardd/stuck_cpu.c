@@ -35,7 +35,7 @@ static void give_up(UNUSED void *data)
 
 static void follow(const struct event *event)
 {
-	if (event->origin != ORIGIN_MODULE || !str_equal(event->signature, "heartbeat"))
+	if (event->origin != ORIGIN_MODULE || event->signature_id != SIGNATURE_HEARTBEAT)
 		return;
 	if (event->lockup == LOCKUP_HARD && event->stuck_ms < HOLD_LONGEST_MS) {
 		CPU_SET(event->cpu, &stuck);

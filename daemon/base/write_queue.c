@@ -127,7 +127,7 @@ int write_queue_post(struct write_queue *queue, const void *message, size_t size
 	queue->bytes += size;
 	if (writer->at_work == queue)
 		link = &queue->first->next;
-	while (queue->bytes > queue->limit_bytes && *link != item) {
+	while (queue->bytes > queue->limit_bytes && *link && *link != item) {
 		if ((*link)->kept) {
 			link = &(*link)->next;
 			continue;

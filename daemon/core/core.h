@@ -9,7 +9,6 @@
 #include "core/card/recognise.h"
 #include "core/incident/correlate.h"
 #include "core/ops.h"
-#include "core/verdict/recent_faults.h"
 #include "core/verdict/verdict.h"
 #include "model/budgets.h"
 

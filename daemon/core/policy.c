@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is proof against a card, and what is only suspicion. docs/architecture.md has the table. */
 #include "core/repair/repair.h"
-#include "core/verdict/summary.h"
+#include "core/verdict/verdict.h"
 
 /* However many suspicions there are, the card is asked no more often. */
 #define ASK_AGAIN_MS SECOND_MS

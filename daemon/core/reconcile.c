@@ -31,6 +31,7 @@ static void reopen_failure(struct core *core, struct card *card)
 	struct open_incident *open;
 
 	event.past = true;
+	event.signature_id = state->dropout_only ? SIGNATURE_DROPOUT : SIGNATURE_OTHER;
 	STR_SET(event.meaning, card->reason);
 	open = failure_incident(core, card, &event, state->alerted);
 	if (open && !state->alerted)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What one daemon hands to the next, and what the module latched while none was looking. */
 #include "core/repair/repair.h"
-#include "core/verdict/summary.h"
+#include "core/verdict/verdict.h"
 
 void core_adopt(struct core *core, struct card *card, const struct event *latch, enum fence fence)
 {

@@ -88,7 +88,7 @@ struct event own_event(const struct core *core, const struct card *card, enum ev
 	event.wall_ms = core->wall_ms;
 	event.device = card->place.device;
 	event.vendor = card->place.vendor;
-	STR_SET(event.signature, signature);
+	event_sign(&event, signature);
 	return event;
 }
 

@@ -32,6 +32,7 @@ static struct hook_runner {
 	bool taken;
 	struct helper *helper;
 	uint64_t serial, incident; /* of the alert that it is running on; else 0 */
+	int64_t left_out;	   /* the count of dropped alerts that this run was given */
 	int64_t ended_ms;	   /* its last run */
 	int64_t hold_ms;	   /* it has asked not to be run before this */
 	/* After a failure. */
@@ -134,7 +135,11 @@ static void conclude(struct hook_runner *runner, const struct hook_outcome *outc
 		runner->pause_ms = 0;
 		runner->second_turn = false;
 		runner->trouble.detail[0] = '\0';
-		if (pending)
+		/* If more alerts were dropped during the run, the hook gets this one again, to
+		 * count them. */
+		if (pending && outcome->result == HOOK_DONE && alert->left_out > runner->left_out)
+			pending->unfinished = 0;
+		else if (pending)
 			pending_run_remove(alert, pending);
 	}
 	runner->serial = 0;
@@ -190,6 +195,7 @@ static void run(struct hook_runner *runner, struct spooled *alert, struct pendin
 	/* No deadline: the helper keeps the timeout, and stays while a killed hook is stuck. */
 	if (helper_call(runner->helper, order, size, 0) == 0) {
 		runner->serial = alert->serial;
+		runner->left_out = alert->left_out;
 		runner->incident = alert->incident;
 	} else {
 		pending->unfinished--;

@@ -5,7 +5,7 @@
 #include "logs/ascii.h"
 #include "logs/envelope.h"
 #include "logs/multiline.h"
-#include "logs/signatures/iommu.h"
+#include "logs/signatures/tables.h"
 #include "logs/text.h"
 #include "logs/vmfault/dump.h"
 

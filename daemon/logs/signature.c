@@ -86,7 +86,7 @@ static bool try_row(const struct signature_table *table, const struct signature 
 	event->lockup = row->lockup;
 	if (row->vendor || table->vendor)
 		event->vendor = row->vendor ? row->vendor : table->vendor;
-	STR_SET(event->signature, row->name ? row->name : "");
+	event_sign(event, row->name ? row->name : "");
 	STR_SET(event->meaning, row->meaning ? row->meaning : "");
 	if (strlen(event->text) + 1 == sizeof(event->text))
 		quote_from(event->text, sizeof(event->text), line->text, match.start);

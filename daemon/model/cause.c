@@ -38,7 +38,7 @@ void event_set_cause(struct event *event, enum aw_cause cause)
 		cause = AW_CAUSE_NONE;
 	event->effect = causes[cause].effect;
 	event->kind = event->effect == EFFECT_LOST ? EVENT_CARD_LOST : EVENT_CARD_FAILED;
-	STR_SET(event->signature, causes[cause].signature);
+	event_sign(event, causes[cause].signature);
 	STR_SET(event->text, causes[cause].seen ?: "");
 	STR_SET(event->meaning, causes[cause].meaning);
 }

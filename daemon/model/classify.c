@@ -81,7 +81,7 @@ bool event_is_about_the_watch(const struct event *event)
 
 bool event_is_at_heat_limit(const struct event *event)
 {
-	return str_equal(event->signature, AT_LIMIT_SIGNATURE);
+	return event->signature_id == SIGNATURE_HEAT_LIMIT;
 }
 
 bool event_is_of_warning(const struct event *first, const struct event *event)

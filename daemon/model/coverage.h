@@ -13,6 +13,7 @@ enum coverage_state {
 struct coverage {
 	enum coverage_state state;
 	char reason[256];
+	const char *fix; /* a constant, with which the reason ends after "; "; or NULL */
 };
 
 /* Where a host can have lost the coverage that it should have. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+
 #include "model/event.h"
 
 struct event event_new(enum event_kind kind)
@@ -15,12 +17,43 @@ struct event event_new(enum event_kind kind)
 
 #define TIDY(array) ((array)[sizeof(array) - 1] = '\0', str_clean(array))
 
+void event_sign(struct event *event, const char *signature)
+{
+	static const struct {
+		const char *pattern;
+		enum signature_id id;
+	} known[] = {
+		{ "link_inactive", SIGNATURE_DROPOUT },
+		{ "slot_off", SIGNATURE_DROPOUT },
+		{ "all_ones", SIGNATURE_DROPOUT },
+		{ "surprise_removal", SIGNATURE_DROPOUT },
+		{ "correctable_storm", SIGNATURE_STORM },
+		{ "overheat_limit", SIGNATURE_HEAT_LIMIT },
+		{ "quarantine", SIGNATURE_QUARANTINE },
+		{ "output-out-of-reach", SIGNATURE_OUTPUT_GAP },
+		{ "heartbeat", SIGNATURE_HEARTBEAT },
+		{ "heartbeat-*", SIGNATURE_HEARTBEAT_LINE },
+		{ "dcu-*", SIGNATURE_DCU_LINE },
+		{ "vendor*", SIGNATURE_SUSPENDABLE_GAP },
+		{ "watchdog*", SIGNATURE_SUSPENDABLE_GAP },
+	};
+
+	if (signature != event->signature)
+		STR_SET(event->signature, signature);
+	event->signature_id = SIGNATURE_OTHER;
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (known[i].pattern[0] == signature[0] &&
+		    fnmatch(known[i].pattern, signature, 0) == 0)
+			event->signature_id = known[i].id;
+}
+
 bool event_sanitise(struct event *event)
 {
 	TIDY(event->smmu);
 	TIDY(event->comm);
 	TIDY(event->kernel);
 	TIDY(event->signature);
+	event_sign(event, event->signature);
 	TIDY(event->meaning);
 	TIDY(event->text);
 	TIDY(event->file);

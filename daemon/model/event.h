@@ -8,11 +8,6 @@
 #include "model/notes.h"
 
 #define TIME_UNKNOWN INT64_MIN
-/* Of the correctable AER event that says: its reporting has been masked for a while. */
-#define STORM_SIGNATURE "correctable_storm"
-/* Of the overheat event that says: it has reached its limit. */
-#define AT_LIMIT_SIGNATURE "overheat_limit"
-#define QUARANTINE_SIGNATURE "quarantine"
 #define AER_SURPRISE_DOWN (1U << 5)
 #define AER_UNSUPPORTED_REQUEST (1U << 20)
 
@@ -108,6 +103,20 @@ enum lockup {
 	LOCKUP_HUNG_TASK,
 };
 
+/* The few signatures that code acts on. The text is for people and files. */
+enum signature_id {
+	SIGNATURE_OTHER,
+	SIGNATURE_DROPOUT, /* found by a poll, or a surprise removal */
+	SIGNATURE_STORM,   /* correctable errors are masked for a while */
+	SIGNATURE_HEAT_LIMIT,
+	SIGNATURE_QUARANTINE,
+	SIGNATURE_OUTPUT_GAP,
+	SIGNATURE_HEARTBEAT,	   /* the module's record of a stall ... */
+	SIGNATURE_HEARTBEAT_LINE,  /* ... and its line in the log */
+	SIGNATURE_DCU_LINE,	   /* from amdgpu or a DCU's driver */
+	SIGNATURE_SUSPENDABLE_GAP, /* maintenance stops what would close it */
+};
+
 struct event {
 	enum event_kind kind;
 	enum origin origin;
@@ -150,6 +159,7 @@ struct event {
 	bool in_driver;	   /* host_lockup: the stuck task is inside the driver of vendor */
 
 	char signature[40]; /* the table row, or the rule, that made it */
+	enum signature_id signature_id;
 	char meaning[160]; /* a phrase that can follow "CARD: ", in lower case, with no full stop */
 	char text[256];	   /* the line that shows it */
 	char file[64];	   /* of a saved log */
@@ -162,6 +172,8 @@ typedef void event_sink(void *data, const struct event *event);
 /* An event of one occurrence, with all else unknown. */
 struct event event_new(enum event_kind kind);
 
+/* Sets the signature and its id. It may be the event's own, once that has been read from a file. */
+void event_sign(struct event *event, const char *signature);
 /* Makes the strings of an event that came from another process safe to use. False: it is garbage.
  */
 bool event_sanitise(struct event *event);

@@ -118,6 +118,7 @@ struct incident {
 	bool suspected; /* the blame rests on a trend, and is not proven */
 	bool over;	/* a warning that got its all-clear */
 	char summary[768];
+	bool names_next_step; /* the summary ends with one of its own */
 	struct notes verdict;
 };
 

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/loop.h"
-#include "host/pci/coverage.h"
+#include "host/pci/pci.h"
 #include "output/incident_json.h"
 #include "recorder/recorder.h"
 #include "recorder/sample.h"

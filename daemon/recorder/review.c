@@ -146,7 +146,8 @@ static void report(UNUSED void *data, int result)
 		service_log(PRIORITY_INFO, "the last boot ended in good order");
 	quarantine_review(recording, &postmortem, incident);
 	if (incident) {
-		if (ending_is_unclean(postmortem.ending))
+		incident->names_next_step = ending_is_unclean(postmortem.ending);
+		if (incident->names_next_step)
 			STR_ADD(incident->summary, " Next: accelwardctl postmortem");
 		core_file(service_core(), incident);
 	}

@@ -11,6 +11,8 @@
 #define FOLDER RUN_FOLDER "/check"
 #define FILE_PATH FOLDER "/npd"
 
+static bool is_current;
+
 void check_file_write(json_t *status)
 {
 	static const int statuses[] = NPD_STATUSES;
@@ -21,17 +23,19 @@ void check_file_write(json_t *status)
 				       check_line(&decoded, &check, NPD_LINE_MAX).text);
 
 	free(check.problems);
-	if (str_equal(text.text, written.text) && file_exists(PATH(FILE_PATH)))
-		return;
-	if (file_make_folders(PATH(FOLDER)) == 0 &&
-	    file_replace(PATH(FILE_PATH), text.text, strlen(text.text), 0644, false) == 0)
+	is_current =
+		(str_equal(text.text, written.text) && file_exists(PATH(FILE_PATH))) ||
+		(file_make_folders(PATH(FOLDER)) == 0 &&
+		 file_replace(PATH(FILE_PATH), text.text, strlen(text.text), 0644, false) == 0);
+	if (is_current)
 		written = text;
 }
 
-/* Its time shows that the daemon is at work. */
+/* Its time shows that the daemon is at work, so an answer that could not be replaced ages. */
 static void tick(void)
 {
-	(void)utimensat(AT_FDCWD, PATH(FILE_PATH), NULL, 0);
+	if (is_current)
+		(void)utimensat(AT_FDCWD, PATH(FILE_PATH), NULL, 0);
 }
 
 const struct part check_file_part = { .tick = tick };

@@ -89,9 +89,7 @@ static void end_gap(struct known *each)
 /* Maintenance stops the asking and the watchdog, which ends no gap in them. */
 static bool is_suspended(const struct known *each)
 {
-	return service_core()->maintenance &&
-	       (str_after(each->event.signature, gap_area_name(GAP_VENDOR)) ||
-		str_after(each->event.signature, gap_area_name(GAP_WATCHDOG)));
+	return service_core()->maintenance && each->event.signature_id == SIGNATURE_SUSPENDABLE_GAP;
 }
 
 void gaps_review(void)

@@ -33,7 +33,7 @@ void service_set_maintenance(bool on);
 const struct request *service_request(const char *command);
 
 /* service.c, for the loop. Parts start and are called in this order, and stop in reverse. */
-int service_start(struct core *core, const struct part *const *parts, size_t count);
+int service_start(struct core *new_core, const struct part *const *list, size_t count);
 void service_tick(void);
 void service_stop(void);
 

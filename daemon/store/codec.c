@@ -145,6 +145,8 @@ void pass_event(struct cursor *cursor, struct event *event)
 	TEXT(event->comm);
 	TEXT(event->kernel);
 	TEXT(event->signature);
+	if (cursor->from)
+		event_sign(event, event->signature);
 	TEXT(event->meaning);
 	TEXT(event->text);
 	TEXT(event->file);

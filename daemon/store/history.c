@@ -155,11 +155,9 @@ void history_close(struct history_reader *reader)
 		fclose_pointer(&reader->parts[part]);
 }
 
-static json_t *record_of(const char *line, size_t size, const char *keys,
-			 struct history_losses *losses)
+static json_t *record_of(const char *line, size_t size, struct history_losses *losses)
 {
-	AUTO_JSON json_t *record =
-		keys ? json_skim(line, size, keys) : json_loadb(line, size, 0, NULL);
+	AUTO_JSON json_t *record = json_loadb(line, size, 0, NULL);
 	json_int_t format = field_integer(record, "format");
 
 	if (format == HISTORY_FORMAT && field_integer(record, "id") > 0)
@@ -172,7 +170,7 @@ static json_t *record_of(const char *line, size_t size, const char *keys,
 	return NULL;
 }
 
-json_t *history_next(struct history_reader *reader, const char *keys)
+json_t *history_next(struct history_reader *reader)
 {
 	struct history_place *next = &reader->next;
 	struct history_losses of_spool = { 0 };
@@ -190,7 +188,7 @@ json_t *history_next(struct history_reader *reader, const char *keys)
 		}
 		reader->last = *next;
 		next->offset += size;
-		record = record_of(line, (size_t)size, keys,
+		record = record_of(line, (size_t)size,
 				   next->part == HISTORY_SPOOL ? &of_spool : &reader->losses);
 	}
 	return record;
@@ -211,7 +209,7 @@ int history_each(void (*each)(void *data, json_t *incident), void *data,
 	struct history_reader reader;
 	int error = history_open(&reader, HISTORY_INCIDENTS);
 
-	for (json_t *record; (record = history_next(&reader, NULL)); json_decref(record))
+	for (json_t *record; (record = history_next(&reader)); json_decref(record))
 		each(data, record);
 	*losses = reader.losses;
 	history_close(&reader);
@@ -228,7 +226,7 @@ static int copy_generation(const char *from, const char *to, history_filter *fil
 
 	if (!out)
 		return errno == ENOENT ? 0 : -errno;
-	for (json_t *incident; (incident = history_next(&reader, NULL)); json_decref(incident)) {
+	for (json_t *incident; (incident = history_next(&reader)); json_decref(incident)) {
 		AUTO_FREE char *line = NULL;
 
 		json_object_del(incident, "untold");

@@ -71,16 +71,7 @@ struct history_reader {
 /* No history is no error. Close it after an error too. */
 int history_open(struct history_reader *ret, enum history_file which);
 void history_close(struct history_reader *reader);
-/* The next record, or NULL. With keys, as json_skim() takes them, it may lack the other members. */
-json_t *history_next(struct history_reader *reader, const char *keys);
+/* The next record, or NULL.  */
+json_t *history_next(struct history_reader *reader);
 /* The whole record at a place where one was read. NULL if it can no longer be read. */
 json_t *history_at(const struct history_reader *reader, struct history_place place);
-
-/* What every list of keys must have. */
-#define HISTORY_KEYS "\"format\":\"id\":"
-
-/*
- * An object with at least those members whose keys are in the list, at a fraction of the cost of
- * json_loadb(), and NULL for just the lines that that refuses. The line must be terminated.
- */
-json_t *json_skim(const char *line, size_t size, const char *keys);

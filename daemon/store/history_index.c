@@ -8,8 +8,6 @@
 #include "output/text/field.h"
 #include "store/cmdlines.h"
 
-#define ENTRY_KEYS HISTORY_KEYS "\"cause\":\"time\":\"kind\":\"priority\":\"device\":\"devices\":"
-
 static struct history_entry entry_of(const json_t *record, struct history_place place)
 {
 	enum priority priority = priority_of_name(json_text(record, "priority"));
@@ -76,12 +74,11 @@ int history_index_load(struct history_index *ret)
 
 	*ret = (struct history_index){ 0 };
 	error = history_open(&ret->incidents, history_file_to_read());
-	for (; !error && (record = history_next(&ret->incidents, ENTRY_KEYS)); json_decref(record))
+	for (; !error && (record = history_next(&ret->incidents)); json_decref(record))
 		error = add_revision(ret, entry_of(record, ret->incidents.last));
 	if (geteuid() == 0)
 		(void)history_open(&ret->commands, HISTORY_COMMANDS);
-	for (; !error && (record = history_next(&ret->commands, HISTORY_KEYS));
-	     json_decref(record)) {
+	for (; !error && (record = history_next(&ret->commands)); json_decref(record)) {
 		struct history_entry *entry = history_index_find(ret, field_integer(record, "id"));
 
 		error = entry ? add_commands(entry, ret->commands.last) : 0;

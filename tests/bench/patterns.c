@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints what diagnose looks for: each signature's pattern, and then the other parsers' phrases. */
-#include "logs/signatures/iommu.h"
+#include "logs/signatures/tables.h"
 #include "logs/vmfault/dump.h"
 
 static void print_words(const char *const *words)

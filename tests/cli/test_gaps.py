@@ -1,6 +1,7 @@
 """A host that accelward cannot see all of never looks healthy."""
 import json
 import shutil
+import signal
 
 import pytest
 
@@ -213,3 +214,15 @@ def test_what_a_host_never_had_is_shown_and_is_no_warning(host, daemon, ctl):
     found = {each['check']: each for each in ctl.json('doctor')['findings']}
     assert 'CPUs 2-7' in found['stalls']['text'] and 'kysec_set' in found['kysec']['fix']
     assert found['module']['result'] == 'gap' and ctl('check').stdout.startswith('ACCELWARD OK')
+
+
+def test_an_answer_that_cannot_be_replaced_ages(host, daemon):
+    host.add_card('0000:03:00.0')
+    process = daemon()
+    file, pulse = host.path('/run/accelward/check/npd'), host.path('/run/accelward/pulse')
+    wait_for(lambda: file.exists() and file.read_text().startswith('0 '), 'the answer')
+    host.path('/run/accelward/check/npd.new').mkdir()
+    host.write('/etc/accelward.conf', '[policy]\nmode = contian\n')
+    process.send_signal(signal.SIGHUP)
+    wait_for(lambda: pulse.stat().st_mtime > file.stat().st_mtime + 3, 'the answer to age')
+    assert file.read_text().startswith('0 ')

@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 
 import pytest
@@ -168,6 +169,20 @@ def test_a_full_spool_keeps_the_gravest_and_sends_it_first(hook, host, daemon, t
     assert [line['incident'] for line in taken(host.path('/run/accelward/hooks.jsonl'))] == \
         [2, *range(52, 151)]
     wait_for(lambda: '50 alerts were dropped' in process.log.read_text(), 'the warning')
+
+
+def test_an_alert_that_is_dropped_during_a_run_is_counted_later(hook, host, daemon, tmp_path):
+    hook('h', 'cat >>$OUT/input; until [ -e $OUT/go ]; do sleep 0.1; done')
+    host.write(SPOOL, ''.join(spooled(n, 2 if n == 2 else 3) for n in range(1, 101)))
+    process = daemon()
+    wait_for(lambda: taken(tmp_path / 'input'), 'a run')
+    host.write('/etc/accelward.conf', '[policy]\nmode = contian\n')
+    process.send_signal(signal.SIGHUP)
+    wait_for(lambda: '1 alerts were dropped' in process.log.read_text(), 'the warning')
+    (tmp_path / 'go').touch()
+    first, second = wait_for(lambda: (runs := taken(tmp_path / 'input'))[1:] and runs[:2], 'more')
+    assert (first['id'], first['delivery'].get('left_out')) == (2, None)
+    assert (second['id'], second['delivery']['left_out']) == (2, 1)
 
 
 def test_an_old_spool_neither_loops_nor_loses_what_it_cannot_read(hook, host, daemon, tmp_path):

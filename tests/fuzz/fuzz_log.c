@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
 #include "accelwardctl/diagnose/diagnose.h"
-#include "accelwardctl/diagnose/encoding.h"
 #include "fuzz.h"
 #include "output/incident_json.h"
 

@@ -2,8 +2,7 @@
 /* Every parser of a vendor's file, a vendor's tool or a file of /proc, on the same text. */
 #include <assert.h>
 
-#include "host/proc/cgroup.h"
-#include "host/proc/stat.h"
+#include "host/proc/proc.h"
 #include "model/fault_codes/level.h"
 #include "vendor/ascend/layouts.h"
 #include "vendor/hygon/layouts.h"

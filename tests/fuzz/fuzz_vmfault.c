@@ -17,12 +17,12 @@ static void check_event(UNUSED void *data, const struct event *event)
 /* What stands before a line's first ")" is its stream, as with Ray's prefix. */
 static void take_line(struct dump_decoder *decoder, char *line, struct event *where)
 {
-	static struct kernel_prototype signature;
+	static struct kernel_prototype prototype;
 	const char *symbol = strstr(line, "_Z");
 	const char *stream = strstr(line, "pid=") && strchr(line, ')') ? strsep(&line, ")") : "";
 
 	if (symbol)
-		demangle(symbol, &signature);
+		demangle(symbol, &prototype);
 	where->line++;
 	(void)dump_line(decoder, stream, line, where);
 }

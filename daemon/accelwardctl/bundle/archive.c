@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/bundle/archive.h"
+#include "accelwardctl/bundle/bundle.h"
 
 #include <errno.h>
 #include <fcntl.h>

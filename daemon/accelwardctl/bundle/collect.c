@@ -5,7 +5,6 @@
 #include "accelwardctl/capture.h"
 #include "accelwardctl/command.h"
 #include "accelwardctl/doctor/doctor.h"
-#include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"

@@ -9,7 +9,7 @@
 #include "base/control_socket.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 #include "vendor/health_check.h"
 #include "vendor/inspect/survey.h"
 

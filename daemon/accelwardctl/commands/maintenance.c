@@ -6,7 +6,6 @@
 #include <errno.h>
 
 #include "accelwardctl/command.h"
-#include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/control_socket.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl status */
 #include "accelwardctl/command.h"
-#include "accelwardctl/view/overview.h"
 #include "accelwardctl/view/view.h"
 #include "output/text/text.h"
 

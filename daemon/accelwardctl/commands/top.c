@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl top */
 #include "accelwardctl/command.h"
-#include "accelwardctl/view/overview.h"
-#include "accelwardctl/view/screen.h"
 #include "accelwardctl/view/view.h"
 #include "output/text/text.h"
 

@@ -1,10 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The steps of diagnose: read each log, put their events on one timeline, and correlate them. */
 #pragma once
-#include <jansson.h>
 
-#include "accelwardctl/diagnose/repeats.h"
+#include <iconv.h>
+#include <jansson.h>
+#include <sys/types.h>
+
+#include "base/macro.h"
 #include "logs/logs.h"
+#include "model/event.h"
+
+/* repeats.c: keeps the events of logs in bounded memory, by counting repeats. */
+#define REPEATS_MAX 2048
+
+/* An event and its repeats, with no long pause between them. */
+struct episode {
+	struct event event; /* the first, with the count of all */
+	struct notes notes;
+	int file;
+	int64_t span_ms;      /* from the first to the last */
+	int64_t at_ms;	      /* on the timeline of all files */
+	struct episode *next; /* with the same hash; the newest comes first */
+};
+
+/* Starts zeroed, but for gap_ms. */
+struct repeats {
+	int64_t gap_ms;
+	int file;	       /* being read */
+	const char *file_name; /* NULL if there is only one */
+	uint64_t left_out;     /* events that were counted, but found no room */
+	size_t note_bytes;
+	size_t count;
+	struct episode *episodes[REPEATS_MAX];
+	struct episode *by_signature[1024];
+};
+
+/* An event_sink, for a struct repeats. */
+void repeats_add(void *data, const struct event *event);
+void repeats_clear(struct repeats *repeats);
 
 /* "-" is standard input. Returns 0, or EXIT_ERROR when it has said why the log was not read whole.
  */
@@ -25,3 +58,42 @@ void timeline_make(struct repeats *repeats, struct log_file *files, int file_cou
 
 /* Adds "events", "incidents" and "notes". The episodes must be in the order of the timeline. */
 void answer_fill(json_t *answer, struct repeats *repeats);
+
+/* encoding.c: tells text from other data, and turns it into what the parser reads. */
+struct decoder {
+	size_t unit; /* bytes in a character of UTF-16 or UTF-32, else 0 */
+	iconv_t converter;
+	bool started;
+	bool carriage_ends_line;
+};
+
+/* Looks at the file's start. NULL if it is text; else what it is, as words that follow its name. */
+const char *decoder_open(struct decoder *decoder, const char *head, size_t length);
+void decoder_close(struct decoder *decoder);
+
+/* May change the bytes. Returns how many at the end are part of a character, and must come again.
+ */
+size_t decoder_feed(struct decoder *decoder, char *bytes, size_t length, struct parser *parser);
+
+/* For struct parser_locale: a line that is not UTF-8 but is GBK. */
+size_t recode_gbk(char *text, size_t length, size_t size);
+
+/* unpack.c: runs the system's decompressor over a log. */
+struct unpacker {
+	pid_t tool, feeder;
+};
+
+enum unpack_result {
+	UNPACK_DONE,
+	UNPACK_NO_TOOL,
+	UNPACK_FAILED,
+};
+
+/* The program for a file that starts so, or NULL. */
+const char *unpack_tool(const char *head, size_t length);
+
+/* head is what was read from the file already. Returns the descriptor of the text, or -errno. */
+int unpack_start(struct unpacker *unpacker, const char *tool, int file, const char *head,
+		 size_t length);
+/* Close the descriptor first. */
+enum unpack_result unpack_end(const struct unpacker *unpacker);

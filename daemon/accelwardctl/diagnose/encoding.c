@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/encoding.h"
+#include "accelwardctl/diagnose/diagnose.h"
 
 #include <errno.h>
 

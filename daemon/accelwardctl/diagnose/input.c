@@ -8,8 +8,6 @@
 #include <time.h>
 
 #include "accelwardctl/command.h"
-#include "accelwardctl/diagnose/encoding.h"
-#include "accelwardctl/diagnose/unpack.h"
 #include "base/clock.h"
 
 #define BLOCK_SIZE (128 * KIB)

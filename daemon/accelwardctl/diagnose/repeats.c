@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/repeats.h"
+#include "accelwardctl/diagnose/diagnose.h"
 
 /* Of one repeated event. The last place always goes to its newest episode. */
 #define EPISODES_MAX 4

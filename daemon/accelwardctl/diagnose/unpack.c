@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/diagnose/unpack.h"
+#include "accelwardctl/diagnose/diagnose.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "accelwardctl/capture.h"
 #include "accelwardctl/doctor/doctor.h"
 #include "accelwardctl/view/view.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 
 static void check_state(struct doctor *doctor, const struct card_status *card)
 {

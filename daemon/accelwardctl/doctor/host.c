@@ -4,7 +4,7 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "host/pci/coverage.h"
+#include "host/pci/pci.h"
 #include "watchdog/plan.h"
 
 #define LOAD_MODULE "load the module"
@@ -54,14 +54,14 @@ static void check_module(struct doctor *doctor)
 /* What the host lacks, as "what is so; what to do", comes before what the daemon lacks. */
 static void check_source(struct doctor *doctor, const char *check, struct coverage of_host)
 {
-	const char *reason = of_host.reason, *fix = strstr(reason, "; ");
+	const char *reason = of_host.reason, *fix = of_host.fix;
 
 	if (doctor->inspection.card_count == 0)
 		finding_add(doctor, check, VENDOR_UNKNOWN, NULL,
 			    "there is no card to check it for");
 	else if (of_host.state != COVERAGE_FULL && fix)
-		finding_add(doctor, check, VENDOR_GAP, fix + 2, "%.*s", (int)(fix - reason),
-			    reason);
+		finding_add(doctor, check, VENDOR_GAP, fix, "%.*s",
+			    (int)(strlen(reason) - strlen(fix) - strlen("; ")), reason);
 	else if (of_host.state != COVERAGE_FULL)
 		finding_add(doctor, check, VENDOR_UNKNOWN, NULL, "%s", reason);
 	else if (!add_daemon_coverage(doctor, check,

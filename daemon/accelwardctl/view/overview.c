@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/view/overview.h"
 
 #include "accelwardctl/view/view.h"
 #include "output/text/text.h"

@@ -2,7 +2,7 @@
 /* The table of cards and their readings. */
 #include <math.h>
 
-#include "accelwardctl/view/overview.h"
+#include "accelwardctl/view/view.h"
 #include "output/text/field.h"
 #include "output/text/table.h"
 

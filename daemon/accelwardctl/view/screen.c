@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardctl/view/screen.h"
+#include "accelwardctl/view/view.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -2,6 +2,9 @@
 /* What the commands know of the host: the daemon's snapshot and history, and the settings. */
 #pragma once
 
+#include <jansson.h>
+
+#include "base/macro.h"
 #include "config/config.h"
 #include "output/decode.h"
 #include "store/history_index.h"
@@ -42,3 +45,31 @@ struct card_status *card_pick(const struct card_list *cards, const char *noun, c
 /* The same, but among several DCUs it takes a number only if hy-smi gives it to the same card. */
 struct card_status *card_pick_to_act(const struct card_list *cards, const char *verb,
 				     const char *name);
+
+/* overview.c: the parts of the screen that status and top share. */
+void maintenance_print(FILE *out, const json_t *window);
+/* A headline, the table of cards, and why any of them, or the host, needs a look. */
+void overview_print(FILE *out, const json_t *status, bool trends);
+/* With trends, the table has the last minutes of memory and temperature. */
+void cards_print(FILE *out, const json_t *status, bool trends);
+/* view is a set of enum holders_view. */
+void users_print(FILE *out, const json_t *status, unsigned int view);
+void recent_print(FILE *out, const json_t *incidents);
+
+/* screen.c: a full-screen view that gives the terminal back as it was, however it ends. */
+enum key {
+	KEY_NONE, /* time is up, or the screen must be drawn again */
+	KEY_QUIT,
+	KEY_UP,
+	KEY_DOWN,
+	KEY_PAGE_UP,
+	KEY_PAGE_DOWN,
+};
+
+void screen_open(void);
+/* If a signal ended the view, the process dies of it here. */
+void screen_close(void);
+
+/* Shows the lines from *top on, which it keeps within the text, above a last line of help. */
+void screen_draw(const char *text, int *top);
+enum key screen_wait(int64_t ms);

@@ -9,8 +9,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/pci/config_space.h"
-#include "host/pci/fence.h"
+#include "host/pci/pci.h"
 #include "model/cause.h"
 
 #define LINK_EVERY_MS (3 * SECOND_MS)

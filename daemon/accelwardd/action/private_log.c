@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 
 #define DEADLINE_MS (5 * MINUTE_MS)
 /* The buffer is the host's, so one export serves all the cards that fail together. */
@@ -33,7 +33,7 @@ static void saved(UNUSED void *data, int result)
 	helper_renew(helper);
 	event.origin = ORIGIN_DAEMON;
 	event.device = saving;
-	STR_SET(event.signature, "private_log");
+	event_sign(&event, "private_log");
 	if (result == 0)
 		STR_ADD(event.meaning,
 			"the driver's private log is saved in " PRIVATE_LOG_FOLDER
@@ -77,7 +77,7 @@ static void save_if_wanted(UNUSED void *data)
 /* A quarantined card failed in an earlier boot: this boot's log has nothing on it. */
 static void on_event(const struct event *event)
 {
-	if (event->kind == EVENT_CARD_FAILED && str_equal(event->signature, QUARANTINE_SIGNATURE))
+	if (event->signature_id == SIGNATURE_QUARANTINE)
 		quarantined = event->device;
 }
 

@@ -7,14 +7,12 @@
 #include <errno.h>
 
 #include "accelwardd/action/action.h"
-#include "accelwardd/input/storm_event.h"
+#include "accelwardd/input/module.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/pci/aer.h"
-#include "host/pci/aer_mask.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 #include "output/incident_json.h"
 #include "store/boot_state.h"
 
@@ -139,7 +137,7 @@ static void count_polled(const struct storm *storm, uint32_t status)
 	}
 	event.severity = SEVERITY_CORRECTABLE;
 	event.aer_status = status;
-	STR_SET(event.signature, "aer");
+	event_sign(&event, "aer");
 	STR_SET(event.meaning, "correctable PCIe error");
 	STR_SET(event.text, STORM_POLLED_TEXT);
 	service_event(&event);

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/proc/blocked.h"
+#include "host/proc/proc.h"
 #include "recorder/vitals.h"
 
 #define SUSPECTS_MAX 512
@@ -156,7 +156,7 @@ static void raise_blockage(UNUSED void *data, const void *message, size_t size)
 	event.lockup = LOCKUP_HUNG_TASK;
 	event.pid = process->pid;
 	STR_SET(event.comm, process->identity.comm);
-	STR_SET(event.signature, "holder_blocked");
+	event_sign(&event, "holder_blocked");
 	if (blockage->place >= WAIT_DRIVER_LOCK)
 		place_event(&event, process, blockage->place);
 	STR_ADD(event.meaning, "a holder has slept uninterruptibly for %s, %s",
@@ -212,7 +212,7 @@ static void tell_vitals(UNUSED void *data)
 
 	event.origin = ORIGIN_DAEMON;
 	event.device = locked_up_device;
-	STR_SET(event.signature, "host_vitals");
+	event_sign(&event, "host_vitals");
 	STR_ADD(event.meaning, "the daemon ran %s%s",
 		late_ms >= LAG_WORTH_TELLING_MS ? format_duration(late_ms).text : "on time",
 		late_ms >= LAG_WORTH_TELLING_MS ? " late" : "");

@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/helper.h"
-#include "host/proc/pause.h"
+#include "host/proc/proc.h"
 
 #define PAUSED_FOLDER RUN_FOLDER "/paused"
 /* The core's own limit comes first. */

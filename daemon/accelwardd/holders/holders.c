@@ -7,9 +7,7 @@
 #include "accelwardd/holders/holders.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/proc/identity.h"
-#include "host/proc/pin.h"
-#include "host/proc/signal.h"
+#include "host/proc/proc.h"
 
 /* A process is asked again, ever more rarely: servers rename themselves once they are up. */
 #define REREAD_FIRST_MS (5 * SECOND_MS)

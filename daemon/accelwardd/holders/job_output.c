@@ -120,7 +120,7 @@ static void report(UNUSED void *data, const struct event *found)
 	struct job *job = job_of_pid(found->pid);
 	struct event event = *found;
 
-	if (job && str_equal(event.signature, JOB_OUTPUT_GAP)) {
+	if (job && event.signature_id == SIGNATURE_OUTPUT_GAP) {
 		if (job->told_gap)
 			return;
 		job->told_gap = true;

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Says what the daemon can and cannot see or do on this host. */
-#include "host/pci/coverage.h"
+#include "host/pci/pci.h"
 
 #include <ctype.h>
 #include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"
-#include "host/pci/config_space.h"
-#include "host/pci/fence.h"
 #include "output/incident_json.h"
 
 /* What the host's settings allow changes rarely, and takes many reads to find out. */

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "host/pci/uevent.h"
 
 /* In seconds. Before Linux 4.14 nothing announces a driver, and a driver can make a card known. */
 #define RESCAN_TICKS 30

@@ -4,7 +4,6 @@
 
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "host/pci/stream_id.h"
 #include "logs/logs.h"
 #include "output/incident_json.h"
 
@@ -97,7 +96,7 @@ static bool module_reports(const struct event *event)
 
 	if (next_sequence <= module_sequence)
 		return false;
-	if (str_after(event->signature, "heartbeat-"))
+	if (event->signature_id == SIGNATURE_HEARTBEAT_LINE)
 		return module_link_has(AW_HOOK_HEARTBEAT);
 	if (!(event->kind == EVENT_AER && !event->untraced && module_link_has(AW_HOOK_AER)) &&
 	    !(event->kind == EVENT_IOMMU_FAULT && module_link_has(AW_HOOK_IOMMU)))

@@ -7,8 +7,7 @@
 #include "accelwardd/input/input.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "host/pci/aer.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 
 /* Lets the kernel finish with the errors that it did get, and bounds the checks in a flood. */
 #define SETTLE_MS (2 * SECOND_MS)
@@ -59,7 +58,7 @@ static struct event fatal_error(const struct card *card, const char *signature)
 	event.severity = SEVERITY_FATAL;
 	event.device = card->place.device;
 	event.vendor = card->place.vendor;
-	STR_SET(event.signature, signature);
+	event_sign(&event, signature);
 	return event;
 }
 
@@ -153,7 +152,7 @@ static void tell(enum loss loss)
 	event.origin = ORIGIN_DAEMON;
 	event.count = pending[loss].count;
 	event.past = !pending[loss].live;
-	STR_SET(event.signature, losses[loss].signature);
+	event_sign(&event, losses[loss].signature);
 	STR_ADD(event.meaning, "%s, so evidence was lost; every card is checked again",
 		losses[loss].what);
 	pending[loss].count = 0;

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 
 #include "accelwardd/input/input.h"
-#include "accelwardd/input/storm_event.h"
 #include "base/file.h"
 #include "model/cause.h"
 
@@ -103,7 +102,7 @@ static void read_aer(const struct aw_record *record, struct event *event)
 			  : record->severity == AW_AER_FATAL	 ? SEVERITY_FATAL
 								 : SEVERITY_NONFATAL;
 	event->aer_status = record->status;
-	STR_SET(event->signature, "aer");
+	event_sign(event, "aer");
 	STR_ADD(event->meaning, "%s PCIe error", severity_name(event->severity));
 	if (record->flags & AW_FLAG_POLLED)
 		STR_SET(event->text, STORM_POLLED_TEXT);
@@ -120,7 +119,7 @@ static void read_iommu(const struct aw_record *record, struct event *event)
 	event->address = record->address;
 	if (record->flags & (AW_FLAG_READ | AW_FLAG_WRITE))
 		event->access = record->flags & AW_FLAG_READ ? ACCESS_READ : ACCESS_WRITE;
-	STR_SET(event->signature, "iommu");
+	event_sign(event, "iommu");
 	STR_SET(event->meaning, "the IOMMU blocked its DMA");
 }
 
@@ -138,7 +137,7 @@ static void read_stall(const struct aw_record *record, struct event *event)
 	event->in_driver = event->vendor != AW_VENDOR_UNKNOWN;
 	STR_ADD(event->comm, "%.*s", (int)sizeof(record->comm), record->comm);
 	str_clean(event->comm);
-	STR_SET(event->signature, "heartbeat");
+	event_sign(event, "heartbeat");
 	STR_ADD(event->meaning, "CPU %u has %s for %s", record->cpu,
 		irqs_off ? "taken no interrupts" : "not scheduled",
 		format_duration(record->duration_ms).text);
@@ -150,7 +149,7 @@ static void read_stall_end(const struct aw_record *record, struct event *event)
 	event->device = BDF_NONE;
 	event->stall_ended = true;
 	event->stuck_ms = record->duration_ms;
-	STR_SET(event->signature, "heartbeat");
+	event_sign(event, "heartbeat");
 	STR_ADD(event->meaning, "CPU %u ran again after %s", record->cpu,
 		format_duration(record->duration_ms).text);
 }

@@ -32,3 +32,12 @@ int module_exec_modprobe(const struct config *config);
 struct card_place module_card_place(const struct aw_card_info *info);
 /* False for a record that tells of no fault. The event has no wall time. */
 bool module_record_event(const struct aw_record *record, struct event *ret);
+
+/* storm_event.c: how a storm of correctable errors is told, whether the module or the daemon found
+ * it. */
+#define STORM_POLLED_TEXT "found by poll while reporting is masked"
+
+/* These leave the event's device and time alone. */
+void storm_describe(struct event *event, enum aw_storm_result result, int64_t hold_ms, bool polled);
+void storm_describe_failure(struct event *event, int error);
+void storm_describe_end(struct event *event);

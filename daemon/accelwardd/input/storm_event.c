@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "accelwardd/input/storm_event.h"
+#include "accelwardd/input/module.h"
 
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 
 static void begin(struct event *event)
 {
@@ -9,7 +9,7 @@ static void begin(struct event *event)
 	event->origin = ORIGIN_DAEMON;
 	event->severity = SEVERITY_CORRECTABLE;
 	event->effect = EFFECT_DEGRADED;
-	STR_SET(event->signature, STORM_SIGNATURE);
+	event_sign(event, "correctable_storm");
 	STR_SET(event->meaning, "a storm of correctable PCIe errors; ");
 }
 
@@ -37,6 +37,6 @@ void storm_describe_failure(struct event *event, int error)
 void storm_describe_end(struct event *event)
 {
 	event->kind = EVENT_NOTE;
-	STR_SET(event->signature, "storm_end");
+	event_sign(event, "storm_end");
 	STR_SET(event->meaning, "correctable PCIe errors are reported again");
 }

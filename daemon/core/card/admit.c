@@ -27,7 +27,7 @@ static bool rate_is_high(const struct core *core, struct card_private *priv, str
 	event->origin = ORIGIN_DAEMON;
 	event->effect = EFFECT_DEGRADED;
 	event->count = priv->correctable;
-	STR_SET(event->signature, "correctable_rate");
+	event_sign(event, "correctable_rate");
 	event->meaning[0] = '\0';
 	STR_ADD(event->meaning, "correctable PCIe errors keep coming: %llu within %s",
 		(unsigned long long)event->count,
@@ -117,7 +117,7 @@ static void note_resets(struct core *core, const struct event *event, const bdf_
 bool admit(struct core *core, struct event *event, const bdf_t *cards, int card_count)
 {
 	bool correctable = event->kind == EVENT_AER && event->severity == SEVERITY_CORRECTABLE &&
-			   !str_equal(event->signature, STORM_SIGNATURE);
+			   event->signature_id != SIGNATURE_STORM;
 	bool admitted = card_count == 0 && !correctable && event->effect != EFFECT_RESET_DONE;
 	struct event original;
 

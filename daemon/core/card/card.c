@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "core/private.h"
-#include "core/verdict/summary.h"
+#include "core/verdict/verdict.h"
 
 const struct card_state *card_state(const struct card *card)
 {

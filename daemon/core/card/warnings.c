@@ -106,7 +106,7 @@ static void check(struct core *core, struct card *card, enum warning warning)
 /* A warning of heat says how hot the card is now, and is alerted again at the limit. */
 static void follow_heat(struct core *core, struct card *card)
 {
-	struct event event = own_event(core, card, EVENT_OVERHEAT, AT_LIMIT_SIGNATURE);
+	struct event event = own_event(core, card, EVENT_OVERHEAT, "overheat_limit");
 	struct reading now = card_reading(card, METRIC_TEMPERATURE);
 	int64_t limit = card_hot_from(core, card) + core->config.temperature_margin * 1000;
 	struct card_private *priv = card_priv(card);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Open incidents: when each is stored, alerted and closed. */
 #include "core/incident/incident.h"
-#include "core/verdict/summary.h"
 #include "core/verdict/verdict.h"
 
 /* An alert waits this long to say how it ended, or to take in the job's own account. */
@@ -403,7 +402,7 @@ void core_file(struct core *core, struct incident *incident)
 	incident->id = core->next_id++;
 	if (incident->wall_ms == TIME_UNKNOWN)
 		incident->wall_ms = core->wall_ms;
-	if (!strstr(incident->summary, " Next: "))
+	if (!incident->names_next_step)
 		summary_add_next(incident);
 	incident->worst_alert = incident->priority;
 	ops_of(core)->alert(incident);

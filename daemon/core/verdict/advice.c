@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "core/verdict/advice.h"
+#include "core/verdict/verdict.h"
 
 #include <accelward/proof.h>
 
@@ -8,7 +8,7 @@
 
 static bool is_amdgpus(const struct event *event)
 {
-	return event->vendor == AW_VENDOR_UNKNOWN && str_after(event->signature, "dcu-");
+	return event->vendor == AW_VENDOR_UNKNOWN && event->signature_id == SIGNATURE_DCU_LINE;
 }
 
 static bool is_of_amdgpu(const struct incident *incident)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "core/verdict/recent_faults.h"
+#include "core/verdict/verdict.h"
 
 #include "model/classify.h"
 

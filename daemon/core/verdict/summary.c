@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "core/verdict/summary.h"
+#include "core/verdict/verdict.h"
 
 #include <ctype.h>
 
@@ -106,7 +106,7 @@ static void say_what(struct incident *incident)
 	char phrase[384];
 
 	event_phrase(first, phrase, sizeof(phrase));
-	SAY("%s %s", str_after(phrase, "dropped ") ? "" : ":", phrase);
+	SAY("%s %s", first->signature_id == SIGNATURE_DROPOUT ? "" : ":", phrase);
 	if (incident->card && first->device != BDF_NONE &&
 	    !incident_has_card(incident, first->device))
 		SAY(" on port %s", format_bdf(first->device).text);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "core/verdict/trends.h"
+#include "core/verdict/verdict.h"
 
 #include "model/trend.h"
 

@@ -3,10 +3,6 @@
 
 #include <ctype.h>
 
-#include "core/verdict/advice.h"
-#include "core/verdict/recent_faults.h"
-#include "core/verdict/summary.h"
-#include "core/verdict/trends.h"
 #include "model/classify.h"
 
 /* DLP, SDES, FCP and ECRC: damage on the wire, whoever reports it. */

@@ -10,8 +10,7 @@
 #include "base/macro.h"
 #include "base/str.h"
 #include "host/job_output/find.h"
-#include "host/proc/container.h"
-#include "host/proc/identity.h"
+#include "host/proc/proc.h"
 
 #define GENERATIONS_MAX 32
 

@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/str.h"
-#include "host/proc/identity.h"
+#include "host/proc/proc.h"
 
 /* A log that was rotated away is let go after this, so that its disk space is freed. */
 #define ROTATED_MS MINUTE_MS

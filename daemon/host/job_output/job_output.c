@@ -246,7 +246,7 @@ void job_output_send_gap(pid_t pid, const char *reason, event_sink *sink, void *
 	event.origin = ORIGIN_JOB;
 	event.pid = pid;
 	event.notes = &notes;
-	STR_SET(event.signature, JOB_OUTPUT_GAP);
+	event_sign(&event, "output-out-of-reach");
 	STR_SET(event.meaning, "the job's output was out of reach");
 	notes_add(&notes, NOTE_EVIDENCE, "The output of pid %d was out of reach: %s.", pid, reason);
 	notes_add(&notes, NOTE_ADVICE,

@@ -8,9 +8,6 @@
 #include "model/event.h"
 #include "model/holder.h"
 
-/* The signature of the note that says that output was out of reach. */
-#define JOB_OUTPUT_GAP "output-out-of-reach"
-
 struct output_holder {
 	uint64_t serial;
 	pid_t pid;

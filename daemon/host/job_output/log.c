@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/job_output/log.h"
+#include "host/job_output/find.h"
 
 #include <sys/stat.h>
 #include <systemd/sd-journal.h>

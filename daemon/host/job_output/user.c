@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/job_output/user.h"
+#include "host/job_output/find.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/aer.h"
 
 #include <fcntl.h>
 #include <linux/pci_regs.h>
 
 #include "base/file.h"
-#include "host/pci/config_space.h"
 #include "host/pci/pci.h"
 
 #define EXTENDED_START 0x100

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/aer_mask.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/pci_regs.h>
 
-#include "host/pci/aer.h"
-#include "host/pci/config_space.h"
+#include "host/pci/pci.h"
 
 static int write_dword(int fd, int offset, uint32_t value)
 {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/bus_reset.h"
 
 #include <dirent.h>
 #include <endian.h>
@@ -8,7 +7,6 @@
 #include <linux/pci_regs.h>
 
 #include "base/file.h"
-#include "host/pci/config_space.h"
 #include "host/pci/pci.h"
 
 /* PCIe asks for 1 ms of reset, and then 1 s. Ascend's driver waits 3 s. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/config_space.h"
 
 #include <accelward/link.h>
 #include <endian.h>

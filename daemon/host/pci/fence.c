@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/fence.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -7,7 +6,6 @@
 #include <linux/pci_regs.h>
 
 #include "base/file.h"
-#include "host/pci/config_space.h"
 #include "host/pci/pci.h"
 
 #define FENCE_BITS (PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE)

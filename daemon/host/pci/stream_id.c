@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/stream_id.h"
+#include "host/pci/pci.h"
 
 #include <endian.h>
 #include <errno.h>

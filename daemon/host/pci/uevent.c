@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/pci/uevent.h"
+#include "host/pci/pci.h"
 
 #include <errno.h>
 #include <libudev.h>

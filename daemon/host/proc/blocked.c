@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/blocked.h"
+#include "host/proc/proc.h"
 
 #include <dirent.h>
 

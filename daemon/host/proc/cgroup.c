@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/cgroup.h"
+#include "host/proc/proc.h"
 
 static bool cut_suffix(char *text, const char *suffix)
 {

@@ -3,8 +3,7 @@
 #include <strings.h>
 
 #include "base/file.h"
-#include "host/proc/identity.h"
-#include "host/proc/job_file.h"
+#include "host/proc/proc.h"
 
 /* A server's workers rename themselves, and are its children or grandchildren. */
 #define ANCESTORS_MAX 3

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/container.h"
 
 #include <dirent.h>
 
 #include "base/file.h"
-#include "host/proc/job_file.h"
+#include "host/proc/proc.h"
 
 /* The first source that knows a text wins. */
 #define FILL(array, text)                     \

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/identity.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,10 +6,7 @@
 
 #include "base/fields.h"
 #include "base/file.h"
-#include "host/proc/cgroup.h"
-#include "host/proc/container.h"
-#include "host/proc/job_file.h"
-#include "host/proc/stat.h"
+#include "host/proc/proc.h"
 
 #define PF_KTHREAD 0x00200000
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/pause.h"
 
 #include <errno.h>
 #include <signal.h>
 
 #include "base/file.h"
 #include "base/str.h"
-#include "host/proc/pin.h"
-#include "host/proc/signal.h"
+#include "host/proc/proc.h"
 
 #define PAUSE_FORMAT 1
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/pin.h"
+#include "host/proc/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/proc/signal.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "host/proc/pin.h"
+#include "host/proc/proc.h"
 
 #ifndef SYS_pidfd_send_signal
 #define SYS_pidfd_send_signal 424 /* the same on x86-64 and arm64 */

@@ -99,7 +99,7 @@ static bool refine_status(struct finding *finding, const struct line *line,
 		finding->key = match->values[2] & ~match->values[3];
 	/* Alone it shows a paste that was cut. Live, its error has been counted already. */
 	if (line->origin == ORIGIN_KERNEL_LOG)
-		finding->event.signature[0] = '\0';
+		event_sign(&finding->event, "");
 	return true;
 }
 

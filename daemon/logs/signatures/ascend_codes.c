@@ -112,7 +112,7 @@ bool ascend_codes_refine(struct finding *finding, UNUSED const struct line *line
 	const char *codes = strchr(match->start, ':') + 1;
 	uint32_t code;
 
-	finding->event.signature[0] = '\0';
+	event_sign(&finding->event, "");
 	finding->key = HEALTH_MAJOR;
 	finding->rest = is_npu_smi(match->start, codes) ? codes : NULL;
 	return read_code(codes, &code);

@@ -56,7 +56,7 @@ static void start_section(struct finding *report, const struct finding *found)
 		report->row = NULL;
 		STR_SET(event->meaning, "firmware reported a fatal hardware error that is not AER");
 	} else if (severity != SEVERITY_NONFATAL) {
-		event->signature[0] = '\0';
+		event_sign(event, "");
 	}
 }
 

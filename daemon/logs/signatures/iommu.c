@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "logs/signatures/iommu.h"
+#include "logs/signatures/tables.h"
 
 #define KERNEL_LINE_MAX 1024
 
@@ -43,7 +43,7 @@ static void describe(struct event *event, const struct aw_iommu_fault *fault)
 			   : event->access == ACCESS_WRITE ? "blocked a DMA write"
 							   : "reported a fault";
 
-	STR_SET(event->signature, signatures[fault->unit]);
+	event_sign(event, signatures[fault->unit]);
 	STR_ADD(event->meaning, "the IOMMU %s (%s 0x%02x)", what, units[fault->unit],
 		fault->reason);
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The tables of signatures. docs/diagnose.md says how to add a row. */
 #pragma once
+
+#include <accelward/iommu_line.h>
+
 #include "logs/signature.h"
 
 #define ROWS(array) .rows = (array), .count = ARRAY_SIZE(array)
@@ -43,3 +46,9 @@ bool dcu_fault_refine(struct finding *finding, const struct line *line, const st
 bool cann_find_context(const struct line *line, struct finding *ret);
 /* CANN puts the date in the middle of its line. */
 void cann_find_date(struct line *line);
+
+/* iommu.c: faults of VT-d, AMD-Vi and SMMUv3, from the line parser that the module uses too. */
+/* Ends with NULL. */
+extern const char *const iommu_wake_words[];
+
+bool iommu_find(struct aw_iommu_parser *parser, const struct line *line, struct finding *ret);

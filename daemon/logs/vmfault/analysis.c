@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "logs/vmfault/analysis.h"
+#include "logs/vmfault/worker.h"
 
 #include <inttypes.h>
 
-#include "logs/vmfault/bounds.h"
+#include "logs/vmfault/launch.h"
 
 /* What the DTK compiler builds a kernel for, unless it is told more. */
 #define DEFAULT_LAUNCH_BOUND 256
@@ -82,10 +82,10 @@ static void describe_queue(const struct fault *fault, const struct launch *launc
 	else if (packet->has_index && queue->has_indexes && packet->index != queue->read_index)
 		notes_add(notes, NOTE_SUSPECTED,
 			  "%s. The dump shows no kernel at its read index, and the nearest is %s.",
-			  text, launch->signature.name);
+			  text, launch->prototype.name);
 	else
 		notes_add(notes, NOTE_EVIDENCE, "%s, and was running %s.", text,
-			  launch->signature.name);
+			  launch->prototype.name);
 	if (*packet->symbol && fault->event.origin == ORIGIN_SAVED_LOG && packet->symbol_line)
 		notes_add(notes, NOTE_EVIDENCE, "line %" PRIu64 ": kernel name: %.200s",
 			  packet->symbol_line, packet->symbol);
@@ -174,7 +174,7 @@ static void list_raw_words(const struct launch *launch, struct notes *notes)
 		notes_add(notes, NOTE_EVIDENCE,
 			  "Argument bytes from offset %zu, as 8-byte words (%s):%s%s", first,
 			  launch->size_differs	      ? "their size is not the signature's"
-			  : launch->signature.mangled ? "the name does not give their layout"
+			  : launch->prototype.mangled ? "the name does not give their layout"
 						      : "the name holds no types",
 			  text, at < launch->packet->bytes_seen ? " ..." : "");
 }
@@ -245,7 +245,7 @@ static bool analyse_launch(const struct fault *fault, struct event *event, struc
 
 	launch_decode(&fault->queue->suspect, &launch);
 	event->chip = fault->queue->device;
-	STR_SET(event->kernel, launch.signature.name);
+	STR_SET(event->kernel, launch.prototype.name);
 	str_clean(event->kernel);
 	describe_queue(fault, &launch, notes);
 	describe_shape(&launch, notes);
@@ -299,18 +299,18 @@ static void advise(const struct fault *fault, const struct event *event, bool pr
 static void name_event(const struct fault *fault, struct event *event)
 {
 	if (fault->has_dump || event->has_address) {
-		STR_SET(event->signature, "dtk-vmfault");
+		event_sign(event, "dtk-vmfault");
 		STR_ADD(event->meaning, "%s in %s",
 			*fault->assertion ? "VMFault after a failed assertion"
 					  : "VMFault, a bad device address",
 			*event->kernel ? event->kernel : "a job's kernel");
 	} else if (*fault->assertion) {
 		event->kind = EVENT_DEVICE_ERROR;
-		STR_SET(event->signature, "dtk-assertion");
+		event_sign(event, "dtk-assertion");
 		STR_SET(event->meaning, "an assertion failed in a job's kernel");
 	} else {
 		event->kind = status_of(fault)->kind;
-		STR_SET(event->signature, "dtk-queue-abort");
+		event_sign(event, "dtk-queue-abort");
 		STR_SET(event->meaning, status_of(fault)->meaning);
 	}
 }

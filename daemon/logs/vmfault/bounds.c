@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "logs/vmfault/bounds.h"
+#include "logs/vmfault/launch.h"
 
 #include <inttypes.h>
 

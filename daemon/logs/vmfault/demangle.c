@@ -19,7 +19,7 @@ struct symbol_reader {
 	size_t substitution_count, argument_count;
 	struct type substitutions[SUBSTITUTIONS_MAX];
 	struct type arguments[TEMPLATE_ARGUMENTS_MAX]; /* of the kernel's template */
-	struct kernel_prototype *signature;
+	struct kernel_prototype *prototype;
 };
 
 struct name {
@@ -230,7 +230,7 @@ static bool read_template_parameter(struct symbol_reader *reader, struct type *r
 /* After the L. */
 static bool read_literal(struct symbol_reader *reader, bool keep)
 {
-	struct kernel_prototype *signature = reader->signature;
+	struct kernel_prototype *prototype = reader->prototype;
 	struct type type;
 
 	if (take(reader, "_Z"))
@@ -238,8 +238,8 @@ static bool read_literal(struct symbol_reader *reader, bool keep)
 	if (!read_type(reader, &type))
 		return false;
 	if (keep && type.size >= sizeof(int32_t) && type.class != TYPE_FLOAT &&
-	    signature->constant_count < CONSTANTS_MAX)
-		signature->constants[signature->constant_count++] = read_number(reader);
+	    prototype->constant_count < CONSTANTS_MAX)
+		prototype->constants[prototype->constant_count++] = read_number(reader);
 	reader->at += strspn(reader->at, "n0123456789abcdef");
 	return take(reader, "E");
 }
@@ -279,7 +279,7 @@ static bool read_template_arguments(struct symbol_reader *reader, struct name *n
 
 	name->is_template = true;
 	if (name->is_kernel)
-		reader->argument_count = reader->signature->constant_count = 0;
+		reader->argument_count = reader->prototype->constant_count = 0;
 	while (!take(reader, "E")) {
 		if (!read_template_argument(reader, name->is_kernel, &argument))
 			return false;
@@ -526,25 +526,25 @@ static bool at_end(const struct symbol_reader *reader)
 	return *reader->at == '\0' || *reader->at == '.';
 }
 
-static void read_symbol(struct symbol_reader *reader, struct kernel_prototype *signature)
+static void read_symbol(struct symbol_reader *reader, struct kernel_prototype *prototype)
 {
 	struct name name = { .is_kernel = true };
 	bool named = read_name(reader, &name);
 
-	STR_SET(signature->name, name.type.text);
+	STR_SET(prototype->name, name.type.text);
 	if (!named || (name.is_template && !skip_type(reader)) || at_end(reader))
 		return;
 	if (!take(reader, "v"))
-		while (!at_end(reader) && signature->count < PARAMETERS_MAX) {
-			if (!read_type(reader, &signature->parameters[signature->count]))
+		while (!at_end(reader) && prototype->count < PARAMETERS_MAX) {
+			if (!read_type(reader, &prototype->parameters[prototype->count]))
 				return;
-			signature->count++;
+			prototype->count++;
 		}
-	signature->whole = at_end(reader);
+	prototype->whole = at_end(reader);
 }
 
 /* A name that is not mangled, or that c++filt has been over: "void a::b<int>(int*)". */
-static void read_plain_name(const char *text, struct kernel_prototype *signature)
+static void read_plain_name(const char *text, struct kernel_prototype *prototype)
 {
 	const char *after_void = str_after(text, "void ");
 	size_t length = 0;
@@ -554,13 +554,13 @@ static void read_plain_name(const char *text, struct kernel_prototype *signature
 		if (depth == 0 && *text == '(' && !str_after(text, "(anonymous"))
 			break;
 		depth += *text == '<';
-		if (depth == 0 && length + 1 < sizeof(signature->name))
-			signature->name[length++] = *text;
+		if (depth == 0 && length + 1 < sizeof(prototype->name))
+			prototype->name[length++] = *text;
 		depth -= depth > 0 && *text == '>';
 	}
-	signature->name[length] = '\0';
-	if (length > 3 && str_equal(signature->name + length - 3, ".kd"))
-		signature->name[length - 3] = '\0';
+	prototype->name[length] = '\0';
+	if (length > 3 && str_equal(prototype->name + length - 3, ".kd"))
+		prototype->name[length - 3] = '\0';
 }
 
 void demangle(const char *symbol, struct kernel_prototype *ret)
@@ -572,7 +572,7 @@ void demangle(const char *symbol, struct kernel_prototype *ret)
 	ret->count = ret->constant_count = 0;
 	reader.depth = 0;
 	reader.substitution_count = reader.argument_count = 0;
-	reader.signature = ret;
+	reader.prototype = ret;
 	/* Markdown takes the first underscore for the start of italics. */
 	reader.at = symbol + strspn(symbol, "_");
 	if (take(&reader, "Z"))

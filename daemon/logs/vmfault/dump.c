@@ -3,7 +3,6 @@
 #include "logs/vmfault/dump.h"
 
 #include "base/str.h"
-#include "logs/vmfault/analysis.h"
 #include "logs/vmfault/worker.h"
 
 #define WORKERS_MAX 64

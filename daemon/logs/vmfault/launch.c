@@ -82,12 +82,12 @@ static void read_value(const struct launch *launch, size_t offset, struct argume
 /* In order, each aligned to its size, up to the first whose size is not known. */
 static void lay_out(struct launch *launch)
 {
-	const struct kernel_prototype *signature = &launch->signature;
+	const struct kernel_prototype *prototype = &launch->prototype;
 	uint64_t announced = launch->packet->argument_size;
 	size_t offset = 0;
 
-	for (; launch->count < signature->count; launch->count++) {
-		const struct type *type = &signature->parameters[launch->count];
+	for (; launch->count < prototype->count; launch->count++) {
+		const struct type *type = &prototype->parameters[launch->count];
 		struct argument *argument = &launch->arguments[launch->count];
 
 		if (type->size == 0)
@@ -100,8 +100,8 @@ static void lay_out(struct launch *launch)
 	}
 	launch->laid_out = offset;
 	launch->size_differs =
-		announced > 0 && (offset > announced || (offset < announced && signature->whole &&
-							 launch->count == signature->count));
+		announced > 0 && (offset > announced || (offset < announced && prototype->whole &&
+							 launch->count == prototype->count));
 	if (launch->size_differs)
 		launch->count = launch->laid_out = 0;
 }
@@ -163,12 +163,12 @@ void launch_decode(const struct packet *packet, struct launch *ret)
 
 		ret->blocks[i] = each ? items / each + (items % each != 0) : 0;
 	}
-	demangle(packet->symbol, &ret->signature);
+	demangle(packet->symbol, &ret->prototype);
 	lay_out(ret);
-	if (!ret->signature.whole || ret->count != ret->signature.count)
+	if (!ret->prototype.whole || ret->count != ret->prototype.count)
 		return;
 	for (const struct known_kernel *row = known_kernels; row->name && !ret->known; row++)
-		if (str_equal(row->name, ret->signature.name) && match_kernel(ret, row))
+		if (str_equal(row->name, ret->prototype.name) && match_kernel(ret, row))
 			ret->known = row;
 }
 
@@ -192,10 +192,10 @@ static int64_t value_of(const struct launch *launch, const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(kernel->axes); i++)
 		if (kernel->axes[i] && str_equal(kernel->axes[i], name) && launch->blocks[i])
 			value = launch->blocks[i];
-	for (size_t i = 0; i < MIN(ARRAY_SIZE(kernel->constants), launch->signature.constant_count);
+	for (size_t i = 0; i < MIN(ARRAY_SIZE(kernel->constants), launch->prototype.constant_count);
 	     i++)
 		if (kernel->constants[i] && str_equal(kernel->constants[i], name))
-			value = launch->signature.constants[i];
+			value = launch->prototype.constants[i];
 	if (*name >= '0' && *name <= '9')
 		(void)str_to_u64(name, 10, &value);
 	return value < FORMULA_LIMIT ? (int64_t)value : -1;

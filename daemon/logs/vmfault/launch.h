@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* One launch of a kernel, decoded: its shape, and its argument bytes laid out by its signature. */
 #pragma once
+
 #include "base/str.h"
 #include "logs/vmfault/demangle.h"
 #include "logs/vmfault/fault.h"
@@ -16,7 +17,7 @@ struct argument {
 
 struct launch {
 	const struct packet *packet;
-	struct kernel_prototype signature;
+	struct kernel_prototype prototype;
 	const struct known_kernel *known; /* if name, types and size all agree */
 	bool size_differs;		  /* from the signature's, so nothing is laid out */
 	bool bytes_wrong;		  /* they contradict the dump's list of pointers */
@@ -42,3 +43,8 @@ uint64_t allocation_room(const struct allocation *memory);
 
 /* "111,616" */
 struct strbuf format_count(uint64_t count);
+
+/* bounds.c: holds a launch's pointers against their allocations, and the fault address against
+ * both. */
+/* True if the dump itself shows a bad access, so that no other cause need be looked for. */
+bool bounds_check(const struct fault *fault, const struct launch *launch, struct notes *notes);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "logs/vmfault/queue.h"
+#include "logs/vmfault/worker.h"
 
 #include <limits.h>
 

@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "base/str.h"
-#include "logs/vmfault/queue.h"
 
 /* Address spaces are randomised, so an address this near a kernel's memory is that process's. */
 #define NEAR_BYTES ((uint64_t)(4 * GIB))

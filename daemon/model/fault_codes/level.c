@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "model/fault_codes/table.h"
-
 static const struct {
 	const char *name;
 	enum effect effect;

@@ -2,7 +2,33 @@
 /* What an Ascend fault code does to its card: by the operator's level, Huawei's, or the health. */
 #pragma once
 
-#include "model/fault_codes/meaning.h"
+#include "base/macro.h"
+#include "model/event.h"
+
+/* table.c: huawei's level for each of Ascend's fault codes. */
+enum fault_level {
+	LEVEL_NOT_HANDLE,
+	LEVEL_SUB_HEALTH,
+	LEVEL_RESTART_REQUEST,
+	LEVEL_RESTART_BUSINESS,
+	LEVEL_FREE_RESTART_NPU,
+	LEVEL_RESTART_NPU,
+	LEVEL_PRE_SEPARATE_NPU,
+	LEVEL_SEPARATE_NPU,
+};
+
+/* False for a code that Huawei does not list. */
+bool fault_table_find(uint32_t code, enum fault_level *ret);
+
+/* meaning.c: what one of Ascend's fault codes says: the block of the chip, and the kind of fault.
+ */
+#define FAULT_HEARTBEAT_LOST 0x40F84E00U
+
+/* Sets the event's kind, points_at and meaning, for a code that Huawei lists. */
+void fault_meaning_set(uint32_t code, struct event *event);
+
+/* Whether such a code is an ECC error that was not corrected. */
+bool fault_meaning_is_uncorrected(uint32_t code);
 
 /* As DCMI and the driver number it. A chip's health is that of its worst fault. */
 enum chip_health {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "model/fault_codes/meaning.h"
+#include "model/fault_codes/level.h"
 
 /*
  * A code that starts with 4 or 8 packs the block that has the fault, the type of sensor that saw

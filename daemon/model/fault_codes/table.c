@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* docs/fault-codes.md names the source of these levels, and its commit. */
-#include "model/fault_codes/table.h"
+#include "model/fault_codes/level.h"
 
 /* Each list is sorted. A run of codes is its first, THROUGH, and its last. */
 #define THROUGH 0

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/postmortem/factors.h"
+#include "recorder/postmortem/judge.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,6 @@
 /* Puts a post-mortem into words. */
 #include "base/clock.h"
 #include "model/trend.h"
-#include "recorder/postmortem/factors.h"
 #include "recorder/postmortem/judge.h"
 #include "vendor/traits.h"
 
@@ -46,7 +45,7 @@ static void tell_ending(const struct telling *telling)
 	event.past = true;
 	event.time_ms = recording->last_ms;
 	event.wall_ms = recording->last_wall_ms;
-	STR_SET(event.signature, ending_name(ending));
+	event_sign(&event, ending_name(ending));
 	STR_SET(event.meaning, phrases[ending]);
 	if (ending == ENDING_CLEAN && telling->card) {
 		event.device = telling->card->card.place.device;
@@ -112,7 +111,7 @@ static const struct event *card_fault(const struct recording *recording)
 		const struct event *event = &recording->events[i].event;
 
 		if ((event->in_driver || event->points_at == BLAME_CARD) &&
-		    !str_equal(event->signature, QUARANTINE_SIGNATURE) &&
+		    event->signature_id != SIGNATURE_QUARANTINE &&
 		    fault_is_within(recording, &recording->events[i], MINUTE_MS))
 			return event;
 	}

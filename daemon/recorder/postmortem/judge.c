@@ -2,7 +2,6 @@
 #include "recorder/postmortem/judge.h"
 
 #include "model/expected.h"
-#include "recorder/postmortem/factors.h"
 
 const struct event *postmortem_panic(const struct recording *recording)
 {

@@ -46,7 +46,7 @@ static struct event event_for(const struct known_card *suspect, const struct car
 	event.origin = ORIGIN_DAEMON;
 	event.device = card->place.device;
 	event.vendor = card->place.vendor;
-	STR_SET(event.signature, QUARANTINE_SIGNATURE);
+	event_sign(&event, "quarantine");
 	STR_ADD(event.text,
 		"%d boots ended uncleanly within a minute of uncorrectable errors or a dropout of "
 		"%s %s%s%s",
@@ -91,7 +91,7 @@ static void warn(const struct known_card *suspect, const struct card *card)
 	incident_add_card(incident, event.device);
 	incident->device = event.device;
 	incident->blame = BLAME_CARD;
-	incident->suspected = true;
+	incident->suspected = incident->names_next_step = true;
 	STR_ADD(incident->summary,
 		"%s may be the card that took the host down %d times, but its identity is in "
 		"doubt, so it is not fenced. Next: accelwardctl fence %s if it is, or accelwardctl "

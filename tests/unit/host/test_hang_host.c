@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "../vendor/vendor_tree.h"
-#include "host/proc/blocked.h"
+#include "host/proc/proc.h"
 #include "recorder/witnesses/witness.h"
 #include "watchdog/pinger.h"
 #include "watchdog/plan.h"

@@ -7,8 +7,7 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "host/pci/coverage.h"
-#include "host/pci/stream_id.h"
+#include "host/pci/pci.h"
 
 #include <cmocka.h>
 

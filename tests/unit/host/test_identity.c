@@ -3,8 +3,7 @@
 #include <errno.h>
 
 #include "../vendor/vendor_tree.h"
-#include "host/proc/cgroup.h"
-#include "host/proc/identity.h"
+#include "host/proc/proc.h"
 
 #define ID "3f2a9c1b5d7e0a465d7e0a465d7e0a465d7e0a465d7e0a465d7e0a465d7e0a46"
 #define OUTER "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"

@@ -12,9 +12,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "host/job_output/find.h"
 #include "host/job_output/job_output.h"
-#include "host/job_output/log.h"
-#include "host/proc/identity.h"
+#include "host/proc/proc.h"
 
 #include <cmocka.h>
 

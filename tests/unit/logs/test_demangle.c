@@ -8,19 +8,19 @@
 
 #include <cmocka.h>
 
-static struct kernel_prototype signature;
+static struct kernel_prototype prototype;
 
 /* "name(type:size, ...)", with "?" at the end if the parameters were not read whole. */
 static void check(const char *symbol, const char *expected)
 {
 	char text[2048] = "";
 
-	demangle(symbol, &signature);
-	STR_ADD(text, "%s(", signature.name);
-	for (size_t i = 0; i < signature.count; i++)
-		STR_ADD(text, "%s%s:%u", i ? ", " : "", signature.parameters[i].text,
-			signature.parameters[i].size);
-	STR_ADD(text, ")%s", signature.whole ? "" : "?");
+	demangle(symbol, &prototype);
+	STR_ADD(text, "%s(", prototype.name);
+	for (size_t i = 0; i < prototype.count; i++)
+		STR_ADD(text, "%s%s:%u", i ? ", " : "", prototype.parameters[i].text,
+			prototype.parameters[i].size);
+	STR_ADD(text, ")%s", prototype.whole ? "" : "?");
 	assert_string_equal(text, expected);
 }
 
@@ -38,20 +38,20 @@ static void back_references_resolve_to_whole_types(UNUSED void **state)
 	check("_ZN4vllm15rms_norm_kernelIN3c104HalfEEEvPT_PKS3_S6_fii",
 	      "vllm::rms_norm_kernel(c10::Half*:8, c10::Half const*:8, c10::Half const*:8, "
 	      "float:4, int:4, int:4)");
-	assert_int_equal(signature.parameters[2].element_size, 2);
+	assert_int_equal(prototype.parameters[2].element_size, 2);
 	check("_ZN2at6native12_GLOBAL__N_111indexSelectIflEEvPT_PT0_l",
 	      "at::native::(anonymous namespace)::indexSelect(float*:8, long*:8, long:8)");
 }
 
 static void integer_template_arguments_are_kept(UNUSED void **state)
 {
-	demangle("_ZN4vllm25paged_attention_v1_kernelItLi128ELi16ELi64EEEvPT_", &signature);
-	assert_int_equal(signature.constant_count, 3);
-	assert_int_equal(signature.constants[0], 128);
-	assert_int_equal(signature.constants[1], 16);
+	demangle("_ZN4vllm25paged_attention_v1_kernelItLi128ELi16ELi64EEEvPT_", &prototype);
+	assert_int_equal(prototype.constant_count, 3);
+	assert_int_equal(prototype.constants[0], 128);
+	assert_int_equal(prototype.constants[1], 16);
 	check("_ZN4vllm1kIthLNS_18Fp8KVCacheDataTypeE0ELb1EEEvPKT_PT0_",
 	      "vllm::k(unsigned short const*:8, unsigned char*:8)");
-	assert_int_equal(signature.constant_count, 0);
+	assert_int_equal(prototype.constant_count, 0);
 }
 
 static void expressions_and_lambdas_are_counted_exactly(UNUSED void **state)

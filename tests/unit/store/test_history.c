@@ -122,51 +122,6 @@ static void an_index_outlasts_rotations_and_the_spool(UNUSED void **state)
 	assert_string_equal(json_text(second, "summary"), "spooled");
 }
 
-static void assert_skims_as_it_loads(const char *line, size_t size)
-{
-	static const char *const keys[] = { "id", "devices", "format" };
-	AUTO_JSON json_t *whole = json_loadb(line, size, 0, NULL);
-	AUTO_JSON json_t *part = json_skim(line, size, "\"id\":\"devices\":\"format\":");
-
-	if (!whole != !part)
-		fail_msg("only one of them takes %s", line);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		json_t *a = json_object_get(whole, keys[i]), *b = json_object_get(part, keys[i]);
-
-		if ((a || b) && !json_equal(a, b))
-			fail_msg("%s differs in %s", keys[i], line);
-	}
-}
-
-static void a_skim_agrees_with_jansson_whichever_byte_is_damaged(UNUSED void **state)
-{
-	static const char sound[] =
-		"{\"id\":12,\"devices\":[\"a\",\"b\"],\"s\":\"\\\"\\u0010\\\\ "
-		"\xe6\x8e\x89\",\"card\":{"
-		"\"id\":0,\"v\":[-1.50,null,true,false,999999999999999999,[],{}]},\"format\":1}\n";
-	static const char escaped_key[] = "{\"\\u0069d\":3}";
-	AUTO_JSON json_t *part = json_skim(sound, strlen(sound), "\"id\":");
-	char line[8192] = "{\"a\":";
-
-	assert_int_equal(json_object_size(part), 1);
-	assert_skims_as_it_loads(escaped_key, strlen(escaped_key));
-	memset(line + strlen(line), '[', 3000);
-	memset(line + strlen(line), ']', 3000);
-	STR_ADD(line, "}");
-	assert_skims_as_it_loads(line, strlen(line));
-	for (size_t at = 0; at < strlen(sound); at++) {
-		for (int byte = 0; byte < 256; byte++) {
-			STR_SET(line, sound);
-			line[at] = (char)byte;
-			assert_skims_as_it_loads(line, strlen(sound));
-			memcpy(line + at + 1, sound + at, sizeof(sound) - at);
-			assert_skims_as_it_loads(line, strlen(sound) + 1);
-			line[at + 1] = '\0';
-			assert_skims_as_it_loads(line, at + 1);
-		}
-	}
-}
-
 static void a_process_name_stays_text(UNUSED void **state)
 {
 	struct incident *incident = incident_new();
@@ -202,7 +157,7 @@ int main(void)
 		TEST(it_stays_within_its_size_and_keeps_the_newest),
 		TEST(a_torn_or_newer_line_costs_no_other),
 		TEST(an_index_outlasts_rotations_and_the_spool),
-		TEST(a_skim_agrees_with_jansson_whichever_byte_is_damaged),
+
 		TEST(a_process_name_stays_text),
 	};
 
