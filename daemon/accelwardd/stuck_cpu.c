@@ -10,7 +10,6 @@
 #include "accelwardd/accelwardd.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "base/str.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 

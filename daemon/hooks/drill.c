@@ -4,7 +4,6 @@
 #include "base/control_socket.h"
 #include "base/loop.h"
 #include "hooks/private.h"
-#include "output/incident_json.h"
 
 #define LOOK_MS 100
 /* Beyond a run that is under way, and the drill's own. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "logs/signature.h"
 
-#include "logs/ascii.h"
-
 /* How much of a long line is quoted before the part that matched. */
 #define LEAD_IN 48
 

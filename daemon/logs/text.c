@@ -3,8 +3,6 @@
 
 #include <accelward/scan.h>
 
-#include "logs/ascii.h"
-
 #define ESCAPE '\033'
 
 /* from is just past the escape character. */

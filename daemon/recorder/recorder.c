@@ -8,7 +8,6 @@
 #include "output/incident_json.h"
 #include "recorder/recorder.h"
 #include "recorder/sample.h"
-#include "recorder/vitals.h"
 #include "recorder/writer.h"
 #include "service/service.h"
 #include "watchdog/watchdog.h"

@@ -3,7 +3,6 @@
  * At start, finds out how the last boot or the last run ended, and raises one alert if it was not
  * clean. The helper sends each record as it has it, so a witness that hangs costs only those after.
  */
-#include "recorder/postmortem/judge.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +11,6 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
-#include "recorder/postmortem/files.h"
-#include "recorder/quarantine/quarantine.h"
 #include "recorder/recorder.h"
 #include "recorder/witnesses/witness.h"
 #include "recorder/writer.h"

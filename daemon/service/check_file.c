@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "output/check.h"
-#include "output/incident_json.h"
 #include "service/service.h"
 
 #define FOLDER RUN_FOLDER "/check"

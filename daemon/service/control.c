@@ -7,7 +7,6 @@
 #include "base/control_socket.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
 #include "service/service.h"
 
 #define CLIENTS_MAX 16

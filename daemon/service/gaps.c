@@ -2,7 +2,6 @@
 /* Asks the parts for their gaps each second, alerts those that are new, and ends those that are
  * over. */
 
-#include "output/incident_json.h"
 #include "service/service.h"
 
 #define GAPS_KNOWN_MAX (2 * CARDS_MAX)

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "output/incident_json.h"
 #include "output/journal.h"
 #include "service/service.h"
 

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "output/card_json.h"
-#include "output/incident_json.h"
 #include "service/service.h"
 #include "store/cmdlines.h"
 #include "store/snapshot.h"

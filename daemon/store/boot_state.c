@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "base/str.h"
 #include <errno.h>
 
 #define BOOT_STATE_FORMAT 1

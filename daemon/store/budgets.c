@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "store/boot_state.h"
 

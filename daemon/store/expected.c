@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "base/macro.h"
 #include "vendor/traits.h"

@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/json.h"
 
 #define MAINTENANCE_FORMAT 1

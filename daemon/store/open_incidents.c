@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "store/boot_state.h"
 #include "store/codec.h"
 

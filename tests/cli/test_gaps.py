@@ -220,7 +220,7 @@ def test_an_answer_that_cannot_be_replaced_ages(host, daemon):
     host.add_card('0000:03:00.0')
     process = daemon()
     file, pulse = host.path('/run/accelward/check/npd'), host.path('/run/accelward/pulse')
-    wait_for(lambda: file.exists() and file.read_text().startswith('0 '), 'the answer')
+    wait_for(lambda: pulse.exists() and file.read_text().startswith('0 '), 'the answer')
     host.path('/run/accelward/check/npd.new').mkdir()
     host.write('/etc/accelward.conf', '[policy]\nmode = contian\n')
     process.send_signal(signal.SIGHUP)

@@ -8,7 +8,6 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "host/pci/pci.h"
 #include "output/text/text.h"
 #include "vendor/ascend/private_log.h"
 

@@ -2,7 +2,6 @@
 /* What must not leave the host in a bundle. */
 #include "accelwardctl/bundle/bundle.h"
 #include "output/quotes.h"
-#include "output/text/field.h"
 
 static void drop_commands(const json_t *object, const char *key)
 {

@@ -4,7 +4,6 @@
 
 #include "accelwardctl/capture.h"
 #include "accelwardctl/doctor/doctor.h"
-#include "accelwardctl/view/view.h"
 #include "host/pci/pci.h"
 
 static void check_state(struct doctor *doctor, const struct card_status *card)

@@ -13,7 +13,6 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "output/incident_json.h"
 #include "store/boot_state.h"
 
 #define REPORTERS_MAX (2 * CARDS_MAX)

@@ -3,7 +3,6 @@
 #include "accelwardd/control/control.h"
 #include "base/control_socket.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
 
 #define TOO_LATE "The card's config space has not answered. The request stands."
 #define RESET_PATIENCE_MS (3 * HOUR_MS)

@@ -5,7 +5,6 @@
 #include "base/loop.h"
 #include "host/pci/pci.h"
 #include "logs/logs.h"
-#include "output/incident_json.h"
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "accelwardd/input/input.h"
-#include "accelwardd/input/module.h"
 #include "base/file.h"
 #include "base/loop.h"
 #include "model/cause.h"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "accelwardd/state/state.h"
-#include "base/file.h"
 #include "store/budgets.h"
 
 static struct timer soon;

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "host/pci/pci.h"
-#include "output/incident_json.h"
 #include "recorder/postmortem/judge.h"
 #include "recorder/recorder.h"
 #include "store/boot_state.h"

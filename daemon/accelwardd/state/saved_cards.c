@@ -6,7 +6,6 @@
  */
 #include "accelwardd/state/state.h"
 #include "base/file.h"
-#include "output/incident_json.h"
 #include "store/boot_state.h"
 #include "vendor/traits.h"
 #include <errno.h>

@@ -4,7 +4,6 @@
 #include <dirent.h>
 
 #include "base/fields.h"
-#include "base/file.h"
 
 static uint64_t field(const char *status, const char *key)
 {

@@ -2,7 +2,6 @@
 /* A process's command line, and the model that it serves. */
 #include <strings.h>
 
-#include "base/file.h"
 #include "host/proc/proc.h"
 
 /* A server's workers rename themselves, and are its children or grandchildren. */

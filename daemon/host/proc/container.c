@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 
-#include "base/file.h"
 #include "host/proc/proc.h"
 
 /* The first source that knows a text wins. */

@@ -5,7 +5,6 @@
 #include <pwd.h>
 
 #include "base/fields.h"
-#include "base/file.h"
 #include "host/proc/proc.h"
 
 #define PF_KTHREAD 0x00200000

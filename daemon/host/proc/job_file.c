@@ -5,9 +5,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/str.h"
-
 #define JSON_BYTES_MAX (4 * MIB)
 
 int identity_open_below(const char *folder, const char *path)

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/file.h"
-#include "base/str.h"
 #include "host/proc/proc.h"
 
 #define PAUSE_FORMAT 1

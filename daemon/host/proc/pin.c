@@ -4,9 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
-#include "base/str.h"
-
 /* PF_EXITING, PF_DUMPCORE and PF_SIGNALED: on its way out already. */
 #define DYING_FLAGS (0x4U | 0x200U | 0x400U)
 

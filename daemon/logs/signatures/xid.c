@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The numbered errors of the DCU driver (XID), and of the switch between OAM boards (SXID). */
-#include "logs/ascii.h"
 #include "logs/signatures/tables.h"
 
 struct xid {

@@ -4,7 +4,6 @@
 #include <accelward/scan.h>
 #include <ctype.h>
 
-#include "base/str.h"
 #include "logs/vmfault/dump.h"
 
 const char *const dump_wake_words[] = {

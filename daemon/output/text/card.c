@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One card in full: what vendors ask first, and its last minutes. */
 #include "output/text/field.h"
-#include "output/text/table.h"
 #include "output/text/text.h"
 
 static void add_fact(struct table *table, const char *name, const char *text)

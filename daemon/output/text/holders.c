@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "output/text/field.h"
-#include "output/text/table.h"
 #include "output/text/text.h"
 
 #define SPARK_WIDTH 12

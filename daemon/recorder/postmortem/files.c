@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "model/quotes.h"
 
 /* Of each kind of end, so that a crash loop of the daemon cannot push out a panic. */

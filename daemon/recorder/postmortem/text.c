@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "output/incident_json.h"
 #include "output/text/chart.h"
 #include "output/text/field.h"
 #include "output/text/table.h"
