@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/helper.h"
-#include "vendor/inspect/survey.h"
+#include "vendor/inspect/inspect.h"
 
 #define OUTPUT_MAX (32 * MIB)
 

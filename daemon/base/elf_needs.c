@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/elf_needs.h"
+#include "base/trust.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "base/loop.h"
 #include "base/memory_lock.h"
 #include "base/str.h"
 
@@ -21,30 +20,6 @@
 #define HELD_RETRY_MS 1000
 #define FRAMES_PER_TURN 256
 
-struct frame {
-	uint32_t size; /* of the body that follows */
-	int32_t result;
-	uint32_t last;
-};
-
-struct helper {
-	const struct helper_ops *ops;
-	void *data;
-	pid_t pid;
-	bool busy, overdue, renew, near;
-	volatile int64_t *mark; /* shared with the process */
-	struct watch channel;
-	struct timer deadline, reaper, rest;
-	int64_t reap_ms, rest_ms;
-	char *out; /* the request, until it is sent */
-	size_t out_size, out_done;
-	struct frame frame; /* the reply that is being read */
-	char *body;
-	size_t in_done;
-	struct helper *next;
-};
-
-static struct helper *helpers;
 static bool held;
 static int child_fd = -1;
 static volatile int64_t *child_mark;
@@ -87,7 +62,7 @@ static void become_helper(const struct helper *helper, int fd)
 
 	child_fd = fd;
 	child_mark = helper->mark;
-	STR_ADD(name, "aw-%s", helper->ops->name);
+	STR_ADD(name, "aw-%s", helper->name);
 	(void)prctl(PR_SET_NAME, name);
 	(void)prctl(PR_SET_PDEATHSIG, SIGKILL);
 	(void)setpgid(0, 0);
@@ -112,7 +87,7 @@ static void __attribute__((noreturn)) serve_requests(const struct helper *helper
 			break;
 		if (helper->near && sched_getaffinity(getppid(), sizeof(cpus), &cpus) == 0)
 			(void)sched_setaffinity(0, sizeof(cpus), &cpus);
-		frame.result = helper->ops->serve(request, frame.size);
+		frame.result = helper->serve(request, frame.size);
 		send_frame((struct frame){ .result = frame.result, .last = 1 }, NULL);
 	}
 	_exit(EXIT_SUCCESS);
@@ -167,7 +142,7 @@ static void finish_call(struct helper *helper, int result)
 	else if (helper->rest_ms > 0)
 		timer_start(&helper->rest, helper->rest_ms, rest, helper);
 	if (was_busy)
-		helper->ops->done(helper->data, result);
+		helper->done(helper->data, result);
 }
 
 /* 1 when the next frame is whole, 0 when more must arrive, or an error. */
@@ -216,8 +191,8 @@ static void read_replies(struct helper *helper)
 			finish_call(helper, helper->frame.result);
 			return;
 		}
-		if (helper->busy && helper->ops->message)
-			helper->ops->message(helper->data, body, helper->frame.size);
+		if (helper->busy && helper->message)
+			helper->message(helper->data, body, helper->frame.size);
 	}
 }
 
@@ -271,6 +246,14 @@ static int start_process(struct helper *helper)
 	int ends[2];
 	int error;
 
+	if (!helper->mark) {
+		void *page = mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+		if (page == MAP_FAILED)
+			return -errno;
+		helper->mark = page;
+	}
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -errno;
 	error = watch_start(&helper->channel, ends[0], EPOLLIN, channel_ready, helper);
@@ -291,24 +274,6 @@ static int start_process(struct helper *helper)
 	}
 	close(ends[1]);
 	return error;
-}
-
-struct helper *helper_new(const struct helper_ops *ops, void *data)
-{
-	struct helper *helper = calloc(1, sizeof(*helper));
-	void *page;
-
-	if (!helper)
-		return NULL;
-	page = mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
-		    0);
-	if (page == MAP_FAILED) {
-		free(helper);
-		return NULL;
-	}
-	*helper = (struct helper){ .ops = ops, .data = data, .mark = page, .next = helpers };
-	helpers = helper;
-	return helper;
 }
 
 /* Ours is the one CPU that is known to work. The helper lets go of it once it is awake. */
@@ -350,11 +315,6 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 	return 0;
 }
 
-void helper_set_data(struct helper *helper, void *data)
-{
-	helper->data = data;
-}
-
 bool helper_is_idle(const struct helper *helper)
 {
 	return !helper->busy && (helper->pid == 0 ? !held : helper->channel.active);
@@ -372,11 +332,6 @@ void helper_renew(struct helper *helper)
 		end_process(helper);
 }
 
-void helper_rest_after(struct helper *helper, int64_t idle_ms)
-{
-	helper->rest_ms = idle_ms;
-}
-
 void helper_keep_ready(struct helper *helper)
 {
 	helper->near = true;
@@ -392,5 +347,5 @@ void helpers_hold(bool hold)
 
 int64_t helper_last_mark(const struct helper *helper)
 {
-	return *helper->mark;
+	return helper->mark ? *helper->mark : 0;
 }

@@ -9,11 +9,18 @@
  */
 #pragma once
 
-#include "base/macro.h"
+#include "base/loop.h"
 
 #define HELPER_MESSAGE_MAX (4 * MIB)
 
-struct helper_ops {
+struct frame {
+	uint32_t size; /* of the body that follows */
+	int32_t result;
+	uint32_t last;
+};
+
+/* Set those up to rest_ms, and zero the rest. No process starts until the first call. */
+struct helper {
 	const char *name; /* the process is called aw-NAME */
 	/* In the helper. Its result, 0 or a negative errno value, goes to done(). */
 	int (*serve)(const void *request, size_t size);
@@ -21,24 +28,30 @@ struct helper_ops {
 	void (*message)(void *data, const void *message, size_t size);
 	/* In the daemon, once a call. -ETIMEDOUT: deadline missed. -ECHILD: the helper died. */
 	void (*done)(void *data, int result);
+	void *data;
+	int64_t rest_ms; /* its process ends when it has been idle this long, to save memory; or 0
+			  */
+
+	pid_t pid;
+	bool busy, overdue, renew, near;
+	volatile int64_t *mark; /* shared with the process */
+	struct watch channel;
+	struct timer deadline, reaper, rest;
+	int64_t reap_ms;
+	char *out; /* the request, until it is sent */
+	size_t out_size, out_done;
+	struct frame frame; /* the reply that is being read */
+	char *body;
+	size_t in_done;
 };
-
-struct helper;
-
-/* No process starts until the first call. A helper lasts as long as the daemon. */
-struct helper *helper_new(const struct helper_ops *ops, void *data);
 
 /* -EBUSY unless idle. A deadline of 0 means none. May be called from done(). */
 int helper_call(struct helper *helper, const void *request, size_t size, int64_t deadline_ms);
-/* Who the callbacks of the next call are for. */
-void helper_set_data(struct helper *helper, void *data);
 bool helper_is_idle(const struct helper *helper);
 /* Killed for a missed deadline, and still there. */
 bool helper_is_stuck(const struct helper *helper);
 /* The next call gets a new process, with the daemon's memory as it is then. */
 void helper_renew(struct helper *helper);
-/* Its process ends whenever it has been idle this long, to save memory. 0, the default: never. */
-void helper_rest_after(struct helper *helper, int64_t idle_ms);
 /* For one that must work while a CPU is stuck: it starts now, stays, and wakes on our CPU. */
 void helper_keep_ready(struct helper *helper);
 /* While held, no process is started, and none is ended for a deadline or a rest. */

@@ -7,6 +7,11 @@
 #include "base/file.h"
 #include "base/str.h"
 
+void json_decref_pointer(json_t **value)
+{
+	json_decref(*value);
+}
+
 void json_put_text(json_t *object, const char *key, const char *text)
 {
 	AUTO_FREE char *copy = text && text[0] ? strdup(text) : NULL;

@@ -9,10 +9,7 @@
 /* Readings have few digits, and 71.3 must not come out as 71.299999999999997. */
 #define JSON_STORED (JSON_COMPACT | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
 
-static inline void json_decref_pointer(json_t **value)
-{
-	json_decref(*value);
-}
+void json_decref_pointer(json_t **value);
 
 #define AUTO_JSON __attribute__((cleanup(json_decref_pointer)))
 

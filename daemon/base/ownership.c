@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/ownership.h"
+#include "base/trust.h"
 
 #include <errno.h>
 #include <sys/stat.h>

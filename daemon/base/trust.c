@@ -8,10 +8,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/elf_needs.h"
 #include "base/file.h"
 #include "base/macro.h"
-#include "base/ownership.h"
 #include "base/str.h"
 
 /* The kernel reads no more of a #! line. */

@@ -17,3 +17,20 @@ bool program_is_trusted(const char *path, char *reason, size_t size);
  * as it runs, so each library in them is checked too.
  */
 bool library_is_trusted(const char *name, const char *folders, char *reason, size_t size);
+
+/* ownership.c: whether nobody but root can change a path, or where it leads. Our own user counts as
+ * root. */
+/* Each checks every folder and link on the way. If not, reason names the first obstacle. */
+bool file_is_roots(const char *path, char *reason, size_t size);
+/* It need not exist, if nobody else can make it. */
+bool folder_is_roots(const char *path, char *reason, size_t size);
+
+/* elf_needs.c: what the dynamic loader looks for, on behalf of a program or a library. */
+/* Each is a list separated by colons. */
+struct elf_needs {
+	char libraries[4096]; /* by name or by path; the loader itself too */
+	char folders[4096];   /* RPATH and RUNPATH, as they are written */
+};
+
+/* A file that is no 64-bit ELF object needs nothing. False: they do not fit. */
+bool elf_needs_read(const char *path, struct elf_needs *ret);

@@ -46,7 +46,7 @@ static void send_next(void *data)
 		if (!queue->first || clock_monotonic_ms() < queue->retry_ms)
 			continue;
 		queue->since_ms = clock_monotonic_ms();
-		if (helper_call(writer->helper, queue->first,
+		if (helper_call(&writer->helper, queue->first,
 				sizeof(*queue->first) + queue->first->size, 0) == 0)
 			writer->at_work = queue;
 	}
@@ -71,15 +71,10 @@ static void delivered(void *data, int result)
 	send_next(writer);
 }
 
-int writer_start(struct writer *writer)
+void writer_start(struct writer *writer)
 {
-	writer->ops =
-		(struct helper_ops){ .name = writer->name, .serve = serve, .done = delivered };
-	writer->helper = helper_new(&writer->ops, writer);
-	if (!writer->helper)
-		return -ENOMEM;
-	helper_keep_ready(writer->helper);
-	return 0;
+	writer->helper = (struct helper){ writer->name, serve, NULL, delivered, writer };
+	helper_keep_ready(&writer->helper);
 }
 
 void writer_add(struct writer *writer, struct write_queue *queue)

@@ -13,8 +13,7 @@
 struct writer {
 	const char *name;
 	int64_t delay_ms; /* before it is woken, so that more urgent work goes first */
-	struct helper_ops ops;
-	struct helper *helper;
+	struct helper helper;
 	struct write_queue *queues, *at_work;
 	struct timer timer;
 };
@@ -35,7 +34,7 @@ struct write_queue {
 };
 
 /* Its process starts now and stays, so that no message waits for a fork. */
-int writer_start(struct writer *writer);
+void writer_start(struct writer *writer);
 void writer_add(struct writer *writer, struct write_queue *queue);
 /* Runs the loop until all is delivered, for at most this long. A queue with no room gets one try.
  */

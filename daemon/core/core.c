@@ -68,7 +68,8 @@ void core_resume(struct core *core)
 	/* What befalls a card from now on must not be told in an incident that alerts nobody. */
 	FOR_EACH_OPEN(open, core, NULL)
 		if (!core->maintenance && open->incident->in_maintenance &&
-		    !open->awaits_all_clear && !incident_has_another_down(core, open, NULL))
+		    !open->progress.awaits_all_clear &&
+		    !incident_has_another_down(core, open, NULL))
 			open->incident->sealed = true;
 }
 
@@ -184,7 +185,8 @@ bool core_is_checking(const struct core *core)
 bool core_is_busy(const struct core *core)
 {
 	FOR_EACH_OPEN(open, core, NULL)
-		if (open->changed || incident_signal_stage(core, open->incident) > STAGE_FAULTED)
+		if (open->progress.changed ||
+		    incident_signal_stage(core, open->incident) > STAGE_FAULTED)
 			return true;
 	return false;
 }

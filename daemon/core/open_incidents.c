@@ -28,9 +28,9 @@ struct open_incident *incident_by_id(const struct core *core, uint64_t id)
 
 void incident_touch(const struct core *core, struct open_incident *open)
 {
-	if (!open->changed)
+	if (!open->progress.changed)
 		open->changed_ms = core->now_ms;
-	open->changed = open->unsaved = true;
+	open->progress.changed = open->unsaved = true;
 }
 
 void incident_record(const struct core *core, struct open_incident *open, struct action action,
@@ -54,8 +54,8 @@ void incident_record(const struct core *core, struct open_incident *open, struct
 void incident_seal(struct open_incident *open)
 {
 	open->incident->sealed = true;
-	open->degrades_until_ms = 0;
-	open->awaits_all_clear = false;
+	open->progress.degrades_until_ms = 0;
+	open->progress.awaits_all_clear = false;
 	open->unsaved = true;
 }
 
@@ -76,9 +76,9 @@ static bool follows(const struct open_incident *open, enum aw_state state)
 {
 	const struct incident *incident = open->incident;
 
-	if (incident->sealed || !open->alerted)
+	if (incident->sealed || !open->progress.alerted)
 		return !incident->sealed;
-	return (incident->held || open->changed) &&
+	return (incident->held || open->progress.changed) &&
 	       (state <= AW_STATE_DEGRADED || incident->action_count > 0 ||
 		incident_first(incident, event_is_card_failure));
 }
@@ -108,7 +108,7 @@ static void renumber(struct core *core, struct incident *incident, uint64_t id)
 
 void incident_suppress(struct core *core, struct open_incident *open)
 {
-	if (open->incident->id + 1 != core->next_id || open->alerted || open->saved)
+	if (open->incident->id + 1 != core->next_id || open->progress.alerted || open->saved)
 		return;
 	open->suppressed = true;
 	core->next_id--;
@@ -120,6 +120,6 @@ void incident_unsuppress(struct core *core, struct open_incident *open)
 	if (open->suppressed)
 		renumber(core, open->incident, core->next_id++);
 	open->suppressed = false;
-	open->news = true;
+	open->progress.news = true;
 	incident_touch(core, open);
 }

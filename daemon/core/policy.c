@@ -219,7 +219,7 @@ void policy_apply_past(struct core *core, struct open_incident *open, struct car
 		return;
 	}
 	event_phrase(event, reason, sizeof(reason));
-	card_degrade(core, card, open, MAX(until_ms, open->degrades_until_ms), reason);
+	card_degrade(core, card, open, MAX(until_ms, open->progress.degrades_until_ms), reason);
 }
 
 static void end_driver_recovery(struct core *core, struct card *card)
@@ -231,7 +231,7 @@ static void end_driver_recovery(struct core *core, struct card *card)
 			continue;
 		notes_add(&open->incident->notes, NOTE_EVIDENCE, "The card came back.");
 		if (aw_driver_recovers(card->place.vendor))
-			open->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+			open->progress.degrades_until_ms = core->now_ms + core->config.quiet_ms;
 	}
 	card_end_driver_recovery(core, card);
 }

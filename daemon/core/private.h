@@ -5,8 +5,8 @@
 #include <accelward/proof.h>
 
 #include "core/card/card.h"
-#include "model/cause.h"
 #include "model/classify.h"
+#include "model/event.h"
 #include "vendor/traits.h"
 
 #define NEVER_MS INT64_MAX
@@ -179,22 +179,14 @@ struct process_private {
 /* An open incident, and how far it has been told. */
 struct open_incident {
 	struct incident *incident;
-	int64_t degrades_until_ms;
-	bool awaits_all_clear; /* a warning that waits for its all-clear */
-	bool clearing;	       /* has had that, but another chip or code keeps the card unwell */
-	bool wants_scan;       /* its holders are to be completed from the next scan */
-	bool suppressed;       /* an earlier daemon told it: it is news only if more is done */
-	bool changed;	       /* in substance */
-	bool repeated;	       /* only in its counts */
-	bool news;	       /* worth another alert, though no more severe */
-	bool alerted;
+	struct progress progress;
+	bool wants_scan;     /* its holders are to be completed from the next scan */
+	bool suppressed;     /* an earlier daemon alerted it: it is news only if more is done */
+	bool repeated;	     /* it has changed only in its counts */
 	bool unsaved, saved; /* for the next daemon: since its last change; at all */
 	bool reopened;	     /* its holders are yet to be looked for in this daemon's first scan */
-	enum priority alerted_priority;
-	enum aw_state alerted_state;
-	int listed;		/* events and cards, to tell a new one from a repeat */
-	uint64_t alerted_total; /* events */
-	int64_t opened_ms, changed_ms, stored_ms, alerted_ms;
+	int listed;	     /* events and cards, to tell a new one from a repeat */
+	int64_t changed_ms, stored_ms;
 };
 
 struct core_private {

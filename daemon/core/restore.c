@@ -78,15 +78,15 @@ void core_reopen(struct core *core, struct incident *incident, const struct prog
 		return;
 	}
 	event_phrase(&incident->events[0], reason, sizeof(reason));
-	for (int i = 0; i < incident->card_count && open->degrades_until_ms; i++) {
+	for (int i = 0; i < incident->card_count && open->progress.degrades_until_ms; i++) {
 		struct card *card = core_card(core, incident->cards[i]);
 
-		card_degrade(core, card, open, open->degrades_until_ms, reason);
-		if (open->degrades_until_ms == NEVER_MS &&
+		card_degrade(core, card, open, open->progress.degrades_until_ms, reason);
+		if (open->progress.degrades_until_ms == NEVER_MS &&
 		    incident_first(incident, event_was_missed))
 			card_doubt_past(card);
 	}
-	if (open->awaits_all_clear && incident->card_count > 0)
+	if (open->progress.awaits_all_clear && incident->card_count > 0)
 		warning_stands(core_card(core, incident->cards[0]), incident);
 }
 
@@ -103,7 +103,7 @@ static void resume_probation(struct core *core, struct card *card)
 	struct open_incident *open;
 
 	FOR_EACH_OPEN(each, core, card)
-		if (each->incident->kind == EVENT_REPAIR && each->awaits_all_clear)
+		if (each->incident->kind == EVENT_REPAIR && each->progress.awaits_all_clear)
 			return;
 	open = repair_report(core, card, REPAIR_RESET_DONE, "it passed its health check");
 	if (open)

@@ -81,14 +81,10 @@ void forget_faults(struct card *card)
 struct event own_event(const struct core *core, const struct card *card, enum event_kind kind,
 		       const char *signature)
 {
-	struct event event = event_new(kind);
+	struct event event = daemon_event(kind, card->place.device, card->place.vendor, signature);
 
-	event.origin = ORIGIN_DAEMON;
 	event.time_ms = core->now_ms;
 	event.wall_ms = core->wall_ms;
-	event.device = card->place.device;
-	event.vendor = card->place.vendor;
-	event_sign(&event, signature);
 	return event;
 }
 

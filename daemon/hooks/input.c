@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "hooks/input.h"
+#include "hooks/private.h"
 
 #include "base/trust.h"
 #include "output/text/field.h"

@@ -2,9 +2,117 @@
 /* What the files that serve hooks ask of each other. */
 #pragma once
 
-#include "hooks/exec.h"
+#include <jansson.h>
+
+#include "base/file.h"
+#include "base/macro.h"
+#include "base/str.h"
 #include "hooks/hooks.h"
-#include "hooks/spool.h"
+#include "model/incident.h"
+
+/* exec.c: finds and runs an operator's hooks. Both can block, so they are for helpers. */
+#define HOOK_NAME_MAX 256
+#define HOOK_LINE_MAX 200
+
+/* Calls back with each file that is meant as a hook, in order. No folder is no error. */
+int hook_list(const char *folder, void (*each)(const char *name, bool executable));
+
+enum hook_result {
+	HOOK_DONE,
+	HOOK_FAILED,
+	HOOK_GONE, /* removed, or no longer executable */
+};
+
+struct hook_outcome {
+	enum hook_result result;
+	char detail[256];		/* why it failed */
+	char output[HOOK_LINE_MAX + 1]; /* its last line, which may hold its secret */
+	int64_t retry_after_ms;		/* the pause that it has asked for, or 0 */
+};
+
+struct hook_job {
+	const char *path;
+	const char *input;
+	char **environment;
+	int64_t timeout_ms;
+};
+
+/* Gives the outcome as soon as it is known, and returns only when the process is gone. */
+void hook_run(const struct hook_job *job, void (*tell)(const struct hook_outcome *outcome));
+
+/* input.c: what a hook is given. docs/hooks.md lists the fields and the variables. */
+/* What is known when the alert is raised. card is the one that has its address now, or NULL. */
+json_t *hook_alert_json(const json_t *incident, const struct card *card, const char *mode);
+
+/* What is known only when a hook is run. */
+struct delivery {
+	int attempt;
+	int64_t waited_ms;
+	int64_t since_last_run_ms; /* of this hook, at least */
+	int64_t left_out;	   /* other alerts, which the full spool has dropped */
+	char state_now[16];	   /* of the card, or empty */
+};
+
+void hook_add_delivery(json_t *alert, const struct delivery *delivery);
+
+/* Numbers, addresses and our own words only: never text that a job chose. */
+struct hook_environment {
+	char *list[16];
+	char texts[16][96];
+};
+
+void hook_environment_fill(struct hook_environment *ret, const json_t *alert);
+
+/* spool.c: the alerts that hooks have yet to take: a bounded queue, and its form as a file. */
+#define HOOK_SPOOL_RUN RUN_FOLDER "/hooks.jsonl"
+#define HOOK_SPOOL_DISK STATE_FOLDER "/hooks.jsonl"
+
+#define HOOKS_MAX 16
+#define HOOK_SPOOL_ALERTS 100
+#define HOOK_SPOOL_BYTES MIB
+
+/* What one hook has yet to take. */
+struct pending_run {
+	char *hook;
+	int tries;
+	int unfinished;	  /* runs in a row whose end the daemon did not live to see */
+	int64_t tried_ms; /* not stored */
+};
+
+struct spooled {
+	uint64_t serial;   /* not stored */
+	struct strbuf key; /* a newer alert with the same key takes its place */
+	uint64_t incident;
+	bdf_t device;
+	enum priority priority;
+	int64_t since_ms; /* monotonic; a restart carries on from the wait so far */
+	bool addressed;	  /* the folder has been listed, and each hook is down for a run */
+	int64_t left_out; /* alerts that were dropped, which this one tells of */
+	int pending_count;
+	struct pending_run pending_runs[HOOKS_MAX];
+	struct spooled *next;
+	char text[]; /* a JSON object */
+};
+
+/* Starts zeroed. */
+struct hook_spool {
+	struct spooled *first; /* the oldest */
+	uint64_t serials, dropped;
+};
+
+/* Past the bounds the oldest of the least severe is dropped, which may be this one. The most severe
+ * counts it. */
+void hook_spool_add(struct hook_spool *spool, const struct spooled *head, const char *text);
+void hook_spool_remove(struct hook_spool *spool, struct spooled *alert);
+
+struct pending_run *pending_run_add(struct spooled *alert, const char *hook);
+struct pending_run *pending_run_find(struct spooled *alert, const char *hook);
+void pending_run_remove(struct spooled *alert, struct pending_run *pending);
+
+/* JSON Lines, for the caller to free. */
+char *hook_spool_text(const struct hook_spool *spool, int64_t now_ms);
+/* Returns how many lines are damaged or from a later release, or a negative errno value. */
+int hook_spool_load(struct hook_spool *spool, const char *path, int64_t now_ms);
 
 /* hook_queue.c: takes in alerts, finds out which hooks there are, and keeps the spool safe. */
 extern struct hook_spool hook_queue;

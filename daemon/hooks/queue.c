@@ -3,10 +3,8 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "hooks/input.h"
 #include "hooks/private.h"
 #include "output/text/field.h"
 
@@ -23,7 +21,7 @@ struct entry_found {
 
 struct hook_spool hook_queue;
 
-static struct helper *lister;
+static struct helper lister;
 static struct timer soon;
 static bool disk_has_alerts;
 static int list_error;
@@ -132,17 +130,17 @@ static void address(UNUSED void *data)
 	if (!alert)
 		return;
 	save(list_error < 0);
-	if (helper_call(lister, config->hooks_folder, strlen(config->hooks_folder),
+	if (helper_call(&lister, config->hooks_folder, strlen(config->hooks_folder),
 			config->helper_deadline_ms) == 0)
 		listing_up_to = hook_queue.serials;
 	else
-		timer_start(&soon, helper_is_stuck(lister) ? LIST_AGAIN_MS : LISTER_GONE_MS,
+		timer_start(&soon, helper_is_stuck(&lister) ? LIST_AGAIN_MS : LISTER_GONE_MS,
 			    address, NULL);
 }
 
 static void listed(UNUSED void *data, int result)
 {
-	helper_renew(lister);
+	helper_renew(&lister);
 	if (result < 0 && result != list_error)
 		service_log(PRIORITY_ERROR,
 			    "Cannot list the hooks in %s: %s. Alerts wait for them.",
@@ -216,14 +214,11 @@ static void load(void)
 				 "Alerts that waited for a hook may be lost");
 }
 
+static struct helper lister = { "hook-list", serve_listing, take_entry, listed };
+
 static int start(void)
 {
-	static const struct helper_ops ops = { "hook-list", serve_listing, take_entry, listed };
-
-	lister = helper_new(&ops, NULL);
 	disk_add(&disk);
-	if (!lister)
-		return -ENOMEM;
 	load();
 	return 0;
 }

@@ -4,13 +4,10 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/helper.h"
 #include "base/json.h"
 #include "base/loop.h"
-#include "hooks/input.h"
 #include "hooks/private.h"
-#include "output/incident_json.h"
 
 #define PAUSE_FIRST_MS (2 * SECOND_MS)
 #define PAUSE_LONGEST_MS MINUTE_MS
@@ -30,7 +27,7 @@ struct hook_request {
 static struct hook_runner {
 	char hook[HOOK_NAME_MAX]; /* or, while it is free, the last that had it */
 	bool taken;
-	struct helper *helper;
+	struct helper helper;
 	uint64_t serial, incident; /* of the alert that it is running on; else 0 */
 	int64_t left_out;	   /* the count of dropped alerts that this run was given */
 	int64_t ended_ms;	   /* its last run */
@@ -160,25 +157,20 @@ static void finished(void *data, UNUSED int result)
 	if (runner->serial)
 		conclude(runner,
 			 &(struct hook_outcome){ HOOK_FAILED, "the process that ran it died" });
-	helper_renew(runner->helper);
+	helper_renew(&runner->helper);
 	hook_runs_start();
-}
-
-static bool is_idle(const struct hook_runner *runner)
-{
-	return !runner->helper || helper_is_idle(runner->helper);
 }
 
 static void run(struct hook_runner *runner, struct spooled *alert, struct pending_run *pending)
 {
-	static const struct helper_ops ops = { "hook", serve, take_outcome, finished };
+
 	const struct core *core = service_core();
 	const struct card *card = core_card(core, alert->device);
 	size_t size = sizeof(struct hook_request) + strlen(alert->text) + 1;
-	struct hook_request *order;
+	struct hook_request *order = calloc(1, size);
 
-	runner->helper = runner->helper ?: helper_new(&ops, runner);
-	order = runner->helper ? calloc(1, size) : NULL;
+	if (!runner->helper.name)
+		runner->helper = (struct helper){ "hook", serve, take_outcome, finished, runner };
 	if (!order)
 		return;
 	order->path = path_of("%s/%s", core->config.hooks_folder, runner->hook);
@@ -193,7 +185,7 @@ static void run(struct hook_runner *runner, struct spooled *alert, struct pendin
 	pending->unfinished++;
 	hook_queue_changed();
 	/* No deadline: the helper keeps the timeout, and stays while a killed hook is stuck. */
-	if (helper_call(runner->helper, order, size, 0) == 0) {
+	if (helper_call(&runner->helper, order, size, 0) == 0) {
 		runner->serial = alert->serial;
 		runner->left_out = alert->left_out;
 		runner->incident = alert->incident;
@@ -312,7 +304,7 @@ void hook_runs_start(void)
 	if (changed)
 		hook_queue_changed();
 	for (struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++)
-		if (runner->taken && is_idle(runner))
+		if (runner->taken && helper_is_idle(&runner->helper))
 			advance(runner);
 }
 
@@ -349,7 +341,7 @@ static void add_status(json_t *status)
 	if (!coverage.reason[0])
 		return;
 	STR_ADD(coverage.reason, "; alerts wait, and accelwardctl drill says more");
-	json_object_set_new(json_object_get(status, "coverage"), "hooks", coverage_json(&coverage));
+	status_put_coverage(status, "hooks", coverage);
 }
 
 const struct part hook_runs_part = { .tick = hook_runs_start, .status = add_status };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "hooks/spool.h"
+#include "hooks/private.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/kmsg.h"
+#include "host/host.h"
 
 #include <errno.h>
 #include <fcntl.h>

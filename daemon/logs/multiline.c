@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "logs/multiline.h"
+#include "logs/signature.h"
 
 /* What was sent is sent again only if its later lines made it more severe, or placed it. */
 static bool is_news(const struct finding *finding)

@@ -4,7 +4,7 @@
 
 #include "logs/ascii.h"
 #include "logs/envelope.h"
-#include "logs/multiline.h"
+#include "logs/signature.h"
 #include "logs/signatures/tables.h"
 #include "logs/text.h"
 #include "logs/vmfault/dump.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "model/cause.h"
+#include "model/event.h"
 
 static const struct {
 	enum effect effect;

@@ -47,6 +47,18 @@ void event_sign(struct event *event, const char *signature)
 			event->signature_id = known[i].id;
 }
 
+struct event daemon_event(enum event_kind kind, bdf_t device, enum aw_vendor vendor,
+			  const char *signature)
+{
+	struct event event = event_new(kind);
+
+	event.origin = ORIGIN_DAEMON;
+	event.device = device;
+	event.vendor = vendor;
+	event_sign(&event, signature);
+	return event;
+}
+
 bool event_sanitise(struct event *event)
 {
 	TIDY(event->smmu);

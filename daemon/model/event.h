@@ -172,6 +172,9 @@ typedef void event_sink(void *data, const struct event *event);
 /* An event of one occurrence, with all else unknown. */
 struct event event_new(enum event_kind kind);
 
+/* One that the daemon has found itself. */
+struct event daemon_event(enum event_kind kind, bdf_t device, enum aw_vendor vendor,
+			  const char *signature);
 /* Sets the signature and its id. It may be the event's own, once that has been read from a file. */
 void event_sign(struct event *event, const char *signature);
 /* Makes the strings of an event that came from another process safe to use. False: it is garbage.
@@ -193,3 +196,17 @@ const char *lockup_name(enum lockup lockup);
 
 /* A status bit as lspci spells it, or NULL for a reserved one. */
 const char *aer_bit_name(enum severity severity, unsigned int bit);
+
+/* cause.c: why a card was latched, in words. */
+/* Sets the kind, effect, signature and meaning of the event that tells it. */
+void event_set_cause(struct event *event, enum aw_cause cause);
+
+/* quotes.c: text that is quoted from a job's output or from the kernel's log. It can hold a prompt,
+ * a token or what dmesg_restrict hides, so only root may see it. This is the one list of where it
+ * can be. */
+/* Whether the text of an event from there is a quoted line. */
+bool origin_quotes(enum origin origin);
+/* Where the quoted end of an event's meaning starts, or NULL. */
+const char *quote_in_meaning(const char *signature, const char *meaning);
+/* The same for a sentence of a verdict, or a witness's text. */
+const char *quote_in_sentence(const char *sentence, bool of_jobs_only);

@@ -125,7 +125,11 @@ struct incident {
 /* How far an open incident has been told, and what it still does to its cards. */
 struct progress {
 	int64_t degrades_until_ms;
-	bool awaits_all_clear, clearing, changed, news, alerted;
+	bool awaits_all_clear;
+	bool clearing; /* has had that, but another chip or code keeps the card unwell */
+	bool changed;  /* in substance */
+	bool news;     /* worth another alert, though no more severe */
+	bool alerted;
 	enum priority alerted_priority;
 	enum aw_state alerted_state;
 	uint64_t alerted_total;

@@ -5,7 +5,6 @@
 #include "model/bdf.h"		     /* a PCI address */
 #include "model/budgets.h"	     /* resets, reboots and fences that outlive a boot */
 #include "model/card.h"		     /* a card and its chips */
-#include "model/cause.h"	     /* why the module latched a card */
 #include "model/classify.h"	     /* how severe an event or an incident is */
 #include "model/coverage.h"	     /* how much can be seen */
 #include "model/event.h"	     /* one observed fact */
@@ -14,5 +13,4 @@
 #include "model/holder.h"	     /* a process that uses a card */
 #include "model/incident.h"	     /* the events of one failure */
 #include "model/known_card.h"	     /* a card as a stored file names it */
-#include "model/quotes.h"	     /* the text that only root may see */
-#include "model/trend.h"	     /* which way a reading is going */
+#include "model/series.h"	     /* which way a reading is going */

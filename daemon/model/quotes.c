@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "model/quotes.h"
+#include "model/event.h"
 
 bool origin_quotes(enum origin origin)
 {

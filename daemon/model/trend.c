@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "model/trend.h"
+#include "model/series.h"
 
 /* The latest reading up to a point, which the caller knows to exist. */
 static int64_t value_by(const struct series *series, int index)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/card_json.h"
+#include "output/json.h"
 
 #include "base/json.h"
-#include "model/trend.h"
+#include "model/series.h"
 #include "vendor/traits.h"
 
 /* A holder's series is thinned: there can be hundreds of them in each snapshot. */

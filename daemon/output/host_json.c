@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/host_json.h"
+#include "output/json.h"
 
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "output/incident_json.h"
 
 static void put_file(json_t *object, const char *key, const char *path)
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/incident_json.h"
 
 #include "base/clock.h"
-#include "output/card_json.h"
+#include "output/json.h"
 #include "vendor/traits.h"
 
 static void put_device(json_t *object, const char *key, bdf_t device)

@@ -241,7 +241,7 @@ json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 {
 	const json_t *cards = json_object_get(status, "cards"), *card;
 	double count = (double)json_array_size(cards);
-	double absent = fmax(field_amount(status, "cards_expected") - count, 0);
+	double absent = MAX(field_amount(status, "cards_expected") - count, 0);
 	bool running = field_is_true(status, "running");
 	json_t *metrics = json_array();
 	size_t i;

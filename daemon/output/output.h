@@ -2,14 +2,11 @@
 /* Turns cards and incidents into JSON, and that into what people and programs read. */
 #pragma once
 
-#include "output/card_json.h"	  /* cards and holders */
 #include "output/check.h"	  /* whether the host should take work */
 #include "output/decode.h"	  /* JSON to structures, for decisions */
-#include "output/host_json.h"	  /* the host of an incident */
-#include "output/incident_json.h" /* events and incidents */
 #include "output/journal.h"	  /* entries for journald */
+#include "output/json.h"	  /* cards, holders, events and incidents */
 #include "output/metrics.h"	  /* for Prometheus */
-#include "output/quotes.h"	  /* an incident without its quoted lines */
 #include "output/text/chart.h"	  /* charts in a terminal */
 #include "output/text/field.h"	  /* one field, for people */
 #include "output/text/table.h"	  /* aligned columns */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/quotes.h"
+#include "output/json.h"
 
-#include "model/quotes.h"
+#include "model/event.h"
 #include "output/text/field.h"
 
 static bool quotes(const json_t *event, bool of_jobs_only)

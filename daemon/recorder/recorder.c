@@ -5,10 +5,8 @@
 #include "base/clock.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "output/incident_json.h"
 #include "recorder/recorder.h"
 #include "recorder/sample.h"
-#include "recorder/writer.h"
 #include "service/service.h"
 #include "watchdog/watchdog.h"
 
@@ -215,8 +213,7 @@ static void status(json_t *snapshot)
 						   : strerror(-totals.error));
 	else
 		STR_SET(coverage.reason, "the flight recorder is writing");
-	json_object_set_new(json_object_get(snapshot, "coverage"), "recorder",
-			    coverage_json(&coverage));
+	status_put_coverage(snapshot, "recorder", coverage);
 	json_object_set_new(snapshot, "recorder",
 			    json_pack("{sbsIsIsI}", "idle", last_host.idle, "bytes",
 				      (json_int_t)totals.bytes, "writes", (json_int_t)totals.writes,

@@ -13,7 +13,6 @@
 #include "base/loop.h"
 #include "recorder/recorder.h"
 #include "recorder/witnesses/witness.h"
-#include "recorder/writer.h"
 #include "service/service.h"
 
 #define DEADLINE_MS (90 * SECOND_MS)
@@ -28,7 +27,7 @@ struct filing {
 	enum ending ending;
 };
 
-static struct helper *inquirer, *filer;
+static struct helper inquirer, filer;
 static struct record this_run;
 static struct recording *recording;
 static struct record_batch addenda;
@@ -130,7 +129,7 @@ static void report(UNUSED void *data, int result)
 	struct postmortem postmortem;
 	struct incident *incident = NULL;
 
-	helper_renew(filer);
+	helper_renew(&filer);
 	if (result < 0)
 		service_log(PRIORITY_WARNING,
 			    "the post-mortem was not saved in " POSTMORTEM_FOLDER ": %s",
@@ -191,14 +190,14 @@ static void conclude(UNUSED void *data)
 	take_record(NULL, &review);
 	postmortem_judge(recording, &postmortem);
 	filing = (struct filing){ recording->boot, recording->run, postmortem.ending };
-	error = helper_call(filer, addenda.bytes, addenda.size, DEADLINE_MS / 6);
+	error = helper_call(&filer, addenda.bytes, addenda.size, DEADLINE_MS / 6);
 	if (error)
 		report(NULL, error);
 }
 
 static void inquired(UNUSED void *data, int result)
 {
-	helper_renew(inquirer);
+	helper_renew(&inquirer);
 	if (result < 0)
 		service_log(PRIORITY_WARNING, "the post-mortem is incomplete: %s",
 			    strerror(-result));
@@ -210,17 +209,14 @@ static void inquired(UNUSED void *data, int result)
 
 static void ready(void)
 {
-	static const struct helper_ops inquiring = { "postmortem", inquire, take_message,
-						     inquired };
-	static const struct helper_ops saving = { "postmortem", save, NULL, report };
 	int error = -ENOMEM;
 
 	this_run = recorder_record(RECORD_RUN);
 	recording = recording_new();
-	inquirer = helper_new(&inquiring, NULL);
-	filer = helper_new(&saving, NULL);
-	if (recording && inquirer && filer)
-		error = helper_call(inquirer, NULL, 0, DEADLINE_MS);
+	inquirer = (struct helper){ "postmortem", inquire, take_message, inquired };
+	filer = (struct helper){ "postmortem", save, NULL, report };
+	if (recording)
+		error = helper_call(&inquirer, NULL, 0, DEADLINE_MS);
 	if (!error)
 		return;
 	service_log(PRIORITY_WARNING, "there is no post-mortem: %s", strerror(-error));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/vitals.h"
+#include "recorder/recorder.h"
 
 #include <ctype.h>
 #include <sys/utsname.h>

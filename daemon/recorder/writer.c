@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/writer.h"
 
 #include <errno.h>
 
@@ -7,15 +6,14 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "recorder/ring.h"
-#include "recorder/vitals.h"
+#include "recorder/recorder.h"
 #include "service/service.h"
 
 #define WAITING_MAX (256 * KIB)
 #define OVERDUE_MS (10 * SECOND_MS)
 #define FLUSH_MS (10 * SECOND_MS)
 
-static struct helper *helper;
+static struct helper helper;
 static struct run_record about;
 static uint64_t boot;
 static uint32_t run;
@@ -74,12 +72,12 @@ void recorder_write(void)
 {
 	int64_t wanted = service_core()->config.recorder_bytes;
 
-	if (waiting.size == 0 || !helper_is_idle(helper))
+	if (waiting.size == 0 || !helper_is_idle(&helper))
 		return;
 	if (ring_bytes != wanted)
-		helper_renew(helper);
+		helper_renew(&helper);
 	ring_bytes = wanted;
-	if (helper_call(helper, waiting.bytes, waiting.size, 0) == 0) {
+	if (helper_call(&helper, waiting.bytes, waiting.size, 0) == 0) {
 		sent = waiting.size;
 		sent_ms = clock_monotonic_ms();
 	}
@@ -137,14 +135,10 @@ struct recorder_totals recorder_totals(void)
 
 int recorder_writer_start(void)
 {
-	static const struct helper_ops ops = { "recorder", write_batch, NULL, written };
-
 	boot = host_identify(&about);
 	run = (uint32_t)clock_monotonic_ms();
-	helper = helper_new(&ops, NULL);
-	if (!helper)
-		return -ENOMEM;
+	helper = (struct helper){ "recorder", write_batch, NULL, written };
 	ring_bytes = service_core()->config.recorder_bytes;
-	helper_keep_ready(helper);
+	helper_keep_ready(&helper);
 	return 0;
 }

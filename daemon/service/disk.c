@@ -20,7 +20,8 @@ static void stop(void)
 
 static int start(void)
 {
-	return writer_start(&writer);
+	writer_start(&writer);
+	return 0;
 }
 
 const struct part disk_part = { .start = start, .stop = stop };

@@ -27,7 +27,8 @@ static struct writer writer = { "log" };
 static int start(void)
 {
 	writer_add(&writer, &queue);
-	return writer_start(&writer);
+	writer_start(&writer);
+	return 0;
 }
 
 static void log_entry(const struct journal_entry *entry)
@@ -101,8 +102,7 @@ static void add_coverage(json_t *status)
 					  "and accelwardctl incidents has them" };
 
 	if (write_queue_error(&queue) < 0)
-		json_object_set_new(json_object_get(status, "coverage"), "alerts",
-				    coverage_json(&blocked));
+		status_put_coverage(status, "alerts", blocked);
 }
 
 const struct part log_part = {

@@ -6,10 +6,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "output/card_json.h"
 #include "service/service.h"
-#include "store/cmdlines.h"
-#include "store/snapshot.h"
+#include "store/store.h"
 #include "vendor/traits.h"
 
 /* Changes that come together are written together. A large snapshot waits longer for more. */
@@ -106,6 +104,11 @@ static json_t *others_json(const struct core *core)
 		json_array_insert_new(list, 0, other);
 	}
 	return list;
+}
+
+void status_put_coverage(json_t *status, const char *name, struct coverage coverage)
+{
+	json_object_set_new(json_object_get(status, "coverage"), name, coverage_json(&coverage));
 }
 
 void status_write(bool running)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/boot_state.h"
+#include "store/store.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include <errno.h>
 

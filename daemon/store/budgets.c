@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/budgets.h"
 
 #include <errno.h>
 
 #include "base/json.h"
-#include "store/boot_state.h"
+#include "store/store.h"
 
 #define BUDGETS_FORMAT 1
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/cmdlines.h"
+#include "store/store.h"
 
 #include "output/text/field.h"
 

@@ -3,10 +3,9 @@
 
 #include <errno.h>
 
-#include "base/file.h"
-#include "output/quotes.h"
+#include "output/json.h"
 #include "output/text/field.h"
-#include "store/cmdlines.h"
+#include "store/store.h"
 
 static struct history_entry entry_of(const json_t *record, struct history_place place)
 {

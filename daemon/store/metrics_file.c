@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/metrics_file.h"
+#include "store/store.h"
 
 #include <errno.h>
 #include <sys/stat.h>
-
-#include "base/str.h"
 
 bool metrics_file_is_known(void)
 {

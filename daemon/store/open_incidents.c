@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/open_incidents.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "store/boot_state.h"
-#include "store/codec.h"
+#include "store/store.h"
 
 /* A file is the CRC-32 of the rest, the format, the boot id, and what pass_incident() lists. */
 #define OPEN_FORMAT 1

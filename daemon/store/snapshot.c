@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "store/snapshot.h"
+#include "store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "store/cmdlines.h"
 
 #define SNAPSHOT_FORMAT 1
 #define STALE_MS (10 * SECOND_MS)

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
+#include "output/json.h"
 #include "service/service.h"
 #include "watchdog/plan.h"
 
@@ -18,7 +18,7 @@
 #define RETRY_FIRST_MS SECOND_MS
 #define RETRY_LONGEST_MS MINUTE_MS
 
-static struct helper *helper;
+static struct helper helper;
 static struct keeper keeper;
 static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
 static struct coverage coverage;
@@ -54,7 +54,7 @@ static void look(void)
 
 	keeper = keeper_find();
 	/* A keeper that is being replaced is not news. */
-	if (coverage.reason[0] && !helper_is_idle(helper))
+	if (coverage.reason[0] && !helper_is_idle(&helper))
 		return;
 	if (is_kept())
 		now = keeper_coverage(&keeper, clock_monotonic_ms());
@@ -95,7 +95,7 @@ static void settle_done(UNUSED void *data, int result)
 	}
 	settled = true;
 	look();
-	helper_renew(helper);
+	helper_renew(&helper);
 }
 
 static bool needs_settling(const struct config *config)
@@ -120,7 +120,7 @@ static void tick(void)
 	if (!needs_settling(config)) {
 		retry_ms = retry_at_ms = 0;
 	} else if (now_ms >= retry_at_ms &&
-		   helper_call(helper, config, sizeof(*config), SETTLE_DEADLINE_MS) == 0) {
+		   helper_call(&helper, config, sizeof(*config), SETTLE_DEADLINE_MS) == 0) {
 		unsettled = false;
 		retry_ms = keeper.unstoppable
 				   ? RETRY_FIRST_MS
@@ -138,19 +138,14 @@ static void reload(void)
 
 static int start(void)
 {
-	static const struct helper_ops ops = { "arm", settle, take_plan, settle_done };
-
-	helper = helper_new(&ops, NULL);
-	if (!helper)
-		return -ENOMEM;
+	helper = (struct helper){ "arm", settle, take_plan, settle_done };
 	reload();
 	return 0;
 }
 
 static void status(json_t *snapshot)
 {
-	json_object_set_new(json_object_get(snapshot, "coverage"), "watchdog",
-			    coverage_json(&coverage));
+	status_put_coverage(snapshot, "watchdog", coverage);
 }
 
 /* Whoever stops the service may want the device next, so wait until it is free. */
@@ -160,9 +155,9 @@ static void stop(void)
 
 	while (clock_monotonic_ms() < end_ms) {
 		keeper = keeper_find();
-		if (helper_is_idle(helper) && (keeper.pingers == 0 || keeper.unstoppable))
+		if (helper_is_idle(&helper) && (keeper.pingers == 0 || keeper.unstoppable))
 			break;
-		if (helper_is_idle(helper))
+		if (helper_is_idle(&helper))
 			keeper_dismiss();
 		loop_step(20);
 	}

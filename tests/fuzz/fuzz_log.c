@@ -2,7 +2,7 @@
 /* Any bytes as a saved log, all the way to the diagnosis; and as a job's own output. */
 #include "accelwardctl/diagnose/diagnose.h"
 #include "fuzz.h"
-#include "output/incident_json.h"
+#include "output/json.h"
 
 #define SOME_DAY_MS 1760000000000LL
 

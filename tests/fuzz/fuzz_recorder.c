@@ -4,9 +4,8 @@
 
 #include "base/file.h"
 #include "fuzz.h"
-#include "output/incident_json.h"
-#include "recorder/postmortem/judge.h"
-#include "recorder/postmortem/report.h"
+#include "output/json.h"
+#include "recorder/postmortem/postmortem.h"
 #include "recorder/ring.h"
 
 #define PIECES_MAX 200

@@ -5,7 +5,7 @@
 #include "host/proc/proc.h"
 #include "model/fault_codes/level.h"
 #include "vendor/ascend/layouts.h"
-#include "vendor/hygon/layouts.h"
+#include "vendor/hygon/hygon.h"
 #include "vendor/tool_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What must not leave the host in a bundle. */
 #include "accelwardctl/bundle/bundle.h"
-#include "output/quotes.h"
+#include "output/json.h"
 
 static void drop_commands(const json_t *object, const char *key)
 {

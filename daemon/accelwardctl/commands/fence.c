@@ -10,8 +10,8 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "vendor/health_check.h"
-#include "vendor/inspect/survey.h"
+#include "vendor/inspect/inspect.h"
+#include "vendor/vendor.h"
 
 #define MODULE_WAIT_MS 3000
 #define MODULE_POLL_MS 50

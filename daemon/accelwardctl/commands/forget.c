@@ -5,7 +5,7 @@
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
-#include "store/expected.h"
+#include "store/store.h"
 #include "watchdog/plan.h"
 
 /* One that is kept now, or that the daemon's next start would arm. */

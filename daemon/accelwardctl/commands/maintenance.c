@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl maintenance: stores the window, so that it outlasts a reboot, and tells the daemon.
  */
-#include "store/maintenance.h"
+#include "store/store.h"
 
 #include <errno.h>
 

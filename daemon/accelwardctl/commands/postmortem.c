@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl postmortem */
-#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/postmortem.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
 #include "accelwardctl/command.h"
 #include "base/file.h"
-#include "output/incident_json.h"
+#include "output/json.h"
 #include "output/text/terminal.h"
-#include "recorder/postmortem/files.h"
-#include "recorder/postmortem/report.h"
 
 static struct {
 	bool json, records, last;

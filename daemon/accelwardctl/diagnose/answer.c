@@ -4,7 +4,7 @@
 
 #include "core/incident/correlate.h"
 #include "core/verdict/verdict.h"
-#include "output/incident_json.h"
+#include "output/json.h"
 
 struct correlation {
 	struct correlator correlator;

@@ -7,8 +7,7 @@
 #include "accelwardctl/view/view.h"
 #include "base/file.h"
 #include "host/pci/pci.h"
-#include "store/expected.h"
-#include "store/snapshot.h"
+#include "store/store.h"
 #include "vendor/traits.h"
 
 struct config view_config(void)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the core's health checks, each card's in a helper of its own, so that none holds up another.
  */
-#include "vendor/health_check.h"
+#include "vendor/vendor.h"
 
 #include <errno.h>
 
@@ -12,7 +12,7 @@
 
 static struct checker {
 	struct card *card;
-	struct helper *helper;
+	struct helper helper;
 	struct timer timer;
 	uint64_t wanted, running;
 	struct health_report report;
@@ -37,8 +37,7 @@ static void finished(void *data, int result)
 {
 	struct checker *checker = data;
 
-	if (checker->helper)
-		helper_renew(checker->helper);
+	helper_renew(&checker->helper);
 	if (result < 0)
 		checker->report = health_report_of_error(result);
 	core_health_result(service_core(), checker->card, checker->running, &checker->report);
@@ -46,14 +45,12 @@ static void finished(void *data, int result)
 
 static void run(void *data)
 {
-	static const struct helper_ops ops = { "health", serve, take_report, finished };
+
 	static struct probe_request request;
 	struct checker *checker = data;
-	int error = -ENOMEM;
+	int error;
 
-	checker->helper = checker->helper ?: helper_new(&ops, checker);
-	if (checker->helper && !helper_is_idle(checker->helper) &&
-	    !helper_is_stuck(checker->helper)) {
+	if (!helper_is_idle(&checker->helper) && !helper_is_stuck(&checker->helper)) {
 		timer_start(&checker->timer, POLL_MS, run, checker);
 		return;
 	}
@@ -61,10 +58,8 @@ static void run(void *data)
 	checker->report = health_report_of_error(-ECHILD);
 	memset(&request, 0, sizeof(request));
 	probes_request(checker->card->place.vendor, checker->card, &request);
-	if (checker->helper)
-		error = helper_call(checker->helper, &request, sizeof(request),
-				    HEALTH_CHECK_DEADLINES *
-					    service_core()->config.helper_deadline_ms);
+	error = helper_call(&checker->helper, &request, sizeof(request),
+			    HEALTH_CHECK_DEADLINES * service_core()->config.helper_deadline_ms);
 	if (error)
 		finished(checker, error);
 }
@@ -73,6 +68,9 @@ void health_check_begin(struct card *card, uint64_t check)
 {
 	struct checker *checker = &checkers[core_card_index(service_core(), card)];
 
+	if (!checker->card)
+		checker->helper =
+			(struct helper){ "health", serve, take_report, finished, checker };
 	checker->card = card;
 	checker->wanted = check;
 	timer_start(&checker->timer, 0, run, checker);

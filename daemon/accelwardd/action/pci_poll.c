@@ -10,7 +10,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "model/cause.h"
+#include "model/event.h"
 
 #define LINK_EVERY_MS (3 * SECOND_MS)
 #define ORDERS_MAX 4
@@ -47,7 +47,7 @@ struct poll_result {
 
 static struct poller {
 	struct card *card;
-	struct helper *helper;
+	struct helper helper;
 	struct timer timer;
 	struct poll_request asked;
 	int64_t link_ms;
@@ -114,7 +114,8 @@ static int serve(const void *request, UNUSED size_t size)
 static void take_check(struct poller *poller, int cause)
 {
 	struct core *core = service_core();
-	struct event event = event_new(EVENT_CARD_LOST);
+	struct event event = daemon_event(EVENT_CARD_LOST, poller->card->place.device,
+					  poller->card->place.vendor, "");
 
 	poller->bad_polls = cause > 0 ? MIN(poller->bad_polls + 1, core->config.dropout_polls) : 0;
 	core_card_answers(core, poller->card, cause == AW_CAUSE_NONE);
@@ -125,10 +126,7 @@ static void take_check(struct poller *poller, int cause)
 	if (core_card_is_resetting(poller->card) || card_is_assigned(poller->card))
 		return;
 	event_set_cause(&event, (enum aw_cause)cause);
-	event.origin = ORIGIN_DAEMON;
 	event.effect = EFFECT_SILENT;
-	event.device = poller->card->place.device;
-	event.vendor = poller->card->place.vendor;
 	service_event(&event);
 }
 
@@ -244,14 +242,14 @@ static void ask(void *data)
 	struct poller *poller = data;
 	const struct core *core = service_core();
 	struct poll_request question = next_question(poller);
-	bool stuck = helper_is_stuck(poller->helper);
+	bool stuck = helper_is_stuck(&poller->helper);
 	int result = -EAGAIN;
 
 	/* finished() comes back here. */
-	if (!helper_is_idle(poller->helper) && !stuck)
+	if (!helper_is_idle(&poller->helper) && !stuck)
 		return;
 	if (question.link || question.check)
-		result = helper_call(poller->helper, &question, sizeof(question),
+		result = helper_call(&poller->helper, &question, sizeof(question),
 				     core->config.helper_deadline_ms);
 	poller->asked = question;
 	if (poller->order_count > 0)
@@ -263,24 +261,22 @@ static void ask(void *data)
 		return;
 	}
 	if (!question.check && module_link_has(AW_HOOK_LINK))
-		helper_renew(poller->helper);
+		helper_renew(&poller->helper);
 	give_up(poller, stuck ? -ETIMEDOUT : result);
 	ask_later(poller);
 }
 
 static struct poller *poller_of(const struct card *card)
 {
-	static const struct helper_ops ops = { "config", serve, take_answer, finished };
 	struct core *core = service_core();
 	struct poller *poller = &pollers[core_card_index(core, card)];
 
-	poller->card = core_card(core, card->place.device);
-	if (!poller->helper) {
-		poller->helper = helper_new(&ops, poller);
-		if (poller->helper)
-			timer_start(&poller->timer, 0, ask, poller);
+	if (!poller->card) {
+		poller->card = core_card(core, card->place.device);
+		poller->helper = (struct helper){ "config", serve, take_answer, finished, poller };
+		timer_start(&poller->timer, 0, ask, poller);
 	}
-	return poller->helper ? poller : NULL;
+	return poller;
 }
 
 /* An error, or NULL. */
@@ -288,7 +284,7 @@ static const char *submit(const struct card *card, struct poll_order order)
 {
 	struct poller *poller = poller_of(card);
 
-	if (!poller || helper_is_stuck(poller->helper) || poller->order_count == ORDERS_MAX)
+	if (helper_is_stuck(&poller->helper) || poller->order_count == ORDERS_MAX)
 		return "its config space cannot be read";
 	note_fence(poller, card->fence);
 	order.time_ms = service_core()->now_ms;

@@ -14,7 +14,7 @@
 /* The buffer is the host's, so one export serves all the cards that fail together. */
 #define PAUSE_MS (10 * MINUTE_MS)
 
-static struct helper *helper;
+static struct helper helper;
 static struct timer pause_timer;
 static bool started, was_bad[CARDS_MAX];
 static bdf_t quarantined = BDF_NONE;
@@ -28,12 +28,9 @@ static int save(const void *request, UNUSED size_t size)
 
 static void saved(UNUSED void *data, int result)
 {
-	struct event event = event_new(EVENT_NOTE);
+	struct event event = daemon_event(EVENT_NOTE, saving, AW_VENDOR_UNKNOWN, "private_log");
 
-	helper_renew(helper);
-	event.origin = ORIGIN_DAEMON;
-	event.device = saving;
-	event_sign(&event, "private_log");
+	helper_renew(&helper);
 	if (result == 0)
 		STR_ADD(event.meaning,
 			"the driver's private log is saved in " PRIVATE_LOG_FOLDER
@@ -70,7 +67,7 @@ static void save_if_wanted(UNUSED void *data)
 	(void)snprintf(name, sizeof(name), "%.19sZ", format_rfc3339(clock_wall_ms()).text);
 	saving = wanted;
 	wanted = BDF_NONE;
-	(void)helper_call(helper, name, sizeof(name), DEADLINE_MS);
+	(void)helper_call(&helper, name, sizeof(name), DEADLINE_MS);
 	timer_start(&pause_timer, PAUSE_MS, save_if_wanted, NULL);
 }
 
@@ -107,14 +104,8 @@ static void ready(void)
 	started = true;
 }
 
-static int start(void)
-{
-	static const struct helper_ops ops = { "driver-log", save, NULL, saved };
-
-	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
-}
+static struct helper helper = { "driver-log", save, NULL, saved };
 
 const struct part private_log_part = {
-	.start = start, .ready = ready, .tick = tick, .event = on_event, .card = on_card
+	.ready = ready, .tick = tick, .event = on_event, .card = on_card
 };

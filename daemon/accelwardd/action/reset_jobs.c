@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Carries out the steps of a reset for the core. */
-#include "vendor/reset_steps.h"
 
 #include <errno.h>
 
 #include "accelwardd/action/action.h"
 #include "accelwardd/input/runner.h"
 #include "base/file.h"
-#include "vendor/agents.h"
+#include "vendor/vendor.h"
 
 #define POLL_MS 50
 /* For the fence to be lifted, and for a vendor's library to let go. */
@@ -33,7 +32,7 @@ struct message {
 
 /* A reset that hangs must not keep the checks, or a reboot, from running. */
 static struct reset_worker {
-	struct helper *helper;
+	struct helper helper;
 	struct card *card;
 	struct reset_job job;
 	struct reset_outcome outcome;
@@ -100,7 +99,7 @@ static void finished(void *data, int result)
 	struct reset_outcome *outcome = &worker->outcome;
 	enum step step = worker->job.step;
 
-	helper_renew(worker->helper);
+	helper_renew(&worker->helper);
 	if (result < 0) {
 		*outcome = (struct reset_outcome){ .for_now = step == STEP_CHECK,
 						   .need = step == STEP_SURVEY ? NEED_OPERATOR
@@ -125,14 +124,16 @@ static void begin(struct reset_worker *worker, struct card *card, struct reset_j
 	struct message *message = calloc(1, sizeof(*message));
 	int error = -ENOMEM;
 
-	*worker = (struct reset_worker){ worker->helper, card, job };
+	worker->card = card;
+	worker->job = job;
+	worker->outcome = (struct reset_outcome){ 0 };
 	if (message) {
 		message->job = job;
 		message->order.attempt = job.attempt;
 		message->order.link_held = card->fence == FENCE_LINK_HELD;
 		STR_SET(message->order.record, RUN_FOLDER "/reset");
 		probes_request(card->place.vendor, card, &message->order.request);
-		error = helper_call(worker->helper, message, sizeof(*message),
+		error = helper_call(&worker->helper, message, sizeof(*message),
 				    worker == &resetter ? core->config.reset_ms
 							: HEALTH_CHECK_DEADLINES *
 								  core->config.helper_deadline_ms);
@@ -169,7 +170,7 @@ static void start_waiting(UNUSED void *data)
 					    .detail =
 						    "a read of its driver's files is stuck in the "
 						    "kernel, and a reset would hang on it" });
-		} else if (core->now_ms >= job.not_before_ms && helper_is_idle(worker->helper) &&
+		} else if (core->now_ms >= job.not_before_ms && helper_is_idle(&worker->helper) &&
 			   (job.step != STEP_RESET || probes_are_closed(card))) {
 			begin(worker, card, job);
 		} else {
@@ -208,14 +209,10 @@ void reset_reboot(struct card *card)
 
 static int start(void)
 {
-	static const struct helper_ops ops[] = { { "reset", serve, take_outcome, finished },
-						 { "check", serve, take_outcome, finished },
-						 { "reboot", serve, take_outcome, finished } };
-
-	resetter.helper = helper_new(&ops[0], &resetter);
-	checker.helper = helper_new(&ops[1], &checker);
-	rebooter.helper = helper_new(&ops[2], &rebooter);
-	return resetter.helper && checker.helper && rebooter.helper ? 0 : -ENOMEM;
+	resetter.helper = (struct helper){ "reset", serve, take_outcome, finished, &resetter };
+	checker.helper = (struct helper){ "check", serve, take_outcome, finished, &checker };
+	rebooter.helper = (struct helper){ "reboot", serve, take_outcome, finished, &rebooter };
+	return 0;
 }
 
 const struct part reset_part = { .start = start };

@@ -13,7 +13,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "store/boot_state.h"
+#include "store/store.h"
 
 #define REPORTERS_MAX (2 * CARDS_MAX)
 #define RETRY_MS SECOND_MS
@@ -44,7 +44,7 @@ static struct storm {
 
 static enum storm_stage asked_in;
 static int storm_count;
-static struct helper *helper;
+static struct helper helper;
 static struct timer timer;
 
 static bool is_behind(const struct card *card, bdf_t device)
@@ -107,11 +107,7 @@ static void save(void)
 
 static struct event event_of(const struct storm *storm)
 {
-	struct event event = event_new(EVENT_AER);
-
-	event.origin = ORIGIN_DAEMON;
-	event.device = storm->device;
-	return event;
+	return daemon_event(EVENT_AER, storm->device, AW_VENDOR_UNKNOWN, "");
 }
 
 static void tell(struct storm *storm, enum aw_storm_result result)
@@ -211,7 +207,7 @@ static void ask(struct storm *storm)
 	storm->next_ms = core->now_ms + core->config.poll_ms;
 	asked = storm;
 	asked_in = storm->stage;
-	(void)helper_call(helper, &question, sizeof(question), core->config.helper_deadline_ms);
+	(void)helper_call(&helper, &question, sizeof(question), core->config.helper_deadline_ms);
 }
 
 static bool wants_asking(const struct storm *storm)
@@ -236,7 +232,7 @@ static void run(UNUSED void *data)
 			end(storm);
 		if (storm->stage != STAGE_CALM && !timer.active)
 			timer_start(&timer, core->config.poll_ms, run, NULL);
-		if (wants_asking(storm) && helper_is_idle(helper))
+		if (wants_asking(storm) && helper_is_idle(&helper))
 			ask(storm);
 	}
 }
@@ -309,13 +305,7 @@ static void cleared(const struct card *card, UNUSED bool by_operator)
 			end(&storms[i]);
 }
 
-static int start(void)
-{
-	static const struct helper_ops ops = { "storm", serve, take_state, finished };
-
-	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
-}
+static struct helper helper = { "storm", serve, take_state, finished };
 
 static void take_back_old_masks(void)
 {
@@ -347,12 +337,10 @@ static void stop(void)
 	for (int i = 0; i < storm_count; i++)
 		end(&storms[i]);
 	run(NULL);
-	while (!helper_is_idle(helper) && clock_monotonic_ms() < deadline_ms)
+	while (!helper_is_idle(&helper) && clock_monotonic_ms() < deadline_ms)
 		loop_step(deadline_ms - clock_monotonic_ms());
 }
 
-const struct part storms_part = { .start = start,
-				  .ready = take_back_old_masks,
-				  .event = take_event,
-				  .cleared = cleared,
-				  .stop = stop };
+const struct part storms_part = {
+	.ready = take_back_old_masks, .event = take_event, .cleared = cleared, .stop = stop
+};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A window in which the daemon holds nothing of a vendor's open, and takes no action. */
-#include "store/maintenance.h"
+#include "store/store.h"
 
 #include <errno.h>
 
@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
+#include "output/json.h"
 
 #define POLL_MS 50
 #define CLOSE_MS (12 * SECOND_MS)

@@ -11,7 +11,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/proc/proc.h"
-#include "recorder/vitals.h"
+#include "recorder/recorder.h"
 
 #define SUSPECTS_MAX 512
 #define SLEEPERS_MAX 256
@@ -47,7 +47,7 @@ struct blocked_thread {
 	bool told;
 };
 
-static struct helper *helper;
+static struct helper helper;
 static struct timer teller;
 static int64_t looked_ms, worst_lag_ms, worst_lag_at_ms;
 static bdf_t locked_up_device;
@@ -145,18 +145,17 @@ static void place_event(struct event *event, const struct process *process, enum
 static void raise_blockage(UNUSED void *data, const void *message, size_t size)
 {
 	const struct blockage *blockage = message;
-	struct event event = event_new(EVENT_HOST_LOCKUP);
+	struct event event =
+		daemon_event(EVENT_HOST_LOCKUP, BDF_NONE, AW_VENDOR_UNKNOWN, "holder_blocked");
 	const struct process *process =
 		size == sizeof(*blockage) ? core_process(service_core(), blockage->suspect.pid)
 					  : NULL;
 
 	if (!process || process->serial != blockage->suspect.serial)
 		return;
-	event.origin = ORIGIN_DAEMON;
 	event.lockup = LOCKUP_HUNG_TASK;
 	event.pid = process->pid;
 	STR_SET(event.comm, process->identity.comm);
-	event_sign(&event, "holder_blocked");
 	if (blockage->place >= WAIT_DRIVER_LOCK)
 		place_event(&event, process, blockage->place);
 	STR_ADD(event.meaning, "a holder has slept uninterruptibly for %s, %s",
@@ -186,9 +185,9 @@ static void look_for_blocked(const struct core *core)
 			look.suspects[look.count++] = suspect;
 	}
 	if (look.count > 0)
-		(void)helper_call(helper, &look, sizeof(look), LOOK_DEADLINE_MS);
-	else if (helper_is_idle(helper))
-		helper_renew(helper);
+		(void)helper_call(&helper, &look, sizeof(look), LOOK_DEADLINE_MS);
+	else if (helper_is_idle(&helper))
+		helper_renew(&helper);
 }
 
 static void tick(void)
@@ -207,12 +206,10 @@ static void tick(void)
 static void tell_vitals(UNUSED void *data)
 {
 	struct host_record host = host_vitals();
-	struct event event = event_new(EVENT_NOTE);
+	struct event event =
+		daemon_event(EVENT_NOTE, locked_up_device, AW_VENDOR_UNKNOWN, "host_vitals");
 	int64_t late_ms = MAX(worst_lag_ms, service_lag_ms());
 
-	event.origin = ORIGIN_DAEMON;
-	event.device = locked_up_device;
-	event_sign(&event, "host_vitals");
 	STR_ADD(event.meaning, "the daemon ran %s%s",
 		late_ms >= LAG_WORTH_TELLING_MS ? format_duration(late_ms).text : "on time",
 		late_ms >= LAG_WORTH_TELLING_MS ? " late" : "");
@@ -233,12 +230,6 @@ static void on_event(const struct event *event)
 	timer_start(&teller, 0, tell_vitals, NULL);
 }
 
-static int start(void)
-{
-	static const struct helper_ops ops = { "blocked", look_at_holders, raise_blockage, looked };
+static struct helper helper = { "blocked", look_at_holders, raise_blockage, looked };
 
-	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
-}
-
-const struct part blocked_tasks_part = { .start = start, .tick = tick, .event = on_event };
+const struct part blocked_tasks_part = { .tick = tick, .event = on_event };

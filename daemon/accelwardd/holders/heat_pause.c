@@ -17,7 +17,7 @@
 /* The core's own limit comes first. */
 #define GUARD_LATER_MS (5 * SECOND_MS)
 
-static struct helper *guard;
+static struct helper guard;
 static bool guarded;
 
 static int keep_guard(const void *request, UNUSED size_t size)
@@ -47,7 +47,7 @@ static void call_guard(void)
 {
 	pid_t daemon = getpid();
 
-	(void)helper_call(guard, &daemon, sizeof(daemon), 0);
+	(void)helper_call(&guard, &daemon, sizeof(daemon), 0);
 }
 
 static void guard_ended(UNUSED void *data, UNUSED int result)
@@ -101,16 +101,16 @@ static int resume_all(UNUSED const struct config *config)
 	return MIN(result, 0);
 }
 
+static struct helper guard = { "guard", keep_guard, guard_began, guard_ended };
+
 static int start(void)
 {
-	static const struct helper_ops ops = { "guard", keep_guard, guard_began, guard_ended };
 	int error = resume_all(NULL);
 
 	if (error)
 		service_log(PRIORITY_ERROR, "Cannot resume the processes in " PAUSED_FOLDER ": %s.",
 			    strerror(-error));
-	guard = helper_new(&ops, NULL);
-	return guard ? 0 : -ENOMEM;
+	return 0;
 }
 
 static void mark_paused(json_t *status)

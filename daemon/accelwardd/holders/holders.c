@@ -48,7 +48,7 @@ struct proc_request {
 };
 
 static struct proc_reader {
-	struct helper *helper;
+	struct helper helper;
 	struct pinned *subject;
 } readers[READER_COUNT];
 
@@ -179,7 +179,7 @@ static void inquire(enum reader_kind kind)
 		    (!next || pinned->due_ms[kind] < next->due_ms[kind]))
 			next = pinned;
 	if (!next ||
-	    helper_call(readers[kind].helper,
+	    helper_call(&readers[kind].helper,
 			&(struct proc_request){ next->process->pid, next->process->identity },
 			sizeof(struct proc_request), core->config.helper_deadline_ms) < 0)
 		return;
@@ -335,18 +335,16 @@ static void tick(void)
 
 static int start(void)
 {
-	static const struct helper_ops ops[READER_COUNT] = {
-		{ "identity", serve_identity, take_identity, inquire_all },
-		{ "command", serve_command, take_identity, inquire_all },
-		{ "state", serve_state, take_state, inquire_all },
+	static const struct helper helpers[READER_COUNT] = {
+		{ "identity", serve_identity, take_identity, inquire_all, &readers[0],
+		  READER_REST_MS },
+		{ "command", serve_command, take_identity, inquire_all, &readers[1],
+		  READER_REST_MS },
+		{ "state", serve_state, take_state, inquire_all, &readers[2], READER_REST_MS },
 	};
 
-	for (int i = 0; i < READER_COUNT; i++) {
-		readers[i].helper = helper_new(&ops[i], &readers[i]);
-		if (!readers[i].helper)
-			return -ENOMEM;
-		helper_rest_after(readers[i].helper, READER_REST_MS);
-	}
+	for (int i = 0; i < READER_COUNT; i++)
+		readers[i].helper = helpers[i];
 	return 0;
 }
 

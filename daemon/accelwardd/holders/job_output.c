@@ -12,7 +12,6 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
 #include "output/text/field.h"
 
 #define LOOK_EVERY_MS (5 * SECOND_MS)
@@ -54,7 +53,7 @@ struct job {
 };
 
 static struct job *jobs;
-static struct helper *helper;
+static struct helper helper;
 static struct timer timer;
 static struct output_request under_way;
 
@@ -183,8 +182,8 @@ static const char *obstacle(const struct job *job, int64_t now_ms)
 		return "read_output is off in the configuration";
 	if (now_ms < job->shunned_until_ms)
 		return "its files did not answer in time";
-	return helper_is_stuck(helper) ? "the reader is stuck on a file that does not answer"
-				       : NULL;
+	return helper_is_stuck(&helper) ? "the reader is stuck on a file that does not answer"
+					: NULL;
 }
 
 /* Later looks fall together, since to wake the helper costs more than a look. */
@@ -207,9 +206,9 @@ static bool take_turn(struct job *job, int64_t now_ms)
 	struct output_request request = { job->holder, job->reads_left > 0,
 					  job->dropped || (job->exited && job->reads_left == 1) };
 
-	if (!problem && !helper_is_idle(helper))
+	if (!problem && !helper_is_idle(&helper))
 		return false;
-	if (!problem && helper_call(helper, &request, sizeof(request),
+	if (!problem && helper_call(&helper, &request, sizeof(request),
 				    service_core()->config.helper_deadline_ms + READ_ALLOWANCE_MS))
 		problem = "the reader could not be started";
 	if (!problem)
@@ -342,26 +341,18 @@ static void add_status(json_t *status)
 		}
 	}
 	if (coverage.reason[0])
-		json_object_set_new(json_object_get(status, "coverage"), "output",
-				    coverage_json(&coverage));
+		status_put_coverage(status, "output", coverage);
 }
 
 static void reload(void)
 {
 	if (!service_core()->config.read_output)
-		helper_renew(helper);
+		helper_renew(&helper);
 }
 
-static int start(void)
-{
-	static const struct helper_ops ops = { "output", serve, take_message, call_done };
-
-	helper = helper_new(&ops, NULL);
-	return helper ? 0 : -ENOMEM;
-}
+static struct helper helper = { "output", serve, take_message, call_done };
 
 const struct part job_output_part = {
-	.start = start,
 	.reload = reload,
 	.event = event_seen,
 	.process = process_changed,

@@ -7,7 +7,6 @@
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"
-#include "output/incident_json.h"
 
 /* What the host's settings allow changes rarely, and takes many reads to find out. */
 #define KEEP_MS (30 * SECOND_MS)
@@ -115,11 +114,6 @@ static void ask_host(const struct core *core)
 	stale_ms = core->now_ms + KEEP_MS;
 }
 
-static void put(json_t *status, const char *name, struct coverage coverage)
-{
-	json_object_set_new(json_object_get(status, "coverage"), name, coverage_json(&coverage));
-}
-
 /* The module's heartbeat would disturb the work that such a CPU is kept for. */
 static struct coverage stall_coverage(void)
 {
@@ -137,13 +131,13 @@ static void add_coverage(json_t *status)
 
 	if (core->now_ms >= stale_ms)
 		ask_host(core);
-	put(status, "module", module_coverage());
-	put(status, "aer", fault_coverage(host_aer, AW_HOOK_AER));
-	put(status, "iommu", fault_coverage(host_iommu, AW_HOOK_IOMMU));
-	put(status, "dropout", dropout_coverage(&core->config));
-	put(status, "fence", fence_coverage(&core->config));
+	status_put_coverage(status, "module", module_coverage());
+	status_put_coverage(status, "aer", fault_coverage(host_aer, AW_HOOK_AER));
+	status_put_coverage(status, "iommu", fault_coverage(host_iommu, AW_HOOK_IOMMU));
+	status_put_coverage(status, "dropout", dropout_coverage(&core->config));
+	status_put_coverage(status, "fence", fence_coverage(&core->config));
 	if (isdigit((unsigned char)tickless_cpus[0]))
-		put(status, "stalls", stall_coverage());
+		status_put_coverage(status, "stalls", stall_coverage());
 }
 
 static void card_changed(UNUSED const struct card *card)

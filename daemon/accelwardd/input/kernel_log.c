@@ -8,8 +8,8 @@
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"
-#include "host/kmsg.h"
-#include "store/boot_state.h"
+#include "host/host.h"
+#include "store/store.h"
 
 #define RECORDS_PER_TURN 128
 #define TURNS_PER_DRAIN 256

@@ -42,7 +42,7 @@ static struct {
 } pending[LOSS_COUNT];
 
 static struct timer timer;
-static struct helper *helper;
+static struct helper helper;
 static struct card *asked;
 
 static struct checked *checked_of(const struct card *card)
@@ -52,13 +52,10 @@ static struct checked *checked_of(const struct card *card)
 
 static struct event fatal_error(const struct card *card, const char *signature)
 {
-	struct event event = event_new(EVENT_AER);
+	struct event event =
+		daemon_event(EVENT_AER, card->place.device, card->place.vendor, signature);
 
-	event.origin = ORIGIN_DAEMON;
 	event.severity = SEVERITY_FATAL;
-	event.device = card->place.device;
-	event.vendor = card->place.vendor;
-	event_sign(&event, signature);
 	return event;
 }
 
@@ -130,7 +127,7 @@ static void ask_next(UNUSED void *data, UNUSED int result)
 {
 	const struct core *core = service_core();
 
-	for (int i = 0; i < core->card_count && helper_is_idle(helper); i++) {
+	for (int i = 0; i < core->card_count && helper_is_idle(&helper); i++) {
 		struct card *card = core->cards[i];
 		struct recheck_request question = { card->place,
 						    pci_may_ask_card(core->config.poll_card),
@@ -138,21 +135,22 @@ static void ask_next(UNUSED void *data, UNUSED int result)
 
 		if (checked[i].due && card->state <= AW_STATE_DEGRADED && !card_is_assigned(card)) {
 			asked = card;
-			(void)helper_call(helper, &question, sizeof(question),
+			(void)helper_call(&helper, &question, sizeof(question),
 					  core->config.helper_deadline_ms);
 		}
 		checked[i].due = false;
 	}
 }
 
+static struct helper helper = { "recheck", serve, take_unreported, ask_next };
+
 static void tell(enum loss loss)
 {
-	struct event event = event_new(EVENT_EVIDENCE_LOST);
+	struct event event = daemon_event(EVENT_EVIDENCE_LOST, BDF_NONE, AW_VENDOR_UNKNOWN,
+					  losses[loss].signature);
 
-	event.origin = ORIGIN_DAEMON;
 	event.count = pending[loss].count;
 	event.past = !pending[loss].live;
-	event_sign(&event, losses[loss].signature);
 	STR_ADD(event.meaning, "%s, so evidence was lost; every card is checked again",
 		losses[loss].what);
 	pending[loss].count = 0;
@@ -162,7 +160,7 @@ static void tell(enum loss loss)
 
 static void check(UNUSED void *data)
 {
-	static const struct helper_ops ops = { "recheck", serve, take_unreported, ask_next };
+
 	const struct core *core = service_core();
 
 	kernel_log_drain();
@@ -173,9 +171,8 @@ static void check(UNUSED void *data)
 		check_counters(core->cards[i]);
 		checked[i].due = true;
 	}
-	helper = helper ?: helper_new(&ops, NULL);
-	if (helper)
-		ask_next(NULL, 0);
+
+	ask_next(NULL, 0);
 }
 
 void events_lost(enum loss loss, uint64_t count, bool past)
@@ -200,8 +197,7 @@ static void tick(void)
 	const struct core *core = service_core();
 
 	/* A card that hung has cost the helper, and the rest wait for the next. */
-	if (helper)
-		ask_next(NULL, 0);
+	ask_next(NULL, 0);
 	if (timer.active || ++ticks % REBASE_EVERY_TICKS != 0)
 		return;
 	for (int i = 0; i < core->card_count; i++) {

@@ -7,7 +7,6 @@
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"
-#include "model/cause.h"
 
 #define NS_PER_MS 1000000
 

@@ -5,7 +5,7 @@
 #include "accelwardd/input/input.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "model/cause.h"
+#include "model/event.h"
 
 #define RECORDS_PER_READ 32
 #define READS_AT_START 1024

@@ -4,7 +4,6 @@
 
 #include "accelwardd/input/input.h"
 #include "accelwardd/input/runner.h"
-#include "output/incident_json.h"
 #include "vendor/traits.h"
 
 /* A card that answers no call for this long is a gap. One that is still booting takes longer. */
@@ -149,8 +148,7 @@ static void add_status(json_t *status)
 		if (runner_is_wanted(runner) || runner_is_stuck(runner))
 			json_array_append_new(probes, runner_json(runner));
 	json_object_set_new(status, "probes", probes);
-	json_object_set_new(json_object_get(status, "coverage"), "memory",
-			    coverage_json(&coverage));
+	status_put_coverage(status, "memory", coverage);
 }
 
 const struct part probe_status_part = { .status = add_status, .gaps = report_gaps };

@@ -190,7 +190,7 @@ bool runner_is_wanted(const struct runner *runner)
 bool runner_is_stuck(const struct runner *runner)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
-		if (runner->helpers[i] && helper_is_stuck(runner->helpers[i]))
+		if (helper_is_stuck(&runner->helpers[i]))
 			return true;
 	return false;
 }
@@ -202,15 +202,15 @@ static struct helper *pick_helper(struct runner *runner, struct probe_request *r
 	int skipped = 0;
 
 	if (runner->shares && !runner_is_stuck(runner) &&
-	    helper_is_idle(runner->shares->helpers[0]) && runner->shares->last.result == 0 &&
+	    helper_is_idle(&runner->shares->helpers[0]) && runner->shares->last.result == 0 &&
 	    runner->last.result == 0)
-		return runner->shares->helpers[0];
+		return &runner->shares->helpers[0];
 
 	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++) {
-		struct helper *helper = runner->helpers[i];
+		struct helper *helper = &runner->helpers[i];
 
-		if (!helper || !helper_is_stuck(helper)) {
-			pick = pick ?: helper;
+		if (!helper_is_stuck(helper)) {
+			pick = pick ?: helper->name ? helper : NULL;
 			continue;
 		}
 		if (helper_last_mark(helper) <= 0 || skipped == PROBE_SKIP_MAX)
@@ -308,7 +308,7 @@ static void run(void *data)
 	helper = runner_is_wanted(runner) ? pick_helper(runner, &order.request) : NULL;
 	runner->hurried = false;
 	if (helper && helper_is_idle(helper))
-		helper_set_data(helper, runner);
+		helper->data = runner;
 	if (!helper || helper_call(helper, &order,
 				   (size_t)((char *)&order.request.cards[order.request.card_count] -
 					    (char *)&order),
@@ -359,15 +359,14 @@ static void add_runner(const struct probe *probe, enum aw_vendor vendor, const s
 	runner = calloc(1, sizeof(*runner));
 	if (!runner)
 		return;
-	*runner = (struct runner){ probe, vendor, card,
-				   .ops = { probe->name, serve, take_message, finished } };
+	*runner = (struct runner){ probe, vendor, card };
 	for (size_t i = 0; i < (probe->flags & PROBE_HOLDERS ? ARRAY_SIZE(runner->helpers) : 1);
 	     i++)
-		runner->helpers[i] = helper_new(&runner->ops, runner);
+		runner->helpers[i] = (struct helper){ probe->name, serve, take_message, finished };
 	if (probe->flags & PROBE_SHARES)
 		runner->shares = find_runner(probe - 1, card);
-	if (runner->helpers[0] && (runner->shares || (!card && probe->quiet_period > 1)))
-		helper_rest_after(runner->helpers[0], REST_MS);
+	if (runner->shares || (!card && probe->quiet_period > 1))
+		runner->helpers[0].rest_ms = REST_MS;
 	*link = runner;
 	hurry(runner);
 }
@@ -375,8 +374,7 @@ static void add_runner(const struct probe *probe, enum aw_vendor vendor, const s
 static void renew(struct runner *runner)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
-		if (runner->helpers[i])
-			helper_renew(runner->helpers[i]);
+		helper_renew(&runner->helpers[i]);
 }
 
 bool probes_have_run(void)
@@ -391,8 +389,8 @@ bool probes_are_closed(const struct card *card)
 {
 	for (const struct runner *runner = runners; runner; runner = runner->next)
 		for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
-			if (runner->helpers[i] && (!card || has_open(runner, card)) &&
-			    !helper_is_idle(runner->helpers[i]))
+			if (runner->helpers[i].name && (!card || has_open(runner, card)) &&
+			    !helper_is_idle(&runner->helpers[i]))
 				return false;
 	return true;
 }

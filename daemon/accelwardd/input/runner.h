@@ -27,9 +27,9 @@ struct runner {
 	enum aw_vendor vendor;
 	const struct card *card; /* or NULL */
 	struct runner *shares;	 /* whose process it borrows; or NULL */
-	struct helper_ops ops;
+
 	/* The others stand in for a holders probe that is stuck on one process. */
-	struct helper *helpers[1 + PROBE_SKIP_MAX];
+	struct helper helpers[1 + PROBE_SKIP_MAX];
 	/* Where the last runs hung, newest first: a helper that could be killed leaves no mark. */
 	struct hang {
 		pid_t mark;

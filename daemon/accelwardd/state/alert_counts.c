@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "output/text/field.h"
-#include "store/snapshot.h"
+#include "store/store.h"
 
 static json_t *tallies;
 

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/loop.h"
 #include "hooks/hooks.h"
-#include "output/host_json.h"
+#include "output/json.h"
 #include "output/text/field.h"
 #include "store/history.h"
 

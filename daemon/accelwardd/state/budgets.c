@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "accelwardd/state/state.h"
-#include "store/budgets.h"
+#include "store/store.h"
 
 static struct timer soon;
 static int load_error;

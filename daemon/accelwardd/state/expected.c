@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Remembers the cards, the module and the watchdog that the host has had, and tells when one is
  * gone. */
-#include "store/expected.h"
 
 #include <errno.h>
 
@@ -9,9 +8,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "host/pci/pci.h"
-#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/postmortem.h"
 #include "recorder/recorder.h"
-#include "store/boot_state.h"
+#include "store/store.h"
 #include "watchdog/watchdog.h"
 
 /* A card, the module or a watchdog's driver that is only late gets this long before an alert. */
@@ -99,14 +98,11 @@ static void follow_cards(void)
 
 static void alert_missing(const struct card_key *key)
 {
-	struct event event = event_new(EVENT_CARD_MISSING);
+	struct event event = daemon_event(EVENT_CARD_MISSING, key->device, key->vendor, "");
 	struct incident *incident = incident_new();
 
 	if (!incident)
 		return;
-	event.origin = ORIGIN_DAEMON;
-	event.device = key->device;
-	event.vendor = key->vendor;
 	event.time_ms = service_core()->now_ms;
 	event.wall_ms = service_core()->wall_ms;
 	STR_SET(event.meaning, "is missing");

@@ -8,9 +8,8 @@
 #include "base/file.h"
 
 #include "accelwardd/state/state.h"
-#include "output/incident_json.h"
-#include "output/quotes.h"
-#include "store/cmdlines.h"
+#include "output/json.h"
+#include "store/store.h"
 
 #define QUEUE_BYTES (4 * MIB)
 #define FLUSH_MS (5 * SECOND_MS)
@@ -210,8 +209,7 @@ static void add_coverage(json_t *status)
 			STR_SET(coverage.reason, "some incidents waited too long for the disk, and "
 						 "are only in the journal");
 	}
-	json_object_set_new(json_object_get(status, "coverage"), "history",
-			    coverage_json(&coverage));
+	status_put_coverage(status, "history", coverage);
 }
 
 static void stop(void)

@@ -8,9 +8,7 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "output/incident_json.h"
-#include "store/metrics_file.h"
-#include "store/snapshot.h"
+#include "store/store.h"
 
 #define REST_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)
@@ -23,7 +21,7 @@ struct metrics_request {
 	bool stopping;
 };
 
-static struct helper *helper;
+static struct helper helper;
 static struct timer soon;
 static struct metrics_request sent;
 static int64_t sent_ms;
@@ -89,14 +87,14 @@ static void send_request(bool stopping)
 	sent_ms = core->now_ms;
 	changed = false;
 	to_remove = sent.folder[0];
-	error = helper_call(helper, &sent, sizeof(sent), core->config.helper_deadline_ms);
+	error = helper_call(&helper, &sent, sizeof(sent), core->config.helper_deadline_ms);
 	if (error)
 		written(NULL, error);
 }
 
 static void write_soon(UNUSED void *data)
 {
-	if (helper_is_idle(helper))
+	if (helper_is_idle(&helper))
 		send_request(false);
 	else
 		timer_start(&soon, PAUSE_MS, write_soon, NULL);
@@ -127,8 +125,7 @@ static void snapshot_coming(json_t *status)
 	if (!core->config.metrics_folder[0])
 		return;
 	coverage = coverage_now();
-	json_object_set_new(json_object_get(status, "coverage"), "metrics",
-			    coverage_json(&coverage));
+	status_put_coverage(status, "metrics", coverage);
 }
 
 void metrics_note_change(void)
@@ -141,27 +138,23 @@ static void card_changed(UNUSED const struct card *card)
 	metrics_note_change();
 }
 
+static struct helper helper = { "metrics", write_file, NULL, written, NULL, REST_MS };
+
 static int start(void)
 {
-	static const struct helper_ops ops = { "metrics", write_file, NULL, written };
-
 	changed = true;
 	to_remove = metrics_file_is_known();
-	helper = helper_new(&ops, NULL);
-	if (!helper)
-		return -ENOMEM;
-	helper_rest_after(helper, REST_MS);
 	return 0;
 }
 
 static bool wait_for_helper(int64_t end_ms)
 {
-	while (!helper_is_idle(helper) && clock_monotonic_ms() < end_ms) {
+	while (!helper_is_idle(&helper) && clock_monotonic_ms() < end_ms) {
 		timer_stop(&soon);
 		loop_step(50);
 	}
 	timer_stop(&soon);
-	return helper_is_idle(helper);
+	return helper_is_idle(&helper);
 }
 
 /* The last file says that nothing is watching. If it cannot be written, the old one expires. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the open incidents for the next daemon, and takes over those of the last. */
-#include "store/open_incidents.h"
+#include "store/store.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -6,7 +6,7 @@
  */
 #include "accelwardd/state/state.h"
 #include "base/file.h"
-#include "store/boot_state.h"
+#include "store/store.h"
 #include "vendor/traits.h"
 #include <errno.h>
 

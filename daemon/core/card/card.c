@@ -67,7 +67,7 @@ static bool is_degraded(const struct core *core, const struct card *card)
 	if (card_is_down(card) || card->repair.step == STEP_PROBATION)
 		return true;
 	FOR_EACH_OPEN(open, core, card)
-		if (open->degrades_until_ms > core->now_ms)
+		if (open->progress.degrades_until_ms > core->now_ms)
 			return true;
 	return false;
 }
@@ -114,7 +114,7 @@ void card_degrade(struct core *core, struct card *card, struct open_incident *op
 {
 	if (!open)
 		return;
-	open->degrades_until_ms = until_ms;
+	open->progress.degrades_until_ms = until_ms;
 	if (card->state == AW_STATE_OK) {
 		STR_SET(card->reason, reason);
 		point_at(card, open);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The signs that device memory is about to run out, or that nobody owns it. */
 #include "core/private.h"
-#include "model/trend.h"
+#include "model/series.h"
 
 /*
  * Loading a model looks like a leak: memory climbs for minutes, and vLLM and MindIE stop at about

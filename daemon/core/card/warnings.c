@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Early warnings: each is raised once, and gets an all-clear. */
 #include "core/private.h"
-#include "model/trend.h"
+#include "model/series.h"
 
 /* Signs must hold for this long to raise a warning, so that one odd reading does not. */
 #define RAISE_MS (2 * SECOND_MS)

@@ -47,7 +47,8 @@ void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,
 	priv->incident = open->incident->id;
 }
 
-void contain_process(struct core *core, struct process *process, const struct card *card)
+/* card is the one that has failed. */
+static void contain_process(struct core *core, struct process *process, const struct card *card)
 {
 	struct process_private *priv = process_priv(process);
 	uint64_t incident = card_state(card)->failure;

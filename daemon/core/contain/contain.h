@@ -5,8 +5,7 @@
 #include "core/incident/incident.h"
 
 /* contain.c */
-/* card is the one that has failed. */
-void contain_process(struct core *core, struct process *process, const struct card *card);
+
 void contain_holders(struct core *core, struct card *card, unsigned int chips);
 /* card is NULL unless the fault was on just one. */
 void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,

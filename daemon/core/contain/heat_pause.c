@@ -8,7 +8,7 @@
 static struct open_incident *heat_incident(const struct core *core, const struct card *card)
 {
 	FOR_EACH_OPEN(open, core, card)
-		if (open->incident->kind == EVENT_OVERHEAT && open->awaits_all_clear)
+		if (open->incident->kind == EVENT_OVERHEAT && open->progress.awaits_all_clear)
 			return open;
 	return NULL;
 }
@@ -30,7 +30,7 @@ static void heat_pause_result(struct core *core, struct process *process, enum a
 	incident_record(core, open, (struct action){ action, result, BDF_NONE, process->pid },
 			detail[0] || !card ? detail : card_priv(card)->heat_pause.why);
 	if (open && process->paused && !card_priv(card)->heat_pause.told)
-		open->news = card_priv(card)->heat_pause.told = true;
+		open->progress.news = card_priv(card)->heat_pause.told = true;
 }
 
 void heat_pause_resume(struct core *core, struct process *process)

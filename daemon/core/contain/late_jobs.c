@@ -126,7 +126,7 @@ static void report(struct core *core, struct card *card, const struct process *p
 	open = incident_take(core, &event, &card->place.device, 1);
 	notes_clear(&notes);
 	if (open) {
-		open->awaits_all_clear = false;
+		open->progress.awaits_all_clear = false;
 		open->incident->cause =
 			card_is_down(card) ? card->incident : card->operator_fence.incident;
 	}

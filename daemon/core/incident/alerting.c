@@ -53,7 +53,7 @@ static void degrade_suspect(struct core *core, struct open_incident *open)
 	struct card *card = core_card(core, incident->device);
 
 	if (!card || incident->kind != EVENT_VM_FAULT || incident->blame != BLAME_CARD ||
-	    open->degrades_until_ms || incident->sealed || !is_credible(incident))
+	    open->progress.degrades_until_ms || incident->sealed || !is_credible(incident))
 		return;
 	incident->held = true;
 	card_degrade(core, card, open, core->now_ms + core->config.quiet_ms,
@@ -65,8 +65,10 @@ static bool is_news(const struct open_incident *open)
 {
 	const struct incident *incident = open->incident;
 
-	return !open->alerted || open->news || incident->priority < open->alerted_priority ||
-	       (incident->state >= AW_STATE_FAILED && incident->state > open->alerted_state &&
+	return !open->progress.alerted || open->progress.news ||
+	       incident->priority < open->progress.alerted_priority ||
+	       (incident->state >= AW_STATE_FAILED &&
+		incident->state > open->progress.alerted_state &&
 		incident_first(incident, event_is_card_failure));
 }
 
@@ -74,11 +76,11 @@ static void alert(struct core *core, struct open_incident *open)
 {
 	struct incident *incident = open->incident;
 
-	open->alerted = true;
-	open->alerted_ms = core->now_ms;
-	open->alerted_total = incident_event_total(incident);
-	open->alerted_priority = incident->priority;
-	open->alerted_state = incident->state;
+	open->progress.alerted = true;
+	open->progress.alerted_ms = core->now_ms;
+	open->progress.alerted_total = incident_event_total(incident);
+	open->progress.alerted_priority = incident->priority;
+	open->progress.alerted_state = incident->state;
 	incident->worst_alert = MIN(incident->worst_alert, incident->priority);
 	ops_of(core)->alert(incident);
 	for (int i = 0; i < incident->card_count; i++)
@@ -95,7 +97,7 @@ static void report(struct core *core, struct open_incident *open)
 		else
 			ops_of(core)->store(open->incident);
 	}
-	open->changed = open->repeated = open->news = false;
+	open->progress.changed = open->repeated = open->progress.news = false;
 	open->unsaved = true;
 	open->stored_ms = core->now_ms;
 }
@@ -107,7 +109,7 @@ static void close_quiet(struct core *core)
 	while ((incident = correlator_close(&core_priv(core)->correlator, core->now_ms))) {
 		struct open_incident *open = open_incident_of(core, incident);
 
-		if (open->changed || open->repeated)
+		if (open->progress.changed || open->repeated)
 			report(core, open);
 		if (open->saved)
 			ops_of(core)->close(incident);
@@ -121,13 +123,7 @@ void incidents_save(struct core *core)
 	FOR_EACH_OPEN(open, core, NULL) {
 		if (!open->unsaved || open->suppressed)
 			continue;
-		ops_of(core)->keep_open(
-			open->incident,
-			&(struct progress){ open->degrades_until_ms, open->awaits_all_clear,
-					    open->clearing, open->changed, open->news,
-					    open->alerted, open->alerted_priority,
-					    open->alerted_state, open->alerted_total,
-					    open->opened_ms, open->alerted_ms });
+		ops_of(core)->keep_open(open->incident, &open->progress);
 		open->unsaved = false;
 		open->saved = true;
 	}
@@ -142,17 +138,7 @@ struct open_incident *incident_reopen(struct core *core, struct incident *incide
 		return NULL;
 	open = open_incident_of(core, NULL);
 	*open = (struct open_incident){ .incident = incident,
-					.degrades_until_ms = progress->degrades_until_ms,
-					.awaits_all_clear = progress->awaits_all_clear,
-					.clearing = progress->clearing,
-					.changed = progress->changed,
-					.news = progress->news,
-					.alerted = progress->alerted,
-					.alerted_priority = progress->alerted_priority,
-					.alerted_state = progress->alerted_state,
-					.alerted_total = progress->alerted_total,
-					.opened_ms = progress->opened_ms,
-					.alerted_ms = progress->alerted_ms,
+					.progress = *progress,
 					.changed_ms = core->now_ms,
 					.stored_ms = core->now_ms,
 					.listed = incident->event_count + incident->card_count,
@@ -188,11 +174,11 @@ static struct open_incident *begin_incident(struct core *core, struct incident *
 	const struct event *first = &incident->events[0];
 
 	*open = (struct open_incident){ .incident = incident,
-					.opened_ms = core->now_ms,
+					.progress.opened_ms = core->now_ms,
 					.wants_scan = !first->past };
-	open->awaits_all_clear = event_is_about_the_watch(first) ||
-				 (event_family(first) == FAMILY_NOTICE &&
-				  first->kind != EVENT_ECC && incident->card_count > 0);
+	open->progress.awaits_all_clear = event_is_about_the_watch(first) ||
+					  (event_family(first) == FAMILY_NOTICE &&
+					   first->kind != EVENT_ECC && incident->card_count > 0);
 	incident->cause = cause_of(core, first);
 	incident->id = core->next_id++;
 	incident->held = true;
@@ -262,12 +248,12 @@ void incident_all_clear(const struct core *core, struct open_incident *open)
 	bool warning = !incident_first(incident, event_is_card_failure) &&
 		       incident->kind != EVENT_VM_FAULT;
 
-	open->degrades_until_ms = 0;
-	open->awaits_all_clear = open->clearing = false;
+	open->progress.degrades_until_ms = 0;
+	open->progress.awaits_all_clear = open->progress.clearing = false;
 	if (!warning || incident->over || is_latched(core, incident))
 		return;
 	incident->over = true;
-	open->news = true;
+	open->progress.news = true;
 	incident_touch(core, open);
 }
 
@@ -303,7 +289,7 @@ static bool awaits_more(const struct core *core, const struct open_incident *ope
 
 	if (incident_signal_stage(core, incident) > STAGE_FAULTED)
 		return true;
-	if (open->alerted || incident->kind == EVENT_REPAIR)
+	if (open->progress.alerted || incident->kind == EVENT_REPAIR)
 		return false;
 	if (open->reopened)
 		return true;
@@ -314,14 +300,14 @@ static bool awaits_more(const struct core *core, const struct open_incident *ope
 			return true;
 	return event_family(&incident->events[0]) == FAMILY_JOB ||
 	       (open->wants_scan && incident->holder_count == 0 && incident->card &&
-		core->now_ms - open->opened_ms < ALERT_HOLD_MS / 4);
+		core->now_ms - open->progress.opened_ms < ALERT_HOLD_MS / 4);
 }
 
 static void take_scan(const struct core *core, struct open_incident *open)
 {
 	struct incident *incident = open->incident;
 
-	if (core_priv(core)->scanned_ms[incident_vendor(incident)] < open->opened_ms)
+	if (core_priv(core)->scanned_ms[incident_vendor(incident)] < open->progress.opened_ms)
 		return;
 	if (open->reopened && context_find_holders(core, incident))
 		incident_touch(core, open);
@@ -342,7 +328,7 @@ static bool vendor_still_warns(const struct core *core, const struct incident *i
 void incident_end_warning(const struct core *core, struct open_incident *open)
 {
 	if (vendor_still_warns(core, open->incident))
-		open->clearing = true;
+		open->progress.clearing = true;
 	else
 		incident_all_clear(core, open);
 }
@@ -351,26 +337,26 @@ static void incident_tick(struct core *core, struct open_incident *open)
 {
 	struct incident *incident = open->incident;
 	/* A fault that goes on for hours is written ever more rarely. */
-	int64_t repeats_ms = MAX(REPEATS_MS, (open->stored_ms - open->opened_ms) / 2);
+	int64_t repeats_ms = MAX(REPEATS_MS, (open->stored_ms - open->progress.opened_ms) / 2);
 	bool flooded = flood_goes_on(core, open);
 
 	take_scan(core, open);
 	stalls_tick(core, open);
-	if (open->clearing)
+	if (open->progress.clearing)
 		incident_end_warning(core, open);
-	if (open->degrades_until_ms && open->degrades_until_ms <= core->now_ms) {
+	if (open->progress.degrades_until_ms && open->progress.degrades_until_ms <= core->now_ms) {
 		if (vendor_still_warns(core, incident))
-			open->degrades_until_ms = core->now_ms + core->config.quiet_ms;
+			open->progress.degrades_until_ms = core->now_ms + core->config.quiet_ms;
 		else
 			incident_all_clear(core, open);
 	}
-	if (open->changed
+	if (open->progress.changed
 		    ? core->now_ms - open->changed_ms >= ALERT_HOLD_MS || !awaits_more(core, open)
 		    : open->repeated && core->now_ms - open->stored_ms >= repeats_ms)
 		report(core, open);
-	incident->sealed = incident->sealed || (incident->over && !open->changed);
-	incident->held = flooded || incident_is_stalled(incident) || open->changed ||
-			 open->awaits_all_clear || open->degrades_until_ms ||
+	incident->sealed = incident->sealed || (incident->over && !open->progress.changed);
+	incident->held = flooded || incident_is_stalled(incident) || open->progress.changed ||
+			 open->progress.awaits_all_clear || open->progress.degrades_until_ms ||
 			 incident_signal_stage(core, incident) != STAGE_NONE ||
 			 (!incident->sealed && incident_first(incident, event_is_card_failure) &&
 			  is_latched(core, incident));
@@ -386,14 +372,15 @@ void incidents_tick(struct core *core)
 void incidents_flush(struct core *core)
 {
 	FOR_EACH_OPEN(open, core, NULL)
-		if (open->changed || open->repeated)
+		if (open->progress.changed || open->repeated)
 			report(core, open);
 }
 
 void core_each_gap(const struct core *core, event_sink *each, void *data)
 {
 	FOR_EACH_OPEN(open, core, NULL)
-		if (open->awaits_all_clear && event_is_about_the_watch(&open->incident->events[0]))
+		if (open->progress.awaits_all_clear &&
+		    event_is_about_the_watch(&open->incident->events[0]))
 			each(data, &open->incident->events[0]);
 }
 

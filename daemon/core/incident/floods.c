@@ -28,9 +28,10 @@ bool flood_goes_on(const struct core *core, struct open_incident *open)
 
 	if (!incident->gathers || incident->sealed || incident->over)
 		return false;
-	if (open->alerted && core->now_ms - open->alerted_ms >= core->config.quiet_ms &&
-	    incident_event_total(incident) > open->alerted_total) {
-		open->news = true;
+	if (open->progress.alerted &&
+	    core->now_ms - open->progress.alerted_ms >= core->config.quiet_ms &&
+	    incident_event_total(incident) > open->progress.alerted_total) {
+		open->progress.news = true;
 		incident_touch(core, open);
 	}
 	return core->now_ms - incident->last_ms <= core->config.quiet_ms;

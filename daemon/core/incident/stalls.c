@@ -91,7 +91,7 @@ static void move_stall(const struct core *core, struct open_incident *open, stru
 	    (stall->state == STALL_GOES_ON
 		     ? !was_long && stall->seen_ms - stall->since_ms >= STALL_LONG_MS
 		     : was_long))
-		open->news = true;
+		open->progress.news = true;
 	incident_touch(core, open);
 }
 

@@ -105,11 +105,11 @@ static void judge_past(struct core *core, struct card *card, enum card_health he
 	FOR_EACH_OPEN(open, core, card) {
 		const struct event *fault = incident_first(open->incident, event_was_missed);
 
-		if (!fault || open->degrades_until_ms != NEVER_MS)
+		if (!fault || open->progress.degrades_until_ms != NEVER_MS)
 			continue;
 		proven = proven || (health == HEALTH_BAD && concerns_the_whole(card, fault));
 		if (health == HEALTH_GOOD)
-			open->degrades_until_ms = fault->time_ms + core->config.quiet_ms;
+			open->progress.degrades_until_ms = fault->time_ms + core->config.quiet_ms;
 		record_past_check(core, open, card, health, why);
 	}
 	verdict.effect = EFFECT_FAILED;

@@ -107,7 +107,7 @@ struct open_incident *repair_report(struct core *core, struct card *card,
 	if (open)
 		open->incident->cause = repair->failure;
 	if (open && outcome != REPAIR_RESET_DONE) {
-		open->awaits_all_clear = false;
+		open->progress.awaits_all_clear = false;
 		open->incident->sealed = true;
 	}
 	return open;

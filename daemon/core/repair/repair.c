@@ -38,7 +38,7 @@ static void drain_failed(struct core *core, struct open_incident *open,
 		return;
 	notes_add(&open->incident->notes, NOTE_EVIDENCE,
 		  "The memory of pid %d is not known to be back: %s.", process->pid, why);
-	open->news = true;
+	open->progress.news = true;
 }
 
 /* True when each process that was signalled has given its memory back, or never will. */

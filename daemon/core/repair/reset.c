@@ -263,7 +263,7 @@ static struct open_incident *end_probation(struct core *core, const struct card 
 	struct open_incident *open = NULL;
 
 	FOR_EACH_OPEN(each, core, card)
-		if (each->incident->kind == EVENT_REPAIR && each->awaits_all_clear)
+		if (each->incident->kind == EVENT_REPAIR && each->progress.awaits_all_clear)
 			open = each;
 	incident_record(core, open, (struct action){ ACTION_PROBATION, result, card->place.device },
 			"");

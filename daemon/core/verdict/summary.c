@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "model/classify.h"
-#include "model/trend.h"
+#include "model/series.h"
 #include "vendor/traits.h"
 
 #define HOLDERS_NAMED 3

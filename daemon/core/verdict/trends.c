@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "core/verdict/verdict.h"
 
-#include "model/trend.h"
+#include "model/series.h"
 
 /* vLLM and MindIE take about 90% of a card and keep it. */
 #define FULL_PERCENT 97

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The signatures are those of vLLM 0.2.7, and of the later versions that a row names. */
-#include "logs/vmfault/kernels.h"
+#include "logs/vmfault/launch.h"
 
 #include <stddef.h>
 

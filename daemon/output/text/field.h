@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Fields of the JSON in docs/reference.md, as people read them. Any field may be missing. */
 #pragma once
-#include "output/incident_json.h"
+#include "output/json.h"
 #include "output/text/chart.h"
 #include "output/text/terminal.h"
 

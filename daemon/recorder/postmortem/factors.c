@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/postmortem.h"
 
 #include <stdarg.h>
 
-#include "model/trend.h"
+#include "model/series.h"
 
 /* docs/hangs.md gives the reason for each. */
 #define RECENT_MS (2 * MINUTE_MS)

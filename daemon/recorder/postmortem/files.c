@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/postmortem/files.h"
+#include "recorder/postmortem/postmortem.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
-#include "model/quotes.h"
+#include "model/event.h"
 
 /* Of each kind of end, so that a crash loop of the daemon cannot push out a panic. */
 #define KEPT 4

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a post-mortem into words. */
 #include "base/clock.h"
-#include "model/trend.h"
-#include "recorder/postmortem/judge.h"
+#include "model/series.h"
+#include "recorder/postmortem/postmortem.h"
 #include "vendor/traits.h"
 
 #define LAG_WORTH_TELLING_MS SECOND_MS

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "output/json.h"
 #include "base/clock.h"
-#include "output/card_json.h"
-#include "output/incident_json.h"
-#include "recorder/postmortem/report.h"
+#include "recorder/postmortem/postmortem.h"
 
 static void put_known(json_t *object, const char *key, int64_t value, int64_t unit)
 {
@@ -263,7 +262,7 @@ static json_t *recording_card_json(const struct recording *recording,
 	return object;
 }
 
-static json_t *host_json(const struct recording *recording)
+static json_t *recorded_host_json(const struct recording *recording)
 {
 	json_t *host = json_object();
 
@@ -304,7 +303,7 @@ json_t *postmortem_json(const struct recording *recording, const struct postmort
 		json_array_append_new(cards, recording_card_json(recording, recording->cards[i]));
 	json_object_set_new(object, "witnesses", witnesses);
 	json_object_set_new(object, "timeline", timeline_json(recording));
-	json_object_set_new(object, "host", host_json(recording));
+	json_object_set_new(object, "host", recorded_host_json(recording));
 	json_object_set_new(object, "cards", cards);
 	return object;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/postmortem.h"
 
 #include "model/expected.h"
 

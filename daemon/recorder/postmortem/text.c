@@ -5,7 +5,7 @@
 #include "output/text/field.h"
 #include "output/text/table.h"
 #include "output/text/text.h"
-#include "recorder/postmortem/report.h"
+#include "recorder/postmortem/postmortem.h"
 
 #define SPARK_WIDTH 30
 

@@ -41,12 +41,9 @@ static enum recognition *handling_of(bdf_t device)
 
 static struct event event_for(const struct known_card *suspect, const struct card *card)
 {
-	struct event event = event_new(EVENT_CARD_FAILED);
+	struct event event = daemon_event(EVENT_CARD_FAILED, card->place.device, card->place.vendor,
+					  "quarantine");
 
-	event.origin = ORIGIN_DAEMON;
-	event.device = card->place.device;
-	event.vendor = card->place.vendor;
-	event_sign(&event, "quarantine");
 	STR_ADD(event.text,
 		"%d boots ended uncleanly within a minute of uncorrectable errors or a dropout of "
 		"%s %s%s%s",

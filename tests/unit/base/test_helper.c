@@ -38,7 +38,7 @@ static void done(UNUSED void *data, int outcome)
 	result = outcome;
 }
 
-static const struct helper_ops ops = { "test", serve, take_message, done };
+static struct helper tester = { "test", serve, take_message, done };
 
 static int call(struct helper *helper, const void *request, size_t size, int64_t deadline_ms)
 {
@@ -56,13 +56,13 @@ static void a_large_message_goes_there_and_back(UNUSED void **state)
 {
 	static char request[2 * MIB];
 
-	assert_int_equal(call(helper_new(&ops, NULL), request, 2 * MIB, 0), -ENOTTY);
+	assert_int_equal(call(&tester, request, 2 * MIB, 0), -ENOTTY);
 	assert_int_equal(received, 2 * MIB);
 }
 
 static void a_crash_or_a_hang_costs_one_call(UNUSED void **state)
 {
-	struct helper *helper = helper_new(&ops, NULL);
+	struct helper *helper = &tester;
 
 	assert_int_equal(call(helper, "crash", 6, 0), -ECHILD);
 	assert_int_equal(helper_last_mark(helper), 42);
@@ -95,7 +95,7 @@ static void a_write_queue_retries_keeps_order_and_drops_the_oldest(UNUSED void *
 
 	tried[0] = '\0';
 	writer_add(&writer, &queue);
-	assert_int_equal(writer_start(&writer), 0);
+	writer_start(&writer);
 	for (const char *letter = "abcdefg"; *letter; letter++)
 		assert_int_equal(write_queue_post(&queue, letter, 1), 0);
 	assert_int_equal(queue.dropped, 3);
@@ -118,7 +118,7 @@ static void a_file_that_fails_holds_up_no_other_and_gives_way_to_a_newer(UNUSED 
 	tried[0] = '\0';
 	writer_add(&writer, &first);
 	writer_add(&writer, &second);
-	assert_int_equal(writer_start(&writer), 0);
+	writer_start(&writer);
 	write_queue_post(&second, "a", 1);
 	write_queue_post(&second, "b", 1);
 	write_queue_post(&first, "x", 1);

@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-#include "model/cause.h"
+#include "model/event.h"
 
 #define STEP_MS 100
 #define SWITCH_PORT BDF(0, 0, 30, 0)

@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "dump_bench.h"
-#include "logs/vmfault/kernels.h"
+#include "logs/vmfault/launch.h"
 
 #define Q "HOSTQUEUE <0xa0>: "
 #define POOL UINT64_C(0x7f3c91600000)

@@ -4,7 +4,7 @@
 
 #include "../vendor/vendor_tree.h"
 #include "core/card/recognise.h"
-#include "recorder/postmortem/judge.h"
+#include "recorder/postmortem/postmortem.h"
 #include "recorder/quarantine/quarantine.h"
 
 #define A 0x100

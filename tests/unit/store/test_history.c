@@ -7,10 +7,10 @@
 
 #include "base/file.h"
 #include "core/verdict/verdict.h"
-#include "output/incident_json.h"
 #include "output/journal.h"
+#include "output/json.h"
 #include "store/history_index.h"
-#include "store/snapshot.h"
+#include "store/store.h"
 
 #include <cmocka.h>
 

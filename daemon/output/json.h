@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cards, holders, events and incidents as JSON. docs/reference/json.md lists the fields. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/json.h"
+#include "base/macro.h"
+#include "model/coverage.h"
+#include "model/incident.h"
+
+/* card_json.c: cards and holders as JSON. docs/reference.md lists the fields. */
+/* Without holders. Ages count up to now_ms. */
+json_t *card_json(const struct card *card, int64_t now_ms);
+
+/* Who it is, with no command line. */
+json_t *process_json(pid_t pid, const struct identity *identity);
+json_t *holder_json(const struct holder *holder);
+
+/* host_json.c: the host that an incident happened on, as JSON. */
+/* With its name as it is now: the network may set that long after the daemon's start. */
+json_t *host_json(void);
+
+/* incident_json.c: events and incidents as JSON. docs/reference.md lists the fields. */
+json_t *event_json(const struct event *event);
+/* With no command lines. */
+json_t *incident_json(const struct incident *incident);
+json_t *coverage_json(const struct coverage *coverage);
+
+/* quotes.c: takes what model/quotes.h lists out of an incident's JSON, of this release or an
+ * earlier one. */
+/* With either, what was decoded from the lines stays. */
+void incident_drop_quotes(json_t *incident);
+void incident_drop_job_quotes(json_t *incident);
