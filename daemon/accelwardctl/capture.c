@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "accelwardctl/capture.h"
 
-#include <errno.h>
-
 #include "base/helper.h"
 #include "vendor/inspect/inspect.h"
 

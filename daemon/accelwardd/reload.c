@@ -2,8 +2,6 @@
 /* Reads the config at the start and on a reload. An error in it is a gap, and stops nothing. */
 #include "config/config.h"
 
-#include <errno.h>
-
 #include "accelwardd/accelwardd.h"
 
 static const char *config_path;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The daemon's loop, its signals, and its word to systemd. */
-#include <errno.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
 
-#include <errno.h>
 #include <time.h>
 
 static int64_t read_clock(clockid_t id)

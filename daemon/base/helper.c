@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/helper.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>

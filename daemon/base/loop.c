@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/loop.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 
 static int epoll_fd = -1;

@@ -2,6 +2,7 @@
 /* Small macros that every layer uses. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

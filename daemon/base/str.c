@@ -2,7 +2,6 @@
 #include "base/str.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
 
 void str_copy(char *to, size_t size, const char *from)

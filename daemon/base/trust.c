@@ -2,7 +2,6 @@
 #include "base/trust.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>

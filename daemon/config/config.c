@@ -2,7 +2,6 @@
 /* The INI reader. */
 #include "config/config.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <strings.h>
 

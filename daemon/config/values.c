@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "config/values.h"
 
-#include <errno.h>
 #include <strings.h>
 
 #include "base/str.h"

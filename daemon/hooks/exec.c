@@ -2,7 +2,6 @@
 #include "hooks/private.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <poll.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Queues alerts for the hooks. The queue is in memory, with copies under /run and on the disk. */
-#include <errno.h>
 
 #include "base/clock.h"
 #include "base/helper.h"

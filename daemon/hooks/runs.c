@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the hooks: each in a helper of its own, one alert at a time, so that none waits for another.
  */
-#include <errno.h>
 
 #include "base/clock.h"
 #include "base/helper.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "hooks/private.h"
 
-#include <errno.h>
-
 #include "base/json.h"
 
 #define SPOOL_FORMAT 1

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The flight recorder: what goes into it, and when. */
-#include <errno.h>
 
+#include "recorder/recorder.h"
 #include "base/clock.h"
 #include "base/loop.h"
 #include "host/pci/pci.h"
-#include "recorder/recorder.h"
 #include "recorder/sample.h"
 #include "service/service.h"
 #include "watchdog/watchdog.h"

@@ -4,7 +4,6 @@
  * clean. The helper sends each record as it has it, so a witness that hangs costs only those after.
  */
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "base/clock.h"

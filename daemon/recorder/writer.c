@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/helper.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The control socket: admits root alone, and hands each message to the command that it names. */
 
-#include <errno.h>
 #include <sys/socket.h>
 
 #include "base/control_socket.h"

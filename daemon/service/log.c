@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Alerts and the daemon's own lines. A helper writes them, since journald and pipes can block. */
-#include <errno.h>
 #include <stdarg.h>
 
 #include "base/file.h"

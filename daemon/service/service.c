@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The traffic between the core and the parts. */
 
-#include <errno.h>
-
-#include "base/clock.h"
 #include "service/service.h"
+#include "base/clock.h"
 
 #define CALL_PARTS(hook, ...)                                                           \
 	for (const struct part *const *part = parts; part < parts + part_count; part++) \

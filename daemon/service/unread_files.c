@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* State files that are damaged or from a later release. None is overwritten, and each is a gap. */
-#include <errno.h>
 #include <glob.h>
 
 #include "base/file.h"

@@ -2,7 +2,6 @@
 #include "store/store.h"
 
 #include "base/json.h"
-#include <errno.h>
 
 #define BOOT_STATE_FORMAT 1
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <errno.h>
-
 #include "base/json.h"
 #include "store/store.h"
 

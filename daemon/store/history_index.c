@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "store/history_index.h"
 
-#include <errno.h>
-
 #include "output/json.h"
 #include "output/text/field.h"
 #include "store/store.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "store/store.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/json.h"
 

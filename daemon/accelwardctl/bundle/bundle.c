@@ -2,8 +2,6 @@
 /* accelwardctl bundle */
 #include "accelwardctl/bundle/bundle.h"
 
-#include <errno.h>
-
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 
 #include "accelwardctl/bundle/bundle.h"
 #include "accelwardctl/capture.h"

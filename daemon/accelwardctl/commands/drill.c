@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl drill: has the daemon rehearse an alert, and shows what each hook made of it. */
-#include <errno.h>
 
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl fence and clear: through the daemon, or through the module when it is alone. */
-#include <errno.h>
 #include <fcntl.h>
 
 #include "accelwardctl/capture.h"

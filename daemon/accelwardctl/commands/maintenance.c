@@ -3,8 +3,6 @@
  */
 #include "store/store.h"
 
-#include <errno.h>
-
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"

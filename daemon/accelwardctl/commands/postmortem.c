@@ -2,7 +2,6 @@
 /* accelwardctl postmortem */
 #include "recorder/postmortem/postmortem.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "accelwardctl/command.h"

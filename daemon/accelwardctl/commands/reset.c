@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardctl reset */
-#include <errno.h>
 
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"

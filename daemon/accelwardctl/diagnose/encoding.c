@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "accelwardctl/diagnose/diagnose.h"
 
-#include <errno.h>
-
 #define BOM "\xef\xbb\xbf"
 #define TAR_MAGIC_AT 257
 /* One byte in nine of random data is a control character. */

@@ -2,7 +2,6 @@
 /* Brings a saved log to a parser, whatever it is compressed with or encoded in. */
 #include "accelwardctl/diagnose/diagnose.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>

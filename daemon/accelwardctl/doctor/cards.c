@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks of the cards, and of what their vendors' software tells of them. */
-#include <errno.h>
 
 #include "accelwardctl/capture.h"
 #include "accelwardctl/doctor/doctor.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The status, also when the daemon is not there to give it. */
 #include <dirent.h>
-#include <errno.h>
 
 #include "accelwardctl/command.h"
 #include "accelwardctl/view/view.h"

@@ -3,8 +3,6 @@
  */
 #include "vendor/vendor.h"
 
-#include <errno.h>
-
 #include "accelwardd/action/action.h"
 #include "accelwardd/input/runner.h"
 

@@ -3,7 +3,6 @@
  * Where the module does not watch a card, a helper for that card reads its link, polls for a
  * dropout, and makes and holds the fence. The module of release 0.1.0 leaves the link to it too.
  */
-#include <errno.h>
 
 #include "accelwardd/action/action.h"
 #include "base/clock.h"

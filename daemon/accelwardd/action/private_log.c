@@ -2,8 +2,6 @@
 /* Saves the Ascend driver's private log when a card fails or is lost. */
 #include "vendor/ascend/private_log.h"
 
-#include <errno.h>
-
 #include "accelwardd/action/action.h"
 #include "base/clock.h"
 #include "base/helper.h"

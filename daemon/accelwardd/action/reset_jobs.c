@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Carries out the steps of a reset for the core. */
 
-#include <errno.h>
-
 #include "accelwardd/action/action.h"
 #include "accelwardd/input/runner.h"
 #include "base/file.h"

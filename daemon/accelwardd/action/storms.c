@@ -4,7 +4,6 @@
  * noted under /run before they are set, so the next daemon takes back what a killed one left.
  */
 #include <accelward/proof.h>
-#include <errno.h>
 
 #include "accelwardd/action/action.h"
 #include "accelwardd/input/module.h"

@@ -2,8 +2,6 @@
 /* A window in which the daemon holds nothing of a vendor's open, and takes no action. */
 #include "store/store.h"
 
-#include <errno.h>
-
 #include "accelwardd/control/control.h"
 #include "base/clock.h"
 #include "base/file.h"

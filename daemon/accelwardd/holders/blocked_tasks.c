@@ -4,8 +4,6 @@
  * lag and pressure are evidence beside one: a busy host or a paused VM gives them too.
  */
 
-#include <errno.h>
-
 #include "accelwardd/holders/holders.h"
 #include "base/clock.h"
 #include "base/helper.h"

@@ -3,7 +3,6 @@
  * Pauses and resumes for the core. No process is paused until a guard is running, which resumes
  * them all when the daemon dies, and each at its time limit if the daemon hangs.
  */
-#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 

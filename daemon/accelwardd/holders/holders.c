@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pins the processes that the drivers list, finds out who they are, sees them exit, and signals
  * them. */
-#include <errno.h>
 #include <signal.h>
 
 #include "accelwardd/holders/holders.h"

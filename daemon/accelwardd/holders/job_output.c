@@ -5,7 +5,6 @@
  */
 #include "host/job_output/job_output.h"
 
-#include <errno.h>
 #include <malloc.h>
 
 #include "accelwardd/holders/holders.h"

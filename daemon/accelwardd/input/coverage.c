@@ -3,7 +3,6 @@
 #include "host/pci/pci.h"
 
 #include <ctype.h>
-#include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"

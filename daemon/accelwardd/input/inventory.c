@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Follows the cards as they come, go, and change drivers. */
-#include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Feeds /dev/kmsg to the parser, and passes on what the module does not report itself. */
-#include <errno.h>
 
 #include "base/loop.h"
 #include "host/pci/pci.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "accelwardd/input/module.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 

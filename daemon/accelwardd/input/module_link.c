@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Works with the kernel module, whenever it is there: its records in, our states and fences out. */
-#include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "base/file.h"

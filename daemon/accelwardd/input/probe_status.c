@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How the probes are doing, and so how much is known of device memory. */
-#include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "accelwardd/input/runner.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the vendors' probes, each in a helper of its own, and holds them to their deadlines. */
-#include <errno.h>
 
 #include "accelwardd/input/input.h"
 #include "accelwardd/input/runner.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counts this boot's alerts by kind, for the status. The last snapshot carries them over a restart.
  */
-#include <errno.h>
 
 #include "accelwardd/state/state.h"
 #include "base/clock.h"

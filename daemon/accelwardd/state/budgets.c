@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the core's budgets on disk, and tells it when a change has got there. */
-#include <errno.h>
 
 #include "accelwardd/state/state.h"
 #include "store/store.h"

@@ -2,8 +2,6 @@
 /* Remembers the cards, the module and the watchdog that the host has had, and tells when one is
  * gone. */
 
-#include <errno.h>
-
 #include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/file.h"

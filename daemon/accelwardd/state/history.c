@@ -2,8 +2,6 @@
 /* Keeps incidents on disk, and at start recalls what the core needs of them. */
 #include "store/history.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 

@@ -2,8 +2,6 @@
 /* Keeps the metrics file current. A helper makes it from the snapshot, as accelwardctl would. */
 #include "output/metrics.h"
 
-#include <errno.h>
-
 #include "accelwardd/state/state.h"
 #include "base/clock.h"
 #include "base/helper.h"

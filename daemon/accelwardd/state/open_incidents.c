@@ -2,7 +2,6 @@
 /* Keeps the open incidents for the next daemon, and takes over those of the last. */
 #include "store/store.h"
 
-#include <errno.h>
 #include <glob.h>
 
 #include "accelwardd/state/state.h"

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "store/store.h"
 #include "vendor/traits.h"
-#include <errno.h>
 
 static json_t *repair_json(const struct saved_card *saved)
 {

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/pci_regs.h>
 

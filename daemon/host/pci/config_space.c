@@ -2,7 +2,6 @@
 
 #include <accelward/link.h>
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"

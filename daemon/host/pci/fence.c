@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/pci_regs.h>
 

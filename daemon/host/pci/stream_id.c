@@ -2,7 +2,6 @@
 #include "host/pci/pci.h"
 
 #include <endian.h>
-#include <errno.h>
 
 #include "base/file.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/pci/pci.h"
 
-#include <errno.h>
 #include <libudev.h>
 
 static struct udev_monitor *monitor;

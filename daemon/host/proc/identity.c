@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include <dirent.h>
-#include <errno.h>
 #include <pwd.h>
 
 #include "base/fields.h"

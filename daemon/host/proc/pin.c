@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/proc/proc.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 /* PF_EXITING, PF_DUMPCORE and PF_SIGNALED: on its way out already. */

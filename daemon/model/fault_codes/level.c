@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/fault_codes/level.h"
 
-#include <errno.h>
 #include <strings.h>
 
 static const struct {

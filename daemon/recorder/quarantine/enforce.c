@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fences a card that keeps taking the host down, at each boot, until it is cleared. */
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "recorder/quarantine/quarantine.h"
 
-#include <errno.h>
-
 #include "base/file.h"
 #include "base/json.h"
 

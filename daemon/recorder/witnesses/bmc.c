@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The BMC's system event log, through the kernel's IPMI device. It only reads. */
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/ipmi.h>
 #include <poll.h>

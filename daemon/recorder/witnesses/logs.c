@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The witnesses that hold kernel log text: pstore, kdump, BERT and the journal. */
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
