@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from rig import GiB, MiB
+from rig.guest import undeclared_warnings
 
 pytestmark = pytest.mark.slow("arm64")
 
@@ -145,6 +146,19 @@ def test_warnings_and_forbidden_opens_fail_a_scenario(vm):
     with pytest.raises(AssertionError, match="the kernel warned"):
         vm.check_health()
     vm.allow_warning("at somewhere")
+
+
+@pytest.mark.parametrize("lines, undeclared", [
+    (["WARNING: ours", "RIP: 0010", "Call Trace:"], 0),
+    (["WARNING: ours", "WARNING: ours", "Call trace:", "Call trace:"], 0),
+    (["WARNING: ours", "Call Trace:", "page allocation failure", "Call Trace:"], 1),
+    (["WARNING: ours", *["eth0: up"] * 40, "Call Trace:"], 1),
+    (["Call Trace:", "WARNING: ours"], 1),
+    (["WARNING: ours", "WARNING: another", "Call Trace:"], 1),
+    (["BUG: printed"], 0),
+    (["BUG: printed", "Call Trace:", "BUG: printed"], 2)])
+def test_a_declared_warning_excuses_no_other(lines, undeclared):
+    assert len(undeclared_warnings("\n".join(lines), ["ours"], ["BUG: printed"])) == undeclared
 
 
 @pytest.mark.machine(disk=True)

@@ -18,6 +18,9 @@ from .shell import PATIENCE_S, Shell
 
 _WARNING = re.compile(r"WARNING:|\bBUG\b|Oops|Kernel panic|UBSAN|KASAN|Call [Tt]race:|"
                       r"blocked for more than|detected stall|refcount_t:|list_\w+ corruption")
+_TRACE = re.compile(r"Call [Tt]race:")
+# Between a warning and its trace, the kernel lists its modules and the registers.
+_LINES_TO_TRACE = 30
 _PROGRAMS = {"accelwardd": "/usr/sbin/accelwardd", "accelwardctl": "/usr/bin/accelwardctl"}
 
 
@@ -29,6 +32,22 @@ class Abort(NamedTuple):
     task: str
 
 
+def undeclared_warnings(log: str, allowed: list[str], printed: list[str]) -> list[str]:
+    """A line that matches a pattern excuses one trace; a text that was printed, one line."""
+    found, printed, traces_due = [], list(printed), []
+    for number, line in enumerate(log.splitlines()):
+        traces_due = [last for last in traces_due if number <= last]
+        if own := next((text for text in printed if line.rstrip().endswith(text)), None):
+            printed.remove(own)
+        elif any(re.search(pattern, line) for pattern in allowed):
+            traces_due.append(number + _LINES_TO_TRACE)
+        elif traces_due and _TRACE.search(line):
+            traces_due.pop(0)
+        elif _WARNING.search(line):
+            found.append(line)
+    return found
+
+
 class Guest(Shell):
     def __init__(self, kernel: Kernel, machine: Machine):
         self.kernel, self.machine, self.arch = kernel, machine, kernel.arch
@@ -37,6 +56,7 @@ class Guest(Shell):
         self.daemon = Service(self) if machine.systemd else Daemon(self)
         self._installed: set[str] = set()
         self._allowed: list[str] = []
+        self._printed: list[str] = []
         self._earlier_log = ""
         self._hung = False
         self._scratch = tempfile.TemporaryDirectory(prefix="accelward-vm-")
@@ -83,7 +103,7 @@ class Guest(Shell):
         """Have the kernel itself log each line. Such a line is never taken for a warning."""
         for line in text.splitlines():
             if _WARNING.search(line):
-                self._allowed.append(re.escape(line.strip()))
+                self._printed.append(line.strip())
             self.standin("log", f"{level}{line}")
 
     def unblock(self) -> None:
@@ -200,8 +220,8 @@ class Guest(Shell):
         return self.wait(lambda: re.search(pattern, self.dmesg()), f"/{pattern}/ in dmesg", timeout)
 
     def allow_warning(self, pattern: str) -> None:
-        """Declare kernel warnings that the scenario provokes, with the stack traces after them."""
-        self._allowed += [pattern, "Call [Tt]race:"]
+        """Declare kernel warnings that the scenario provokes, each with its own stack trace."""
+        self._allowed.append(pattern)
 
     def forbidden_reads(self) -> str:
         """What was opened since the last call, of the files that hang or reset a real card."""
@@ -219,9 +239,7 @@ class Guest(Shell):
 
     def check_health(self) -> None:
         log = f"{self._boot_log}\n{self._earlier_log}{self.dmesg()}"
-        warnings = [line for line in log.splitlines() if _WARNING.search(line)
-                    and not any(re.search(pattern, line) for pattern in self._allowed)]
-        if warnings:
+        if warnings := undeclared_warnings(log, self._allowed, self._printed):
             raise AssertionError("the kernel warned:\n" + "\n".join(warnings[:10]))
         if forbidden := self.forbidden_reads():
             raise AssertionError(f"forbidden vendor files: {forbidden}")
