@@ -2,6 +2,7 @@
 import json
 
 DOG = "/sys/class/watchdog/watchdog0"
+HISTORY = "/var/lib/accelward/incidents.jsonl"
 TIMEOUT_S = 4
 BMC = ["-device", "ipmi-bmc-sim,id=bmc", "-device", "isa-ipmi-kcs,bmc=bmc"]
 

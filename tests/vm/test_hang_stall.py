@@ -1,56 +1,103 @@
 """Stalls that are caught while the host still runs, and what is saved for later."""
 import re
+import time
 
 import pytest
 
-from hang_support import hangs
+from hang_support import HISTORY, hangs
+from module import Module
 from rig import GiB
+from rig.shell import PATIENCE_S
 
 TOOL = "/usr/local/Ascend/driver/tools/msnpureport"
+# What docs/configuration.md promises for the default `stall`.
+REPORTED_WITHIN_S = 5
+# Just short of the kernel's own detectors. No scenario waits for its end.
+LONG_STALL_S = 19
 
 
-# 8 s needs a quiet machine; 19 s is still before the kernel's own detectors.
-@pytest.mark.parametrize("seconds", [19, pytest.param(8, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("cpu", [0, 1])
-def test_a_cpu_with_interrupts_off_is_reported_while_it_is_stuck(vm, cpu, seconds):
-    def daemon_is_caught() -> bool:
-        fields = vm.read(f"/proc/{vm.daemon.pid}/stat").rpartition(") ")[2].split()
-        return (fields[0], int(fields[36])) == ("R", cpu)
+def pids_of(vm, names: str) -> list[str]:
+    return re.findall(r"\d+", vm.run(f"grep -lsxE '{names}' /proc/[0-9]*/comm").stdout)
 
-    def lines_of(number: int, words: str) -> list[float]:
-        """The times of the module's lines."""
-        return [float(time) for time in re.findall(
-            rf"([\d.]+)\] accelward: CPU {number} has {words}", vm.qemu.console)]
 
+def confine(vm, cpus: list[int], *pids: object) -> None:
+    mask = sum(1 << cpu for cpu in cpus)
+    vm.sh(" && ".join(f"taskset -p {mask:x} {pid}" for pid in pids))
+
+
+def start_on(vm, cpu: int) -> None:
+    """The module's thread, the daemon and its helpers run on no other CPU."""
     vm.plug("ascend"), vm.plug("ascend")
-    vm.start()
     # The kernel's errors go to the console, since dmesg would need a fork during the stall.
     vm.write("/proc/sys/kernel/printk", 4)
-    for attempt in range(1, 4):
-        # The worst case: each of our tasks last ran on that CPU.
-        vm.sh(f"""pids=$(grep -lE '^(aw-|accelward)' /proc/[0-9]*/comm | cut -d/ -f3)
-                  for pid in $pids; do taskset -p {1 << cpu} $pid; done; sleep 1.5
-                  for pid in $pids; do taskset -p 3 $pid; done >/dev/null; true""")
-        started = vm.uptime
-        vm.stick_cpu(cpu, seconds)
-        vm.wait(lambda: len(lines_of(cpu, "taken no interrupts")) == attempt, "the module's line")
-        assert lines_of(cpu, "taken no interrupts")[-1] - started < seconds
-        caught = daemon_is_caught()
-        vm.daemon.wait_log(f"CPU ?{cpu}")
-        vm.wait(lambda: "host_lockup" in vm.read("/var/lib/accelward/incidents.jsonl", missing=""),
-                "the history")
-        if vm.uptime - started < seconds:
-            break
-        # The limits in docs/hangs.md: it was woken there before the module could move it, or
-        # another program has the other CPU waiting for the stuck one.
-        assert caught or max(lines_of(1 - cpu, "not scheduled"), default=0) > started
-        vm.daemon.stop()
-        vm.sh("rm -rf /var/lib/accelward/* /run/accelward/open")
-        vm.sh("rm /rig/accelwardd.log; taskset -p 3 $PPID")
-        vm.daemon.start()
-    else:
-        pytest.fail("the daemon had to wait for the stuck CPU every time")
-    assert "heartbeat-hard" not in vm.read("/var/lib/accelward/incidents.jsonl")
+    vm.load_module()
+    confine(vm, [cpu], "$PPID", *pids_of(vm, "accelward"))
+    vm.daemon.start()
+
+
+def stick(vm, cpu: int, seconds: float) -> float:
+    """Returns the uptime at which the stall begins. A slow host can only make that later."""
+    vm.stick_cpu(cpu, seconds)
+    return vm.uptime + 0.1
+
+
+def wait_module_line(vm, cpu: int) -> float:
+    """Returns the kernel's timestamp."""
+    pattern = rf"([\d.]+)\] accelward: CPU {cpu} has taken no interrupts for 4 s"
+    return float(vm.wait(lambda: re.search(pattern, vm.qemu.console), "the module's line")[1])
+
+
+def last_seen_without(vm, path: str, text: str) -> float:
+    """Waits for the text, and returns the last uptime at which the file still lacked it."""
+    began = lacked = now = vm.uptime
+    while text not in vm.read(path, missing=""):
+        assert now - began < PATIENCE_S, f"{path} never had {text!r}"
+        time.sleep(0.05)
+        lacked, now = now, vm.uptime
+    return lacked
+
+
+@pytest.mark.parametrize("cpu", [0, 1])
+def test_a_cpu_with_interrupts_off_is_alerted_within_5_s(vm, cpu):
+    start_on(vm, 1 - cpu)
+    # Unless the daemon brings them to its own CPU, these are woken on the stuck one.
+    confine(vm, [cpu], *pids_of(vm, "aw-log|aw-history"))
+    started = stick(vm, cpu, LONG_STALL_S)
+    alerted = last_seen_without(vm, "/rig/accelwardd.log", f"CPU {cpu} has taken no interrupts")
+    stored = last_seen_without(vm, HISTORY, "host_lockup")
+    logged = wait_module_line(vm, cpu)
+    print(f"logged after {logged - started:.2f} s, alerted after {alerted - started:.2f} s")
+    assert logged - started < REPORTED_WITHIN_S and alerted - started < REPORTED_WITHIN_S
+    # The history has no deadline, but does not wait for the CPU.
+    assert stored - started < LONG_STALL_S - 1
+    assert "heartbeat-hard" not in vm.read(HISTORY)
+
+
+@pytest.mark.slow
+def test_a_daemon_that_waits_for_the_stuck_cpu_alerts_once_it_runs_again(vm):
+    start_on(vm, 1)
+    started = stick(vm, 1, 8)
+    assert wait_module_line(vm, 1) - started < REPORTED_WITHIN_S
+    vm.daemon.wait_log("Host: CPU 1")
+    incident = vm.wait_incident(lambda each: "CPU 1 ran again after" in each["summary"])
+    assert vm.incidents() == [incident] and incident["stuck_seconds"] >= 8
+
+
+def test_the_module_moves_its_sleeping_reader_off_the_stuck_cpu(vm):
+    def state_and_cpu() -> tuple[str, int]:
+        fields = vm.read(f"/proc/{reader.pid}/stat").rpartition(") ")[2].split()
+        return fields[0], int(fields[36])
+
+    confine(vm, [0], "$PPID")
+    # With no card and no report of the stall, nothing else wakes the reader.
+    Module(vm, stall_ms=0)
+    reader = vm.spawn("exec taskset 2 poke read 128 block")
+    vm.wait(lambda: "accelward" in vm.run(f"ls -l /proc/{reader.pid}/fd").stdout and
+            state_and_cpu() == ("S", 1), "the reader to sleep")
+    confine(vm, [0, 1], reader.pid)
+    vm.stick_cpu(1, LONG_STALL_S)
+    vm.wait(lambda: state_and_cpu() == ("S", 0), "the reader to be moved", LONG_STALL_S)
+    assert "Cpus_allowed_list:\t0-1" in vm.read(f"/proc/{reader.pid}/status")
 
 
 def test_a_holder_asleep_inside_the_driver_is_only_reported(vm):
