@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from hang_support import BMC, arm, postmortem, settings, wait_armed, wait_recorded
+from hang_support import BMC, HISTORY, arm, postmortem, settings, wait_armed, wait_recorded
 from rig import GiB, MiB
 
 pytestmark = [pytest.mark.only("amd64"), pytest.mark.machine(disk=True)]
@@ -35,7 +35,13 @@ def test_a_hang_is_reset_and_the_next_boot_names_the_job_and_the_errors(vm, load
     job.grow(card, GiB // 4)
     for count in range(1, 7):
         card.aer("correctable", "BadTLP", count=count)
-        vm.stays(lambda: job.alive, 1.5)
+        if count < 6:
+            vm.stays(lambda: job.alive, 1.5)
+    # The last of them make 21, which is past correctable_limit.
+    vm.wait(lambda: vm.read(HISTORY, missing="").endswith("}"), "their warning to be stored")
+    [warning] = vm.incidents()
+    assert (warning["kind"], warning["state"]) == ("aer", "degraded")
+    vm.stays(lambda: job.alive, 1.5)
     held = card.wait_holder(job)["memory"]
     vm.hang()
     hung_at = time.time()
@@ -44,8 +50,8 @@ def test_a_hang_is_reset_and_the_next_boot_names_the_job_and_the_errors(vm, load
     vm.start(settings())
     incident = vm.wait_incident(kind="unclean_boot")
     vm.daemon.wait_log("its watchdog reset it")
-    # The errors' own warning is from before the hang.
-    assert [entry["kind"] for entry in vm.incidents() if entry["kind"] != "aer"] == ["unclean_boot"]
+    assert [(entry["id"], entry["time"]) for entry in vm.incidents()] == [
+        (entry["id"], entry["time"]) for entry in (warning, incident)]
     assert f"mindie (pid {job.pid}, container 3f2a9c1b) held" in incident["summary"]
     assert f"21 correctable PCIe errors (BadTLP) on {card}" in incident["summary"]
     assert incident["holders"][0]["memory"] >= held - GiB // 2
