@@ -7,6 +7,7 @@ import module as aw
 from module import Module, set_fenced, verdict
 
 CARDS = "/sys/kernel/accelward/cards"
+PCI_COMMAND = 4
 
 
 def refusal(call, *arguments, **keywords) -> int:
@@ -130,16 +131,22 @@ def test_repeats_are_merged_and_a_flood_costs_only_its_source(vm):
     assert module.records()[-1].seq == max(record.seq for record in module.records())
 
 
-@pytest.mark.machine(take_turns=True)
 def test_it_unloads_in_the_middle_of_anything(vm):
-    noisy, restless = vm.plug("ascend"), vm.plug("hygon")
+    noisy, rebound = vm.plug("ascend"), vm.plug("hygon")
+    # QEMU 7.2 can crash when one CPU maps or unmaps a BAR while another touches a device. So the
+    # card that comes and goes decodes no address, and has no driver that would turn that on.
+    restless = vm.plug("hygon", driver="none")
+    restless.write_config(PCI_COMMAND, 0)
     Module(vm)
-    control = "/sys/kernel/standin/control"
+    assert vm.exists(f"{CARDS}/{restless}")
+    control, driver = "/sys/kernel/standin/control", f"/sys/bus/pci/drivers/{rebound.model.driver}"
     loops = [vm.spawn(f"until [ -e /tmp/stop ]; do {body}; done 2>/dev/null; true") for body in (
         f"echo aer {noisy} 2 64 3 >{control}; echo dma_fault {noisy} 1 >{control}",
-        f"echo 1 >{restless.path}/remove; echo 1 >/sys/bus/pci/rescan",
+        f"echo 1 >{restless.path}/remove; echo 1 >/sys/bus/pci/rescan; "
+        f"echo {rebound} >{driver}/unbind; echo {rebound} >{driver}/bind",
         f"for c in {CARDS}/*; do echo 1 >$c/fenced; cat $c/* >/dev/null; echo 0 >$c/fenced; done")]
     vm.sh("for i in $(seq 10); do rmmod accelward && insmod /rig/accelward.ko || exit; done; "
           "rmmod accelward; touch /tmp/stop", timeout=600)
     assert [loop.wait() for loop in loops] == [0, 0, 0]
     assert not vm.exists("/sys/kernel/accelward") and not vm.exists("/dev/accelward")
+    assert restless.present and vm.exists(f"{rebound.path}/driver")
