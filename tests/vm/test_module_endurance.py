@@ -25,11 +25,12 @@ def test_loads_and_unloads_race_faults_hot_plug_and_readers(guest_kernel, vm):
     if not all(f"CONFIG_{check}=y" in config for check in CHECKS):
         pytest.skip("this kernel lacks the checks; see `make vm-debug`")
     noisy, pluggable, restless, flaky = (vm.plug(model) for model in ("ascend", "hygon") * 2)
-    # Only native errors start a recovery. Two at once on a card, beside a removal, can hang the
-    # PCI core: they take the card's lock and pci_bus_sem in opposite orders.
+    # Uncorrectable errors are all native, so that one thread recovers from them in turn. Two
+    # recoveries at once on a card, beside a removal, can hang the PCI core: they take the card's
+    # lock and pci_bus_sem in opposite orders.
     races = {
-        "faults": f"{RAISE} ghes {noisy} 2 64 1;sleep 300;{RAISE} aer {noisy} 0 16384 1;sleep 300;"
-                  f"{RAISE} dma_fault {noisy} 1;sleep 300",
+        "faults": f"{RAISE} ghes {noisy} 2 64 1;sleep 150;{RAISE} aer {noisy} 2 64 1;sleep 150;"
+                  f"{RAISE} aer {noisy} 0 16384 1;sleep 300;{RAISE} dma_fault {noisy} 1;sleep 300",
         "fatal errors": f"sleep 5000;{RAISE} aer {noisy} 1 262144 1",
         "dropouts": f"sleep 1500;{RAISE} silence {flaky} 400",
         "removes and rescans": f"sleep 4000;write {restless.path}/remove 1;"
@@ -63,7 +64,9 @@ def test_loads_and_unloads_race_faults_hot_plug_and_readers(guest_kernel, vm):
     print(f"\n{ROUNDS} rounds beside {counts}")
     report = re.search(r"WARNING:|\bBUG\b|Call Trace:", log)
     assert not report, log[report.start():][:8000]
-    assert log.count("accelward: watching") >= ROUNDS * 0.9 and all(counts.values())
+    # A log that lacks a load's line could lack a warning too.
+    assert log.count("accelward: watching") == ROUNDS
+    assert all(counts.values())
     # kmemleak reports an object once it is 5 s old and two scans have found it unreferenced.
     time.sleep(6)
     vm.sh(f"for i in 1 2; do echo scan >{KMEMLEAK} || exit; done", timeout=1200)
