@@ -23,11 +23,14 @@ LOG = "/rig/accelwardd.log"
 @pytest.mark.machine(timeout=4 * 3600)
 @pytest.mark.parametrize("rounds", [len(MOMENTS), pytest.param(ROUNDS, marks=pytest.mark.slow)])
 def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
-    dice = random.Random(int(os.environ.get("SEED", 6)))
+    # The short run repeats its delays, and each long one tries new ones.
+    seed = int(os.environ.get("SEED", 6 if rounds == len(MOMENTS) else random.randrange(1 << 32)))
+    print(f"SEED={seed}")
+    dice = random.Random(seed)
     card = mortal(vm.plug("ascend"))
     library(vm, card)
     vm.start(CONFIG)
-    reported, endings = {}, []
+    reported, endings, pids = {}, [], []
 
     def ending():
         status = card.status()
@@ -38,6 +41,7 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
 
     for number in range(rounds):
         job, before = holder(card), len(resets(vm))
+        pids.append(job.pid)
         earlier_log = vm.read(LOG)
         reported |= alerts(earlier_log)
         vm.put(LOG, "")
@@ -63,6 +67,7 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
         if number % 20 == 0:
             print(time.strftime("%T"), "round", number, flush=True)
 
+    reported |= alerts(vm.read(LOG))
     # More than one answer of the guest holds.
     vm.sh("accelwardctl incidents --json >/tmp/incidents")
     incidents = json.loads(vm.read("/tmp/incidents"))["incidents"]
@@ -71,11 +76,17 @@ def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
     lost = [f"{line}\nbut stored: {by_id.get(key[0])}" for key, line in reported.items()
             if key not in stored]
     assert not lost, "\n".join(lost)
-    assert len(reported) >= rounds
-    # It is lost, if DCMI has found its chip dead before the reset.
-    failures = [each for each in incidents if each.get("state") in ("failed", "lost")
-                and each["kind"] != "recovery"]
-    assert len(failures) >= rounds
+    failures = [each for each in incidents if each["kind"] not in ("recovery", "daemon_crash")]
+    assert [[held["pid"] for held in each["holders"]] for each in failures] == [[n] for n in pids]
+    for failure in failures:
+        said = [event.get("signature") for event in failure["events"]]
+        # The chip is dead from the error to the reset, so DCMI may be asked in time to say so.
+        state = "lost" if "ascend-not-ready" in said else "failed"
+        assert (failure["kind"], failure["state"], said.count("fatal")) == ("aer", state, 1), said
+        assert (failure["id"], False) in reported, failure
+    assert [each.get("cause") for each in incidents
+            if each["events"][0].get("signature") == "reset_done"] == [
+                failure["id"] for failure in failures]
     print(f"{len(reported)} reported, {len(failures)} failures, {endings.count('back')} back")
 
 
