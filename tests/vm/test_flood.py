@@ -1,5 +1,9 @@
 """A hundred thousand events, and a flood of other kernel lines beside them."""
+import contextlib
 import re
+import statistics
+import time
+from collections import namedtuple
 
 import pytest
 
@@ -9,7 +13,9 @@ EVENTS, PER_FEED = 100_000, 1000
 CONTROL, TRACING = "/sys/kernel/standin/control", "/sys/kernel/debug/tracing"
 AMD_FAULT = "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000d address=0xdead0000 flags=0x0020]"
 FAULT_LINES, NOISE_LINES = 100, 2000
+HELPERS_END_S = 12
 CORRECTABLE, NONFATAL, BAD_TLP, RECEIVER, UNSUPPORTED = 2, 0, 1 << 6, 1, 1 << 20
+Memory = namedtuple("Memory", "daemon kernel")
 
 
 def traced(vm) -> int:
@@ -23,13 +29,24 @@ def counted(cards) -> int:
                for severity in ("correctable", "nonfatal", "fatal"))
 
 
-def memory_kib(vm) -> dict[str, int]:
-    """Of the daemon, of each helper that is there now, and of the kernel."""
-    pid = vm.daemon.pid
-    status = vm.sh(f"cat /proc/{pid}/status $(grep -l '^PPid:.{pid}$' /proc/[0-9]*/status) || true")
-    found = {name: int(kib) for name, kib in
-             re.findall(r"Name:\t(\S+)\n(?:(?!Name:).*\n)*?RssAnon:\s+(\d+)", status)}
-    return found | {"kernel": int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1])}
+def processes_kib(vm) -> list[tuple[str, int]]:
+    """The anonymous memory of the daemon and of each helper. A page that they share counts once."""
+    found = []
+    for path in vm.run("grep -lsxE 'accelwardd|aw-.*' /proc/[0-9]*/comm").stdout.split():
+        with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+            rollup = vm.read(path.replace("comm", "smaps_rollup"))
+            found.append((vm.read(path), int(re.search(r"Pss_Anon:\s+(\d+)", rollup)[1])))
+    return found
+
+
+def settled_kib(vm) -> Memory:
+    """Of all the daemon's processes, once those that end when idle have; and of the kernel."""
+    time.sleep(HELPERS_END_S)
+    # A helper can start or end between two reads, which moves the others' shares.
+    totals = [sum(kib for _, kib in processes_kib(vm)) for _ in range(5)]
+    print(f"\nKiB: {processes_kib(vm)}")
+    return Memory(statistics.median(totals),
+                  int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1]))
 
 
 @pytest.mark.slow
@@ -55,7 +72,7 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
         f"for i in $(seq {NOISE_LINES}); do echo log 4eth0: noise $i; done >{CONTROL}; for i in "
         f"$(seq {FAULT_LINES}); do echo 'device_log {faulty} {AMD_FAULT}'; done >{CONTROL}",
     ]
-    rounds, early, struck = 0, None, False
+    rounds, early, after, struck = 0, None, None, False
     while (so_far := traced(vm)) < EVENTS:
         feeders = [vm.spawn(feed) for feed in feeds]
         if so_far >= EVENTS // 2 and not struck:
@@ -66,8 +83,10 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
         assert [feeder.wait(timeout=600) for feeder in feeders] == [0] * len(feeds)
         rounds += 1
         if so_far >= EVENTS // 5 and not early:
-            early = memory_kib(vm)
-    late = memory_kib(vm)
+            early = settled_kib(vm)
+        if so_far >= EVENTS * 3 // 5 and not after:
+            after = settled_kib(vm)
+    late = settled_kib(vm)
 
     vm.wait(lambda: counted(cards) == traced(vm), "every traced event to be counted")
     faulty.wait_sysfs("iommu_faults", rounds * FAULT_LINES)
@@ -79,9 +98,9 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     lines = len(vm.daemon.log.splitlines())
     print(f"\n{traced(vm)} AER events, {rounds * FAULT_LINES} IOMMU faults, "
           f"{rounds * NOISE_LINES} other lines: {len(vm.incidents())} incidents, {lines} log "
-          f"lines; KiB {early} -> {late}")
+          f"lines; KiB {early} -> {after} -> {late}")
     assert lines < 100
-    assert late.pop("kernel") < early.pop("kernel") + 2048
-    # A helper that the fatal error has called for begins as a copy of the daemon.
-    assert not {name for name, kib in late.items()
-                if kib > early.get(name, early["accelwardd"]) * 1.1 + 256}
+    assert late.kernel - early.kernel < 2048
+    # The fatal error has the card's DCMI helper started anew, which then shares fewer pages.
+    assert late.daemon - early.daemon < 1024
+    assert late.daemon - after.daemon < 256
