@@ -36,15 +36,20 @@ def start_on(vm, cpu: int) -> None:
 
 
 def stick(vm, cpu: int, seconds: float) -> float:
-    """Returns the uptime at which the stall begins. A slow host can only make that later."""
+    """Returns the uptime at which the stall begins, and marks it in the kernel's log."""
     vm.stick_cpu(cpu, seconds)
-    return vm.uptime + 0.1
+    # The stand-in waits as long. A slow host can only make the mark late.
+    time.sleep(0.1)
+    vm.printk("the stall begins")
+    return vm.uptime
 
 
-def wait_module_line(vm, cpu: int) -> float:
-    """Returns the kernel's timestamp."""
-    pattern = rf"([\d.]+)\] accelward: CPU {cpu} has taken no interrupts for 4 s"
-    return float(vm.wait(lambda: re.search(pattern, vm.qemu.console), "the module's line")[1])
+def logged_after(vm, cpu: int) -> float:
+    """Seconds from the mark to the module's line, by the log's clock, which is not the uptime."""
+    pattern = (r"(?s)([\d.]+)\] the stall begins.*?"
+               rf"([\d.]+)\] accelward: CPU {cpu} has taken no interrupts for 4 s")
+    found = vm.wait(lambda: re.search(pattern, vm.qemu.console), "the module's line")
+    return float(found[2]) - float(found[1])
 
 
 def last_seen_without(vm, path: str, text: str) -> float:
@@ -65,9 +70,9 @@ def test_a_cpu_with_interrupts_off_is_alerted_within_5_s(vm, cpu):
     started = stick(vm, cpu, LONG_STALL_S)
     alerted = last_seen_without(vm, "/rig/accelwardd.log", f"CPU {cpu} has taken no interrupts")
     stored = last_seen_without(vm, HISTORY, "host_lockup")
-    logged = wait_module_line(vm, cpu)
-    print(f"logged after {logged - started:.2f} s, alerted after {alerted - started:.2f} s")
-    assert logged - started < REPORTED_WITHIN_S and alerted - started < REPORTED_WITHIN_S
+    logged = logged_after(vm, cpu)
+    print(f"logged after {logged:.2f} s, alerted after {alerted - started:.2f} s")
+    assert logged < REPORTED_WITHIN_S and alerted - started < REPORTED_WITHIN_S
     # The history has no deadline, but does not wait for the CPU.
     assert stored - started < LONG_STALL_S - 1
     assert "heartbeat-hard" not in vm.read(HISTORY)
@@ -76,8 +81,8 @@ def test_a_cpu_with_interrupts_off_is_alerted_within_5_s(vm, cpu):
 @pytest.mark.slow
 def test_a_daemon_that_waits_for_the_stuck_cpu_alerts_once_it_runs_again(vm):
     start_on(vm, 1)
-    started = stick(vm, 1, 8)
-    assert wait_module_line(vm, 1) - started < REPORTED_WITHIN_S
+    stick(vm, 1, 8.5)
+    assert logged_after(vm, 1) < REPORTED_WITHIN_S
     vm.daemon.wait_log("Host: CPU 1")
     incident = vm.wait_incident(lambda each: "CPU 1 ran again after" in each["summary"])
     assert vm.incidents() == [incident] and incident["stuck_seconds"] >= 8
