@@ -39,11 +39,16 @@ def processes_kib(vm) -> list[tuple[str, int]]:
     return found
 
 
+def total_kib(processes: list[tuple[str, int]]) -> int:
+    """Less one aw-recheck: the first lost event starts it, and chance decides when that is."""
+    return sum(kib for _, kib in processes) - dict(processes).get("aw-recheck", 0)
+
+
 def settled_kib(vm) -> Memory:
     """Of all the daemon's processes, once those that end when idle have; and of the kernel."""
     time.sleep(HELPERS_END_S)
     # A helper can start or end between two reads, which moves the others' shares.
-    totals = [sum(kib for _, kib in processes_kib(vm)) for _ in range(5)]
+    totals = [total_kib(processes_kib(vm)) for _ in range(5)]
     print(f"\nKiB: {processes_kib(vm)}")
     return Memory(statistics.median(totals),
                   int(re.search(r"SUnreclaim:\s+(\d+)", vm.read("/proc/meminfo"))[1]))
@@ -54,6 +59,8 @@ def settled_kib(vm) -> Memory:
 @pytest.mark.machine(timeout=3600)
 def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     cards = noisy, victim, faulty = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
+    # Where a heap happens to lie would decide whether one touched byte costs 2 MiB.
+    vm.write("/sys/kernel/mm/transparent_hugepage/enabled", "never")
     # A mask would spare the hook most of the flood.
     vm.start("[faults]\nstorm_rate = 0")
     job, spared = vm.job(victim, GiB), vm.job(noisy, GiB)
@@ -104,3 +111,4 @@ def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     # The fatal error has the card's DCMI helper started anew, which then shares fewer pages.
     assert late.daemon - early.daemon < 1024
     assert late.daemon - after.daemon < 256
+    assert dict(processes_kib(vm)).get("aw-recheck", 0) < 1024
