@@ -6,10 +6,10 @@ BENCH_ROUNDS ?= 500
 BENCH_WARM_S ?= 300
 BENCH_WINDOW_S ?= 60
 
-.PHONY: bench bench-diagnose bench-history bench-idle bench-latency
+.PHONY: bench bench-diagnose bench-history bench-idle bench-latency bench-many
 # One at a time, and each even if another fails.
 bench:
-	@status=0; for each in latency idle diagnose history; do \
+	@status=0; for each in latency idle many diagnose history; do \
 		$(MAKE) --no-print-directory bench-$$each || status=1; done; exit $$status
 
 # make bench-latency [BENCH_ROUNDS=500]
@@ -22,6 +22,9 @@ bench-latency:
 bench-idle: $(BUILD)/accelwardd $(BUILD)/accelwardctl $(BUILD)/tests/dcmi/libdcmi.so
 	@mkdir -p $(BUILD)/bench
 	@$(PYTHON) tests/bench/idle.py $(BUILD) $(BENCH_WARM_S) $(BENCH_WINDOW_S)
+
+bench-many: $(BUILD)/accelwardd
+	@$(PYTHON) tests/bench/many_cards.py $(BUILD)
 
 # make bench-diagnose [BENCH_MIB=1024]
 bench-diagnose: $(BUILD)/accelwardctl $(BUILD)/bench/patterns

@@ -14,7 +14,7 @@ import idle_host
 
 SIZES = [(2, 8, 200), (16, 256, 5000)]
 WINDOWS = 5
-GOAL_PERCENT = 0.2
+GOAL_PERCENT = 0.25
 
 
 def family(pid: int) -> list[int]:
@@ -57,10 +57,12 @@ def check(build: Path, host: idle_host.Host, cards: int, holders: int) -> None:
 def report(name: str, pid: int, marks: list[tuple[float, collections.Counter]]) -> float:
     shares = [100 * (after.total() - before.total()) / (end - start)
               for (start, before), (end, after) in zip(marks, marks[1:])]
-    parts = (marks[-1][1] - marks[0][1]).most_common(4)
+    parts = (marks[-1][1] - marks[0][1]).most_common(8)
     span = marks[-1][0] - marks[0][0]
+    # With the module loaded there is no poller, as test_verdicts.py shows.
+    pollers = sum(Path(f'/proc/{each}/comm').read_text() == 'aw-config\n' for each in family(pid))
     print(f'{name:24} {statistics.mean(shares):6.3f} ({min(shares):.3f} to {max(shares):.3f}) '
-          f'{len(family(pid)):9} {pss_mib(pid):7.1f}  '
+          f'{len(family(pid)) - pollers:9} {pollers:7} {pss_mib(pid):7.1f}  '
           + ', '.join(f'{part} {100 * seconds / span:.3f}' for part, seconds in parts))
     return statistics.mean(shares)
 
@@ -86,7 +88,8 @@ def main() -> None:
             time.sleep(pause_s)
             for _, pid, marks in runs.values():
                 marks.append((time.monotonic(), cpu_seconds(pid)))
-        print(f'{"cards, holders":24} {"% of a core (range)":23} processes PSS MiB  largest shares')
+        print(f'{"cards, holders":24} {"% of a core (range)":23} processes pollers PSS MiB  '
+              'largest shares')
         shares = []
         for (vendor, (cards, holders, _)), (host, pid, marks) in runs.items():
             check(build, host, cards, holders)

@@ -88,6 +88,6 @@ def make(root: Path, vendor: str, card_count: int, holders: int, processes: int,
         add_dcus(host, cards)
     else:
         add_npus(host, cards, library)
-    # As often as it reads the links when the module polls. That is measured in a guest.
+    # As often as the module reads the links. Its polls for a dropout are counted in a guest.
     host.write('/etc/accelward.conf', '[policy]\nmode = observe\n[cards]\npoll_interval = 3s\n')
     return host

@@ -59,8 +59,6 @@ def settled_kib(vm) -> Memory:
 @pytest.mark.machine(timeout=3600)
 def test_a_flood_hides_no_fatal_error_and_costs_no_memory(vm):
     cards = noisy, victim, faulty = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
-    # Where a heap happens to lie would decide whether one touched byte costs 2 MiB.
-    vm.write("/sys/kernel/mm/transparent_hugepage/enabled", "never")
     # A mask would spare the hook most of the flood.
     vm.start("[faults]\nstorm_rate = 0")
     job, spared = vm.job(victim, GiB), vm.job(noisy, GiB)

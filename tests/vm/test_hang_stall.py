@@ -66,7 +66,7 @@ def last_seen_without(vm, path: str, text: str) -> float:
 def test_a_cpu_with_interrupts_off_is_alerted_within_5_s(vm, cpu):
     start_on(vm, 1 - cpu)
     # Unless the daemon brings them to its own CPU, these are woken on the stuck one.
-    confine(vm, [cpu], *pids_of(vm, "aw-log|aw-history"))
+    confine(vm, [cpu], *pids_of(vm, "aw-log|aw-disk"))
     started = stick(vm, cpu, LONG_STALL_S)
     alerted = last_seen_without(vm, "/rig/accelwardd.log", f"CPU {cpu} has taken no interrupts")
     stored = last_seen_without(vm, HISTORY, "host_lockup")

@@ -107,6 +107,8 @@ def test_a_link_that_trains_down_above_the_switch_is_warned_of_and_cleared(vm):
     assert f"below {root.bdf} trained down to x4" in incident["summary"]
     root.link_width(16)
     vm.wait_incident(id=incident["id"], over=True, state="ok")
+    # The module reads the link, so the daemon has no poller.
+    assert "aw-config" not in vm.run("cat /proc/[0-9]*/comm").stdout.split()
 
 
 def test_a_speed_that_the_firmware_has_capped_is_what_the_link_can_do(vm):

@@ -6,6 +6,7 @@
 #include "host/job_output/job_output.h"
 
 #include <malloc.h>
+#include <sys/prctl.h>
 
 #include "accelwardd/holders/holders.h"
 #include "base/clock.h"
@@ -84,6 +85,9 @@ static void send_gap(const char *text)
 static int serve(const void *bytes, UNUSED size_t size)
 {
 	const struct output_request *request = bytes;
+
+	/* Else one byte of a large buffer can cost 2 MiB, for good. */
+	(void)prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 
 	if (request->read)
 		job_output_read(&request->holder, clock_monotonic_ms(), send_event, NULL);
