@@ -1,4 +1,4 @@
-# Benchmarks, as ratios to a peer in the same run; see docs/performance.md and docs/diagnose.md.
+# Benchmarks, as ratios to a peer in the same run; see docs/performance.md.
 
 BENCH_MIB ?= 1024
 BENCH_HISTORY_MIB ?= 26

@@ -1,4 +1,4 @@
-# The integrations against the real programs, outside `make check`; see docs/fleet.md.
+# The integrations against the real programs, outside `make check`; see docs/reference/test-coverage.md.
 
 .PHONY: check-fleet
 # make check-fleet [T=pattern]

@@ -17,7 +17,7 @@ struct core *core_new(const struct config *config, const struct core_ops *ops)
 	priv->ops = ops;
 	priv->open_incidents = open_incidents;
 	priv->warned_ms = LONG_AGO_MS;
-	for (int i = 0; i < VENDOR_COUNT; i++)
+	for (int i = 0; i < AW_VENDOR_COUNT; i++)
 		priv->scanned_ms[i] = LONG_AGO_MS;
 	return &priv->core;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What is proof against a card, and what is only suspicion. docs/architecture.md has the table. */
+/* What is proof against a card, and what is only suspicion. docs/containment.md has the table. */
 #include "core/repair/repair.h"
 #include "core/verdict/verdict.h"
 

@@ -202,7 +202,7 @@ struct core_private {
 	struct open_incident *open_incidents; /* one for each place in the correlator */
 	int open_end;			      /* none from here on is in use */
 	uint64_t serials, scans;
-	int64_t scanned_ms[VENDOR_COUNT]; /* when the last complete scan began */
+	int64_t scanned_ms[AW_VENDOR_COUNT]; /* when the last complete scan began */
 	int64_t warned_ms, port_reset_ms;
 	struct cpu_in_driver {
 		int cpu;

@@ -40,7 +40,7 @@ struct hook_job {
 /* Gives the outcome as soon as it is known, and returns only when the process is gone. */
 void hook_run(const struct hook_job *job, void (*tell)(const struct hook_outcome *outcome));
 
-/* input.c: what a hook is given. docs/hooks.md lists the fields and the variables. */
+/* input.c: what a hook is given. docs/write-a-hook.md lists the fields and the variables. */
 /* What is known when the alert is raised. card is the one that has its address now, or NULL. */
 json_t *hook_alert_json(const json_t *incident, const struct card *card, const char *mode);
 

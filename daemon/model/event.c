@@ -72,7 +72,7 @@ bool event_sanitise(struct event *event)
 	event->notes = NULL;
 	return event->kind < EVENT_KIND_COUNT && event->origin <= ORIGIN_DAEMON &&
 	       event->effect <= EFFECT_ALL_CLEAR && event->points_at <= BLAME_HOST &&
-	       event->vendor <= AW_VENDOR_HYGON && event->severity <= SEVERITY_FATAL &&
+	       event->vendor < AW_VENDOR_COUNT && event->severity <= SEVERITY_FATAL &&
 	       event->access <= ACCESS_WRITE && event->lockup <= LOCKUP_HUNG_TASK;
 }
 

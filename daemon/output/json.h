@@ -9,7 +9,7 @@
 #include "model/coverage.h"
 #include "model/incident.h"
 
-/* card_json.c: cards and holders as JSON. docs/reference.md lists the fields. */
+/* card_json.c: cards and holders as JSON. docs/reference/json.md lists the fields. */
 /* Without holders. Ages count up to now_ms. */
 json_t *card_json(const struct card *card, int64_t now_ms);
 
@@ -21,7 +21,7 @@ json_t *holder_json(const struct holder *holder);
 /* With its name as it is now: the network may set that long after the daemon's start. */
 json_t *host_json(void);
 
-/* incident_json.c: events and incidents as JSON. docs/reference.md lists the fields. */
+/* incident_json.c: events and incidents as JSON. docs/reference/json.md lists the fields. */
 json_t *event_json(const struct event *event);
 /* With no command lines. */
 json_t *incident_json(const struct incident *incident);

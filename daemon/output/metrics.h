@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A status as Prometheus metrics. docs/fleet.md lists them. */
+/* A status as Prometheus metrics. docs/reference/metrics.md lists them. */
 #pragma once
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One record of the flight recorder. docs/hangs.md gives the format on disk. */
+/* One record of the flight recorder. docs/reference/flight-recorder.md gives the format on disk. */
 #pragma once
 #include "model/card.h"
 #include "model/event.h"

@@ -95,7 +95,7 @@ void pass_place(struct cursor *cursor, struct card_place *place, struct card_ver
 	UP_TO(place->path_length, AW_PATH_MAX);
 	for (int i = 0; i < place->path_length; i++)
 		NUMBER(place->path[i]);
-	UP_TO(place->vendor, AW_VENDOR_HYGON);
+	UP_TO(place->vendor, AW_VENDOR_COUNT - 1);
 	UP_TO(place->chip_count, CHIPS_MAX);
 	TEXT(place->model);
 	TEXT(place->slot);
@@ -132,7 +132,7 @@ void pass_event(struct cursor *cursor, struct event *event)
 	NUMBER(event->device);
 	NUMBER(event->port);
 	VALUE(event->chip);
-	UP_TO(event->vendor, AW_VENDOR_HYGON);
+	UP_TO(event->vendor, AW_VENDOR_COUNT - 1);
 	UP_TO(event->severity, SEVERITY_FATAL);
 	NUMBER(event->aer_status);
 	UP_TO(event->has_address, 1);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The incidents on disk, as JSON Lines; docs/reference.md has the format.
+ * The incidents on disk, as JSON Lines; docs/reference/files.md has the format.
  *
  * A line first goes to a spool under /run, which does not block. So readers see it at once, and it
  * outlives a daemon that dies while the disk is slow or full.

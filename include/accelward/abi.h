@@ -21,7 +21,8 @@
 enum aw_vendor {
 	AW_VENDOR_UNKNOWN,
 	AW_VENDOR_ASCEND,
-	AW_VENDOR_HYGON
+	AW_VENDOR_HYGON,
+	AW_VENDOR_COUNT
 };
 
 enum aw_mode {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The arithmetic behind the proof table of docs/architecture.md, which the module and the daemon
+ * The arithmetic behind the proof table of docs/containment.md, which the module and the daemon
  * both apply. Times are milliseconds of CLOCK_MONOTONIC. Each structure starts zeroed.
  */
 #ifndef ACCELWARD_PROOF_H

@@ -1,6 +1,6 @@
 # Turns a failed card into the node condition AcceleratorFailed. accelward itself is installed on
 # the host; these pods run a node-problem-detector of their own, which reads its answer from
-# one folder. See docs/fleet.md.
+# one folder. See docs/kubernetes.md.
 #
 #   kubectl apply -f kubernetes.yaml
 #   kubectl label node NODE accelward=enabled

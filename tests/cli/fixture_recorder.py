@@ -1,4 +1,4 @@
-"""Writes recorder files from the format in docs/hangs.md, with none of the product's code."""
+"""Writes recorder files from the format in docs/reference/flight-recorder.md, with none of the product's code."""
 import struct
 import zlib
 

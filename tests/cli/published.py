@@ -1,4 +1,4 @@
-"""What a daemon leaves for accelwardctl, written by hand as docs/reference.md describes it."""
+"""What a daemon leaves for accelwardctl, written by hand as docs/reference/json.md describes it."""
 import copy
 import datetime
 import json

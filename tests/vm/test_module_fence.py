@@ -174,7 +174,7 @@ def windows_ms(trace: str) -> list[float]:
 @pytest.mark.slow
 @pytest.mark.only("amd64")
 def test_measure_how_long_bus_master_stays_on(vm):
-    """Prints the figures of docs/module.md; run it with PYTEST=-s."""
+    """Prints the figures of docs/reference/fence.md; run it with PYTEST=-s."""
     tracing, trials = "/sys/kernel/debug/tracing", 20
     card = vm.plug("ascend")
     Module(vm)

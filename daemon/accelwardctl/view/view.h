@@ -13,8 +13,8 @@
 #define START_DAEMON "sudo systemctl start accelward"
 
 /*
- * The status, as docs/reference.md has it. With the daemon down, it is the last snapshot brought up
- * to date from the module and sysfs, and "problem" says what is wrong.
+ * The status, as docs/reference/json.md has it. With the daemon down, it is the last snapshot
+ * brought up to date from the module and sysfs, and "problem" says what is wrong.
  */
 struct host_status view_status(void);
 /* The result, or an error when the daemon is down: a script must not take that for health. */

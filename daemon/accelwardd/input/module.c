@@ -130,8 +130,8 @@ static void read_stall(const struct aw_record *record, struct event *event)
 	event->cpu = (int)record->cpu;
 	event->pid = (pid_t)record->pid;
 	event->stuck_ms = record->duration_ms;
-	event->vendor = record->status <= AW_VENDOR_HYGON ? (enum aw_vendor)record->status
-							  : AW_VENDOR_UNKNOWN;
+	event->vendor = record->status < AW_VENDOR_COUNT ? (enum aw_vendor)record->status
+							 : AW_VENDOR_UNKNOWN;
 	event->in_driver = event->vendor != AW_VENDOR_UNKNOWN;
 	STR_ADD(event->comm, "%.*s", (int)sizeof(record->comm), record->comm);
 	str_clean(event->comm);

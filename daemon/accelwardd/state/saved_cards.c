@@ -137,7 +137,7 @@ static struct card *card_of(json_t *latch)
 	int vendor;
 
 	if (json_unpack(latch, "{sisi}", "vendor", &vendor, "chips", &place.chip_count) < 0 ||
-	    place.device == BDF_NONE || vendor <= AW_VENDOR_UNKNOWN || vendor >= VENDOR_COUNT ||
+	    place.device == BDF_NONE || vendor <= AW_VENDOR_UNKNOWN || vendor >= AW_VENDOR_COUNT ||
 	    place.chip_count < 1 || place.chip_count > CHIPS_MAX)
 		return NULL;
 	place.vendor = (enum aw_vendor)vendor;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The transitions of a card. card.c alone writes a card's state, reason, incident and fence, and it
- * does nothing to the world: reconcile() then brings that in line. docs/architecture.md has the
+ * does nothing to the world: reconcile() then brings that in line. docs/containment.md has the
  * diagram.
  */
 #pragma once

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The tables of signatures. docs/diagnose.md says how to add a row. */
+/* The tables of signatures. docs/architecture.md says how to add a row. */
 #pragma once
 
 #include <accelward/iommu_line.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Fields of the JSON in docs/reference.md, as people read them. Any field may be missing. */
+/* Fields of the JSON in docs/reference/json.md, as people read them. Any field may be missing. */
 #pragma once
 #include "output/json.h"
 #include "output/text/chart.h"

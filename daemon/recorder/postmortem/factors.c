@@ -5,7 +5,7 @@
 
 #include "model/series.h"
 
-/* docs/hangs.md gives the reason for each. */
+/* docs/reference/postmortem-rules.md gives the reason for each. */
 #define RECENT_MS (2 * MINUTE_MS)
 #define STALE_MS (2 * RECORD_REFRESH_MS)
 #define FULL_PERCENT 95

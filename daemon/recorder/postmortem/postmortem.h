@@ -104,7 +104,8 @@ bool fault_is_severe(const struct event *event);
 void correctable_phrase(const struct recording *recording, const struct recording_card *card,
 			char *to, size_t size);
 
-/* report.c: a post-mortem as JSON, and that JSON for people. docs/hangs.md lists the fields. */
+/* report.c: a post-mortem as JSON, and that JSON for people. docs/reference/json.md lists the
+ * fields. */
 json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,
 			const struct incident *incident);
 json_t *record_json(const struct record *record);

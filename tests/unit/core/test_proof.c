@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The proof table of docs/architecture.md, and what a change of mode or of owner does. */
+/* The proof table of docs/containment.md, and what a change of mode or of owner does. */
 #include "pair.h"
 
 #define OBSERVE "[policy]\nmode = observe"

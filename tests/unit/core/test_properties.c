@@ -224,7 +224,7 @@ static void prove(const struct card *card)
 	books_of(card)->proven = books_of(card)->proven || !card_is_assigned(card);
 }
 
-/* By the table in docs/architecture.md, and generous: any fault may be the one that is too many. */
+/* By the table in docs/containment.md, and generous: any fault may be the one that is too many. */
 static bool may_be_proof(const struct event *event)
 {
 	if (event->guess || event->origin == ORIGIN_JOB)
