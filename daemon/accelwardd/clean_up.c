@@ -5,27 +5,27 @@
 #include "accelwardd/accelwardd.h"
 #include "base/str.h"
 #include "config/config.h"
-#include "watchdog/keeper.h"
+#include "watchdog/pinger.h"
 
 #define EXIT_ERROR 2
-#define KEEPER_PATIENCE_MS 10000
-#define KEEPER_POLL_MS 50
+#define PINGER_PATIENCE_MS 10000
+#define PINGER_POLL_MS 50
 
 /* A daemon that was stopped has done this, but one that crashed has not. */
 static int disarm_watchdog(UNUSED const struct config *config)
 {
-	struct keeper keeper = keeper_find();
+	struct pingers pingers = pingers_find();
 
-	if (keeper.pingers && keeper.unstoppable) {
+	if (pingers.alive && pingers.unstoppable) {
 		printf("The watchdog cannot be stopped (nowayout). aw-watchdog pings it until the "
 		       "next boot: do not kill it.\n");
 		return 0;
 	}
-	for (int waited_ms = 0; keeper_find().pingers; waited_ms += KEEPER_POLL_MS) {
-		if (waited_ms >= KEEPER_PATIENCE_MS)
+	for (int waited_ms = 0; pingers_find().alive; waited_ms += PINGER_POLL_MS) {
+		if (waited_ms >= PINGER_PATIENCE_MS)
 			return -ETIMEDOUT;
-		keeper_dismiss();
-		usleep(KEEPER_POLL_MS * 1000);
+		pingers_dismiss();
+		usleep(PINGER_POLL_MS * 1000);
 	}
 	return 0;
 }

@@ -25,7 +25,7 @@
 #define TIMEOUT_MOST_S 6000
 #define OPEN_TRIES 5
 
-static volatile struct keeper_page *page;
+static volatile struct pinger_page *page;
 static int page_fd, device_fd;
 
 static void write_text(const char *path, const char *text)
@@ -70,11 +70,11 @@ static int lock_bytes(short type, int first, int count)
 	return fcntl(page_fd, F_SETLK, &lock);
 }
 
-/* Fails while a pinger of an earlier keeper lives. */
+/* Fails while a pinger from before lives. */
 static bool claim_page(void)
 {
-	page_fd = open(KEEPER_PATH, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
-	if (page_fd < 0 || lock_bytes(F_WRLCK, 0, KEEPER_PINGERS) < 0 ||
+	page_fd = open(PINGER_PAGE_PATH, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+	if (page_fd < 0 || lock_bytes(F_WRLCK, 0, PINGER_COUNT) < 0 ||
 	    posix_fallocate(page_fd, 0, sizeof(*page)))
 		return false;
 	page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0);
@@ -88,7 +88,7 @@ static bool ping(void)
 
 static int open_device(const char *node)
 {
-	/* The kernel releases a dead keeper's device a moment after its locks. */
+	/* The kernel releases a dead pinger's device a moment after its locks. */
 	for (int i = 0; i < OPEN_TRIES; i++) {
 		device_fd = open(node, O_WRONLY | O_NOCTTY);
 		if (device_fd >= 0) {
@@ -146,9 +146,9 @@ static uint64_t system_counter_hz(void)
 	return hz;
 }
 
-static void set_timeouts(struct keeper *keeper, const struct watchdog_info *info)
+static void set_timeouts(struct pingers *pingers, const struct watchdog_info *info)
 {
-	int wanted = MIN(keeper->order.timeout_s, TIMEOUT_MOST_S);
+	int wanted = MIN(pingers->order.timeout_s, TIMEOUT_MOST_S);
 
 	if (memcmp(info->identity, "SBSA", 4) == 0)
 		wanted = sbsa_safe_timeout_s(wanted, system_counter_hz());
@@ -157,35 +157,36 @@ static void set_timeouts(struct keeper *keeper, const struct watchdog_info *info
 	/* Drivers refuse what they cannot do, and do not say what they can. */
 	while (!set_value(WDIOC_SETTIMEOUT, wanted) && errno == EINVAL && wanted > TIMEOUT_LEAST_S)
 		wanted -= MAX(wanted / 16, 1);
-	keeper->timeout_s = get_value(WDIOC_GETTIMEOUT, 0);
+	pingers->timeout_s = get_value(WDIOC_GETTIMEOUT, 0);
 	/* A pretimeout can panic the host, so it must leave most of the timeout. */
-	if (set_value(WDIOC_SETPRETIMEOUT, MIN(keeper->order.pretimeout_s, keeper->timeout_s / 4)))
-		keeper->pretimeout_s = get_value(WDIOC_GETPRETIMEOUT, 0);
+	if (set_value(WDIOC_SETPRETIMEOUT,
+		      MIN(pingers->order.pretimeout_s, pingers->timeout_s / 4)))
+		pingers->pretimeout_s = get_value(WDIOC_GETPRETIMEOUT, 0);
 }
 
-static int arm(struct keeper *keeper)
+static int arm(struct pingers *pingers)
 {
 	struct watchdog_info info = { 0 };
-	int error = open_device(keeper->order.device.node);
+	int error = open_device(pingers->order.device.node);
 
 	if (error)
 		return error;
 
-	keeper->boot_status = get_value(WDIOC_GETBOOTSTATUS, -1);
+	pingers->boot_status = get_value(WDIOC_GETBOOTSTATUS, -1);
 	(void)ioctl(device_fd, WDIOC_GETSUPPORT, &info);
-	keeper->alarm_only = info.options & WDIOF_ALARMONLY;
-	set_timeouts(keeper, &info);
+	pingers->alarm_only = info.options & WDIOF_ALARMONLY;
+	set_timeouts(pingers, &info);
 	if (!ping())
 		error = -EIO;
-	else if (keeper->timeout_s < MIN(keeper->order.timeout_s, TIMEOUT_LEAST_S))
+	else if (pingers->timeout_s < MIN(pingers->order.timeout_s, TIMEOUT_LEAST_S))
 		error = -ERANGE;
-	if (error && !keeper->unstoppable && stop_timer())
+	if (error && !pingers->unstoppable && stop_timer())
 		return error;
-	keeper->reach_s = get_value(WDIOC_GETTIMELEFT, 0) + 1;
-	if (keeper->reach_s <= 1 || keeper->reach_s > keeper->timeout_s)
-		keeper->reach_s = keeper->timeout_s;
-	keeper->armed = true;
-	keeper->ping_ms = clock_monotonic_ms();
+	pingers->reach_s = get_value(WDIOC_GETTIMELEFT, 0) + 1;
+	if (pingers->reach_s <= 1 || pingers->reach_s > pingers->timeout_s)
+		pingers->reach_s = pingers->timeout_s;
+	pingers->armed = true;
+	pingers->ping_ms = clock_monotonic_ms();
 	return 0;
 }
 
@@ -200,7 +201,7 @@ static cpu_set_t half_of_cpus(int half)
 	CPU_ZERO(&mine);
 	(void)sched_getaffinity(0, sizeof(allowed), &allowed);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &allowed) ? seen++ % KEEPER_PINGERS == half
+		if (CPU_ISSET(cpu, &allowed) ? seen++ % PINGER_COUNT == half
 					     : half && CPU_COUNT(&allowed) == 1)
 			CPU_SET(cpu, &mine);
 	return mine;
@@ -215,13 +216,13 @@ static struct timespec timespec_of(int64_t ms)
 static bool may_leave(const siginfo_t *request)
 {
 	/* Init's SIGTERM comes last in a shutdown, which would otherwise wait for us. */
-	if (page->keeper.unstoppable)
+	if (page->pingers.unstoppable)
 		return request->si_code == SI_USER && request->si_pid == 1;
 	if (!stop_timer()) {
-		page->keeper.unstoppable = true;
+		page->pingers.unstoppable = true;
 		return false;
 	}
-	page->keeper.armed = false;
+	page->pingers.armed = false;
 	page->leaving = true;
 	return true;
 }
@@ -229,7 +230,7 @@ static bool may_leave(const siginfo_t *request)
 static void keep_pinging(int half)
 {
 	int64_t room_ms =
-		MIN(page->keeper.timeout_s - page->keeper.pretimeout_s, page->keeper.reach_s) *
+		MIN(page->pingers.timeout_s - page->pingers.pretimeout_s, page->pingers.reach_s) *
 		SECOND_MS;
 	int64_t period_ms = MIN(MAX(room_ms / PINGS_PER_TIMEOUT, 100), PING_LONGEST_MS);
 	const struct timespec period = timespec_of(period_ms);
@@ -248,7 +249,7 @@ static void keep_pinging(int half)
 	while (!page->leaving) {
 		(void)syscall(SYS_timer_settime, timer, 0, &late, NULL);
 		if (ping())
-			page->keeper.ping_ms = clock_monotonic_ms();
+			page->pingers.ping_ms = clock_monotonic_ms();
 		/* The kernel forgets the affinity of a task whose CPUs all went offline. */
 		if (!CPU_ISSET(MAX(sched_getcpu(), 0), &cpus))
 			(void)sched_setaffinity(0, sizeof(cpus), &cpus);
@@ -260,23 +261,23 @@ static void keep_pinging(int half)
 
 /* A timer that cannot be stopped is on the page before it starts, and stays there whatever fails.
  */
-static int arm_and_publish(const struct keeper_order *order)
+static int arm_and_publish(const struct pinger_order *order)
 {
-	bool owed =
-		page->version == KEEPER_VERSION && page->keeper.armed && page->keeper.unstoppable;
-	struct keeper keeper = { .order = *order,
-				 .unstoppable = order->device.nowayout != NOWAYOUT_NO,
-				 .boot_status = -1 };
+	bool owed = page->version == PINGER_PAGE_VERSION && page->pingers.armed &&
+		    page->pingers.unstoppable;
+	struct pingers pingers = { .order = *order,
+				   .unstoppable = order->device.nowayout != NOWAYOUT_NO,
+				   .boot_status = -1 };
 
-	*page = (struct keeper_page){ .version = KEEPER_VERSION, .keeper = keeper };
-	page->keeper.armed = keeper.unstoppable;
-	keeper.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&keeper);
-	keeper.armed |= owed;
-	page->keeper = keeper;
-	return keeper.error;
+	*page = (struct pinger_page){ .version = PINGER_PAGE_VERSION, .pingers = pingers };
+	page->pingers.armed = pingers.unstoppable;
+	pingers.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&pingers);
+	pingers.armed |= owed;
+	page->pingers = pingers;
+	return pingers.error;
 }
 
-void keeper_run(const struct keeper_order *order, int ready_fd)
+void pingers_run(const struct pinger_order *order, int ready_fd)
 {
 	int half;
 

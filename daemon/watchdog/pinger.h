@@ -1,24 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The keeper's own side, and what it shares with the daemon. */
+/*
+ * The pingers: two small processes that hold the watchdog open and ping it. They need nothing from
+ * the daemon, and are built so that only a host that runs no ordinary task is ever reset:
+ *
+ *   they are killed    Every ping is the magic "V", so the kernel stops the timer at the close.
+ *   one is stopped     A timer of its own sends it SIGCONT.
+ *   a CPU sticks       The two run on separate halves of the CPUs, and share no address space.
+ *   the daemon freezes They leave its control groups.
+ *   memory runs out    They are locked in memory, exempt from the OOM killer, and allocate nothing.
+ *
+ * Each holds a lock on one byte of a file under /run, which is how any later daemon finds them, and
+ * SIGTERM asks them to disarm and go. That much, and the file's layout, must hold across versions.
+ */
 #pragma once
-#include "watchdog/keeper.h"
+#include "watchdog/device.h"
 
-/* Outside /run/accelward, which systemd may remove while the keeper lives. */
-#define KEEPER_PATH "/run/accelward-watchdog"
-#define KEEPER_VERSION 1
+#define PINGER_COUNT 2
+/* Outside /run/accelward, which an uninstall removes while the pingers may live. */
+#define PINGER_PAGE_PATH "/run/accelward-watchdog"
+#define PINGER_PAGE_VERSION 1
 
-struct keeper_page {
-	uint32_t version;
-	uint32_t leaving; /* one pinger has stopped the timer: the other follows */
-	struct keeper keeper;
+struct pinger_order {
+	struct watchdog_device device;
+	int timeout_s, pretimeout_s;
 };
 
+struct pingers {
+	struct pinger_order order;
+	int error;		     /* why they could not arm */
+	bool armed;		     /* and not disarmed since */
+	bool unstoppable;	     /* nowayout: they stay until the host goes down */
+	bool alarm_only;	     /* the device does not reset the host */
+	int timeout_s, pretimeout_s; /* as granted; 0 when not known, or none */
+	int reach_s;	 /* of the hardware alone, where the kernel stretches it to the timeout */
+	int boot_status; /* WDIOF_ bits, or -1 */
+	int64_t ping_ms; /* of the last ping that worked */
+	int alive;
+};
+
+struct pinger_page {
+	uint32_t version;
+	uint32_t leaving; /* one pinger has stopped the timer: the other follows */
+	struct pingers pingers;
+};
+
+/* What the pingers of this boot last said, whether or not they live. Does not block. */
+struct pingers pingers_find(void);
+
+/* Asks them to disarm and go. Does not block. Unstoppable ones stay. */
+void pingers_dismiss(void);
+
+/* Replaces any pingers, and waits until the new ones have armed or failed. -EBUSY: not ours. */
+int pingers_start(const struct pinger_order *order);
+
+/* Becomes the pingers. Closes ready_fd once the page tells how arming went. */
+void pingers_run(const struct pinger_order *order, int ready_fd) __attribute__((noreturn));
+
 /*
- * The longest timeout, up to the one wanted, that the SBSA watchdog really keeps. Its register
- * holds 32 bits of clock ticks, and drivers from before 2023 let it wrap: at 100 MHz, 86 s is 0.1
- * s.
+ * The longest timeout, up to the one wanted, that the SBSA watchdog really keeps. Its register has
+ * 32 bits of clock ticks, and drivers from before 2023 let it wrap: at 100 MHz, 86 s is 0.1 s.
  */
 int sbsa_safe_timeout_s(int wanted_s, uint64_t clock_hz);
-
-/* Becomes the keeper. Closes ready_fd once the page tells how arming went. */
-void keeper_run(const struct keeper_order *order, int ready_fd) __attribute__((noreturn));

@@ -86,7 +86,7 @@ static void decline_for_no_device(struct watchdog_plan *plan, const struct confi
 			"stopped");
 }
 
-struct watchdog_plan watchdog_plan(const struct config *config, const struct keeper *ours)
+struct watchdog_plan watchdog_plan(const struct config *config, const struct pingers *ours)
 {
 	struct watchdog_plan plan = { .arm = true };
 	const struct watchdog_device *device = &plan.order.device;
@@ -128,37 +128,37 @@ static void load_softdog(void)
 		(void)waitpid(child, NULL, 0);
 }
 
-static bool fulfils(const struct keeper *keeper, const struct keeper_order *order)
+static bool fulfils(const struct pingers *pingers, const struct pinger_order *order)
 {
-	return keeper->armed && keeper->pingers == KEEPER_PINGERS &&
-	       str_equal(keeper->order.device.node, order->device.node) &&
-	       keeper->order.timeout_s == order->timeout_s &&
-	       keeper->order.pretimeout_s == order->pretimeout_s;
+	return pingers->armed && pingers->alive == PINGER_COUNT &&
+	       str_equal(pingers->order.device.node, order->device.node) &&
+	       pingers->order.timeout_s == order->timeout_s &&
+	       pingers->order.pretimeout_s == order->pretimeout_s;
 }
 
 static void start(struct watchdog_plan *plan)
 {
-	int error = keeper_start(&plan->order);
+	int error = pingers_start(&plan->order);
 
 	if (error == -EBUSY)
 		leave_to_owner(plan);
 	else if (error)
 		decline(plan, COVERAGE_NONE, "%s is not armed: %s", plan->order.device.node,
 			error == -ERANGE     ? "its timeout is too short to be safe"
-			: error == -EALREADY ? "the last keeper has not gone yet"
+			: error == -EALREADY ? "the last pingers have not gone yet"
 					     : strerror(-error));
 }
 
 struct watchdog_plan watchdog_settle(const struct config *config)
 {
-	struct keeper keeper = keeper_find();
-	struct watchdog_plan plan = { .arm = true, .order = keeper.order };
+	struct pingers pingers = pingers_find();
+	struct watchdog_plan plan = { .arm = true, .order = pingers.order };
 	struct watchdog_device device;
 
 	/* Once we have started a timer that cannot be stopped, no setting may end its pings. */
-	if (keeper.armed && keeper.unstoppable && !path_has_root()) {
+	if (pingers.armed && pingers.unstoppable && !path_has_root()) {
 		plan.order.device.nowayout = NOWAYOUT_YES;
-		if (keeper.pingers == 0)
+		if (pingers.alive == 0)
 			start(&plan);
 		return plan;
 	}
@@ -168,37 +168,37 @@ struct watchdog_plan watchdog_settle(const struct config *config)
 	}
 	if (config->watchdog_softdog && watchdog_choose("", &device) == -ENODEV)
 		load_softdog();
-	plan = watchdog_plan(config, &keeper);
+	plan = watchdog_plan(config, &pingers);
 	if (!plan.arm)
-		keeper_dismiss();
-	else if (!fulfils(&keeper, &plan.order))
+		pingers_dismiss();
+	else if (!fulfils(&pingers, &plan.order))
 		start(&plan);
 	return plan;
 }
 
-struct coverage keeper_coverage(const struct keeper *keeper, int64_t now_ms)
+struct coverage pingers_coverage(const struct pingers *pingers, int64_t now_ms)
 {
-	const struct watchdog_device *device = &keeper->order.device;
+	const struct watchdog_device *device = &pingers->order.device;
 	struct coverage coverage = { COVERAGE_PARTIAL };
 	const char *gap = NULL;
 
-	if (keeper->alarm_only)
+	if (pingers->alarm_only)
 		gap = "it only raises an alarm";
-	else if (now_ms - keeper->ping_ms > keeper->timeout_s * SECOND_MS / 2)
+	else if (now_ms - pingers->ping_ms > pingers->timeout_s * SECOND_MS / 2)
 		gap = "it is not taking pings";
 	else if (device->software)
 		gap = "it is a kernel timer, and cannot reset a host whose CPUs have all stopped";
-	else if (keeper->pingers < KEEPER_PINGERS)
+	else if (pingers->alive < PINGER_COUNT)
 		gap = "one of its two pingers has gone";
-	else if (has_crash_kernel() && keeper->reach_s < keeper->order.timeout_s * 9 / 10)
+	else if (has_crash_kernel() && pingers->reach_s < pingers->order.timeout_s * 9 / 10)
 		gap = "it may cut a kdump short, unless the crash kernel loads this driver";
 	else
 		coverage.state = COVERAGE_FULL;
 	STR_ADD(coverage.reason, "%s (%s) is armed at %d s", device->node, device->identity,
-		keeper->timeout_s);
-	if (keeper->pretimeout_s > 0)
-		STR_ADD(coverage.reason, ", with a pretimeout of %d s", keeper->pretimeout_s);
-	if (keeper->unstoppable)
+		pingers->timeout_s);
+	if (pingers->pretimeout_s > 0)
+		STR_ADD(coverage.reason, ", with a pretimeout of %d s", pingers->pretimeout_s);
+	if (pingers->unstoppable)
 		STR_ADD(coverage.reason, ", and cannot be stopped until a reboot");
 	if (gap)
 		STR_ADD(coverage.reason, "; %s", gap);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sees to it that a keeper runs when the settings want one. The pings do not depend on this part.
- */
+/* Sees that pingers run when the settings want them. The pings do not depend on this part. */
 #include "watchdog/watchdog.h"
 
 #include <errno.h>
@@ -19,21 +18,21 @@
 #define RETRY_LONGEST_MS MINUTE_MS
 
 static struct helper helper;
-static struct keeper keeper;
+static struct pingers pingers;
 static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
 static struct coverage coverage;
 static bool settled, unsettled;
 static int64_t retry_ms, retry_at_ms;
 
-static bool is_kept(void)
+static bool is_pinged(void)
 {
-	return keeper.armed && keeper.pingers > 0;
+	return pingers.armed && pingers.alive > 0;
 }
 
 int watchdog_armed_s(void)
 {
-	if (is_kept())
-		return keeper.timeout_s;
+	if (is_pinged())
+		return pingers.timeout_s;
 	return plan.foreign ? -1 : 0;
 }
 
@@ -52,17 +51,17 @@ static void look(void)
 	const char *ruled_out = watchdog_ruled_out(&service_core()->config);
 	struct coverage now = plan.coverage;
 
-	keeper = keeper_find();
-	/* A keeper that is being replaced is not news. */
+	pingers = pingers_find();
+	/* Pingers that are being replaced are not news. */
 	if (coverage.reason[0] && !helper_is_idle(&helper))
 		return;
-	if (is_kept())
-		now = keeper_coverage(&keeper, clock_monotonic_ms());
+	if (is_pinged())
+		now = pingers_coverage(&pingers, clock_monotonic_ms());
 	else if (ruled_out)
 		STR_SET(now.reason, ruled_out);
 	else if (plan.arm)
-		STR_SET(now.reason, "its keeper has gone, and is being started again");
-	if (ruled_out && !is_kept())
+		STR_SET(now.reason, "its pingers have gone, and are being started again");
+	if (ruled_out && !is_pinged())
 		now.state = COVERAGE_NONE;
 	if (str_equal(now.reason, coverage.reason))
 		return;
@@ -101,12 +100,12 @@ static void settle_done(UNUSED void *data, int result)
 static bool needs_settling(const struct config *config)
 {
 
-	if (keeper.armed && keeper.unstoppable)
-		return keeper.pingers == 0;
+	if (pingers.armed && pingers.unstoppable)
+		return pingers.alive == 0;
 	if (watchdog_ruled_out(config))
 		return false;
-	return unsettled || !is_kept() || keeper.pingers < KEEPER_PINGERS ||
-	       keeper.order.timeout_s != watchdog_wanted_s(config);
+	return unsettled || !is_pinged() || pingers.alive < PINGER_COUNT ||
+	       pingers.order.timeout_s != watchdog_wanted_s(config);
 }
 
 static void tick(void)
@@ -115,14 +114,14 @@ static void tick(void)
 	int64_t now_ms = clock_monotonic_ms();
 
 	look();
-	if (watchdog_ruled_out(config) && keeper.pingers > 0 && !keeper.unstoppable)
-		keeper_dismiss();
+	if (watchdog_ruled_out(config) && pingers.alive > 0 && !pingers.unstoppable)
+		pingers_dismiss();
 	if (!needs_settling(config)) {
 		retry_ms = retry_at_ms = 0;
 	} else if (now_ms >= retry_at_ms &&
 		   helper_call(&helper, config, sizeof(*config), SETTLE_DEADLINE_MS) == 0) {
 		unsettled = false;
-		retry_ms = keeper.unstoppable
+		retry_ms = pingers.unstoppable
 				   ? RETRY_FIRST_MS
 				   : MIN(MAX(retry_ms * 3 / 2, RETRY_FIRST_MS), RETRY_LONGEST_MS);
 		retry_at_ms = now_ms + retry_ms;
@@ -154,14 +153,14 @@ static void stop(void)
 	int64_t end_ms = clock_monotonic_ms() + LEAVE_MS;
 
 	while (clock_monotonic_ms() < end_ms) {
-		keeper = keeper_find();
-		if (helper_is_idle(&helper) && (keeper.pingers == 0 || keeper.unstoppable))
+		pingers = pingers_find();
+		if (helper_is_idle(&helper) && (pingers.alive == 0 || pingers.unstoppable))
 			break;
 		if (helper_is_idle(&helper))
-			keeper_dismiss();
+			pingers_dismiss();
 		loop_step(20);
 	}
-	if (!is_kept())
+	if (!is_pinged())
 		coverage = (struct coverage){ COVERAGE_NONE, "disarmed when the daemon stopped" };
 }
 

@@ -2,14 +2,11 @@
 /* Arms the host's hardware watchdog, and keeps it pinged. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "watchdog/keeper.h"
 #include "watchdog/plan.h"
 
 extern const struct part watchdog_part;
 
-/* The timeout that our keeper armed, 0 for none, or -1 when another program keeps one. */
+/* The timeout that our pingers armed, 0 for none, or -1 when another program keeps one. */
 int watchdog_armed_s(void);
 /* Whether the settings, the mode and maintenance allow one. */
 bool watchdog_is_wanted(void);

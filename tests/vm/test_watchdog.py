@@ -23,21 +23,21 @@ def test_it_is_armed_by_default_and_a_stop_disarms_it(vm):
     wait_armed(vm)
     vm.daemon.stop()
     assert not running(vm)
-    vm.wait(lambda: not pingers(vm), "the keeper to go")
+    vm.wait(lambda: not pingers(vm), "the pingers to go")
 
 
-def test_a_killed_daemon_leaves_it_pinged_and_the_next_adopts_the_keeper(vm):
+def test_a_killed_daemon_leaves_it_pinged_and_the_next_adopts_the_pingers(vm):
     arm(vm, module=None)
-    keeper = pingers(vm)
+    first = pingers(vm)
     vm.daemon.kill()
     outlives_three_timeouts(vm)
     vm.daemon.start()
     vm.wait_incident(kind="daemon_crash")
     wait_armed(vm)
-    assert pingers(vm) == keeper
+    assert pingers(vm) == first
 
 
-def test_sigstop_of_the_daemon_and_the_keeper_resets_nothing(vm):
+def test_sigstop_of_the_daemon_and_the_pingers_resets_nothing(vm):
     arm(vm)
     vm.sh(f"kill -STOP {vm.daemon.pid} {' '.join(map(str, pingers(vm)))}")
     outlives_three_timeouts(vm)
@@ -46,11 +46,11 @@ def test_sigstop_of_the_daemon_and_the_keeper_resets_nothing(vm):
     vm.stays(lambda: not vm.incidents(), 2, "no alert")
 
 
-def test_a_killed_keeper_disarms_it_and_is_replaced(vm):
+def test_a_killed_pinger_disarms_it_and_is_replaced(vm):
     arm(vm, module=None)
     first = pingers(vm)
     vm.sh(f"kill -KILL {first[0]}")
-    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "a new keeper")
+    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "new pingers")
     vm.daemon.kill()
     vm.sh(f"kill -KILL {' '.join(map(str, pingers(vm)))}")
     vm.wait(lambda: not running(vm), "the timer to stop")
@@ -78,7 +78,7 @@ def test_nowayout_is_left_alone_unless_asked_for_and_then_pinged_for_good(vm):
     vm.daemon.reload("[watchdog]\nenabled = off\n")
     first = pingers(vm)
     vm.sh(f"kill -KILL {' '.join(map(str, first))}")
-    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "a new keeper")
+    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "new pingers")
     vm.daemon.stop()
     vm.sh(f"kill -TERM {' '.join(map(str, pingers(vm)))}")
     vm.stays(lambda: running(vm), 10)

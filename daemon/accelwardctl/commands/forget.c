@@ -5,16 +5,16 @@
 #include "accelwardctl/view/view.h"
 #include "base/control_socket.h"
 #include "store/store.h"
-#include "watchdog/plan.h"
+#include "watchdog/watchdog.h"
 
 /* One that is kept now, or that the daemon's next start would arm. */
 static bool has_watchdog(void)
 {
 	struct config config = view_config();
-	struct keeper keeper = keeper_find();
-	struct watchdog_plan plan = watchdog_plan(&config, &keeper);
+	struct pingers pingers = pingers_find();
+	struct watchdog_plan plan = watchdog_plan(&config, &pingers);
 
-	return (keeper.armed && keeper.pingers > 0) || plan.foreign || plan.arm;
+	return (pingers.armed && pingers.alive > 0) || plan.foreign || plan.arm;
 }
 
 static int forget_without_daemon(const char *name, json_t **ret)

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "host/pci/pci.h"
-#include "watchdog/plan.h"
+#include "watchdog/watchdog.h"
 
 #define LOAD_MODULE "load the module"
 #define LOAD_WATCHDOG                                                                              \
@@ -76,14 +76,14 @@ static void check_watchdog(struct doctor *doctor)
 	const char *fix = "run the daemon in contain mode, and see [watchdog] in " CONFIG_PATH;
 	struct coverage coverage = { COVERAGE_NONE,
 				     "none is armed by accelward, so a hung host may stay hung" };
-	struct keeper keeper = keeper_find();
+	struct pingers pingers = pingers_find();
 	struct watchdog_device device;
 
 	if (watchdog_choose("", &device) < 0 || device.software)
 		fix = LOAD_WATCHDOG;
-	/* The keeper outlives the daemon. */
-	if (keeper.armed && keeper.pingers > 0)
-		coverage = keeper_coverage(&keeper, clock_monotonic_ms());
+	/* The pingers outlive the daemon. */
+	if (pingers.armed && pingers.alive > 0)
+		coverage = pingers_coverage(&pingers, clock_monotonic_ms());
 	if (!add_daemon_coverage(doctor, "watchdog", fix))
 		add_coverage(doctor, "watchdog", coverage, fix);
 }

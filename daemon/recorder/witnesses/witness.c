@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "watchdog/keeper.h"
+#include "watchdog/pinger.h"
 
 #define AWAIT_MS (10 * SECOND_MS)
 #define AWAIT_PAUSE_US 200000
@@ -34,12 +34,12 @@ void witness_await(const struct inquiry *inquiry, bool (*has_come)(void))
 		(void)usleep(AWAIT_PAUSE_US);
 }
 
-/* Where sysfs lacks the boot status, only the keeper can ask for it. */
+/* Where sysfs lacks the boot status, only the pingers can ask for it. */
 static bool watchdog_has_come(void)
 {
 	struct watchdog_device device;
 
-	return keeper_find().armed ||
+	return pingers_find().armed ||
 	       (watchdog_choose("", &device) == 0 && device.boot_status >= 0);
 }
 
@@ -59,19 +59,19 @@ static void say_boot_status(const struct inquiry *inquiry, const char *name, int
 void witness_watchdog(const struct inquiry *inquiry)
 {
 	struct watchdog_device devices[WATCHDOG_DEVICES_MAX];
-	struct keeper keeper;
+	struct pingers pingers;
 	int seen = 0;
 	int count;
 
 	if (inquiry->about.watchdog_s != 0)
 		witness_await(inquiry, watchdog_has_come);
 	count = watchdog_list(devices);
-	keeper = keeper_find();
+	pingers = pingers_find();
 	for (int i = 0; i < count; i++) {
 		int status = devices[i].boot_status;
 
-		if (status < 0 && str_equal(keeper.order.device.node, devices[i].node))
-			status = keeper.boot_status;
+		if (status < 0 && str_equal(pingers.order.device.node, devices[i].node))
+			status = pingers.boot_status;
 		status = MAX(status, 0) & (WDIOF_CARDRESET | WDIOF_OVERHEAT | WDIOF_FANFAULT |
 					   WDIOF_POWERUNDER | WDIOF_POWEROVER);
 		say_boot_status(inquiry, devices[i].identity, status);

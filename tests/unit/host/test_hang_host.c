@@ -24,7 +24,7 @@ static int begin(void **state)
 /* The node that would be armed, or why none is. */
 static const char *planned(void)
 {
-	const struct keeper none = { .boot_status = -1 };
+	const struct pingers none = { .boot_status = -1 };
 
 	plan = watchdog_plan(&config, &none);
 	return plan.arm ? plan.order.device.node : plan.coverage.reason;
@@ -105,16 +105,16 @@ static void the_bmc_is_used_through_the_old_node(UNUSED void **state)
 
 static void a_crash_kernel_gets_time_for_its_dump(UNUSED void **state)
 {
-	struct keeper keeper = { .armed = true, .pingers = 2, .timeout_s = 600, .reach_s = 84 };
+	struct pingers pingers = { .armed = true, .alive = 2, .timeout_s = 600, .reach_s = 84 };
 
 	add_hardware();
 	host_put("/sys/kernel/kexec_crash_loaded", "1\n");
 	planned();
 	assert_int_equal(plan.order.timeout_s, 600);
-	keeper.order = plan.order;
-	assert_has(keeper_coverage(&keeper, 0).reason, "may cut a kdump short");
-	keeper.reach_s = 600;
-	assert_int_equal(keeper_coverage(&keeper, 0).state, COVERAGE_FULL);
+	pingers.order = plan.order;
+	assert_has(pingers_coverage(&pingers, 0).reason, "may cut a kdump short");
+	pingers.reach_s = 600;
+	assert_int_equal(pingers_coverage(&pingers, 0).state, COVERAGE_FULL);
 }
 
 static void the_sbsa_register_is_never_left_to_wrap_to_a_short_time(UNUSED void **state)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "watchdog/keeper.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -14,7 +12,7 @@
 
 static int open_page(void)
 {
-	return open(PATH(KEEPER_PATH), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	return open(PATH(PINGER_PAGE_PATH), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 }
 
 /* The kernel names a lock's holder, so this is never a pid that has been reused. */
@@ -25,24 +23,24 @@ static pid_t pinger_pid(int fd, int index)
 	return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
-struct keeper keeper_find(void)
+struct pingers pingers_find(void)
 {
 	AUTO_CLOSE int fd = open_page();
-	struct keeper_page page;
+	struct pinger_page page;
 
 	if (fd < 0 || pread(fd, &page, sizeof(page), 0) != sizeof(page) ||
-	    page.version != KEEPER_VERSION)
-		page.keeper = (struct keeper){ .boot_status = -1 };
-	for (int i = 0; fd >= 0 && i < KEEPER_PINGERS; i++)
-		page.keeper.pingers += pinger_pid(fd, i) > 0;
-	return page.keeper;
+	    page.version != PINGER_PAGE_VERSION)
+		page.pingers = (struct pingers){ .boot_status = -1 };
+	for (int i = 0; fd >= 0 && i < PINGER_COUNT; i++)
+		page.pingers.alive += pinger_pid(fd, i) > 0;
+	return page.pingers;
 }
 
-void keeper_dismiss(void)
+void pingers_dismiss(void)
 {
 	AUTO_CLOSE int fd = open_page();
 
-	for (int i = 0; fd >= 0 && i < KEEPER_PINGERS; i++) {
+	for (int i = 0; fd >= 0 && i < PINGER_COUNT; i++) {
 		pid_t pid = pinger_pid(fd, i);
 
 		if (pid > 0)
@@ -50,7 +48,7 @@ void keeper_dismiss(void)
 	}
 }
 
-static int spawn(const struct keeper_order *order)
+static int spawn(const struct pinger_order *order)
 {
 	int ready[2];
 	pid_t middle;
@@ -61,7 +59,7 @@ static int spawn(const struct keeper_order *order)
 	middle = fork();
 	if (middle == 0) {
 		if (setsid() >= 0 && fork() == 0)
-			keeper_run(order, ready[1]);
+			pingers_run(order, ready[1]);
 		_exit(EXIT_SUCCESS);
 	}
 	close(ready[1]);
@@ -71,13 +69,13 @@ static int spawn(const struct keeper_order *order)
 	return middle > 0 && waitpid(middle, NULL, 0) == middle ? 0 : -ECHILD;
 }
 
-int keeper_start(const struct keeper_order *order)
+int pingers_start(const struct pinger_order *order)
 {
-	struct keeper keeper;
+	struct pingers pingers;
 	int error;
 
-	keeper_dismiss();
-	for (int i = 0; keeper_find().pingers > 0; i++) {
+	pingers_dismiss();
+	for (int i = 0; pingers_find().alive > 0; i++) {
 		if (i == LEAVE_TRIES)
 			return -EALREADY;
 		(void)usleep(LEAVE_PAUSE_US);
@@ -85,8 +83,8 @@ int keeper_start(const struct keeper_order *order)
 	error = spawn(order);
 	if (error)
 		return error;
-	keeper = keeper_find();
-	if (keeper.armed && !keeper.error && keeper.pingers > 0)
+	pingers = pingers_find();
+	if (pingers.armed && !pingers.error && pingers.alive > 0)
 		return 0;
-	return keeper.error ? keeper.error : -ECHILD;
+	return pingers.error ? pingers.error : -ECHILD;
 }
