@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <errno.h>
-
 #include "accelwardd/accelwardd.h"
 #include "base/str.h"
 #include "config/config.h"
 #include "watchdog/pinger.h"
 
 #define EXIT_ERROR 2
-#define PINGER_PATIENCE_MS 10000
-#define PINGER_POLL_MS 50
 
 /* A daemon that was stopped has done this, but one that crashed has not. */
 static int disarm_watchdog(UNUSED const struct config *config)
@@ -21,13 +17,7 @@ static int disarm_watchdog(UNUSED const struct config *config)
 		       "next boot: do not kill it.\n");
 		return 0;
 	}
-	for (int waited_ms = 0; pingers_find().alive; waited_ms += PINGER_POLL_MS) {
-		if (waited_ms >= PINGER_PATIENCE_MS)
-			return -ETIMEDOUT;
-		pingers_dismiss();
-		usleep(PINGER_POLL_MS * 1000);
-	}
-	return 0;
+	return pingers_stop();
 }
 
 static const struct cleanup_step watchdog_cleanup = { .what = "disarm the watchdog",

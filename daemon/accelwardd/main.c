@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/memory_lock.h"
 #include "config/config.h"
+#include "watchdog/pinger.h"
 
 #define EXIT_ERROR 2
 #define FILES_WANTED 16384
@@ -31,6 +32,7 @@ static const char usage[] =
 	"  --check-config   report the config's first error, or that it is good, and exit\n"
 	"  --load-module    load accelward.ko with the configured mode and ids, and exit\n"
 	"  --clean-up       undo what a stopped daemon has left, as an uninstall does\n"
+	"  --ping-watchdog  start the watchdog's pingers, for accelward-watchdog.service\n"
 	"  --root DIR       observe a copy of a host's /sys, /proc and /run under DIR\n"
 	"  --help, --version\n"
 	"\n"
@@ -40,7 +42,7 @@ static const char usage[] =
 
 struct options {
 	const char *config;
-	bool check, load_module, clean_up;
+	bool check, load_module, clean_up, ping_watchdog;
 };
 
 static int fail(const char *what, int error)
@@ -58,6 +60,7 @@ static int read_options(int argc, char **argv, struct options *options)
 		{ "check-config", no_argument, NULL, 't' },
 		{ "load-module", no_argument, NULL, 'm' },
 		{ "clean-up", no_argument, NULL, 'u' },
+		{ "ping-watchdog", no_argument, NULL, 'w' },
 		{ "root", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -78,6 +81,9 @@ static int read_options(int argc, char **argv, struct options *options)
 		case 'u':
 			options->clean_up = true;
 			break;
+		case 'w':
+			options->ping_watchdog = true;
+			break;
 		case 'r':
 			if (!file_exists(optarg))
 				return fail(optarg, -ENOENT);
@@ -94,6 +100,8 @@ static int read_options(int argc, char **argv, struct options *options)
 	}
 	if (options->load_module && path_has_root())
 		return fail("--load-module does not go with --root", 0);
+	if (options->ping_watchdog && path_has_root())
+		return fail("--ping-watchdog does not go with --root", 0);
 	return optind < argc ? fail("it takes no arguments; name a config with --config FILE", 0)
 			     : -1;
 }
@@ -121,7 +129,6 @@ static int be_the_only_one(void)
 /* When the host thrashes, the daemon must not have to wait for its own pages. */
 static void claim_resources(void)
 {
-
 	struct rlimit files;
 
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < FILES_WANTED &&
@@ -195,6 +202,8 @@ int main(int argc, char **argv)
 		return load_module(options.config);
 	if (geteuid() != 0 && !path_has_root())
 		return fail("it must run as root", 0);
+	if (options.ping_watchdog)
+		return pingers_fork() < 0 ? fail("fork", -errno) : EXIT_SUCCESS;
 	umask(022);
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);

@@ -124,7 +124,7 @@ int watchdog_choose(const char *name, struct watchdog_device *ret)
 	return 0;
 }
 
-static int pid_with_open(const struct watchdog_device *device)
+int watchdog_holder(const struct watchdog_device *device)
 {
 	size_t pid_at = strlen(PATH("/proc/"));
 	glob_t links;
@@ -141,15 +141,4 @@ static int pid_with_open(const struct watchdog_device *device)
 	}
 	globfree(&links);
 	return pid;
-}
-
-void watchdog_owner(const struct watchdog_device *device, char *to, size_t size)
-{
-	int pid = pid_with_open(device);
-	char comm[32];
-
-	if (pid && file_read_line(PATH("/proc/%d/comm", pid), comm, sizeof(comm)) == 0)
-		(void)snprintf(to, size, "%s (pid %d)", str_clean(comm), pid);
-	else
-		str_copy(to, size, "another program");
 }

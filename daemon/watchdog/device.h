@@ -29,5 +29,5 @@ int watchdog_list(struct watchdog_device ret[WATCHDOG_DEVICES_MAX]);
  */
 int watchdog_choose(const char *name, struct watchdog_device *ret);
 
-/* "systemd (pid 1)", or "another program". Reads every process's descriptors, so it can block. */
-void watchdog_owner(const struct watchdog_device *device, char *to, size_t size);
+/* The pid that has it open, or 0. Reads every process's descriptors, so it can block. */
+int watchdog_holder(const struct watchdog_device *device);

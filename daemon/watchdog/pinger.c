@@ -14,7 +14,6 @@
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/str.h"
 
 #define PING_LONGEST_MS (5 * SECOND_MS)
@@ -28,36 +27,25 @@
 static volatile struct pinger_page *page;
 static int page_fd, device_fd;
 
-static void write_text(const char *path, const char *text)
-{
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	if (fd >= 0)
-		(void)fd_write_all(fd, text, strlen(text));
-}
-
 /* All that can block or allocate comes here, before the device is open. */
-static void stand_apart(int ready_fd)
+static void stand_apart(void)
 {
-	static const char *const hierarchies[] = { ".",	     "unified", "systemd", "freezer",
-						   "memory", "cpu",	"pids" };
 	const struct sched_param ordinary = { 0 };
 	sigset_t all;
-	int null;
+	int fd;
 
 	sigfillset(&all);
 	sigdelset(&all, SIGCONT);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	(void)prctl(PR_SET_NAME, "aw-watchdog");
-	null = open("/dev/null", O_RDWR);
-	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
-		(void)dup2(null, fd);
-	fd_close_others(ready_fd);
-	if (chdir("/") < 0)
+	fd = open("/dev/null", O_RDWR);
+	for (int standard = 0; fd >= 0 && standard <= STDERR_FILENO; standard++)
+		(void)dup2(fd, standard);
+	fd = open("/proc/self/oom_score_adj", O_WRONLY);
+	(void)fd_write_all(fd, "-1000", strlen("-1000"));
+	fd_close_others(-1);
+	if (setsid() < 0 || chdir("/") < 0)
 		_exit(EXIT_FAILURE);
-	for (size_t i = 0; i < ARRAY_SIZE(hierarchies); i++)
-		write_text(PATH("/sys/fs/cgroup/%s/cgroup.procs", hierarchies[i]), "0");
-	write_text("/proc/self/oom_score_adj", "-1000");
 	/* First among ordinary tasks, but one of them: it must starve when they all do. */
 	(void)sched_setscheduler(0, SCHED_OTHER, &ordinary);
 	(void)setpriority(PRIO_PROCESS, 0, -20);
@@ -89,17 +77,13 @@ static bool ping(void)
 static int open_device(const char *node)
 {
 	/* The kernel releases a dead pinger's device a moment after its locks. */
-	for (int i = 0; i < OPEN_TRIES; i++) {
-		device_fd = open(node, O_WRONLY | O_NOCTTY);
-		if (device_fd >= 0) {
-			(void)ping();
-			return 0;
-		}
-		if (errno != EBUSY)
+	for (int tries = 1; (device_fd = open(node, O_WRONLY | O_NOCTTY)) < 0; tries++) {
+		if (errno != EBUSY || tries == OPEN_TRIES)
 			return -errno;
 		(void)usleep(100000);
 	}
-	return -EBUSY;
+	(void)ping();
+	return 0;
 }
 
 /* False when the kernel refuses. A driver that lacks the call stops at the close. */
@@ -212,12 +196,23 @@ static struct timespec timespec_of(int64_t ms)
 	return (struct timespec){ ms / SECOND_MS, ms % SECOND_MS * 1000000 };
 }
 
+/*
+ * Init's SIGTERM comes last in a shutdown, which would otherwise wait for us. systemd has become
+ * systemd-shutdown by then: under its own name it only stops or kills a unit.
+ */
+static bool ends_a_shutdown(const siginfo_t *request)
+{
+	char init[16] = "";
+
+	return request->si_code == SI_USER && request->si_pid == 1 &&
+	       (file_read("/proc/1/comm", init, sizeof(init)) < 0 || !str_equal(init, "systemd\n"));
+}
+
 /* Whether this pinger may go. The timer is stopped outright, as the other may be stuck. */
 static bool may_leave(const siginfo_t *request)
 {
-	/* Init's SIGTERM comes last in a shutdown, which would otherwise wait for us. */
 	if (page->pingers.unstoppable)
-		return request->si_code == SI_USER && request->si_pid == 1;
+		return ends_a_shutdown(request);
 	if (!stop_timer()) {
 		page->pingers.unstoppable = true;
 		return false;
@@ -259,38 +254,44 @@ static void keep_pinging(int half)
 	close(device_fd);
 }
 
-/* A timer that cannot be stopped is on the page before it starts, and stays there whatever fails.
- */
-static int arm_and_publish(const struct pinger_order *order)
+/* A timer that cannot be stopped is on the page before it starts, and stays whatever fails. */
+static bool arm_and_publish(void)
 {
 	bool owed = page->version == PINGER_PAGE_VERSION && page->pingers.armed &&
 		    page->pingers.unstoppable;
-	struct pingers pingers = { .order = *order,
-				   .unstoppable = order->device.nowayout != NOWAYOUT_NO,
-				   .boot_status = -1 };
+	struct pingers pingers = { .order = page->pingers.order, .boot_status = -1 };
+	AUTO_CLOSE int fd = open(PINGER_ORDER_PATH, O_RDONLY | O_NOFOLLOW);
 
+	if (!owed && read(fd, &pingers.order, sizeof(pingers.order)) != sizeof(pingers.order))
+		return false;
+	pingers.unstoppable = owed || pingers.order.device.nowayout != NOWAYOUT_NO;
 	*page = (struct pinger_page){ .version = PINGER_PAGE_VERSION, .pingers = pingers };
 	page->pingers.armed = pingers.unstoppable;
 	pingers.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&pingers);
 	pingers.armed |= owed;
 	page->pingers = pingers;
-	return pingers.error;
+	if (pingers.error)
+		(void)unlink(PINGER_ORDER_PATH);
+	return !pingers.error;
 }
 
-void pingers_run(const struct pinger_order *order, int ready_fd)
+int pingers_fork(void)
 {
-	int half;
+	pid_t child = fork();
 
-	stand_apart(ready_fd);
-	if (!claim_page() || arm_and_publish(order))
+	if (child != 0)
+		return child < 0 ? -errno : 0;
+	stand_apart();
+	if (!claim_page() || !arm_and_publish())
 		_exit(EXIT_FAILURE);
 	(void)lock_bytes(F_UNLCK, 1, 1);
-	half = fork() == 0;
-	if (half)
+	child = fork();
+	if (child == 0)
 		(void)lock_bytes(F_WRLCK, 1, 1);
 	/* Again: a fork shares pages until they are written, and passes on no lock. */
 	(void)mlockall(MCL_CURRENT);
-	close(ready_fd);
-	keep_pinging(half);
+	if (child <= 0)
+		(void)unlink(PINGER_ORDER_PATH);
+	keep_pinging(child == 0);
 	_exit(EXIT_SUCCESS);
 }

@@ -6,19 +6,22 @@
  *   they are killed    Every ping is the magic "V", so the kernel stops the timer at the close.
  *   one is stopped     A timer of its own sends it SIGCONT.
  *   a CPU sticks       The two run on separate halves of the CPUs, and share no address space.
- *   the daemon freezes They leave its control groups.
+ *   the daemon freezes Under systemd they run in accelward-watchdog.service.
  *   memory runs out    They are locked in memory, exempt from the OOM killer, and allocate nothing.
  *
  * Each holds a lock on one byte of a file under /run, which is how any later daemon finds them, and
  * SIGTERM asks them to disarm and go. That much, and the file's layout, must hold across versions.
  */
 #pragma once
+#include "base/file.h"
 #include "watchdog/device.h"
 
 #define PINGER_COUNT 2
 /* Outside /run/accelward, which an uninstall removes while the pingers may live. */
 #define PINGER_PAGE_PATH "/run/accelward-watchdog"
 #define PINGER_PAGE_VERSION 1
+/* The daemon's order to new pingers. They remove it once the page tells how arming went. */
+#define PINGER_ORDER_PATH RUN_FOLDER "/watchdog-order"
 
 struct pinger_order {
 	struct watchdog_device device;
@@ -47,14 +50,15 @@ struct pinger_page {
 /* What the pingers of this boot last said, whether or not they live. Does not block. */
 struct pingers pingers_find(void);
 
-/* Asks them to disarm and go. Does not block. Unstoppable ones stay. */
+/* Asks them to disarm and go, and calls off a start. Does not block. Unstoppable ones stay. */
 void pingers_dismiss(void);
-
+/* The same, and waits until they have gone. */
+int pingers_stop(void);
 /* Replaces any pingers, and waits until the new ones have armed or failed. -EBUSY: not ours. */
 int pingers_start(const struct pinger_order *order);
 
-/* Becomes the pingers. Closes ready_fd once the page tells how arming went. */
-void pingers_run(const struct pinger_order *order, int ready_fd) __attribute__((noreturn));
+/* Forks the pingers. With no order, and no unstoppable timer to serve, they end at once. */
+int pingers_fork(void);
 
 /*
  * The longest timeout, up to the one wanted, that the SBSA watchdog really keeps. Its register has

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "watchdog/plan.h"
+/* Decides what to do about the watchdog, and does it. */
+#include "watchdog/watchdog.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <stdarg.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/str.h"
+#include "vendor/tool.h"
 
 const char *watchdog_ruled_out(const struct config *config)
 {
@@ -45,9 +46,12 @@ static PRINTF(3, 4) void decline(struct watchdog_plan *plan, enum coverage_state
 static void leave_to_owner(struct watchdog_plan *plan)
 {
 	const struct watchdog_device *device = &plan->order.device;
-	char owner[64];
+	int pid = watchdog_holder(device);
+	char owner[64] = "another program";
+	char comm[32];
 
-	watchdog_owner(device, owner, sizeof(owner));
+	if (pid && file_read_line(PATH("/proc/%d/comm", pid), comm, sizeof(comm)) == 0)
+		(void)snprintf(owner, sizeof(owner), "%s (pid %d)", str_clean(comm), pid);
 	plan->foreign = true;
 	decline(plan, COVERAGE_PARTIAL,
 		"%s keeps %s (%s), so its settings decide when a hung host is reset; accelward "
@@ -98,7 +102,8 @@ struct watchdog_plan watchdog_plan(const struct config *config, const struct pin
 	plan.order.pretimeout_s = (int)(config->watchdog_pretimeout_ms / SECOND_MS);
 	if (error || (device->software && !device->active && !named && !config->watchdog_softdog))
 		decline_for_no_device(&plan, config, error);
-	else if (device->active && !is_ours)
+	/* Where sysfs has no state, this saves starting the unit at each try. */
+	else if (device->active ? !is_ours : ours->error == -EBUSY && watchdog_holder(device))
 		leave_to_owner(&plan);
 	else if (!named && has_watchdog_service())
 		decline(&plan, COVERAGE_NONE,
@@ -114,18 +119,6 @@ struct watchdog_plan watchdog_plan(const struct config *config, const struct pin
 			device->node, device->identity,
 			device->nowayout == NOWAYOUT_YES ? "is" : "may be");
 	return plan;
-}
-
-static void load_softdog(void)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		execl("/sbin/modprobe", "modprobe", "-q", "softdog", NULL);
-		_exit(EXIT_FAILURE);
-	}
-	if (child > 0)
-		(void)waitpid(child, NULL, 0);
 }
 
 static bool fulfils(const struct pingers *pingers, const struct pinger_order *order)
@@ -151,13 +144,14 @@ static void start(struct watchdog_plan *plan)
 
 struct watchdog_plan watchdog_settle(const struct config *config)
 {
+	static const char *const modprobe[] = { "modprobe", "-q", "softdog", NULL };
 	struct pingers pingers = pingers_find();
 	struct watchdog_plan plan = { .arm = true, .order = pingers.order };
 	struct watchdog_device device;
+	char output[1];
 
 	/* Once we have started a timer that cannot be stopped, no setting may end its pings. */
 	if (pingers.armed && pingers.unstoppable && !path_has_root()) {
-		plan.order.device.nowayout = NOWAYOUT_YES;
 		if (pingers.alive == 0)
 			start(&plan);
 		return plan;
@@ -167,7 +161,7 @@ struct watchdog_plan watchdog_settle(const struct config *config)
 		return plan;
 	}
 	if (config->watchdog_softdog && watchdog_choose("", &device) == -ENODEV)
-		load_softdog();
+		(void)tool_run("/sbin/modprobe", modprobe, output, sizeof(output));
 	plan = watchdog_plan(config, &pingers);
 	if (!plan.arm)
 		pingers_dismiss();

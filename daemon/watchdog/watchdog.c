@@ -9,7 +9,6 @@
 #include "base/loop.h"
 #include "output/json.h"
 #include "service/service.h"
-#include "watchdog/plan.h"
 
 #define SETTLE_DEADLINE_MS MINUTE_MS
 #define LEAVE_MS (3 * SECOND_MS)
@@ -49,7 +48,7 @@ const char *watchdog_why_not(void)
 static void look(void)
 {
 	const char *ruled_out = watchdog_ruled_out(&service_core()->config);
-	struct coverage now = plan.coverage;
+	struct coverage now = ruled_out ? (struct coverage){ COVERAGE_NONE } : plan.coverage;
 
 	pingers = pingers_find();
 	/* Pingers that are being replaced are not news. */
@@ -57,12 +56,9 @@ static void look(void)
 		return;
 	if (is_pinged())
 		now = pingers_coverage(&pingers, clock_monotonic_ms());
-	else if (ruled_out)
-		STR_SET(now.reason, ruled_out);
-	else if (plan.arm)
-		STR_SET(now.reason, "its pingers have gone, and are being started again");
-	if (ruled_out && !is_pinged())
-		now.state = COVERAGE_NONE;
+	else if (ruled_out || plan.arm)
+		STR_SET(now.reason,
+			ruled_out ?: "its pingers have gone, and are being started again");
 	if (str_equal(now.reason, coverage.reason))
 		return;
 	coverage = now;
@@ -99,7 +95,6 @@ static void settle_done(UNUSED void *data, int result)
 
 static bool needs_settling(const struct config *config)
 {
-
 	if (pingers.armed && pingers.unstoppable)
 		return pingers.alive == 0;
 	if (watchdog_ruled_out(config))
@@ -160,6 +155,8 @@ static void stop(void)
 			pingers_dismiss();
 		loop_step(20);
 	}
+	/* systemd may still be starting them. */
+	pingers_dismiss();
 	if (!is_pinged())
 		coverage = (struct coverage){ COVERAGE_NONE, "disarmed when the daemon stopped" };
 }

@@ -56,6 +56,7 @@ def test_the_tarball_installs_all_that_it_holds_however_it_was_carried(tarballs,
     top, root = shutil.copytree(tarballs["x86_64"], tmp_path / "on a stick"), tmp_path / "root"
     output("chmod", "-R", "go=", top)
     output(top / "install.sh", f"DESTDIR={root}", "MODULE=no")
+    assert "usr/lib/systemd/system/accelward-watchdog.service" in shipped
     assert files(root) == shipped | {"etc/accelward.conf", "usr/lib/accelward/files"}
     assert output("find", root, "!", "-perm", "-o=r") == ""
     assert (root / "usr/bin/accelwardctl").stat().st_mode & 0o777 == 0o755

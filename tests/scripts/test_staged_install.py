@@ -16,10 +16,13 @@ def test_prefix_moves_the_files_and_uninstall_finds_them(tmp_path):
     assert {"opt/aw/sbin/accelwardd", "opt/aw/bin/accelwardctl"} <= files(tmp_path)
     assert {name for name in files(tmp_path) if not name.startswith("opt/aw/")} == {
         "etc/accelward.conf", "usr/local/lib/systemd/system/accelward.service",
+        "usr/local/lib/systemd/system/accelward-watchdog.service",
         *(f"usr/local/lib/systemd/catalog/{path.name}"
           for path in ROOT.glob("packaging/*.catalog"))}
     unit = (tmp_path / "usr/local/lib/systemd/system/accelward.service").read_text()
     assert "\nExecStart=/opt/aw/sbin/accelwardd\n" in unit and "/usr/sbin/acc" not in unit
+    unit = (tmp_path / "usr/local/lib/systemd/system/accelward-watchdog.service").read_text()
+    assert "\nExecStart=/opt/aw/sbin/accelwardd --ping-watchdog\n" in unit
     assert "it is installed under /opt/aw" in stage("install", tmp_path, "PREFIX=/usr").stdout
     assert stage("uninstall", tmp_path).returncode == 0
     assert files(tmp_path) == set() and not list(tmp_path.rglob("*accelward*"))

@@ -47,8 +47,8 @@ def contain_a_fault(vm, card):
 
 
 def assert_gone(vm, *kept):
-    left = vm.sh("find /usr /etc /run /var/lib/dkms -iname '*accelward*' ! -name '*watchdog*' "
-                 "2>/dev/null || true")
+    left = vm.sh("find /usr /etc /run /var/lib/dkms -iname '*accelward*' "
+                 "! -path /run/accelward-watchdog 2>/dev/null || true")
     assert left.split() == list(kept)
     assert not vm.exists("/sys/module/accelward")
     assert "mindie" in vm.sh("cat /var/lib/accelward/*.jsonl")
@@ -197,7 +197,8 @@ def test_the_debs_install_upgrade_and_purge(vm):
     assert "running in contain mode." in say(vm, "dpkg -i /root/old/*.deb")
     assert vm.sh("dkms status").endswith(": installed")
     assert "/updates/dkms/" in vm.sh("modinfo -n accelward")
-    assert vm.sh("systemd-analyze verify --man=no accelward.service 2>&1") == ""
+    assert vm.sh("systemd-analyze verify --man=no accelward.service "
+                 "accelward-watchdog.service 2>&1") == ""
     contain_a_fault(vm, card)
     upgrade_and_remove(vm, card, "dpkg -i /root/new/*.deb", "dpkg -r accelward-dkms accelward")
     assert_gone(vm, "/etc/accelward.conf")

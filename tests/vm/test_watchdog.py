@@ -8,6 +8,16 @@ from hang_support import (DOG, TIMEOUT_S, arm, coverage, hangs, outlives_three_t
 
 pytestmark = pytest.mark.only("amd64")
 FREEZER = "/sys/fs/cgroup/system.slice/accelward.service/cgroup.freeze"
+UNIT = "accelward-watchdog.service"
+
+
+def cgroups(vm):
+    return [vm.read(f"/proc/{pid}/cgroup").rpartition("::")[2] for pid in pingers(vm)]
+
+
+def wait_replaced(vm, first):
+    vm.wait(lambda: len(set(pingers(vm)) - set(first)) == 2, "new pingers")
+    wait_armed(vm)
 
 
 def test_it_is_armed_by_default_and_a_stop_disarms_it(vm):
@@ -114,6 +124,8 @@ def test_under_systemd_a_frozen_killed_or_stopped_service_resets_nothing(vm):
     vm.modprobe("i6300esb")
     vm.daemon.start(settings(timeout=8))
     wait_armed(vm)
+    first = pingers(vm)
+    assert cgroups(vm) == [f"/{UNIT}"] * 2
     vm.write(FREEZER, 1)
     outlives_the_timeout()
     vm.write(FREEZER, 0)
@@ -121,8 +133,87 @@ def test_under_systemd_a_frozen_killed_or_stopped_service_resets_nothing(vm):
     outlives_the_timeout()
     vm.wait_incident(kind="daemon_crash")
     wait_armed(vm)
+    assert pingers(vm) == first
     vm.daemon.stop()
     outlives_the_timeout(armed=False)
+    assert vm.run(f"systemctl is-active {UNIT}").stdout.strip() == "inactive"
+
+
+@pytest.mark.machine(systemd=True)
+def test_under_systemd_nowayout_is_pinged_through_a_kill_and_a_stop_of_its_unit(vm):
+    vm.put(f"/run/systemd/system/{UNIT}.d/quick.conf", "[Service]\nTimeoutStopSec=200ms\n")
+    vm.modprobe("i6300esb", "nowayout=1")
+    vm.daemon.start(settings("nowayout = on", timeout=60))
+    wait_armed(vm)
+    first = pingers(vm)
+    vm.sh(f"systemctl kill {UNIT} && systemctl stop {UNIT}")
+    assert pingers(vm) == first
+
+
+@pytest.mark.slow
+@pytest.mark.machine(systemd=True)
+def test_under_systemd_nowayout_outlasts_an_upgrade_and_an_uninstall_and_lets_a_shutdown_end(vm):
+    vm.modprobe("i6300esb", "nowayout=1")
+    vm.daemon.start(settings("nowayout = on", timeout=20))
+    wait_armed(vm)
+    first = pingers(vm)
+    vm.sh(f"systemctl kill -s KILL {UNIT}")
+    wait_replaced(vm, first)
+    assert cgroups(vm) == [f"/{UNIT}"] * 2
+    second = pingers(vm)
+    vm.daemon.install_staged()
+    assert "cannot be stopped" in vm.sh("/usr/lib/accelward/setup uninstall 2>&1")
+    assert vm.run(f"systemctl is-active {UNIT}").stdout.strip() == "inactive"
+    vm.run(f"systemctl stop {UNIT}")
+    vm.stays(lambda: pingers(vm) == second, 25)
+
+    # systemd would wait 90 s for a process that ignores its last SIGTERM.
+    vm.spawn("sleep 0.2; systemctl reboot")
+    vm.wait(lambda: "reboot: Restarting system" in vm.qemu.console, "the shutdown's end", 60,
+            across_resets=True)
+    vm.wait_reboot()
+
+
+@pytest.mark.slow
+@pytest.mark.machine(systemd=True)
+def test_under_systemd_the_pingers_follow_the_settings_with_or_without_their_unit(vm):
+    def disarm():
+        vm.daemon.reload("[policy]\nmode = observe\n")
+        vm.wait(lambda: not running(vm) and not pingers(vm), "observe mode to disarm it")
+
+    def arm_in(cgroup):
+        vm.daemon.reload(settings(timeout=8))
+        wait_armed(vm)
+        assert cgroups(vm) == [cgroup] * 2
+
+    vm.modprobe("i6300esb")
+    vm.daemon.start(settings(timeout=60))
+    wait_armed(vm)
+    for command in (f"systemctl stop {UNIT}", f"systemctl restart {UNIT}",
+                    "accelwardctl maintenance on && while pgrep -x aw-watchdog; do sleep 1; done "
+                    "&& accelwardctl maintenance off"):
+        first = pingers(vm)
+        vm.sh(command)
+        wait_replaced(vm, first)
+        assert cgroups(vm) == [f"/{UNIT}"] * 2
+    disarm()
+    vm.daemon.stop()
+    vm.sh(f"systemctl start {UNIT}")
+    vm.stays(lambda: not running(vm), 3, "no order, no watchdog")
+    vm.daemon.start()
+
+    vm.sh(f"rm /usr/lib/systemd/system/{UNIT} && systemctl daemon-reload")
+    arm_in(f"/{UNIT}")
+    vm.write(FREEZER, 1)
+    vm.stays(lambda: running(vm), 10)
+    vm.write(FREEZER, 0)
+    disarm()
+
+    vm.sh(f"systemctl mask {UNIT}")
+    arm_in("/system.slice/accelward.service")
+    assert f"{UNIT} did not start" in vm.daemon.log
+    vm.daemon.stop()
+    assert not running(vm)
 
 
 @pytest.mark.slow

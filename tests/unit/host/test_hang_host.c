@@ -6,8 +6,7 @@
 #include "../vendor/vendor_tree.h"
 #include "host/proc/proc.h"
 #include "recorder/witnesses/witness.h"
-#include "watchdog/pinger.h"
-#include "watchdog/plan.h"
+#include "watchdog/watchdog.h"
 
 #define DOG0 "/sys/class/watchdog/watchdog0"
 #define DOG1 "/sys/class/watchdog/watchdog1"
@@ -115,6 +114,38 @@ static void a_crash_kernel_gets_time_for_its_dump(UNUSED void **state)
 	assert_has(pingers_coverage(&pingers, 0).reason, "may cut a kdump short");
 	pingers.reach_s = 600;
 	assert_int_equal(pingers_coverage(&pingers, 0).state, COVERAGE_FULL);
+}
+
+/* Its pingers may be there until the next boot. These are the offsets that it wrote to. */
+static void the_page_of_release_0_1_0_is_read(UNUSED void **state)
+{
+	const int32_t page[60] = {
+		[0] = 1, [47] = 600, [50] = 0x0101, [51] = 85, [53] = 42, [54] = 32,
+	};
+	struct pingers pingers;
+
+	host_put(PINGER_PAGE_PATH, "");
+	assert_int_equal(file_replace(PATH(PINGER_PAGE_PATH), page, sizeof(page), 0600, false), 0);
+	pingers = pingers_find();
+	assert_true(pingers.armed && pingers.unstoppable && !pingers.alarm_only);
+	assert_int_equal(pingers.order.timeout_s, 600);
+	assert_int_equal(pingers.timeout_s, 85);
+	assert_int_equal(pingers.reach_s, 42);
+	assert_int_equal(pingers.boot_status, 32);
+}
+
+static void a_device_that_was_busy_is_left_until_its_holder_goes(UNUSED void **state)
+{
+	const struct pingers refused = { .error = -EBUSY };
+
+	add_hardware();
+	host_put("/proc/7/comm", "sbd\n");
+	host_put("/proc/7/fd/0", "");
+	assert_int_equal(symlink("/dev/watchdog1", PATH("/proc/7/fd/3")), 0);
+	plan = watchdog_plan(&config, &refused);
+	assert_has(plan.coverage.reason, "sbd (pid 7) keeps /dev/watchdog1");
+	assert_int_equal(unlink(PATH("/proc/7/fd/3")), 0);
+	assert_true(watchdog_plan(&config, &refused).arm);
 }
 
 static void the_sbsa_register_is_never_left_to_wrap_to_a_short_time(UNUSED void **state)
@@ -271,6 +302,8 @@ int main(void)
 		HOST_TEST(a_named_device_must_be_a_watchdog),
 		HOST_TEST(the_bmc_is_used_through_the_old_node),
 		HOST_TEST(a_crash_kernel_gets_time_for_its_dump),
+		HOST_TEST(the_page_of_release_0_1_0_is_read),
+		HOST_TEST(a_device_that_was_busy_is_left_until_its_holder_goes),
 		cmocka_unit_test(the_sbsa_register_is_never_left_to_wrap_to_a_short_time),
 		HOST_TEST(nothing_is_armed_over_a_copied_tree),
 		cmocka_unit_test(only_a_plain_wait_in_the_driver_counts_against_a_card),
