@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from hang_support import running
+from hang_support import running, wait_armed
 from rig import GiB
 
 pytestmark = pytest.mark.machine(systemd=True)
@@ -21,7 +21,7 @@ def test_an_installed_service_contains_a_fault_and_tells_the_journal(vm):
     assert vm.sh(f"readlink /proc/{vm.daemon.pid}/ns/mnt") == vm.sh("readlink /proc/1/ns/mnt")
     assert {"docker.service", "kubelet.service", "slurmd.service"} <= set(
         vm.daemon.show("Before").split())
-    assert vm.sh("systemd-analyze verify accelward.service 2>&1") == ""
+    assert vm.sh("systemd-analyze verify accelward.service accelward-watchdog.service 2>&1") == ""
     assert vm.status()["coverage"]["module"]["state"] == "full"
 
     job = vm.job(card, 17 * GiB, name="mindie", runc=True)
@@ -68,6 +68,17 @@ def test_observe_outlasts_a_bad_reload_and_a_good_one_ends_it(vm):
 
     vm.daemon.reload("[policy]\nmode = contain\n")
     vm.daemon.wait_log("Config reloaded. Mode: contain")
+    watched.wait_sysfs("fenced", 1)
+    assert job.wait() == -signal.SIGTERM and not watched.can_dma()
+
+    def done(incident):
+        return {action["action"] for action in incident["actions"] if action["result"] == "done"}
+
+    vm.wait_incident(lambda incident: done(incident) == {"fence", "sigterm", "drain"},
+                     device=watched.bdf)
+    vm.wait(lambda: any("fence" in alert["ACCELWARD_ACTION"] for alert in alerts(vm, watched)),
+            "an alert of what was done")
+    assert watched.status()["state"] == "failed" and contained.sysfs("fenced") == "0"
     contained.aer("fatal")
     contained.wait_sysfs("fenced", 1)
     assert vm.daemon.pid == pid
@@ -97,7 +108,7 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
     vm.sh("rm -r /run/systemd/system/accelward.service.d")
     output = vm.sh("/usr/lib/accelward/setup uninstall 2>&1")
     assert "Kept /etc/accelward.conf" in output and f"setpci -s {card.bdf}" in output
-    assert vm.sh("find /usr /etc /run -iname '*accelward*' ! -name '*watchdog*'") == \
+    assert vm.sh("find /usr /etc /run -iname '*accelward*' ! -path /run/accelward-watchdog") == \
         "/etc/accelward.conf"
     assert not vm.exists("/sys/module/accelward")
     vm.wait(lambda: vm.run("pgrep '^(accelward|aw-)'").returncode == 1, "its processes to end")
@@ -106,9 +117,12 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
 
 @pytest.mark.slow
 def test_the_service_and_its_module_come_up_at_boot(vm):
+    vm.put("/etc/modules-load.d/watchdog.conf", "i6300esb\n")
     vm.daemon.install_staged()
     vm.reboot()
     assert vm.daemon.alive and vm.exists("/sys/module/accelward")
+    wait_armed(vm)
+    assert vm.sh("systemctl is-active accelward-watchdog") == "active"
     assert "ordering cycle" not in vm.sh("journalctl -b -q -p warning")
 
 
