@@ -4,11 +4,12 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <spawn.h>
 #include <stdarg.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/str.h"
-#include "vendor/tool.h"
 
 const char *watchdog_ruled_out(const struct config *config)
 {
@@ -144,11 +145,11 @@ static void start(struct watchdog_plan *plan)
 
 struct watchdog_plan watchdog_settle(const struct config *config)
 {
-	static const char *const modprobe[] = { "modprobe", "-q", "softdog", NULL };
+	static char *const modprobe[] = { "modprobe", "-q", "softdog", NULL };
 	struct pingers pingers = pingers_find();
 	struct watchdog_plan plan = { .arm = true, .order = pingers.order };
 	struct watchdog_device device;
-	char output[1];
+	pid_t child;
 
 	/* Once we have started a timer that cannot be stopped, no setting may end its pings. */
 	if (pingers.armed && pingers.unstoppable && !path_has_root()) {
@@ -160,8 +161,9 @@ struct watchdog_plan watchdog_settle(const struct config *config)
 		decline(&plan, COVERAGE_NONE, "%s", watchdog_ruled_out(config));
 		return plan;
 	}
-	if (config->watchdog_softdog && watchdog_choose("", &device) == -ENODEV)
-		(void)tool_run("/sbin/modprobe", modprobe, output, sizeof(output));
+	if (config->watchdog_softdog && watchdog_choose("", &device) == -ENODEV &&
+	    posix_spawn(&child, "/sbin/modprobe", NULL, NULL, modprobe, environ) == 0)
+		(void)waitpid(child, NULL, 0);
 	plan = watchdog_plan(config, &pingers);
 	if (!plan.arm)
 		pingers_dismiss();

@@ -117,7 +117,11 @@ def test_a_second_install_keeps_config_and_fence_and_uninstall_leaves_nothing_ru
 
 @pytest.mark.slow
 def test_the_service_and_its_module_come_up_at_boot(vm):
-    vm.put("/etc/modules-load.d/watchdog.conf", "i6300esb\n")
+    for path in vm.kernel.load_order(["i6300esb"]):
+        vm.put(f"/root/{path.name}", path)
+    vm.put("/etc/systemd/system/accelward.service.d/driver.conf", "[Service]\n" + "".join(
+        f"ExecStartPre=-/sbin/insmod /root/{path.name}\n"
+        for path in vm.kernel.load_order(["i6300esb"])))
     vm.daemon.install_staged()
     vm.reboot()
     assert vm.daemon.alive and vm.exists("/sys/module/accelward")

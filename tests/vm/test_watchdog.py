@@ -110,6 +110,9 @@ def test_with_no_hardware_softdog_is_offered_and_nothing_is_left_behind(vm):
     vm.wait(lambda: "softdog = on" in coverage(vm)["reason"], "the offer")
     assert coverage(vm)["state"] == "none" and not pingers(vm)
     vm.modprobe("softdog")
+    vm.sh("rmmod softdog")
+    vm.put("/sbin/modprobe", '#!/bin/sh\nexec insmod "/rig/$2.ko"\n')
+    vm.sh("chmod +x /sbin/modprobe")
     vm.daemon.reload(settings("softdog = on", timeout=120))
     wait_armed(vm)
     assert coverage(vm)["state"] == "partial"

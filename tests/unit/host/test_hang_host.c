@@ -124,7 +124,7 @@ static void the_page_of_release_0_1_0_is_read(UNUSED void **state)
 	};
 	struct pingers pingers;
 
-	host_put(PINGER_PAGE_PATH, "");
+	host_put(PINGER_PAGE_PATH, "\n");
 	assert_int_equal(file_replace(PATH(PINGER_PAGE_PATH), page, sizeof(page), 0600, false), 0);
 	pingers = pingers_find();
 	assert_true(pingers.armed && pingers.unstoppable && !pingers.alarm_only);
@@ -140,7 +140,7 @@ static void a_device_that_was_busy_is_left_until_its_holder_goes(UNUSED void **s
 
 	add_hardware();
 	host_put("/proc/7/comm", "sbd\n");
-	host_put("/proc/7/fd/0", "");
+	host_put("/proc/7/fd/0", "\n");
 	assert_int_equal(symlink("/dev/watchdog1", PATH("/proc/7/fd/3")), 0);
 	plan = watchdog_plan(&config, &refused);
 	assert_has(plan.coverage.reason, "sbd (pid 7) keeps /dev/watchdog1");
