@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "accelwardd/accelwardd.h"
-#include "base/str.h"
 #include "config/config.h"
 #include "watchdog/pinger.h"
 

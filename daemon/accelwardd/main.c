@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accelwardd: its command line, and what a process must do before it can serve. */
-#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>

@@ -12,6 +12,7 @@
 #define NEVER_MS INT64_MAX
 #define LONG_AGO_MS (INT64_MIN / 2)
 #define OWN_EVENTS_MAX 8
+#define PID_BUCKETS 256
 /* In millidegrees: how far below the mark a hot card must get to count as cool. */
 #define COOL_BY 3000
 
@@ -164,6 +165,7 @@ enum signal_stage {
 
 struct process_private {
 	struct process process;
+	struct process *same_bucket;
 	uint64_t scan; /* the last that listed it */
 	int64_t first_ms, listed_ms;
 	enum signal_stage stage;
@@ -201,6 +203,8 @@ struct core_private {
 	struct correlator correlator;
 	struct open_incident *open_incidents; /* one for each place in the correlator */
 	int open_end;			      /* none from here on is in use */
+	struct process *by_pid[PID_BUCKETS];  /* newest first */
+	int process_count;
 	uint64_t serials, scans;
 	int64_t scanned_ms[AW_VENDOR_COUNT]; /* when the last complete scan began */
 	int64_t warned_ms, port_reset_ms;

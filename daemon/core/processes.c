@@ -16,19 +16,22 @@ void process_free(struct process *process)
 static struct process_private *track(struct core *core, enum aw_vendor vendor, pid_t pid)
 {
 	struct process_private *priv;
-	int count = 0;
 
-	for (struct process *process = core->processes; process; process = process->next, count++)
+	for (struct process *process = core_process(core, pid); process;
+	     process = process_priv(process)->same_bucket)
 		if (process->pid == pid && process->vendor == vendor &&
 		    (process->listed || !process->exited))
 			return process_priv(process);
-	priv = count < PROCESSES_MAX && pid > 0 ? calloc(1, sizeof(*priv)) : NULL;
+	priv = core_priv(core)->process_count < PROCESSES_MAX && pid > 0 ? calloc(1, sizeof(*priv))
+									 : NULL;
 	if (!priv)
 		return NULL;
 	priv->process = (struct process){ ++core_priv(core)->serials, pid, vendor,
 					  .next = core->processes };
 	priv->first_ms = core->now_ms;
-	core->processes = &priv->process;
+	priv->same_bucket = core_priv(core)->by_pid[pid % PID_BUCKETS];
+	core->processes = core_priv(core)->by_pid[pid % PID_BUCKETS] = &priv->process;
+	core_priv(core)->process_count++;
 	return priv;
 }
 
@@ -140,6 +143,16 @@ void core_process_exited(struct core *core, struct process *process)
 	context_update_holder(core, process);
 }
 
+static void unindex(struct core *core, struct process *process)
+{
+	struct process **link = &core_priv(core)->by_pid[process->pid % PID_BUCKETS];
+
+	while (*link != process)
+		link = &process_priv(*link)->same_bucket;
+	*link = process_priv(process)->same_bucket;
+	core_priv(core)->process_count--;
+}
+
 void processes_tick(struct core *core)
 {
 	for (struct process **link = &core->processes; *link;) {
@@ -155,6 +168,7 @@ void processes_tick(struct core *core)
 		}
 		ops_of(core)->forget(process);
 		*link = process->next;
+		unindex(core, process);
 		process_free(process);
 	}
 }

@@ -21,10 +21,11 @@ int core_card_index(const struct core *core, const struct card *card)
 
 struct process *core_process(const struct core *core, pid_t pid)
 {
-	for (struct process *process = core->processes; process && pid > 0; process = process->next)
-		if (process->pid == pid)
-			return process;
-	return NULL;
+	struct process *process = pid > 0 ? core_priv(core)->by_pid[pid % PID_BUCKETS] : NULL;
+
+	while (process && process->pid != pid)
+		process = process_priv(process)->same_bucket;
+	return process;
 }
 
 bool scan_is_fresh(const struct core *core, enum aw_vendor vendor)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "watchdog/device.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <sys/utsname.h>
 

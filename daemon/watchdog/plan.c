@@ -2,7 +2,6 @@
 /* Decides what to do about the watchdog, and does it. */
 #include "watchdog/watchdog.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <spawn.h>
 #include <stdarg.h>

@@ -2,12 +2,9 @@
 /* Sees that pingers run when the settings want them. The pings do not depend on this part. */
 #include "watchdog/watchdog.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
-#include "output/json.h"
 #include "service/service.h"
 
 #define SETTLE_DEADLINE_MS MINUTE_MS

@@ -229,6 +229,7 @@ void probes_request(enum aw_vendor vendor, const struct card *subject,
 	const struct core *core = service_core();
 
 	request->config = core->config;
+	request->holders_are_placed = samples_place_all_holders(vendor);
 	for (int i = 0; i < core->card_count; i++) {
 		const struct card *card = core->cards[i];
 		int at = request->card_count;

@@ -63,3 +63,6 @@ void sample_take(struct runner *runner, struct sample *sample);
 void samples_conclude(const struct runner *runner);
 struct probe_card samples_card(const struct card *card);
 void samples_forget_faults(const struct card *card);
+
+/* Whether the holders probe has tied every process to its chips. */
+bool samples_place_all_holders(enum aw_vendor vendor);

@@ -6,8 +6,6 @@
 
 static struct chip_faults faults[CARDS_MAX][CHIPS_MAX];
 
-static bool holders_are_placed(enum aw_vendor vendor);
-
 struct probe_card samples_card(const struct card *card)
 {
 	struct probe_card view = { card->place, card->present, card->state };
@@ -17,7 +15,7 @@ struct probe_card samples_card(const struct card *card)
 		view.chip_lost[i] = card->chips[i].lost;
 		view.faults[i] = faults[core_card_index(service_core(), card)][i];
 	}
-	view.holders_are_placed = holders_are_placed(card->place.vendor);
+
 	return view;
 }
 
@@ -137,7 +135,7 @@ static const struct runner *holders_runner(enum aw_vendor vendor)
 	return runner;
 }
 
-static bool holders_are_placed(enum aw_vendor vendor)
+bool samples_place_all_holders(enum aw_vendor vendor)
 {
 	const struct runner *runner = holders_runner(vendor);
 

@@ -7,7 +7,6 @@
 #include "accelwardd/state/state.h"
 #include "base/file.h"
 #include "store/store.h"
-#include "vendor/traits.h"
 
 static json_t *repair_json(const struct saved_card *saved)
 {
