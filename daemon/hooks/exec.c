@@ -82,7 +82,7 @@ static void become_ordinary(void)
 static void __attribute__((noreturn))
 become_hook(const struct hook_job *job, int input, int output, int report)
 {
-	char *arguments[] = { (char *)job->path, NULL };
+	char *arguments[] = { strdupa(job->path), NULL };
 	char reason[HOOK_LINE_MAX], path[PATH_MAX] = "";
 	struct stat info;
 

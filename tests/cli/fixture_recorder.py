@@ -1,4 +1,4 @@
-"""Writes recorder files from the format in docs/reference/flight-recorder.md, with none of the product's code."""
+"""Writes recorder files as docs/reference/flight-recorder.md says, with none of our own code."""
 import struct
 import zlib
 

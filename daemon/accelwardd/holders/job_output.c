@@ -172,7 +172,7 @@ static void remove_job(struct job *job)
 {
 	struct job **link = &jobs;
 
-	while (*link != job)
+	while (*link && *link != job)
 		link = &(*link)->next;
 	*link = job->next;
 	free(job);
@@ -220,7 +220,8 @@ static bool take_turn(struct job *job, int64_t now_ms)
 		job_output_send_gap(job->holder.pid, problem, report, NULL);
 	if (problem && service_core()->config.read_output)
 		set_gap(job, problem);
-	job->reads_left -= request.read;
+	if (job->reads_left > 0)
+		job->reads_left--;
 	job->looks = MIN(job->looks + 1, FIRST_LOOKS);
 	job->due_ms =
 		now_ms + (job->reads_left
