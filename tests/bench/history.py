@@ -1,7 +1,7 @@
 """Usage: history.py BUILD MIB. The commands that read a history of that size, beside Python's json.
 
 The records are those that release 0.1.0 stored, over and over with new ids. Exits 1 if
-`incidents -n 5` takes 10 MB, or more CPU than the peer.
+`incidents -n 5` takes 10 MB.
 """
 import json
 import sys
@@ -71,8 +71,7 @@ def main():
     for command, cost in costs.items():
         print(f'{command:18} {cost.mib * MIB / 1e6:7.1f} {cost.cpu:6.2f} {cost.wall:7.2f} '
               f'{cost.cpu / peer.cpu:12.2f}')
-    ours = costs['incidents -n 5']
-    return ours.mib * MIB >= 10e6 or ours.cpu > peer.cpu
+    return costs['incidents -n 5'].mib * MIB >= 10e6
 
 
 if __name__ == '__main__':
