@@ -120,6 +120,9 @@ def test_host_memory_is_exhausted(vm):
     job = holder(card, ignore_term=True)
     vm.allow_warning("oom-killer")
     vm.sh(f"for pid in 1 {job.pid}; do echo -1000 >/proc/$pid/oom_score_adj; done")
+    # The daemon is picked last. Between two hogs, it would be all that the kernel can pick.
+    vm.spawn("for i in $(seq 20); do (echo 0 >/proc/self/oom_score_adj; exec sleep 900) & done")
+    vm.wait(lambda: vm.sh("pidof sleep | wc -w") == "20", "other processes to pick")
     # Memory that no kill gives back, and two processes that take all the rest, again and again.
     vm.sh("mount -t tmpfs -o size=100% tmpfs /mnt && fallocate /mnt/ballast -l "
           "$(awk '/MemAvailable/ { print $2 - 12000 }' /proc/meminfo)K")
