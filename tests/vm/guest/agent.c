@@ -101,8 +101,14 @@ static int write_file(void)
 static pid_t start(int out, int err)
 {
 	pid_t pid = vfork(); /* NOLINT: fork() costs several times as much under emulation */
+	char path[40];
 	sigset_t none;
 
+	if (pid > 0) {
+		/* In a long scenario, an earlier process may have had this pid. */
+		snprintf(path, sizeof(path), EXITS "/%d", pid);
+		unlink(path);
+	}
 	if (pid)
 		return pid < 0 ? -errno : pid;
 	/* NOLINTBEGIN(clang-analyzer-unix.Vfork) */
