@@ -161,13 +161,13 @@ def test_a_declared_warning_excuses_no_other(lines, undeclared):
     assert len(undeclared_warnings("\n".join(lines), ["ours"], ["BUG: printed"])) == undeclared
 
 
-@pytest.mark.machine(disk=True)
 def test_a_process_does_not_inherit_the_exit_of_an_earlier_one_with_its_pid(vm):
     last = vm.sh("for pid in $(seq $$ $(($$ + 200))); do echo 9 >/rig/exits/$pid; done; echo $pid")
     process = vm.spawn("exec sleep 900")
     assert process.pid <= int(last) and process.alive
 
 
+@pytest.mark.machine(disk=True)
 def test_the_watchdog_resets_a_hung_guest_and_the_disk_survives(vm):
     vm.modprobe("i6300esb", "heartbeat=2")
     vm.sh("echo kept >/var/lib/accelward/note && sync")
