@@ -170,7 +170,10 @@ def test_a_dcu_is_left_to_its_drivers_reset_until_the_deadline(vm):
     vm.stays(lambda: verdict(card) == ("failed", True), 1)
     card.revive()
     module.wait("fence", status=aw.DONE)
-    assert not card.bus_master
+    # The driver ends its reset by restoring Bus Master, which may be after the fence.
+    vm.wait(lambda: vm.dmesg().count("succeeded") == 2, "the end of the driver's reset")
+    vm.wait(lambda: not card.bus_master, "the fence to be made again")
+    vm.stays(lambda: not card.bus_master, 1)
 
 
 @pytest.mark.slow("arm64")
