@@ -325,6 +325,24 @@ void aw_iommu_line(struct aw_scan text);
 void aw_dropout_poll(struct aw_card *card);
 int aw_heartbeat_init(void);
 void aw_heartbeat_exit(void);
+void aw_heartbeat_forget_misses(void);
+/* The report of the stall that has lasted longest, with its length now. False if there is none. */
+bool aw_longest_stall(struct aw_record *ret);
+
+/* reboot.c. Each beat of each CPU looks. */
+int aw_reboot_init(void);
+void aw_reboot_exit(void);
+void aw_reboot_look(void);
+
+/* suspend.c */
+int aw_suspend_init(void);
+void aw_suspend_exit(void);
+bool aw_is_suspending(void);
+void aw_suspend_answer(void);
+
+/* tasks.c, under rcu_read_lock(). An idle CPU has no task. */
+struct task_struct *aw_task_running_on(unsigned int cpu);
+bool aw_task_shows(const struct task_struct *task, const struct module *module);
 
 /* The tasks that must go on while a CPU is stuck. */
 enum aw_task {

@@ -10,7 +10,6 @@
  * real-time task does, and no other task has to win the CPU, so load is no stall either.
  */
 #include <linux/module.h>
-#include <linux/suspend.h>
 
 #include <asm/irq_regs.h>
 
@@ -35,18 +34,18 @@ struct heart {
 	bool stalled, irqs_off, logged;
 	bool stuck; /* it has been reported to last AW_STUCK_MS */
 	u64 stall_start_ns;
-	u64 reported_ns; /* its length at the last report */
+	u64 reported_ns;	 /* its length at the last report */
+	struct aw_record report; /* the last, with the card that is only guessed */
 };
 
 static DEFINE_PER_CPU(struct heart, hearts);
 static struct cpumask beating;
-static bool suspending;
 
 static bool is_stall(u64 duration_ns)
 {
 	u32 limit_ms = READ_ONCE(aw_settings.stall_ms);
 
-	return limit_ms && duration_ns >= aw_ms_to_ns(limit_ms) && !READ_ONCE(suspending) &&
+	return limit_ms && duration_ns >= aw_ms_to_ns(limit_ms) && !aw_is_suspending() &&
 	       system_state <= SYSTEM_RUNNING;
 }
 
@@ -69,13 +68,15 @@ static bool runs_in(const struct module *module, const unsigned long *stack, uns
 }
 
 /* A driver with several cards does not say which of them it is working on. */
-static void name_card(struct aw_record *record, const unsigned long *stack, unsigned int depth)
+static void name_card(struct aw_record *record, const unsigned long *stack, unsigned int depth,
+		      const struct task_struct *elsewhere)
 {
 	const struct aw_card *card;
 	unsigned int i, suspects = 0;
 
 	aw_for_each_card(card, i) {
-		if (runs_in(card->driver, stack, depth)) {
+		if (elsewhere ? aw_task_shows(elsewhere, card->driver)
+			      : runs_in(card->driver, stack, depth)) {
 			record->device = suspects++ ? AW_NO_DEVICE : card->device;
 			record->status = card->identity.vendor;
 		}
@@ -93,7 +94,7 @@ static void judge(const struct heart *heart, const unsigned long *stack, unsigne
 }
 
 /* regs are those of the stuck task, where the beat has interrupted it; otherwise NULL. */
-static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *regs)
+static void report(struct heart *heart, unsigned int cpu, struct pt_regs *regs)
 {
 	struct aw_record record = {
 		.type = heart->stalled ? AW_RECORD_STALL : AW_RECORD_STALL_END,
@@ -103,21 +104,34 @@ static void report(const struct heart *heart, unsigned int cpu, struct pt_regs *
 		.duration_ms = div_u64(aw_now_ns() - heart->stall_start_ns, NSEC_PER_MSEC),
 	};
 	unsigned long stack[STACK_DEPTH];
+	struct task_struct *task = NULL;
 	unsigned int depth = 0;
 
-	if (regs && !user_mode(regs) && !is_idle_task(current)) {
-		record.pid = task_tgid_nr(current);
-		memcpy(record.comm, current->comm, sizeof(record.comm) - 1);
+	rcu_read_lock();
+	if (!regs && heart->stalled) {
+		task = aw_task_running_on(cpu);
+	} else if (regs && !user_mode(regs) && !is_idle_task(current)) {
+		task = current;
 		stack[0] = instruction_pointer(regs);
 		stack[1] = aw_frameless_caller(regs);
 		depth = 2 + aw_stack_save(stack + 2, STACK_DEPTH - 2);
 	}
+	if (task) {
+		record.pid = task_tgid_nr(task);
+		memcpy(record.comm, task->comm, sizeof(record.comm) - 1);
+	}
 	raw_spin_lock(&aw_lock);
-	name_card(&record, stack, depth);
+	name_card(&record, stack, depth, NULL);
+	heart->report = record;
 	aw_ring_put(&record);
 	if (heart->stuck)
 		judge(heart, stack, depth);
+	if (task && !regs) {
+		name_card(&heart->report, NULL, 0, task);
+		heart->report.flags |= AW_FLAG_GUESS;
+	}
 	raw_spin_unlock(&aw_lock);
+	rcu_read_unlock();
 }
 
 /*
@@ -242,6 +256,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 
 	beat(container_of(timer, struct heart, timer), cpu, aw_now_ns());
 	look_at_neighbours(cpu);
+	aw_reboot_look();
 	hrtimer_forward_now(timer, ns_to_ktime(BEAT_NS));
 	return HRTIMER_RESTART;
 }
@@ -278,8 +293,33 @@ static int on_offline(unsigned int cpu)
 	return 0;
 }
 
+bool aw_longest_stall(struct aw_record *ret)
+{
+	u64 longest_ns = 0;
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &beating) {
+		struct heart *heart = &per_cpu(hearts, cpu);
+		unsigned long flags;
+		u64 duration_ns;
+
+		if (!READ_ONCE(heart->stalled))
+			continue;
+		raw_spin_lock_irqsave(&heart->lock, flags);
+		duration_ns =
+			heart->irqs_off ? heart->missed_ns : heart->unscheduled_ns + heart->lead_ns;
+		if (heart->stalled && duration_ns > longest_ns) {
+			longest_ns = duration_ns;
+			*ret = heart->report;
+			ret->duration_ms = min_t(s64, aw_ns_to_ms(duration_ns), UINT_MAX);
+		}
+		raw_spin_unlock_irqrestore(&heart->lock, flags);
+	}
+	return longest_ns;
+}
+
 /* In a suspend to idle, CPUs stay online while their timers stop, and not all at once. */
-static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+void aw_heartbeat_forget_misses(void)
 {
 	unsigned int cpu;
 
@@ -290,33 +330,20 @@ static int on_power_event(struct notifier_block *block, unsigned long event, voi
 		heart->missed_ns = 0;
 		raw_spin_unlock_irq(&heart->lock);
 	}
-	WRITE_ONCE(suspending, event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
-				       event == PM_RESTORE_PREPARE);
-	return NOTIFY_DONE;
 }
-
-static struct notifier_block power_notifier = { .notifier_call = on_power_event };
 
 int aw_heartbeat_init(void)
 {
 	unsigned int cpu;
-	int err;
 
 	for_each_possible_cpu(cpu) {
 		raw_spin_lock_init(&per_cpu(hearts, cpu).lock);
 		aw_timer_setup(&per_cpu(hearts, cpu).timer, on_timer);
 	}
-	err = register_pm_notifier(&power_notifier);
-	if (err)
-		return err;
-	err = aw_cpus_follow(on_online, on_offline);
-	if (err)
-		unregister_pm_notifier(&power_notifier);
-	return err;
+	return aw_cpus_follow(on_online, on_offline);
 }
 
 void aw_heartbeat_exit(void)
 {
 	aw_cpus_unfollow();
-	unregister_pm_notifier(&power_notifier);
 }

@@ -21,6 +21,7 @@ struct aw_settings aw_settings = {
 	.stall_ms = AW_DEFAULT_STALL_MS,
 	.storm_rate = AW_DEFAULT_STORM_RATE,
 	.storm_hold_ms = AW_DEFAULT_STORM_HOLD_MS,
+	.reboot_ms = AW_DEFAULT_REBOOT_MS,
 };
 
 static char *mode = "contain";
@@ -88,7 +89,9 @@ static const struct part {
 	{ "PCI bus hook", aw_bus_init, aw_bus_exit },
 	{ "AER hook", aw_aer_init, aw_aer_exit },
 	{ "rescue", aw_rescue_init, aw_rescue_exit },
+	{ "reboot hook", aw_reboot_init, aw_reboot_exit },
 	{ "heartbeat", aw_heartbeat_init, aw_heartbeat_exit },
+	{ "suspend hook", aw_suspend_init, aw_suspend_exit },
 	{ "/dev/accelward", aw_chardev_init, aw_chardev_exit },
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /sys/kernel/accelward/cards/BDF/, which hangs under no device and so outlives its card. */
+/* /sys/kernel/accelward/. A card's folder there hangs under no device, and so outlives its card. */
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
@@ -180,12 +180,34 @@ void aw_sysfs_announce(struct aw_card *card)
 	card->announced_fenced = fenced;
 }
 
+static ssize_t stuck_cpu_show(struct kobject *folder, struct kobj_attribute *attribute, char *page)
+{
+	struct aw_record stall;
+
+	if (!aw_longest_stall(&stall))
+		return 0;
+	return scnprintf(page, PAGE_SIZE, AW_STUCK_CPU_FORMAT "%s\n", stall.cpu, stall.duration_ms,
+			 stall.flags, stall.status, stall.device, stall.pid, stall.comm);
+}
+
+static ssize_t suspending_show(struct kobject *folder, struct kobj_attribute *attribute, char *page)
+{
+	aw_suspend_answer();
+	return scnprintf(page, PAGE_SIZE, "%d\n", aw_is_suspending());
+}
+
+static struct kobj_attribute stuck_cpu_file = __ATTR(stuck_cpu, 0400, stuck_cpu_show, NULL);
+static struct kobj_attribute suspending_file = __ATTR(suspending, 0400, suspending_show, NULL);
+static struct attribute *host_attributes[] = { &stuck_cpu_file.attr, &suspending_file.attr, NULL };
+static const struct attribute_group host_group = { .attrs = host_attributes };
+
 int aw_sysfs_init(void)
 {
 	root = kobject_create_and_add("accelward", kernel_kobj);
 	cards = root ? kobject_create_and_add("cards", root) : NULL;
-	if (cards)
+	if (cards && !sysfs_create_group(root, &host_group))
 		return 0;
+	kobject_put(cards);
 	kobject_put(root);
 	return -ENOMEM;
 }
@@ -200,6 +222,7 @@ void aw_sysfs_exit(void)
 		sysfs_remove_group(card->folder, &group);
 		kobject_put(card->folder);
 	}
+	sysfs_remove_group(root, &host_group);
 	kobject_put(cards);
 	kobject_put(root);
 }

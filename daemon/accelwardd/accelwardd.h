@@ -5,8 +5,9 @@
 #include "accelwardd/action/action.h"
 #include "accelwardd/control/control.h"
 #include "accelwardd/state/state.h"
+#include "watchdog/watchdog.h"
 
-extern const struct part config_part, stuck_cpu_part;
+extern const struct part config_part, life_part, stuck_cpu_part;
 extern const struct part *const daemon_parts[];
 extern const size_t daemon_part_count;
 extern const struct core_ops daemon_ops;
@@ -18,6 +19,9 @@ int daemon_run(const struct config *config);
 void config_first(const char *path, struct config *ret);
 /* Reads the file again, over the settings in force. */
 void config_reload(void);
+
+/* stuck_cpu.c: what the test of life has been waiting for, or LIFE_PASSED. */
+void stuck_host_waits_for(enum life_stage stage);
 
 /* start_deadline.c: the units that start after this one wait only so long, whatever holds us up. */
 void start_deadline_begin(void);

@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/memory_lock.h"
 #include "config/config.h"
-#include "watchdog/pinger.h"
+#include "watchdog/watchdog.h"
 
 #define EXIT_ERROR 2
 #define FILES_WANTED 16384
@@ -32,6 +32,9 @@ static const char usage[] =
 	"  --load-module    load accelward.ko with the configured mode and ids, and exit\n"
 	"  --clean-up       undo what a stopped daemon has left, as an uninstall does\n"
 	"  --ping-watchdog  start the watchdog's pingers, for accelward-watchdog.service\n"
+	"  --watch-reboot   force a reboot that a card holds up, for accelward-reboot.service\n"
+	"  --before-sleep   stop the watchdog, for accelward-sleep.service\n"
+	"  --after-sleep    start it again\n"
 	"  --root DIR       observe a copy of a host's /sys, /proc and /run under DIR\n"
 	"  --help, --version\n"
 	"\n"
@@ -41,7 +44,8 @@ static const char usage[] =
 
 struct options {
 	const char *config;
-	bool check, load_module, clean_up, ping_watchdog;
+	bool check, load_module, clean_up;
+	int for_unit; /* the option that one of the other units runs, or 0 */
 };
 
 static int fail(const char *what, int error)
@@ -60,6 +64,9 @@ static int read_options(int argc, char **argv, struct options *options)
 		{ "load-module", no_argument, NULL, 'm' },
 		{ "clean-up", no_argument, NULL, 'u' },
 		{ "ping-watchdog", no_argument, NULL, 'w' },
+		{ "watch-reboot", no_argument, NULL, 'b' },
+		{ "before-sleep", no_argument, NULL, 's' },
+		{ "after-sleep", no_argument, NULL, 'a' },
 		{ "root", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -81,7 +88,10 @@ static int read_options(int argc, char **argv, struct options *options)
 			options->clean_up = true;
 			break;
 		case 'w':
-			options->ping_watchdog = true;
+		case 'b':
+		case 's':
+		case 'a':
+			options->for_unit = option;
 			break;
 		case 'r':
 			if (!file_exists(optarg))
@@ -99,8 +109,8 @@ static int read_options(int argc, char **argv, struct options *options)
 	}
 	if (options->load_module && path_has_root())
 		return fail("--load-module does not go with --root", 0);
-	if (options->ping_watchdog && path_has_root())
-		return fail("--ping-watchdog does not go with --root", 0);
+	if (options->for_unit && path_has_root())
+		return fail("an option for one of the units does not go with --root", 0);
 	return optind < argc ? fail("it takes no arguments; name a config with --config FILE", 0)
 			     : -1;
 }
@@ -157,13 +167,42 @@ static int check_config(const char *path)
 		       : EXIT_SUCCESS;
 }
 
-static int exec_modprobe(const char *config_path)
+static struct config config_in_force(const char *path)
 {
 	struct config config;
 
-	(void)config_file_in_force(config_path, &config);
+	(void)config_file_in_force(path, &config);
 	if (maintenance_is_stored())
 		config.mode = AW_MODE_OBSERVE;
+	return config;
+}
+
+static int serve_unit(const struct options *options)
+{
+	struct config config;
+
+	switch (options->for_unit) {
+	case 'w':
+		return pingers_fork() < 0 ? fail("fork", -errno) : EXIT_SUCCESS;
+	case 's':
+		return pingers_before_sleep() < 0 ? fail("the watchdog cannot be stopped, and "
+							 "would reset a sleeping host",
+							 0)
+						  : EXIT_SUCCESS;
+	case 'a':
+		pingers_after_sleep();
+		return EXIT_SUCCESS;
+	default:
+		config = config_in_force(options->config);
+		reboot_watch(&config);
+		return EXIT_SUCCESS;
+	}
+}
+
+static int exec_modprobe(const char *config_path)
+{
+	struct config config = config_in_force(config_path);
+
 	return fail("/sbin/modprobe", module_exec_modprobe(&config));
 }
 
@@ -201,8 +240,8 @@ int main(int argc, char **argv)
 		return load_module(options.config);
 	if (geteuid() != 0 && !path_has_root())
 		return fail("it must run as root", 0);
-	if (options.ping_watchdog)
-		return pingers_fork() < 0 ? fail("fork", -errno) : EXIT_SUCCESS;
+	if (options.for_unit)
+		return serve_unit(&options);
 	umask(022);
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);

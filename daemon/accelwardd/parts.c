@@ -41,6 +41,7 @@ const struct part *const daemon_parts[] = {
 	&job_output_part,
 	&blocked_tasks_part,
 	&stuck_cpu_part,
+	&life_part,
 	&private_log_part,
 	&storms_part,
 	&lost_events_part,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/helper.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
@@ -46,6 +47,11 @@ static void send_frame(struct frame frame, const void *body)
 void helper_send(const void *message, size_t size)
 {
 	send_frame((struct frame){ .size = (uint32_t)size }, message);
+}
+
+void helper_stay_busy_after_exec(void)
+{
+	(void)fcntl(child_fd, F_SETFD, 0);
 }
 
 void helper_mark(int64_t mark)
@@ -335,7 +341,7 @@ void helper_keep_ready(struct helper *helper)
 {
 	helper->near = true;
 	helper->rest_ms = 0;
-	if (helper->pid == 0)
+	if (helper->pid == 0 && !held)
 		(void)start_process(helper);
 }
 

@@ -59,6 +59,8 @@ void helpers_hold(bool hold);
 
 /* In the helper: sends a message to the daemon. */
 void helper_send(const void *message, size_t size);
+/* In the helper: its call is to end only when the program that it becomes does. */
+void helper_stay_busy_after_exec(void);
 /* In the helper: notes what it is about to touch, at no cost. 0 at the start of each call. */
 void helper_mark(int64_t mark);
 int64_t helper_last_mark(const struct helper *helper);

@@ -72,6 +72,7 @@ struct config {
 	int watchdog, watchdog_nowayout, watchdog_softdog;
 	char watchdog_device[128];
 	int64_t watchdog_timeout_ms, watchdog_pretimeout_ms, watchdog_kdump_ms;
+	int64_t dead_after_ms, reboot_deadline_ms; /* 0 is off */
 
 	/* [hooks] */
 	char hooks_folder[256];

@@ -162,6 +162,10 @@ const struct setting settings[] = {
 	  .restraint = LESS_IF_HIGHER },
 	{ "watchdog", "pretimeout", "30s", DURATION(watchdog_pretimeout_ms, "0s", "1h") },
 	{ "watchdog", "kdump_timeout", "10min", DURATION(watchdog_kdump_ms, "0s", "2h") },
+	{ "watchdog", "dead_after", "10min", DURATION(dead_after_ms, "4s", "24h"),
+	  .restraint = LESS_IF_HIGHER_OR_0, .may_be_off = true },
+	{ "watchdog", "reboot_deadline", "2min", DURATION(reboot_deadline_ms, "4s", "1h"),
+	  .restraint = LESS_IF_HIGHER_OR_0, .may_be_off = true },
 	{ "watchdog", "nowayout", "off", SWITCH(watchdog_nowayout), .restraint = LESS_IF_LOWER },
 	{ "watchdog", "softdog", "off", SWITCH(watchdog_softdog), .restraint = LESS_IF_LOWER },
 

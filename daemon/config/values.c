@@ -77,8 +77,13 @@ static int set_quantity(const struct setting *setting, const char *value, int64_
 	};
 	int64_t number, least = 0, most = 0;
 
+	if (setting->may_be_off && index_in("off, no, false, 0", value) >= 0) {
+		*field = 0;
+		return 0;
+	}
 	if (read_quantity(setting->type, value, &number) < 0) {
-		str_append(reason, size, "\"%.64s\" is not %s", value, wanted[setting->type]);
+		str_append(reason, size, "\"%.64s\" is not %s%s", value,
+			   setting->may_be_off ? "off, or " : "", wanted[setting->type]);
 		return -EINVAL;
 	}
 	read_quantity(setting->type, setting->least, &least);

@@ -33,6 +33,7 @@ struct setting {
 	const char *choices;	  /* "contain, observe" */
 	int (*check)(char *text, char *reason, size_t size);
 	enum restraint restraint;
+	bool may_be_off; /* a quantity, which is then 0 */
 };
 
 /* By section, up to one with no key. */

@@ -92,6 +92,11 @@ void core_each_stall(const struct core *core,
 		     void (*each)(void *data, const struct stall *stall, uint64_t incident),
 		     void *data);
 
+/* Calls back with each job that has lately printed a timeout, and lives on. */
+void core_each_stuck_job(const struct core *core,
+			 void (*each)(void *data, pid_t pid, const struct incident *incident),
+			 void *data);
+
 /* Calls back with the first event of each standing incident of lost coverage or a bad config. */
 void core_each_gap(const struct core *core, event_sink *each, void *data);
 
@@ -141,6 +146,8 @@ void core_budgets_loaded(struct core *core, const struct budgets *budgets);
 /* An operator's requests. Each gets an answer, through the operation of that name. */
 
 void core_fence_ask(struct core *core, struct card *card, const char *reason);
+/* The operator's word stands for proof. */
+void core_fail_ask(struct core *core, struct card *card, const char *reason);
 /* force leaves out the health check. */
 void core_clear_ask(struct core *core, struct card *card, bool force);
 /* force goes past the budget. */
@@ -204,5 +211,9 @@ void core_agent_found(struct core *core, struct card *card, const char *name);
 /* For these, error is NULL on success. */
 void core_budgets_stored(struct core *core, uint64_t revision, const char *error);
 void core_reboot_result(struct core *core, const char *error);
+/* How many more reboots or resets of the host its budget allows now. */
+int core_reboots_left(const struct core *core);
+/* The last boot ended in a reset of ours. wall_ms tells it from others, so it counts once. */
+void core_host_was_reset(struct core *core, int64_t wall_ms);
 /* Whether the reboot that was ordered is still called for. */
 bool core_reboot_is_wanted(const struct core *core);

@@ -121,6 +121,10 @@ void event_take(struct core *core, const struct event *event)
 	bdf_t cards[CARDS_MAX];
 	int count;
 
+	if (event->signature_id == SIGNATURE_HOST_ALIVE && event->origin == ORIGIN_DAEMON) {
+		stalls_end_life_failure(core, event);
+		return;
+	}
 	if (event->origin != ORIGIN_JOB)
 		stall_recall_driver(core, &admitted);
 	count = core_cards_of(core, &admitted, cards);

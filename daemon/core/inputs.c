@@ -29,6 +29,34 @@ void core_fence_ask(struct core *core, struct card *card, const char *reason)
 	settle(core);
 }
 
+void core_fail_ask(struct core *core, struct card *card, const char *reason)
+{
+	struct event event = own_event(core, card, EVENT_CARD_FAILED, "failed_by_operator");
+	const char *why_not = why_no_action(core, card);
+	char text[WHY_SIZE] = "";
+
+	if (why_not || !card->present || repair_is_at_work(card)) {
+		STR_ADD(text, "is unchanged, and no job is ended: %s.",
+			why_not
+				?: card->present ? "it is being reset or checked"
+						 : "it is not on the bus");
+		ops_of(core)->answer(card, REQUEST_FAIL, false, text);
+		return;
+	}
+	if (!card_is_latched(card)) {
+		event.effect = EFFECT_FAILED;
+		event.points_at = BLAME_CARD;
+		STR_ADD(event.meaning, "an operator calls it failed%s%s", reason[0] ? ": " : "",
+			reason);
+		ops_of(core)->record(&event);
+		incident_fail_card(core, card, &event);
+	}
+	settle(core);
+	STR_ADD(text, "is %s, and its holders are being ended. Next: accelwardctl explain %llu",
+		state_name(card->state), (unsigned long long)card->incident);
+	ops_of(core)->answer(card, REQUEST_FAIL, true, text);
+}
+
 void core_operator_fenced(struct core *core, struct card *card, enum fence fence)
 {
 	if (!card_state(card)->fence_wanted)

@@ -28,6 +28,7 @@ enum request_kind {
 	REQUEST_FENCE,
 	REQUEST_CLEAR,
 	REQUEST_RESET,
+	REQUEST_FAIL,
 };
 
 struct core_ops {

@@ -250,3 +250,16 @@ void hook_run(const struct hook_job *job, void (*tell)(const struct hook_outcome
 	if (run.pid > 0)
 		(void)waitpid(run.pid, NULL, 0);
 }
+
+void hook_run_in_place(const struct hook_job *job)
+{
+	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC), input[2];
+	size_t size = strlen(job->input);
+
+	if (pipe2(input, O_CLOEXEC) < 0 ||
+	    (size > PIPE_HOLDS && fcntl(input[1], F_SETPIPE_SZ, (int)size) < 0) ||
+	    fd_write_all(input[1], job->input, size))
+		_exit(EXIT_FAILURE);
+	(void)alarm((unsigned int)(job->timeout_ms / SECOND_MS));
+	become_hook(job, input[0], nowhere, nowhere);
+}

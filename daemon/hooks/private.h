@@ -40,6 +40,9 @@ struct hook_job {
 /* Gives the outcome as soon as it is known, and returns only when the process is gone. */
 void hook_run(const struct hook_job *job, void (*tell)(const struct hook_outcome *outcome));
 
+/* Where no process can start: this one becomes the hook. Nobody learns its outcome. */
+void hook_run_in_place(const struct hook_job *job) __attribute__((noreturn));
+
 /* input.c: what a hook is given. docs/write-a-hook.md lists the fields and the variables. */
 /* What is known when the alert is raised. card is the one that has its address now, or NULL. */
 json_t *hook_alert_json(const json_t *incident, const struct card *card, const char *mode);
@@ -125,6 +128,8 @@ int hook_queue_error(void);
 
 /* hook_runs.c: runs each hook on what it has yet to take, now and again after a failure. */
 void hook_runs_start(void);
+/* Keeps a process waiting for each of so many hooks, since a stuck host may allow no fork. */
+void hook_runs_prepare(int hooks);
 /* Gives running hooks a moment to end, and starts no more. */
 void hook_runs_stop(void);
 

@@ -10,6 +10,8 @@
 #include "base/json.h"
 
 #define LIST_AGAIN_MS (5 * SECOND_MS)
+/* The folder is also listed with no alert, to have a process ready for each hook. */
+#define COUNT_EVERY_MS (2 * SECOND_MS)
 /* A new lister starts once the last has been reaped. */
 #define LISTER_GONE_MS 100
 
@@ -23,7 +25,8 @@ struct hook_spool hook_queue;
 static struct helper lister;
 static struct timer soon;
 static bool disk_has_alerts;
-static int list_error;
+static int list_error, executables;
+static bool only_counts;       /* the listing is for no alert */
 static uint64_t listing_up_to; /* the serial of the last alert that the listing is for */
 
 static int write_disk(const void *text, size_t size)
@@ -91,7 +94,7 @@ static int serve_listing(const void *folder, UNUSED size_t size)
 
 static bool is_being_addressed(const struct spooled *alert)
 {
-	return !alert->addressed && alert->serial <= listing_up_to;
+	return !only_counts && !alert->addressed && alert->serial <= listing_up_to;
 }
 
 static void take_entry(UNUSED void *data, const void *message, UNUSED size_t size)
@@ -99,6 +102,7 @@ static void take_entry(UNUSED void *data, const void *message, UNUSED size_t siz
 	const struct entry_found *found = message;
 	char shown[HOOK_NAME_MAX];
 
+	executables += found->executable;
 	STR_SET(shown, found->name);
 	str_clean(shown);
 	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
@@ -119,9 +123,21 @@ static void take_entry(UNUSED void *data, const void *message, UNUSED size_t siz
 	}
 }
 
-static void address(UNUSED void *data)
+static bool list(bool to_count)
 {
 	const struct config *config = &service_core()->config;
+
+	helper_keep_ready(&lister);
+	if (helper_call(&lister, config->hooks_folder, strlen(config->hooks_folder),
+			config->helper_deadline_ms) < 0)
+		return false;
+	only_counts = to_count;
+	executables = 0;
+	return true;
+}
+
+static void address(UNUSED void *data)
+{
 	const struct spooled *alert = hook_queue.first;
 
 	while (alert && alert->addressed)
@@ -129,8 +145,7 @@ static void address(UNUSED void *data)
 	if (!alert)
 		return;
 	save(list_error < 0);
-	if (helper_call(&lister, config->hooks_folder, strlen(config->hooks_folder),
-			config->helper_deadline_ms) == 0)
+	if (list(false))
 		listing_up_to = hook_queue.serials;
 	else
 		timer_start(&soon, helper_is_stuck(&lister) ? LIST_AGAIN_MS : LISTER_GONE_MS,
@@ -139,7 +154,13 @@ static void address(UNUSED void *data)
 
 static void listed(UNUSED void *data, int result)
 {
-	helper_renew(&lister);
+	if (result == 0)
+		hook_runs_prepare(executables);
+	if (only_counts) {
+		if (list_error == 0)
+			address(NULL);
+		return;
+	}
 	if (result < 0 && result != list_error)
 		service_log(PRIORITY_ERROR,
 			    "Cannot list the hooks in %s: %s. Alerts wait for them.",
@@ -222,12 +243,19 @@ static int start(void)
 	return 0;
 }
 
+static void count_hooks(void)
+{
+	if (service_core()->config.hooks_folder[0])
+		(void)list(true);
+}
+
 static void resume(void)
 {
 	if (hook_queue.first || file_exists(PATH(HOOK_SPOOL_RUN)))
 		hook_queue_changed();
 	address(NULL);
 	hook_runs_start();
+	count_hooks();
 }
 
 static void own_up(void)
@@ -245,6 +273,15 @@ static void own_up(void)
 	told_ms = clock_monotonic_ms();
 }
 
+static void tick(void)
+{
+	static unsigned int ticks;
+
+	own_up();
+	if (++ticks % (COUNT_EVERY_MS / SECOND_MS) == 0)
+		count_hooks();
+}
+
 static void stop(void)
 {
 	hook_runs_stop();
@@ -253,5 +290,5 @@ static void stop(void)
 }
 
 const struct part hook_queue_part = {
-	.start = start, .ready = resume, .reload = resume, .tick = own_up, .stop = stop
+	.start = start, .ready = resume, .reload = resume, .tick = tick, .stop = stop
 };

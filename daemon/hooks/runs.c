@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the hooks: each in a helper of its own, one alert at a time, so that none waits for another.
  */
+#include <sched.h>
 
 #include "base/clock.h"
 #include "base/helper.h"
@@ -20,12 +21,13 @@ struct hook_request {
 	struct path path;
 	int64_t timeout_ms;
 	struct delivery delivery;
+	struct hook_limits limits;
 	char alert[];
 };
 
 static struct hook_runner {
 	char hook[HOOK_NAME_MAX]; /* or, while it is free, the last that had it */
-	bool taken;
+	bool taken, in_place;
 	struct helper helper;
 	uint64_t serial, incident; /* of the alert that it is running on; else 0 */
 	int64_t left_out;	   /* the count of dropped alerts that this run was given */
@@ -39,10 +41,20 @@ static struct hook_runner {
 } runners[HOOKS_MAX];
 
 static bool stopping;
+static struct hook_limits limits;
 
 static void send_outcome(const struct hook_outcome *outcome)
 {
 	helper_send(outcome, sizeof(*outcome));
+}
+
+static void stay_on(int cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	(void)sched_setaffinity(0, sizeof(only), &only);
 }
 
 static int serve(const void *request, UNUSED size_t size)
@@ -52,14 +64,21 @@ static int serve(const void *request, UNUSED size_t size)
 	AUTO_FREE char *text = NULL;
 	AUTO_FREE char *line = NULL;
 	struct hook_environment environment;
+	struct hook_job job = { order->path.text, NULL, environment.list, order->timeout_ms };
 
+	if (order->limits.one_cpu)
+		stay_on(order->limits.cpu);
 	hook_add_delivery(alert, &order->delivery);
 	hook_environment_fill(&environment, alert);
 	text = json_dumps(alert, JSON_STORED);
 	if (!text || asprintf(&line, "%s\n", text) < 0)
 		return -ENOMEM;
-	hook_run(&(struct hook_job){ order->path.text, line, environment.list, order->timeout_ms },
-		 send_outcome);
+	job.input = line;
+	if (order->limits.no_fork) {
+		helper_stay_busy_after_exec();
+		hook_run_in_place(&job);
+	}
+	hook_run(&job, send_outcome);
 	return 0;
 }
 
@@ -151,27 +170,53 @@ static void take_outcome(void *runner, const void *message, size_t size)
 
 static void finished(void *data, UNUSED int result)
 {
+	static const struct hook_outcome died = { HOOK_FAILED, "the process that ran it died" };
+	static const struct hook_outcome unknown = {
+		HOOK_FAILED, "it ran while no process could start, so its result is not known"
+	};
 	struct hook_runner *runner = data;
 
 	if (runner->serial)
-		conclude(runner,
-			 &(struct hook_outcome){ HOOK_FAILED, "the process that ran it died" });
-	helper_renew(&runner->helper);
+		conclude(runner, runner->in_place ? &unknown : &died);
 	hook_runs_start();
+}
+
+static void keep_ready(struct hook_runner *runner)
+{
+	if (!runner->helper.name)
+		runner->helper = (struct helper){ "hook", serve, take_outcome, finished, runner };
+	helper_keep_ready(&runner->helper);
+}
+
+void hook_runs_prepare(int hooks)
+{
+	for (struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++) {
+		if (runner < runners + hooks) {
+			keep_ready(runner);
+		} else if (!runner->taken && !limits.one_cpu && !limits.no_fork) {
+			runner->hook[0] = '\0';
+			helper_renew(&runner->helper);
+		}
+	}
+}
+
+void hook_runs_limit(struct hook_limits now)
+{
+	limits = now;
 }
 
 static void run(struct hook_runner *runner, struct spooled *alert, struct pending_run *pending)
 {
-
 	const struct core *core = service_core();
 	const struct card *card = core_card(core, alert->device);
 	size_t size = sizeof(struct hook_request) + strlen(alert->text) + 1;
 	struct hook_request *order = calloc(1, size);
 
-	if (!runner->helper.name)
-		runner->helper = (struct helper){ "hook", serve, take_outcome, finished, runner };
+	keep_ready(runner);
 	if (!order)
 		return;
+	order->limits = limits;
+	runner->in_place = limits.no_fork;
 	order->path = path_of("%s/%s", core->config.hooks_folder, runner->hook);
 	order->timeout_ms = core->config.hooks_timeout_ms;
 	order->delivery = (struct delivery){
@@ -208,6 +253,8 @@ static int64_t rank_of(const struct hook_runner *runner, const struct spooled *a
 	bool pausing = clock_monotonic_ms() < runner->retry_ms,
 	     just_failed = alert->serial == runner->failed_serial;
 
+	if (limits.wait || (limits.no_fork && alert->priority != PRIORITY_CRITICAL))
+		return NOT_NOW;
 	if (!runner->pause_ms)
 		return pausing && just_failed ? NOT_NOW : alert->priority;
 	if (pending->tries == 0)
@@ -248,7 +295,12 @@ static void advance(struct hook_runner *runner)
 	runner->trouble.detail[0] = '\0';
 }
 
-/* Its own, else the free one that has been idle longest. */
+static bool is_better_free(const struct hook_runner *a, const struct hook_runner *b)
+{
+	return !a->helper.pid != !b->helper.pid ? a->helper.pid : a->ended_ms < b->ended_ms;
+}
+
+/* Its own, else the free one that has a process, or has been idle longest. */
 static struct hook_runner *runner_for(const char *hook)
 {
 	struct hook_runner *free_runner = NULL;
@@ -256,7 +308,7 @@ static struct hook_runner *runner_for(const char *hook)
 	for (struct hook_runner *runner = runners; runner < runners + HOOKS_MAX; runner++) {
 		if (str_equal(runner->hook, hook))
 			return runner;
-		if (!runner->taken && (!free_runner || runner->ended_ms < free_runner->ended_ms))
+		if (!runner->taken && (!free_runner || is_better_free(runner, free_runner)))
 			free_runner = runner;
 	}
 	return free_runner;

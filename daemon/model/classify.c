@@ -84,6 +84,22 @@ bool event_is_at_heat_limit(const struct event *event)
 	return event->signature_id == SIGNATURE_HEAT_LIMIT;
 }
 
+bool event_is_failed_life(const struct event *event)
+{
+	return event->signature_id == SIGNATURE_LIFE_FAILING ||
+	       event->signature_id == SIGNATURE_DEAD_HOST;
+}
+
+bool event_is_stuck_job(const struct event *event)
+{
+	return event->kind == EVENT_DEVICE_HANG && event->origin == ORIGIN_JOB;
+}
+
+bool event_is_asleep_in_driver(const struct event *event)
+{
+	return event->lockup == LOCKUP_HUNG_TASK && event->in_driver;
+}
+
 bool event_is_of_warning(const struct event *first, const struct event *event)
 {
 	if (event_is_at_heat_limit(event))

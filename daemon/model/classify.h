@@ -29,6 +29,11 @@ bool event_is_uncorrectable(const struct event *event);
 /* It says that accelward itself sees less than it should. */
 bool event_is_about_the_watch(const struct event *event);
 bool event_is_at_heat_limit(const struct event *event);
+/* The host fails its test of life. */
+bool event_is_failed_life(const struct event *event);
+/* A watched job has printed a timeout. */
+bool event_is_stuck_job(const struct event *event);
+bool event_is_asleep_in_driver(const struct event *event);
 /* Whether it belongs to the warning that began with first. */
 bool event_is_of_warning(const struct event *first, const struct event *event);
 

@@ -36,6 +36,12 @@ void event_sign(struct event *event, const char *signature)
 		{ "dcu-*", SIGNATURE_DCU_LINE },
 		{ "vendor*", SIGNATURE_SUSPENDABLE_GAP },
 		{ "watchdog*", SIGNATURE_SUSPENDABLE_GAP },
+		{ "failed_by_operator", SIGNATURE_FAILED_BY_OPERATOR },
+		{ "forced-reboot*", SIGNATURE_FORCED_REBOOT },
+		{ "dead-host", SIGNATURE_DEAD_HOST },
+		{ "test_of_life", SIGNATURE_LIFE_FAILING },
+		{ "dead_host", SIGNATURE_DEAD_HOST },
+		{ "host_alive", SIGNATURE_HOST_ALIVE },
 	};
 
 	if (signature != event->signature)

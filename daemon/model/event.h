@@ -115,6 +115,11 @@ enum signature_id {
 	SIGNATURE_HEARTBEAT_LINE,  /* ... and its line in the log */
 	SIGNATURE_DCU_LINE,	   /* from amdgpu or a DCU's driver */
 	SIGNATURE_SUSPENDABLE_GAP, /* maintenance stops what would close it */
+	SIGNATURE_FAILED_BY_OPERATOR,
+	SIGNATURE_FORCED_REBOOT,
+	SIGNATURE_LIFE_FAILING, /* the host fails its test of life ... */
+	SIGNATURE_DEAD_HOST,	/* ... and is being reset for that ... */
+	SIGNATURE_HOST_ALIVE,	/* ... or passes it again */
 };
 
 struct event {

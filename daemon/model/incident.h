@@ -72,6 +72,14 @@ struct stall {
 	} state;
 };
 
+/* What the host sees of a job that says it is stuck. */
+enum hang_sign {
+	HANG_CARD_ANSWERS = 1 << 0, /* and is well, since then */
+	HANG_HOLDER_BLOCKED = 1 << 1,
+	HANG_VENDOR_SILENT = 1 << 2,
+	HANG_RANK_FAILED = 1 << 3,
+};
+
 struct incident {
 	uint64_t id;
 	uint64_t cause;		   /* the incident that this one is a side effect of, or 0 */
@@ -105,6 +113,9 @@ struct incident {
 	struct holder *survivors; /* the ranks that its holders' jobs have on other chips */
 	int stall_count;
 	struct stall stalls[INCIDENT_STALLS_MAX];
+	bool life_fails;	 /* the host fails its test of life */
+	char life_news[320];	 /* the latest on that, in sentences; or empty */
+	unsigned int hang_signs; /* of a stuck job: enum hang_sign */
 
 	pid_t unkillable; /* a holder that has outlived SIGKILL, or 0 */
 	bool needs_power_cycle;

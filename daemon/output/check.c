@@ -66,6 +66,12 @@ static void judge_sight(struct host_check *check, const json_t *status)
 	const json_t *item;
 	size_t i;
 
+	if (field_integer(status, "life_failing_seconds") > 0)
+		note(check, CHECK_CRITICAL, BDF_NONE, "the host fails its test of life");
+	json_array_foreach(json_object_get(status, "stuck_jobs"), i, item)
+		note(check, CHECK_WARNING, field_device(item),
+		     "pid %lld says that it is stuck (incident %lld)", field_integer(item, "pid"),
+		     field_integer(item, "incident"));
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
 		note(check, CHECK_WARNING, BDF_NONE, "%s is stuck (incident %lld)",
 		     format_cpu(item).text, field_integer(item, "incident"));

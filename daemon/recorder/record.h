@@ -35,6 +35,7 @@ enum witness {
 	WITNESS_JOURNAL,
 	WITNESS_BMC,
 	WITNESS_INVENTORY,
+	WITNESS_OWN, /* forced-reset.json */
 	WITNESS_COUNT,
 };
 
@@ -51,6 +52,9 @@ enum witness_finding {
 	FINDING_BUS_ERROR,
 	FINDING_HARDWARE,
 	FINDING_CARD_MISSING,
+	FINDING_DEAD_HOST,
+	FINDING_FORCED_REBOOT,
+	FINDING_SLOW_REBOOT, /* slow enough to have been forced */
 	FINDING_COUNT,
 };
 

@@ -13,6 +13,7 @@
 #include "recorder/recorder.h"
 #include "recorder/witnesses/witness.h"
 #include "service/service.h"
+#include "watchdog/watchdog.h"
 
 #define DEADLINE_MS (90 * SECOND_MS)
 #define RETRY_MS 200
@@ -49,14 +50,26 @@ static void send_record(void *data, const struct record *record)
 	struct inquiry *inquiry = data;
 	uint8_t bytes[RECORD_SIZE_MAX];
 
-	if (record->type == RECORD_RUN)
+	/* Every card is sampled after each record of the run. */
+	if (record->type == RECORD_RUN) {
 		inquiry->about = record->about;
+		inquiry->card_down = BDF_NONE;
+	} else if (record->type == RECORD_CARD && record->card.state >= AW_STATE_FAILED) {
+		inquiry->card_down = record->card.device;
+	} else if (record->type == RECORD_WITNESS) {
+		inquiry->shut_down |= record->witness.finding == FINDING_SHUTDOWN;
+		inquiry->has_pstore |= record->witness.witness == WITNESS_PSTORE &&
+				       record->witness.finding != FINDING_ABSENT;
+	}
 	helper_send(bytes, record_encode(record, bytes));
 }
 
 static int inquire(UNUSED const void *request, UNUSED size_t size)
 {
-	struct inquiry inquiry = { .sink = send_record, .data = &inquiry };
+	struct inquiry inquiry = { .card_down = BDF_NONE,
+				   .reboot_deadline_ms = service_core()->config.reboot_deadline_ms,
+				   .sink = send_record,
+				   .data = &inquiry };
 	struct ring_copy ring;
 	int error = read_ring(&ring);
 	const struct recorded_run *run = ring_unreviewed(&ring, this_run.boot, this_run.run);
@@ -79,6 +92,7 @@ static int inquire(UNUSED const void *request, UNUSED size_t size)
 	witness_bert(&inquiry);
 	witness_watchdog(&inquiry);
 	witness_journal(&inquiry);
+	witness_own(&inquiry);
 	witness_bmc(&inquiry);
 	return error;
 }
@@ -122,6 +136,28 @@ static void finish(void)
 	recording = NULL;
 }
 
+static void count_reset(const struct postmortem *postmortem, struct incident *incident)
+{
+	struct core *core = service_core();
+	int64_t dead_after_ms = core->config.dead_after_ms;
+
+	if (!postmortem->dead_host && !dead_after_ms)
+		return;
+	if (!postmortem_may_be_our_reset(recording, postmortem,
+					 dead_after_ms - life_alert_ms(&core->config)))
+		return;
+	core_host_was_reset(core, recording->last_wall_ms);
+	if (incident)
+		notes_add(&incident->verdict, NOTE_EVIDENCE,
+			  "%s counts against reboot_budget, which allows %d more within %s.",
+			  postmortem->dead_host
+				  ? "This reset"
+				  : "accelward may have reset the host and been unable to store "
+				    "that, so this end",
+			  core_reboots_left(core),
+			  format_duration(core->config.budget_window_ms).text);
+}
+
 /* The alert comes after the file, so that accelwardctl postmortem has it when the alert is read. */
 static void report(UNUSED void *data, int result)
 {
@@ -138,6 +174,7 @@ static void report(UNUSED void *data, int result)
 		incident = postmortem_incident(recording, &postmortem);
 	else
 		service_log(PRIORITY_INFO, "the last boot ended in good order");
+	count_reset(&postmortem, incident);
 	quarantine_review(recording, &postmortem, incident);
 	if (incident) {
 		incident->names_next_step = ending_is_unclean(postmortem.ending);

@@ -153,14 +153,27 @@ static void add_stall(void *list, const struct stall *stall, uint64_t incident)
 	json_array_append_new(list, object);
 }
 
+static void add_stuck_job(void *list, pid_t pid, const struct incident *incident)
+{
+	json_t *object = json_object();
+
+	json_put_number(object, "pid", pid);
+	if (incident->device != BDF_NONE)
+		json_put_text(object, "device", format_bdf(incident->device).text);
+	json_put_number(object, "incident", (int64_t)incident->id);
+	json_array_append_new(list, object);
+}
+
 static void add_status(json_t *status)
 {
-	json_t *gaps = json_array(), *stalls = json_array();
+	json_t *gaps = json_array(), *stalls = json_array(), *jobs = json_array();
 
 	for (int i = 0; i < known_count; i++)
 		if (!known[i]->gap.pending)
 			add_gap(gaps, &known[i]->gap);
 	core_each_stall(service_core(), add_stall, stalls);
+	core_each_stuck_job(service_core(), add_stuck_job, jobs);
+	json_object_set_new(status, "stuck_jobs", jobs);
 	json_object_set_new(status, "gaps", gaps);
 	json_object_set_new(status, "stuck_cpus", stalls);
 }

@@ -22,6 +22,9 @@
 /* IPMI counts tenths of a second in 16 bits, and its driver lets that wrap. */
 #define TIMEOUT_MOST_S 6000
 #define OPEN_TRIES 5
+#define SLEEP_LOOK_US 100000
+/* If the host is still awake after this many looks, systemd has not said that it woke. */
+#define SLEEP_LOOKS_MOST 3000
 
 static volatile struct pinger_page *page;
 static int page_fd, device_fd;
@@ -36,7 +39,7 @@ static void stand_apart(void)
 	sigfillset(&all);
 	sigdelset(&all, SIGCONT);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	(void)prctl(PR_SET_NAME, "aw-watchdog");
+	(void)prctl(PR_SET_NAME, AW_PINGER_NAME);
 	fd = open("/dev/null", O_RDWR);
 	for (int standard = 0; fd >= 0 && standard <= STDERR_FILENO; standard++)
 		(void)dup2(fd, standard);
@@ -55,6 +58,13 @@ static int lock_bytes(short type, int first, int count)
 	struct flock lock = { .l_type = type, .l_start = first, .l_len = count };
 
 	return fcntl(page_fd, F_SETLK, &lock);
+}
+
+pid_t page_lock_holder(int fd, int byte)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_start = byte, .l_len = 1 };
+
+	return fcntl(fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK ? 0 : MAX(lock.l_pid, 0);
 }
 
 /* Fails while a pinger from before lives. */
@@ -221,6 +231,85 @@ static bool may_leave(const siginfo_t *request)
 	return true;
 }
 
+static bool host_is_sleeping(void)
+{
+	uint64_t suspending = 0;
+
+	(void)file_read_u64("/sys/kernel/accelward/suspending", 10, &suspending);
+	return suspending || page->sleep_asked;
+}
+
+/* A timer that cannot be stopped gets no answer, and the suspend is then called off. */
+static void sit_out_sleep(void)
+{
+	int option = WDIOS_ENABLECARD;
+
+	if (!stop_timer())
+		return;
+	page->paused = true;
+	for (int looks = 0; host_is_sleeping() && !page->leaving; looks++) {
+		if (looks == SLEEP_LOOKS_MOST)
+			page->sleep_asked = false;
+		(void)usleep(SLEEP_LOOK_US);
+	}
+	page->paused = false;
+	page->pingers.ping_ms = clock_monotonic_ms();
+	if (!page->leaving)
+		(void)ioctl(device_fd, WDIOC_SETOPTIONS, &option);
+}
+
+static bool ping_and_note(void)
+{
+	bool taken = ping();
+
+	if (taken)
+		page->pingers.ping_ms = clock_monotonic_ms();
+	return taken;
+}
+
+/* Returns whether it lives. */
+static bool signal_tester(int half, int signal_number)
+{
+	pid_t pid = page_lock_holder(page_fd, PINGER_COUNT + half);
+
+	return pid > 0 && kill(pid, signal_number) == 0;
+}
+
+/* The other pinger's tester is asked too when there is no pass, as that pinger may be stuck. */
+static bool ask_testers(const struct life_watch *watch)
+{
+	bool own = signal_tester(watch->half, SIGCONT);
+
+	return signal_tester(!watch->half, page->life.failed_ms[watch->half] ? SIGCONT : 0) && own;
+}
+
+static bool pingers_live(void)
+{
+	return !page->leaving && (page_lock_holder(page_fd, 0) || page_lock_holder(page_fd, 1));
+}
+
+/* Before the device is open, so that a tester never holds it. */
+static void fork_tester(int half)
+{
+	const cpu_set_t cpus = half_of_cpus(half);
+
+	if (fork() != 0)
+		return;
+	(void)prctl(PR_SET_NAME, "aw-life");
+	(void)sched_setaffinity(0, sizeof(cpus), &cpus);
+	(void)mlockall(MCL_CURRENT);
+	if (lock_bytes(F_WRLCK, PINGER_COUNT + half, 1) == 0)
+		tester_serve(&page->life.reports[half], pingers_live);
+	_exit(EXIT_SUCCESS);
+}
+
+static void __attribute__((noreturn)) leave(int status)
+{
+	for (int half = 0; half < TESTER_COUNT; half++)
+		(void)signal_tester(half, SIGKILL);
+	_exit(status);
+}
+
 static void keep_pinging(int half)
 {
 	int64_t room_ms =
@@ -231,26 +320,35 @@ static void keep_pinging(int half)
 	const struct itimerspec late = { timespec_of(period_ms), timespec_of(2 * period_ms) };
 	struct sigevent wake = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
 	const cpu_set_t cpus = half_of_cpus(half);
+	struct life_watch watch = { &page->life, half, period_ms,
+				    page->pingers.timeout_s * SECOND_MS, ping_and_note };
+	bool has_testers = false;
 	siginfo_t request;
-	sigset_t term;
+	sigset_t requests;
 	int timer = -1;
 
-	sigemptyset(&term);
-	sigaddset(&term, SIGTERM);
+	sigemptyset(&requests);
+	sigaddset(&requests, SIGTERM);
+	sigaddset(&requests, AW_SUSPEND_SIGNAL);
 	/* Raw calls, because glibc 2.17 has these in librt. */
 	(void)syscall(SYS_timer_create, CLOCK_MONOTONIC, &wake, &timer);
 	(void)sched_setaffinity(0, sizeof(cpus), &cpus);
 	while (!page->leaving) {
 		(void)syscall(SYS_timer_settime, timer, 0, &late, NULL);
-		if (ping())
-			page->pingers.ping_ms = clock_monotonic_ms();
+		life_watch_turn(&watch, has_testers);
+		has_testers = ask_testers(&watch);
 		/* The kernel forgets the affinity of a task whose CPUs all went offline. */
 		if (!CPU_ISSET(MAX(sched_getcpu(), 0), &cpus))
 			(void)sched_setaffinity(0, sizeof(cpus), &cpus);
-		if (sigtimedwait(&term, &request, &period) == SIGTERM && may_leave(&request))
+		if (sigtimedwait(&requests, &request, &period) < 0)
+			continue;
+		if (request.si_signo == AW_SUSPEND_SIGNAL)
+			sit_out_sleep();
+		else if (may_leave(&request))
 			break;
 	}
 	close(device_fd);
+	life_watch_withdraw(&watch);
 }
 
 /* A timer that cannot be stopped is on the page before it starts, and stays whatever fails. */
@@ -266,6 +364,8 @@ static bool arm_and_publish(void)
 	pingers.unstoppable = owed || pingers.order.device.nowayout != NOWAYOUT_NO;
 	*page = (struct pinger_page){ .version = PINGER_PAGE_VERSION, .pingers = pingers };
 	page->pingers.armed = pingers.unstoppable;
+	for (int half = 0; half < TESTER_COUNT; half++)
+		fork_tester(half);
 	pingers.error = mlockall(MCL_CURRENT) < 0 && !owed ? -errno : arm(&pingers);
 	pingers.armed |= owed;
 	page->pingers = pingers;
@@ -281,8 +381,10 @@ int pingers_fork(void)
 	if (child != 0)
 		return child < 0 ? -errno : 0;
 	stand_apart();
-	if (!claim_page() || !arm_and_publish())
+	if (!claim_page())
 		_exit(EXIT_FAILURE);
+	if (!arm_and_publish())
+		leave(EXIT_FAILURE);
 	(void)lock_bytes(F_UNLCK, 1, 1);
 	child = fork();
 	if (child == 0)
@@ -292,5 +394,5 @@ int pingers_fork(void)
 	if (child <= 0)
 		(void)unlink(PINGER_ORDER_PATH);
 	keep_pinging(child == 0);
-	_exit(EXIT_SUCCESS);
+	leave(EXIT_SUCCESS);
 }

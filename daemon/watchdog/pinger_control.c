@@ -11,25 +11,60 @@
 #define STOP_MS (10 * SECOND_MS)
 #define START_MS (20 * SECOND_MS)
 
+static int open_page(int flags)
+{
+	return open(PATH(PINGER_PAGE_PATH), flags | O_CLOEXEC | O_NOFOLLOW);
+}
+
+static struct pinger_page read_page(int fd)
+{
+	struct pinger_page page = { 0 };
+
+	if (fd < 0 ||
+	    pread(fd, &page, sizeof(page), 0) <
+		    (ssize_t)offsetof(struct pinger_page, sleep_asked) ||
+	    page.version != PINGER_PAGE_VERSION)
+		page = (struct pinger_page){ .pingers.boot_status = -1 };
+	return page;
+}
+
+static void write_page(size_t offset, const void *data, size_t size)
+{
+	AUTO_CLOSE int fd = open_page(O_WRONLY);
+
+	if (fd >= 0 && lseek(fd, (off_t)offset, SEEK_SET) >= 0)
+		(void)fd_write_all(fd, data, size);
+}
+
 /* The kernel names a lock's holder, so the signal never goes to a pid that has been reused. */
 static struct pingers find_and_signal(int signal_number)
 {
-	AUTO_CLOSE int fd = open(PATH(PINGER_PAGE_PATH), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-	struct pinger_page page;
+	AUTO_CLOSE int fd = open_page(O_RDONLY);
+	struct pingers pingers = read_page(fd).pingers;
 
-	if (fd < 0 || pread(fd, &page, sizeof(page), 0) != sizeof(page) ||
-	    page.version != PINGER_PAGE_VERSION)
-		page.pingers = (struct pingers){ .boot_status = -1 };
 	for (int i = 0; fd >= 0 && i < PINGER_COUNT; i++) {
-		struct flock lock = { .l_type = F_RDLCK, .l_start = i, .l_len = 1 };
+		pid_t pid = page_lock_holder(fd, i);
 
-		if (fcntl(fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK || lock.l_pid <= 0)
-			continue;
-		page.pingers.alive++;
-		if (signal_number)
-			(void)kill(lock.l_pid, signal_number);
+		pingers.alive += pid > 0;
+		if (pid > 0 && signal_number)
+			(void)kill(pid, signal_number);
 	}
-	return page.pingers;
+	return pingers;
+}
+
+bool pingers_life(struct life *ret)
+{
+	AUTO_CLOSE int fd = open_page(O_RDONLY);
+	struct pinger_page page = read_page(fd);
+
+	*ret = page.life;
+	return page.pingers.armed && (page_lock_holder(fd, 0) || page_lock_holder(fd, 1)) &&
+	       page_lock_holder(fd, PINGER_COUNT) && page_lock_holder(fd, PINGER_COUNT + 1);
+}
+
+void pingers_set_policy(const struct life_policy *policy)
+{
+	write_page(offsetof(struct pinger_page, life.policy), policy, sizeof(*policy));
 }
 
 struct pingers pingers_find(void)
@@ -58,6 +93,33 @@ int pingers_stop(void)
 		if (!sleep_before(end_ms))
 			return -ETIMEDOUT;
 	return 0;
+}
+
+static void ask_for_sleep(uint32_t asked)
+{
+	write_page(offsetof(struct pinger_page, sleep_asked), &asked, sizeof(asked));
+}
+
+int pingers_before_sleep(void)
+{
+	AUTO_CLOSE int fd = open_page(O_RDONLY);
+	int64_t end_ms = clock_monotonic_ms() + STOP_MS;
+
+	ask_for_sleep(true);
+	if (find_and_signal(AW_SUSPEND_SIGNAL).alive == 0)
+		return 0;
+	while (!read_page(fd).paused) {
+		if (!sleep_before(end_ms)) {
+			ask_for_sleep(false);
+			return -EBUSY;
+		}
+	}
+	return 0;
+}
+
+void pingers_after_sleep(void)
+{
+	ask_for_sleep(false);
 }
 
 static bool order_is_taken(int64_t end_ms)

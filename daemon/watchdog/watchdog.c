@@ -9,9 +9,13 @@
 
 #define SETTLE_DEADLINE_MS MINUTE_MS
 #define LEAVE_MS (3 * SECOND_MS)
+/* The install script makes this while it stops a daemon that it is about to replace. */
+#define UPGRADING_PATH RUN_FOLDER "/upgrading"
 /* Drivers come late in a boot, so look often at first. */
 #define RETRY_FIRST_MS SECOND_MS
 #define RETRY_LONGEST_MS MINUTE_MS
+/* The kernel itself calls a grace period stalled after 21 s. */
+#define LIFE_ALERT_MS (30 * SECOND_MS)
 
 static struct helper helper;
 static struct pingers pingers;
@@ -42,6 +46,12 @@ const char *watchdog_why_not(void)
 	return settled && !plan.arm ? plan.coverage.reason : NULL;
 }
 
+int64_t life_alert_ms(const struct config *config)
+{
+	return MIN(config->dead_after_ms ? config->dead_after_ms / 2 : LIFE_ALERT_MS,
+		   LIFE_ALERT_MS);
+}
+
 static void look(void)
 {
 	const char *ruled_out = watchdog_ruled_out(&service_core()->config);
@@ -65,10 +75,22 @@ static void look(void)
 	service_status_changed();
 }
 
+/* Pingers never fork once they run, so only new ones can bring new testers. */
+static bool lacks_testers(void)
+{
+	struct pingers now = pingers_find();
+	struct life life;
+
+	return now.armed && now.alive > 0 && !now.unstoppable && !pingers_life(&life);
+}
+
 static int settle(const void *config, UNUSED size_t size)
 {
-	struct watchdog_plan outcome = watchdog_settle(config);
+	struct watchdog_plan outcome;
 
+	if (lacks_testers())
+		(void)pingers_stop();
+	outcome = watchdog_settle(config);
 	helper_send(&outcome, sizeof(outcome));
 	return 0;
 }
@@ -97,7 +119,7 @@ static bool needs_settling(const struct config *config)
 	if (watchdog_ruled_out(config))
 		return false;
 	return unsettled || !is_pinged() || pingers.alive < PINGER_COUNT ||
-	       pingers.order.timeout_s != watchdog_wanted_s(config);
+	       pingers.order.timeout_s != watchdog_wanted_s(config) || lacks_testers();
 }
 
 static void tick(void)
@@ -144,6 +166,10 @@ static void stop(void)
 {
 	int64_t end_ms = clock_monotonic_ms() + LEAVE_MS;
 
+	if (file_exists(PATH(UPGRADING_PATH)))
+		return;
+	/* Pingers that cannot be stopped go on, but reset no host that still schedules. */
+	pingers_set_policy(&(struct life_policy){ 0 });
 	while (clock_monotonic_ms() < end_ms) {
 		pingers = pingers_find();
 		if (helper_is_idle(&helper) && (pingers.alive == 0 || pingers.unstoppable))

@@ -3,6 +3,7 @@
 #pragma once
 #include "config/config.h"
 #include "model/coverage.h"
+#include "watchdog/forced_reset.h"
 #include "watchdog/pinger.h"
 
 /* What stands in the way of pingers of ours. */
@@ -36,3 +37,8 @@ int watchdog_armed_s(void);
 bool watchdog_is_wanted(void);
 /* Why none is armed, or NULL while that is being tried. */
 const char *watchdog_why_not(void);
+/* For how long the host fails its test of life before that is alerted. */
+int64_t life_alert_ms(const struct config *config);
+
+/* reboot_watch.c: for accelward-reboot.service. It returns only if there is nothing to do. */
+void reboot_watch(const struct config *config);

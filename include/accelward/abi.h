@@ -143,6 +143,7 @@ struct aw_record {
 #define AW_HOOK_STORM 0x20
 #define AW_HOOK_REQUEST_FLAGS 0x40 /* without it, a request takes only AW_FLAG_OPERATOR */
 #define AW_HOOK_LINK 0x80
+#define AW_HOOK_SHUTDOWN 0x100 /* it ends a reboot that hangs, and announces a suspend */
 
 struct aw_info {
 	__u32 version;
@@ -220,6 +221,7 @@ struct aw_request {
 #define AW_DEFAULT_STALL_MS 4000
 #define AW_DEFAULT_STORM_RATE 100
 #define AW_DEFAULT_STORM_HOLD_MS 300000
+#define AW_DEFAULT_REBOOT_MS 120000
 
 /* The correctable errors that PCIe defines, which a storm masks. */
 #define AW_CORRECTABLE_BITS 0xf1c1
@@ -248,8 +250,25 @@ struct aw_settings {
 	__u32 stall_ms;	       /* a CPU stuck for this long is reported */
 	__u32 storm_rate;      /* correctable errors in a second that are a storm; 0: none is */
 	__u32 storm_hold_ms;   /* time for which a storm stays masked */
-	__u32 reserved[11];
+	/* These two need AW_HOOK_SHUTDOWN. */
+	__u32 reboot_ms;  /* a reboot that a card holds up for this long is forced; 0: never */
+	__u32 has_pstore; /* and by a panic, which the next boot can then read */
+	__u32 reserved[9];
 };
+
+/*
+ * Two files in /sys/kernel/accelward serve the watchdog's processes, which cannot open the device.
+ *
+ * stuck_cpu is empty, or has the CPU that has been stuck for longest, in this format: its number,
+ * for how many ms, the AW_FLAG_ bits, the aw_vendor of its driver, its card, and its task's pid.
+ * The task's name follows.
+ *
+ * suspending is 1 from when the pingers get the signal until the host is awake again. They read it
+ * only once they have stopped the watchdog, and the suspend waits for that.
+ */
+#define AW_STUCK_CPU_FORMAT "%u %u %u %u %llu %u "
+#define AW_PINGER_NAME "aw-watchdog"
+#define AW_SUSPEND_SIGNAL SIGURG
 
 #define AW_IOC_INFO _IOR(0xAC, 0x40, struct aw_info)
 #define AW_IOC_CARD _IOWR(0xAC, 0x41, struct aw_card_info)

@@ -8,8 +8,19 @@
 #include <linux/poll.h>
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
+#include <linux/uaccess.h>
 
 #include "probes.h"
+
+#ifdef AW_HAVE_SCHED_SIGNAL
+#include <linux/sched/signal.h>
+#endif
+
+#ifdef AW_HAVE_NOFAULT_COPY
+#define aw_read_nofault copy_from_kernel_nofault
+#else
+#define aw_read_nofault probe_kernel_read
+#endif
 
 #ifdef AW_HAVE_POLL_TYPE
 #define aw_poll_t __poll_t
@@ -88,6 +99,18 @@ static inline unsigned long aw_frameless_caller(const struct pt_regs *regs)
 	return regs->regs[30];
 #else
 	return 0;
+#endif
+}
+
+/* Where the live part of a sleeping task's stack begins. */
+static inline const unsigned long *aw_task_saved_sp(const struct task_struct *task)
+{
+#if defined(CONFIG_ARM64)
+	return (const unsigned long *)task->thread.cpu_context.sp;
+#elif defined(CONFIG_X86)
+	return (const unsigned long *)task->thread.sp;
+#else
+	return task->stack;
 #endif
 }
 

@@ -43,6 +43,7 @@ static void add_host_troubles(struct phrase *counts, enum style *style, const js
 		enum style style;
 	} troubles[] = { { "missing_cards", "card", " missing", STYLE_BAD },
 			 { "stuck_cpus", "CPU", " stuck", STYLE_BAD },
+			 { "stuck_jobs", "job", " stuck", STYLE_WARNING },
 			 { "gaps", "gap", " in the watch", STYLE_WARNING } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(troubles); i++) {
@@ -53,6 +54,11 @@ static void add_host_troubles(struct phrase *counts, enum style *style, const js
 		STR_ADD(counts->text, "%s%s%s", counts->text[0] ? "; " : "",
 			format_plural(count, troubles[i].thing).text, troubles[i].trouble);
 		*style = MAX(*style, troubles[i].style);
+	}
+	if (field_integer(status, "life_failing_seconds") > 0) {
+		STR_ADD(counts->text, "%sthe host fails its test of life",
+			counts->text[0] ? "; " : "");
+		*style = STYLE_BAD;
 	}
 }
 
@@ -235,6 +241,11 @@ static void remark_on_host(struct remarks *remarks, const json_t *status)
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
 		remark(remarks, "host", STYLE_BAD, "%s is stuck. Next: accelwardctl explain %lld",
 		       format_cpu(item).text, field_integer(item, "incident"));
+	json_array_foreach(json_object_get(status, "stuck_jobs"), i, item)
+		remark(remarks, *json_text(item, "device") ? json_text(item, "device") : "host",
+		       STYLE_WARNING,
+		       "pid %lld says that it is stuck. Next: accelwardctl explain %lld",
+		       field_integer(item, "pid"), field_integer(item, "incident"));
 	json_array_foreach(json_object_get(status, "gaps"), i, item)
 		if (!*json_text(item, "device"))
 			remark(remarks, json_text(item, "area"), STYLE_WARNING, "%s. %s %s",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Hands an operator's fence, clear and reset to the core, and its answers back. */
+/* Hands an operator's fence, fail, clear and reset to the core, and its answers back. */
 #include "accelwardd/control/control.h"
 #include "base/control_socket.h"
 #include "base/loop.h"
@@ -21,9 +21,10 @@ static struct timer soon;
 /* Whoever reads the status after the answer must find the change there. */
 static void send_answers(UNUSED void *data)
 {
-	static const char *const commands[] = {
-		[REQUEST_FENCE] = "fence", [REQUEST_CLEAR] = "clear", [REQUEST_RESET] = "reset"
-	};
+	static const char *const commands[] = { [REQUEST_FENCE] = "fence",
+						[REQUEST_CLEAR] = "clear",
+						[REQUEST_RESET] = "reset",
+						[REQUEST_FAIL] = "fail" };
 
 	status_write(true);
 	for (const struct operator_answer *each = answers; each < answers + answer_count; each++)
@@ -57,6 +58,14 @@ static void serve_fence(UNUSED client_id_t client_id, const json_t *message, str
 	core_fence_ask(service_core(), card, str_clean(reason));
 }
 
+static void serve_fail(UNUSED client_id_t client_id, const json_t *message, struct card *card)
+{
+	char reason[FENCE_REASON_MAX + 1];
+
+	STR_SET(reason, json_text(message, "reason"));
+	core_fail_ask(service_core(), card, str_clean(reason));
+}
+
 static void serve_clear(UNUSED client_id_t client_id, const json_t *message, struct card *card)
 {
 	core_clear_ask(service_core(), card, is_forced(message));
@@ -69,6 +78,7 @@ static void serve_reset(UNUSED client_id_t client_id, const json_t *message, str
 
 static const struct request requests[] = {
 	{ "fence", true, .too_late = TOO_LATE, .serve = serve_fence },
+	{ "fail", true, .serve = serve_fail },
 	{ "clear", true, CLEAR_SECONDS_MAX *SECOND_MS, .serve = serve_clear },
 	{ "reset", true, RESET_PATIENCE_MS, .serve = serve_reset },
 	{ 0 },

@@ -9,6 +9,7 @@
 #include "base/helper.h"
 #include "base/loop.h"
 #include "host/proc/proc.h"
+#include "model/classify.h"
 #include "recorder/recorder.h"
 
 #define SUSPECTS_MAX 512
@@ -16,6 +17,7 @@
 #define THREADS_PER_PROCESS 32
 #define LOOKS_PER_LIMIT 4
 #define LOOK_DEADLINE_MS (20 * SECOND_MS)
+#define HURRIED_MS SECOND_MS
 #define LAG_WORTH_TELLING_MS SECOND_MS
 
 struct suspect {
@@ -27,6 +29,8 @@ struct suspect {
 
 struct look {
 	int64_t limit_ms;
+	bool hurried;
+	bool anew; /* tell also of those that have been told of */
 	int count;
 	struct suspect suspects[SUSPECTS_MAX];
 };
@@ -42,30 +46,32 @@ struct blockage {
 struct blocked_thread {
 	struct sleeper sleeper;
 	int64_t since_ms;
-	bool told;
+	bool told, frozen;
 };
 
 static struct helper helper;
 static struct timer teller;
 static int64_t looked_ms, worst_lag_ms, worst_lag_at_ms;
 static bdf_t locked_up_device;
+static bool hurried, asked_anew;
 
 /* The helper's memory of its last look. */
 static struct blocked_thread watched[SLEEPERS_MAX];
 static int watched_count;
 
-static struct blocked_thread recall(const struct sleeper *sleeper, int64_t now_ms)
+static struct blocked_thread recall(const struct sleeper *sleeper, int64_t now_ms, bool hurry)
 {
 	for (int i = 0; i < watched_count; i++)
 		if (watched[i].sleeper.tid == sleeper->tid &&
-		    watched[i].sleeper.switches == sleeper->switches)
+		    watched[i].sleeper.switches == sleeper->switches &&
+		    (!watched[i].frozen || hurry || sleeper_is_frozen(sleeper)))
 			return watched[i];
 	return (struct blocked_thread){ *sleeper, now_ms };
 }
 
 /* Of a process's threads that have newly passed the limit, the one deepest in the driver. */
 static void tell_worst(const struct suspect *suspect, struct blocked_thread *threads, int count,
-		       int64_t limit_ms)
+		       const struct look *look)
 {
 	int64_t now_ms = clock_monotonic_ms();
 	struct blockage worst = { .tid = 0 };
@@ -73,7 +79,12 @@ static void tell_worst(const struct suspect *suspect, struct blocked_thread *thr
 	for (struct blocked_thread *thread = threads; thread < threads + count; thread++) {
 		struct blockage one = { *suspect, thread->sleeper.tid, now_ms - thread->since_ms };
 
-		if (thread->told || one.for_ms < limit_ms)
+		if (thread->told || one.for_ms < look->limit_ms)
+			continue;
+		/* Its time counts only from the thaw. */
+		thread->frozen =
+			thread->frozen || (!look->hurried && sleeper_is_frozen(&thread->sleeper));
+		if (thread->frozen)
 			continue;
 		thread->told = true;
 		one.place = blocked_place(&thread->sleeper, suspect->vendor, suspect->device,
@@ -91,14 +102,16 @@ static int look_at_holders(const void *request, UNUSED size_t size)
 	struct blocked_thread now[SLEEPERS_MAX];
 	int count = 0;
 
+	for (int i = 0; i < watched_count && look->anew; i++)
+		watched[i].told = false;
 	for (int i = 0; i < look->count; i++) {
 		struct sleeper found[THREADS_PER_PROCESS];
 		int threads = blocked_threads(look->suspects[i].pid, found,
 					      MIN(THREADS_PER_PROCESS, SLEEPERS_MAX - count));
 
 		for (int j = 0; j < threads; j++)
-			now[count + j] = recall(&found[j], clock_monotonic_ms());
-		tell_worst(&look->suspects[i], now + count, threads, look->limit_ms);
+			now[count + j] = recall(&found[j], clock_monotonic_ms(), look->hurried);
+		tell_worst(&look->suspects[i], now + count, threads, look);
 		count += threads;
 	}
 	memcpy(watched, now, (size_t)count * sizeof(*now));
@@ -171,9 +184,20 @@ static void looked(UNUSED void *data, UNUSED int result)
 	looked_ms = clock_monotonic_ms();
 }
 
+void blocked_tasks_hurry(bool hurry)
+{
+	asked_anew = asked_anew || (hurry && !hurried);
+	hurried = hurry;
+}
+
+static int64_t limit_of(const struct core *core)
+{
+	return hurried ? HURRIED_MS : core->config.blocked_ms;
+}
+
 static void look_for_blocked(const struct core *core)
 {
-	struct look look = { .limit_ms = core->config.blocked_ms };
+	struct look look = { limit_of(core), hurried, asked_anew };
 
 	for (const struct process *process = core->processes; process && look.count < SUSPECTS_MAX;
 	     process = process->next) {
@@ -183,7 +207,7 @@ static void look_for_blocked(const struct core *core)
 			look.suspects[look.count++] = suspect;
 	}
 	if (look.count > 0)
-		(void)helper_call(&helper, &look, sizeof(look), LOOK_DEADLINE_MS);
+		asked_anew &= helper_call(&helper, &look, sizeof(look), LOOK_DEADLINE_MS) < 0;
 	else if (helper_is_idle(&helper))
 		helper_renew(&helper);
 }
@@ -197,7 +221,7 @@ static void tick(void)
 		worst_lag_ms = lag_ms;
 		worst_lag_at_ms = now_ms;
 	}
-	if (now_ms - looked_ms >= core->config.blocked_ms / LOOKS_PER_LIMIT)
+	if (now_ms - looked_ms >= limit_of(core) / LOOKS_PER_LIMIT)
 		look_for_blocked(core);
 }
 
@@ -222,6 +246,9 @@ static void tell_vitals(UNUSED void *data)
 /* Later, once the core has an incident for the note to join. */
 static void on_event(const struct event *event)
 {
+	/* A holder may have been blocked for minutes when its server first says that it is stuck.
+	 */
+	asked_anew = asked_anew || event_is_stuck_job(event);
 	if (event->kind != EVENT_HOST_LOCKUP || event->past || event->effect == EFFECT_ALL_CLEAR)
 		return;
 	locked_up_device = event->device;

@@ -12,6 +12,8 @@ bool holders_scanned(const struct scan *scan, bool repeated);
 struct signal_result holders_signal(const struct process *process, enum action_kind action,
 				    bool spare_core_dump);
 void holders_forget(const struct process *process);
+/* While the host fails its test of life, a short sleep is worth telling. */
+void blocked_tasks_hurry(bool hurry);
 void jobs_forget(const struct process *process);
 /* pin is -1 for a process that has none. */
 struct signal_result heat_pause_stop(const struct process *process, int pin, uint64_t start_ticks);

@@ -59,10 +59,25 @@ int module_request(int fd, bdf_t device, enum aw_operation operation, enum aw_st
 	return call(fd, AW_IOC_REQUEST, &request);
 }
 
+static bool has_pstore(void)
+{
+	char backend[32];
+
+	return file_read_line("/sys/module/pstore/parameters/backend", backend, sizeof(backend)) ==
+		       0 &&
+	       backend[0] && !str_equal(backend, "(null)");
+}
+
 int module_configure(int fd, const struct config *config)
 {
 	struct aw_settings settings = config_settings(config);
+	struct aw_info info;
 
+	/* The module of an earlier release refuses what it does not know. */
+	if (module_info(fd, &info) == 0 && info.hooks & AW_HOOK_SHUTDOWN) {
+		settings.reboot_ms = (uint32_t)config->reboot_deadline_ms;
+		settings.has_pstore = has_pstore();
+	}
 	return call(fd, AW_IOC_SETTINGS, &settings);
 }
 

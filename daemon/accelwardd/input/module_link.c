@@ -255,6 +255,7 @@ static void tick(void)
 		attach();
 }
 
+/* At a stop too, since pstore may have come since the start, and a reboot may follow. */
 const struct part module_part = {
-	.start = start, .reload = configure, .tick = tick, .card = publish
+	.start = start, .reload = configure, .tick = tick, .card = publish, .stop = configure
 };

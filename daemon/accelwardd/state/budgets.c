@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 static struct timer soon;
-static int load_error;
+static int load_error, last_result;
 
 static const char *error_text(int error)
 {
@@ -21,8 +21,6 @@ static int save(const void *budgets, UNUSED size_t size)
 
 static void saved(const void *budgets, int result)
 {
-	static int last_result;
-
 	if (result < 0 && result != last_result)
 		service_log(PRIORITY_ERROR, "Cannot store the reset budgets, fences and links: %s.",
 			    error_text(result));
@@ -41,6 +39,11 @@ static void send_budgets(UNUSED void *data)
 
 	if (error)
 		saved(budgets, error);
+}
+
+bool budgets_are_kept(void)
+{
+	return !load_error && !last_result;
 }
 
 void budgets_store(void)

@@ -35,4 +35,6 @@ void open_incidents_close(const struct incident *incident);
 void open_incidents_restore(void);
 
 void budgets_store(void);
+/* Whether their file was read, and its last write worked. */
+bool budgets_are_kept(void);
 void metrics_note_change(void);

@@ -338,7 +338,7 @@ static void incident_tick(struct core *core, struct open_incident *open)
 	struct incident *incident = open->incident;
 	/* A fault that goes on for hours is written ever more rarely. */
 	int64_t repeats_ms = MAX(REPEATS_MS, (open->stored_ms - open->progress.opened_ms) / 2);
-	bool flooded = flood_goes_on(core, open);
+	bool flooded = flood_goes_on(core, open), job_is_stuck = stuck_job_goes_on(core, open);
 
 	take_scan(core, open);
 	stalls_tick(core, open);
@@ -355,8 +355,9 @@ static void incident_tick(struct core *core, struct open_incident *open)
 		    : open->repeated && core->now_ms - open->stored_ms >= repeats_ms)
 		report(core, open);
 	incident->sealed = incident->sealed || (incident->over && !open->progress.changed);
-	incident->held = flooded || incident_is_stalled(incident) || open->progress.changed ||
-			 open->progress.awaits_all_clear || open->progress.degrades_until_ms ||
+	incident->held = flooded || job_is_stuck || incident_is_stalled(incident) ||
+			 open->progress.changed || open->progress.awaits_all_clear ||
+			 open->progress.degrades_until_ms ||
 			 incident_signal_stage(core, incident) != STAGE_NONE ||
 			 (!incident->sealed && incident_first(incident, event_is_card_failure) &&
 			  is_latched(core, incident));

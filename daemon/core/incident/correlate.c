@@ -154,6 +154,8 @@ static bool takes_host_event(const struct incident *incident, const struct arriv
 		return incident->kind == EVENT_HOST_OOM;
 	if (arrival->card_count > 0 && incident->card_count > 0 && !same_place(incident, arrival))
 		return false;
+	if (event_is_stuck_job(&incident->events[0]) && event_is_asleep_in_driver(event))
+		return arrival->card_count > 0 && incident->card_count > 0;
 	return event_family(&incident->events[0]) == FAMILY_HOST || has_card_failure(incident) ||
 	       incident_first(incident, event_is_uncorrectable);
 }
@@ -205,6 +207,9 @@ static bool in_reach(const struct correlator *correlator, const struct incident 
 		return true;
 	if ((event->kind == EVENT_HOST_LOCKUP || event->stall_ended) &&
 	    incident_is_stalled(incident))
+		return true;
+	if ((event_is_stuck_job(event) || event_is_asleep_in_driver(event)) &&
+	    incident_first(incident, event_is_stuck_job))
 		return true;
 	if ((incident->state >= AW_STATE_RECOVERING ||
 	     incident_first(incident, event_was_missed)) &&

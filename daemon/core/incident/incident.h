@@ -45,3 +45,8 @@ bool stall_is_proof(const struct card *card, const struct event *event);
 /* Notes that a CPU is still stuck, or runs again. open has the event, or is NULL. */
 void stall_follow(struct core *core, struct open_incident *open, const struct event *event);
 void stalls_tick(const struct core *core, struct open_incident *open);
+void stalls_end_life_failure(const struct core *core, const struct event *event);
+
+/* stuck_jobs.c */
+/* Weighs what the host sees of a job that says it is stuck. Returns whether to stay open for it. */
+bool stuck_job_goes_on(const struct core *core, struct open_incident *open);

@@ -2,6 +2,8 @@
 /* How long a CPU has been stuck, which cards that concerns, and the one stall that is proof. */
 #include "core/incident/incident.h"
 
+#include <ctype.h>
+
 /* The module repeats its report each minute, and RCU about as often. */
 #define REPORTS_STOP_MS (3 * MINUTE_MS)
 /* The kernel's lines on a stall can reach us after the module has told of its end. */
@@ -9,7 +11,8 @@
 
 static bool is_of_a_cpu(const struct event *event)
 {
-	return event->kind == EVENT_HOST_LOCKUP && event->lockup != LOCKUP_HUNG_TASK;
+	return event->kind == EVENT_HOST_LOCKUP && event->lockup != LOCKUP_HUNG_TASK &&
+	       !event_is_failed_life(event);
 }
 
 /* A CPU with interrupts off shows its stack only to the kernel's NMI, which reports it once. */
@@ -110,6 +113,31 @@ static void end_stalls(const struct core *core, const struct event *event)
 	}
 }
 
+static void tell_of_life(const struct core *core, struct open_incident *open,
+			 const struct event *event)
+{
+	struct incident *incident = open->incident;
+
+	incident->life_fails = open->progress.awaits_all_clear = event_is_failed_life(event);
+	incident->life_news[0] = '\0';
+	/* A summary begins with the meaning of the first event. */
+	if (!event_repeats(&incident->events[0], event) || incident->events[0].count > 1)
+		STR_ADD(incident->life_news, "%c%s.%s", toupper(event->meaning[0]),
+			event->meaning + 1, event->text[0] ? " " : "");
+	STR_ADD(incident->life_news, "%s", event->text);
+	open->progress.news = true;
+	incident_touch(core, open);
+}
+
+void stalls_end_life_failure(const struct core *core, const struct event *event)
+{
+	FOR_EACH_OPEN(open, core, NULL)
+		if (open->incident->life_fails ||
+		    (open->progress.awaits_all_clear &&
+		     incident_first(open->incident, event_is_failed_life)))
+			tell_of_life(core, open, event);
+}
+
 void stall_follow(struct core *core, struct open_incident *open, const struct event *event)
 {
 	struct incident *incident = open ? open->incident : NULL;
@@ -118,6 +146,8 @@ void stall_follow(struct core *core, struct open_incident *open, const struct ev
 
 	if (event->stall_ended)
 		end_stalls(core, event);
+	if (incident && event_is_failed_life(event))
+		tell_of_life(core, open, event);
 	if (!incident || !is_of_a_cpu(event))
 		return;
 	stall = stall_of(incident, event->cpu);

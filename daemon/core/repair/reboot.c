@@ -55,6 +55,22 @@ static void give_up(struct core *core, const char *why)
 	repair_report(core, reboot->card, REPAIR_NO_REBOOT, why);
 }
 
+int core_reboots_left(const struct core *core)
+{
+	return (int)MAX(core->config.reboot_budget - attempts_counted(core, &core->budgets.reboots),
+			0);
+}
+
+void core_host_was_reset(struct core *core, int64_t wall_ms)
+{
+	struct attempts *reboots = &core->budgets.reboots;
+
+	if (reboots->count > 0 && reboots->at[0].wall_ms == wall_ms)
+		return;
+	attempts_add(core, reboots);
+	reboots->at[0].wall_ms = wall_ms;
+}
+
 static void announce(struct core *core, struct card *card)
 {
 	struct reboot *reboot = &core_priv(core)->reboot;
@@ -62,7 +78,7 @@ static void announce(struct core *core, struct card *card)
 
 	*reboot = (struct reboot){ REBOOT_ANNOUNCED, card,
 				   core->now_ms + core->config.reboot_delay_ms };
-	if (attempts_counted(core, &core->budgets.reboots) >= core->config.reboot_budget) {
+	if (core_reboots_left(core) == 0) {
 		STR_ADD(why, "the host has used its budget of %lld within %s",
 			(long long)core->config.reboot_budget,
 			format_duration(core->config.budget_window_ms).text);

@@ -111,7 +111,8 @@ static bool is_stuck_for_good(const struct incident *incident)
 {
 	const struct stall *stall = incident_stall(incident);
 
-	return incident_is_stalled(incident) && stall->seen_ms - stall->since_ms >= STALL_LONG_MS;
+	return incident->life_fails ||
+	       (incident_is_stalled(incident) && stall->seen_ms - stall->since_ms >= STALL_LONG_MS);
 }
 
 /* A saved log may name only the card's port, or no address at all. */
@@ -140,6 +141,11 @@ static void advise_on_state(struct incident *incident, const struct vendor_trait
 			  incident->unkillable);
 	if (is_gone(incident) || (is_down(incident) && incident->needs_power_cycle))
 		advise(incident, traits->advice_lost);
+	else if (incident->life_fails)
+		advise(incident,
+		       "Logins and new jobs hang on this host until it is reset. Send its "
+		       "work elsewhere. If accelward does not reset it, do so through the "
+		       "BMC. Then run accelwardctl postmortem.");
 	else if (is_stuck_for_good(incident))
 		advise(incident, "A CPU that stays stuck needs a reboot of the host. Move its jobs "
 				 "away and reboot it, through the BMC if no login works.");
@@ -180,9 +186,34 @@ static struct vendor_traits traits_for(const struct incident *incident)
 	return traits;
 }
 
+static bool has_stuck_job(const struct incident *incident)
+{
+	const struct holder *culprit = incident_culprit(incident);
+
+	return event_is_stuck_job(&incident->events[0]) && incident->card && culprit &&
+	       !culprit->exited && incident->state < AW_STATE_RECOVERING;
+}
+
+static void advise_on_stuck_job(struct incident *incident)
+{
+	if (incident->hang_signs & HANG_RANK_FAILED)
+		advise(incident, "Restart the whole job, once the card that failed is back.");
+	else
+		notes_add(
+			&incident->verdict, NOTE_ADVICE,
+			"%s, take the card out of service and end its jobs: accelwardctl fail %s",
+			incident->blame == BLAME_CARD
+				? "If the job does not answer"
+				: "If the job does not answer, restart it. If it will not end, or "
+				  "the next job hangs on this card too",
+			format_bdf(incident->device).text);
+}
+
 static void advise_on_cause(struct incident *incident, const struct vendor_traits *traits)
 {
-	if (by_kind[incident->kind])
+	if (has_stuck_job(incident))
+		advise_on_stuck_job(incident);
+	else if (by_kind[incident->kind])
 		advise(incident, by_kind[incident->kind]);
 	else
 		advise_on_blame(incident, traits);

@@ -145,6 +145,12 @@ static void say_stall(struct incident *incident)
 	    format_duration(stall->seen_ms - stall->since_ms).text);
 }
 
+static void say_life(struct incident *incident)
+{
+	if (incident->life_news[0])
+		SAY(" %s", incident->life_news);
+}
+
 static void say_holder(struct incident *incident, const struct holder *holder)
 {
 	const char *direction = direction_name(memory_trend(&holder->holding.past).direction);
@@ -361,6 +367,7 @@ void summary_make(struct incident *incident)
 		say_subject(incident);
 		say_what(incident);
 		say_stall(incident);
+		say_life(incident);
 		say_who(incident);
 		say_survivors(incident);
 		say_actions(incident);

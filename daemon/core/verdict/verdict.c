@@ -43,6 +43,35 @@ static bool is_in_driver(const struct event *event)
 	return event->in_driver;
 }
 
+/* The module can only search the stack of a CPU that takes no interrupts. */
+static bool is_seen_in_driver(const struct event *event)
+{
+	return event->in_driver && !event_is_failed_life(event);
+}
+
+/* The job's word, and what the host has seen. None of it is proof. */
+static void blame_stuck_job(struct incident *incident, const struct event *first)
+{
+	unsigned int signs = incident->hang_signs;
+
+	if (signs & HANG_RANK_FAILED)
+		EVIDENCE("The job has lost a rank on a card that failed, and waits for it.");
+	if (signs & HANG_HOLDER_BLOCKED)
+		EVIDENCE("A holder of this card is blocked inside its driver.");
+	if (signs & HANG_VENDOR_SILENT)
+		EVIDENCE("Calls to the vendor's driver or library hang or fail for this card.");
+	if (signs & ~HANG_CARD_ANSWERS || first->points_at == BLAME_CARD) {
+		set_blame(incident, BLAME_CARD, true);
+	} else if (signs) {
+		set_blame(incident, first->points_at, true);
+		EVIDENCE("The card has answered its vendor's software since, and shows no fault.%s",
+			 first->points_at == BLAME_JOB
+				 ? ""
+				 : " A card can do that while a task hangs on it, so the card and "
+				   "the server are both possible.");
+	}
+}
+
 static void blame_first_cause(struct incident *incident)
 {
 	static const enum blame by_kind[EVENT_KIND_COUNT] = {
@@ -62,7 +91,12 @@ static void blame_first_cause(struct incident *incident)
 			set_blame(incident, BLAME_CARD, first->guess);
 	} else if (event_is_of_the_host(first) && incident_first(incident, is_in_driver)) {
 		set_blame(incident, BLAME_CARD, true);
-		EVIDENCE("The stuck task is inside the card's driver.");
+		EVIDENCE("The stuck task %s inside the card's driver.",
+			 incident_first(incident, is_seen_in_driver) ? "is" : "seems to be");
+	} else if (event_is_stuck_job(first) && incident->card) {
+		blame_stuck_job(incident, first);
+	} else if (first->signature_id == SIGNATURE_FAILED_BY_OPERATOR) {
+		set_blame(incident, BLAME_CARD, true);
 	} else if (first->kind == EVENT_DEVICE_OOM || first->points_at == BLAME_UNKNOWN) {
 		set_blame(incident, by_kind[first->kind], first->kind == EVENT_LINK_DOWN);
 	} else {

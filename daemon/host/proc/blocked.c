@@ -90,30 +90,19 @@ static bool cgroups_are_frozen(char *text)
 	return false;
 }
 
-/* A process's threads are mostly in the same cgroups, so the last answer is kept. */
-struct freezer {
-	char cgroups[8 * KIB];
-	bool frozen;
-};
-
 /* From Linux 6.1 a frozen thread keeps its own stack, so only its cgroup tells. */
-static bool thread_is_frozen(pid_t pid, pid_t tid, struct freezer *last)
+bool sleeper_is_frozen(const struct sleeper *sleeper)
 {
-	char text[sizeof(last->cgroups)];
+	char text[8 * KIB];
 
-	if (file_read(PATH("/proc/%d/task/%d/cgroup", pid, tid), text, sizeof(text)) <= 0)
-		return false;
-	if (!str_equal(text, last->cgroups)) {
-		STR_SET(last->cgroups, text);
-		last->frozen = cgroups_are_frozen(text);
-	}
-	return last->frozen;
+	return file_read(PATH("/proc/%d/task/%d/cgroup", sleeper->pid, sleeper->tid), text,
+			 sizeof(text)) > 0 &&
+	       cgroups_are_frozen(text);
 }
 
 int blocked_threads(pid_t pid, struct sleeper *ret, int most)
 {
 	DIR *folder = opendir(PATH("/proc/%d/task", pid));
-	struct freezer freezer = { "" };
 	const struct dirent *entry;
 	int count = 0;
 
@@ -124,7 +113,7 @@ int blocked_threads(pid_t pid, struct sleeper *ret, int most)
 		if (tid > 0 &&
 		    file_read(PATH("/proc/%d/task/%d/status", pid, tid), status, sizeof(status)) >
 			    0 &&
-		    strstr(status, "\nState:\tD") && !thread_is_frozen(pid, tid, &freezer))
+		    strstr(status, "\nState:\tD"))
 			ret[count++] =
 				(struct sleeper){ pid, tid,
 						  field(status, "\nvoluntary_ctxt_switches:") +

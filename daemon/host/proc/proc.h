@@ -121,11 +121,10 @@ struct sleeper {
 	uint64_t switches; /* the same in two looks: it has not run between them */
 };
 
-/*
- * Lists a process's threads that are in D state. Returns how many. One that a cgroup freezer has
- * paused is left out, so the time that it sleeps counts only from the thaw.
- */
+/* Lists a process's threads that are in D state. Returns how many. */
 int blocked_threads(pid_t pid, struct sleeper *ret, int most);
+/* Whether a cgroup freezer has paused it. This waits for the lock that also holds up all forks. */
+bool sleeper_is_frozen(const struct sleeper *sleeper);
 
 /*
  * Where a kernel stack, as /proc prints it, waits. module is that of the card's PCI driver.

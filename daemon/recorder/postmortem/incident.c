@@ -12,6 +12,7 @@ struct telling {
 	const struct postmortem *postmortem;
 	struct incident *incident;
 	const struct recording_card *card; /* the one that the incident is about, or NULL */
+	const struct event *stuck;	   /* names what was stuck at the end; or NULL */
 };
 
 #define NOTE(telling, kind, ...) notes_add(&(telling)->incident->verdict, kind, __VA_ARGS__)
@@ -28,16 +29,24 @@ static void tell_ending(const struct telling *telling)
 		[ENDING_UNEXPLAINED] = "the host reset or lost power, and no witness says why",
 		[ENDING_OPEN] = "the record stops with no shutdown: the host went down, or it was "
 				"still running",
+		[ENDING_FORCED_REBOOT] = "the host was shutting down; a card held that up, and "
+					 "accelward forced the reboot",
+		[ENDING_UNCONFIRMED] = "the host was shutting down; it is not known whether that "
+				       "finished, or accelward had to force it",
 	};
 	const struct recording *recording = telling->recording;
 	struct incident *incident = telling->incident;
 	enum ending ending = telling->postmortem->ending;
 	const struct event *panic = ending == ENDING_PANIC ? postmortem_panic(recording) : NULL;
 	bool later = ending_is_unclean(ending) && !telling->postmortem->covers_end;
+	const char *phrase =
+		telling->postmortem->dead_host
+			? "the host had failed its test of life, and accelward had it reset"
+			: phrases[ending];
 	struct event event = event_new(incident->kind);
 
 	STR_ADD(incident->summary, "%s %.19sZ %s", later ? "Some time after" : "At",
-		format_rfc3339(recording->last_wall_ms).text, phrases[ending]);
+		format_rfc3339(recording->last_wall_ms).text, phrase);
 	if (panic && panic->meaning[0])
 		STR_ADD(incident->summary, " (%s)", panic->meaning);
 	STR_ADD(incident->summary, ".");
@@ -46,7 +55,7 @@ static void tell_ending(const struct telling *telling)
 	event.time_ms = recording->last_ms;
 	event.wall_ms = recording->last_wall_ms;
 	event_sign(&event, ending_name(ending));
-	STR_SET(event.meaning, phrases[ending]);
+	STR_SET(event.meaning, phrase);
 	if (ending == ENDING_CLEAN && telling->card) {
 		event.device = telling->card->card.place.device;
 		STR_SET(event.meaning, "did not come back after the reboot");
@@ -132,13 +141,21 @@ static void lay_blame(struct telling *telling)
 	struct event place = event_new(EVENT_CARD_MISSING);
 
 	place.device = missing ? missing->device : BDF_NONE;
+	/* What made the host fail its test is known, so a mere trend does not take the blame. */
+	if (postmortem->dead_host && lead < FACTOR_COUNT &&
+	    postmortem->factors[lead].answer != ANSWER_YES)
+		lead = FACTOR_COUNT;
 	if (lead < FACTOR_COUNT) {
 		incident->blame = blames[lead];
 		telling->card = postmortem->factors[lead].card;
+	} else if (telling->stuck && telling->stuck->in_driver) {
+		incident->blame = BLAME_CARD;
+		telling->card = stuck_card(recording, telling->stuck);
 	} else if (fault || missing) {
 		incident->blame = BLAME_CARD;
 		telling->card = recording_card_of(recording, fault ?: &place);
-	} else if (judged && recording_finding(recording, FINDING_HARDWARE)) {
+	} else if (postmortem->dead_host ||
+		   (judged && recording_finding(recording, FINDING_HARDWARE))) {
 		incident->blame = BLAME_HOST;
 	}
 	incident->suspected =
@@ -175,6 +192,35 @@ static void tell_factors(const struct telling *telling)
 	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
 		if (factor != lead)
 			tell_factor(telling, factor);
+}
+
+static void tell_stuck(const struct telling *telling)
+{
+	char sentence[400] = "";
+
+	if (!telling->stuck)
+		return;
+	stuck_sentence(telling->recording, telling->stuck, sentence, sizeof(sentence));
+	NOTE(telling, NOTE_EVIDENCE, "%s", sentence);
+	STR_ADD(telling->incident->summary, " %s", sentence);
+	if (telling->stuck->in_driver)
+		NOTE(telling, NOTE_ADVICE,
+		     "Send the vendor the file that accelwardctl bundle makes, with any crash dump "
+		     "from /var/crash, and ask for a newer driver. Until then, try the job on "
+		     "another card.");
+}
+
+static void tell_reboot(const struct telling *telling)
+{
+	const struct witness_record *witness =
+		recording_finding(telling->recording, FINDING_FORCED_REBOOT)
+			?: recording_finding(telling->recording, FINDING_SLOW_REBOOT);
+
+	if (witness)
+		STR_ADD(telling->incident->summary, " %s.", witness->text);
+	NOTE(telling, NOTE_ADVICE,
+	     "See that every card is back (accelwardctl status), and that the services which had "
+	     "not stopped have started well. A card that held up a reboot may need a power cycle.");
 }
 
 static void list_holders(const struct telling *telling, const struct recording_card *card)
@@ -311,6 +357,12 @@ static void set_kind(const struct telling *telling)
 	incident->priority = PRIORITY_CRITICAL;
 	if (ending_has_factors(ending))
 		return;
+	if (ending == ENDING_FORCED_REBOOT || ending == ENDING_UNCONFIRMED) {
+		if (!missing)
+			incident->priority =
+				ending == ENDING_UNCONFIRMED ? PRIORITY_WARNING : PRIORITY_ERROR;
+		return;
+	}
 	incident->kind = ending == ENDING_CLEAN ? EVENT_CARD_MISSING : EVENT_DAEMON_CRASH;
 	incident->priority = missing ? PRIORITY_CRITICAL : PRIORITY_WARNING;
 }
@@ -332,10 +384,16 @@ struct incident *postmortem_incident(const struct recording *recording,
 
 	if (!telling.incident)
 		return NULL;
+	if (ending_has_factors(postmortem->ending) &&
+	    (postmortem->covers_end || postmortem->dead_host))
+		telling.stuck = stuck_at_the_end(recording);
 	set_kind(&telling);
 	lay_blame(&telling);
 	tell_ending(&telling);
+	tell_stuck(&telling);
 	tell_witnesses(&telling);
+	if (postmortem->ending == ENDING_FORCED_REBOOT || postmortem->ending == ENDING_UNCONFIRMED)
+		tell_reboot(&telling);
 	if (telling.card)
 		attach_card(telling.incident, &telling.card->card);
 	if (postmortem->ending == ENDING_DAEMON_CRASH)

@@ -12,6 +12,14 @@ const struct event *postmortem_panic(const struct recording *recording)
 	return NULL;
 }
 
+static bool has_forced_reboot(const struct recording *recording)
+{
+	for (int i = 0; i < recording->event_count; i++)
+		if (recording->events[i].event.signature_id == SIGNATURE_FORCED_REBOOT)
+			return true;
+	return false;
+}
+
 /* A panic comes before the watchdog: that also resets a host that a panic has halted. */
 static enum ending ending_of(const struct recording *recording)
 {
@@ -21,10 +29,17 @@ static enum ending ending_of(const struct recording *recording)
 		return recording->stopped ? ENDING_CLEAN : ENDING_OPEN;
 	if (recording->review.same_boot)
 		return ENDING_DAEMON_CRASH;
+	/* Both of these may end in a panic of our own. */
+	if (ended_as_dead_host(recording))
+		return ENDING_WATCHDOG;
+	if (recording_finding(recording, FINDING_FORCED_REBOOT) || has_forced_reboot(recording))
+		return ENDING_FORCED_REBOOT;
 	if (postmortem_panic(recording) || recording_finding(recording, FINDING_PANIC))
 		return ENDING_PANIC;
 	if (recording_finding(recording, FINDING_WATCHDOG))
 		return ENDING_WATCHDOG;
+	if (recording_finding(recording, FINDING_SLOW_REBOOT))
+		return ENDING_UNCONFIRMED;
 	/* Pulling the plug of a host that has shut down is no fault. */
 	if (shut_down || (recording->stopped && !recording_finding(recording, FINDING_RAN_ON)))
 		return recording->stopped ? ENDING_CLEAN : ENDING_DAEMON_CRASH;
@@ -54,6 +69,7 @@ static const struct recording_card *suspect_card(const struct recording *recordi
 void postmortem_judge(const struct recording *recording, struct postmortem *ret)
 {
 	*ret = (struct postmortem){ .ending = ending_of(recording) };
+	ret->dead_host = ret->ending == ENDING_WATCHDOG && ended_as_dead_host(recording);
 	ret->covers_end = !recording->stopped && !recording_finding(recording, FINDING_RAN_ON);
 	if (!ending_has_factors(ret->ending))
 		return;

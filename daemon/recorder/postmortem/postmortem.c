@@ -3,9 +3,11 @@
 
 const char *ending_name(enum ending ending)
 {
-	static const char *const names[ENDING_COUNT] = { "clean", "daemon_crash", "watchdog_reset",
-							 "panic", "power_loss",	  "unexplained",
-							 "open" };
+	static const char *const names[ENDING_COUNT] = {
+		"clean", "daemon_crash",  "watchdog_reset",
+		"panic", "power_loss",	  "unexplained",
+		"open",	 "forced_reboot", "unconfirmed_shutdown"
+	};
 
 	return names[ending];
 }
@@ -17,7 +19,7 @@ bool ending_is_unclean(enum ending ending)
 
 bool ending_has_factors(enum ending ending)
 {
-	return ending != ENDING_CLEAN && ending != ENDING_DAEMON_CRASH;
+	return ending >= ENDING_WATCHDOG && ending <= ENDING_OPEN;
 }
 
 const char *factor_name(enum factor factor)

@@ -18,6 +18,8 @@ enum ending {
 	ENDING_POWER_LOSS,
 	ENDING_UNEXPLAINED, /* a reset or a power loss that no witness saw */
 	ENDING_OPEN,	    /* the record just stops, and no later run has looked into it */
+	ENDING_FORCED_REBOOT,
+	ENDING_UNCONFIRMED, /* a shutdown began, and may have been forced */
 	ENDING_COUNT,
 };
 
@@ -48,6 +50,7 @@ struct involvement {
 /* Points into its recording. */
 struct postmortem {
 	enum ending ending;
+	bool dead_host;	 /* accelward had it reset, for a failed test of life */
 	bool covers_end; /* the record runs up to the end */
 	struct involvement factors[FACTOR_COUNT];
 	/* The one card with uncorrectable errors or a dropout just before an unclean end. */
@@ -85,6 +88,21 @@ void postmortem_find_missing(const struct recording *recording, struct card *con
 struct record postmortem_missing_record(const struct recording *recording, const struct card *card);
 /* What to do about a card that is missing. */
 void advise_on_missing_card(struct notes *notes, bdf_t device);
+
+/* stuck.c */
+bool ended_as_dead_host(const struct recording *recording);
+/*
+ * Whether the end counts against the reboot budget. With a dead disk the last boot has stored
+ * nothing, so the time without a record decides. unalerted_ms is the least that this would be.
+ */
+bool postmortem_may_be_our_reset(const struct recording *recording,
+				 const struct postmortem *postmortem, int64_t unalerted_ms);
+/* The event that best names a CPU or a task that was stuck, or NULL. */
+const struct event *stuck_at_the_end(const struct recording *recording);
+const struct recording_card *stuck_card(const struct recording *recording,
+					const struct event *event);
+void stuck_sentence(const struct recording *recording, const struct event *event, char *to,
+		    size_t size);
 
 /* factors.c: whether device memory, host memory, heat, power or the link was involved in an end. */
 /* ret starts zeroed. */

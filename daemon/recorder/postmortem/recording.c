@@ -345,8 +345,9 @@ const struct witness_record *recording_finding(const struct recording *recording
 
 const char *witness_name(enum witness witness)
 {
-	static const char *const names[WITNESS_COUNT] = { "watchdog", "pstore", "kdump",    "bert",
-							  "journal",  "bmc",	"inventory" };
+	static const char *const names[WITNESS_COUNT] = { "watchdog",  "pstore",   "kdump",
+							  "bert",      "journal",  "bmc",
+							  "inventory", "accelward" };
 
 	return names[witness];
 }
@@ -354,8 +355,9 @@ const char *witness_name(enum witness witness)
 const char *finding_name(enum witness_finding finding)
 {
 	static const char *const names[FINDING_COUNT] = {
-		"absent",     "nothing", "shutdown", "ran_on",	  "panic",    "watchdog",
-		"power_loss", "power",	 "heat",     "bus_error", "hardware", "card_missing"
+		"absent",   "nothing",	    "shutdown",	 "ran_on",	  "panic",
+		"watchdog", "power_loss",   "power",	 "heat",	  "bus_error",
+		"hardware", "card_missing", "dead_host", "forced_reboot", "slow_reboot"
 	};
 
 	return names[finding];

@@ -8,6 +8,9 @@ struct inquiry {
 		end; /* a record that a later run adds, with the boot, run and time of the end */
 	struct run_record about;
 	bool stopped;
+	bdf_t card_down;	    /* at the last sample, or BDF_NONE */
+	bool has_pstore, shut_down; /* as the witnesses so far have said */
+	int64_t reboot_deadline_ms;
 	record_sink *sink;
 	void *data;
 };
@@ -19,6 +22,8 @@ void witness_bert(const struct inquiry *inquiry);
 void witness_journal(const struct inquiry *inquiry);
 void witness_watchdog(const struct inquiry *inquiry);
 void witness_bmc(const struct inquiry *inquiry);
+/* After pstore and the journal. It is silent if it has nothing to say. */
+void witness_own(const struct inquiry *inquiry);
 
 /* The text is a sentence with no full stop. */
 void witness_say(const struct inquiry *inquiry, enum witness witness, enum witness_finding finding,

@@ -212,8 +212,11 @@ static void only_a_plain_wait_in_the_driver_counts_against_a_card(UNUSED void **
 static int threads_blocked(void)
 {
 	struct sleeper found[4];
+	int count = blocked_threads(50, found, ARRAY_SIZE(found)), blocked = 0;
 
-	return blocked_threads(50, found, ARRAY_SIZE(found));
+	for (int i = 0; i < count; i++)
+		blocked += !sleeper_is_frozen(&found[i]);
+	return blocked;
 }
 
 /* From Linux 6.1, a frozen sleeper keeps its own stack. */

@@ -98,17 +98,22 @@ static int write_file(void)
 	return (int)result;
 }
 
+static const char *exit_record(pid_t pid)
+{
+	static char path[40];
+
+	snprintf(path, sizeof(path), EXITS "/%d", pid);
+	return path;
+}
+
 static pid_t start(int out, int err)
 {
 	pid_t pid = vfork(); /* NOLINT: fork() costs several times as much under emulation */
-	char path[40];
 	sigset_t none;
 
-	if (pid > 0) {
-		/* In a long scenario, an earlier process may have had this pid. */
-		snprintf(path, sizeof(path), EXITS "/%d", pid);
-		unlink(path);
-	}
+	/* In a long scenario, an earlier process may have had this pid. */
+	if (pid > 0)
+		unlink(exit_record(pid));
 	if (pid)
 		return pid < 0 ? -errno : pid;
 	/* NOLINTBEGIN(clang-analyzer-unix.Vfork) */
@@ -144,7 +149,6 @@ static long now_ms(void)
 static int reap(pid_t wanted)
 {
 	int status, result = -ETIMEDOUT;
-	char path[40];
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
@@ -154,8 +158,7 @@ static int reap(pid_t wanted)
 			result = status;
 			continue;
 		}
-		snprintf(path, sizeof(path), EXITS "/%d", pid);
-		file = fopen(path, "we");
+		file = fopen(exit_record(pid), "we");
 		if (file) {
 			fprintf(file, "%d", status);
 			fclose(file);

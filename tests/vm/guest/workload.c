@@ -101,6 +101,34 @@ static int do_sleep(const struct step *step)
 	return ioctl(node(step->path), STANDIN_SLEEP, step->number[0]);
 }
 
+static int do_sleep_mapping(const struct step *step)
+{
+	return ioctl(node(step->path), STANDIN_SLEEP_MAPPING, step->number[0]);
+}
+
+static int do_spin(const struct step *step)
+{
+	return ioctl(node(step->path), step->number[1] ? STANDIN_SPIN_IRQS_OFF : STANDIN_SPIN,
+		     step->number[0]);
+}
+
+/* Takes a CPU for good, as a real-time task that never sleeps does. */
+static int do_hog(const struct step *step)
+{
+	const struct sched_param highest = { 99 };
+	static volatile int hogging = 1;
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(step->number[0], &only);
+	if (sched_setaffinity(0, sizeof(only), &only) ||
+	    sched_setscheduler(0, SCHED_FIFO, &highest))
+		return -1;
+	while (hogging)
+		continue;
+	return 0;
+}
+
 /* Once the chip is full, the job keeps what it has. */
 static void grow(void)
 {
@@ -201,6 +229,9 @@ static int take(const char *line)
 		{ "exit", do_exit },
 		{ "abort", do_abort },
 		{ "sleep", do_sleep },
+		{ "sleep-mapping", do_sleep_mapping },
+		{ "spin", do_spin },
+		{ "hog", do_hog },
 	};
 	struct step step = { "" };
 	char name[16] = "";

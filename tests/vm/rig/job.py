@@ -127,9 +127,17 @@ class Job(Process):
         self.do(f"exit - {status}", wait=False)
         self.wait()
 
-    def sleep_in_driver(self, card: Card, seconds: float) -> None:
+    def spin_in_driver(self, card: Card, cpu: int, seconds: float, irqs_off: bool) -> None:
+        """Returns at once. From now on the agent, and what it starts, keep off that CPU."""
+        others = (1 << self.vm.machine.cpus) - 1 & ~(1 << cpu)
+        self.vm.sh(f"taskset -p {others:x} $PPID && taskset -p {1 << cpu:x} {self.pid}")
+        self.do(f"spin {_MEMORY_NODES[card.vendor]} {int(seconds * 1000)} {int(irqs_off)}",
+                wait=False)
+
+    def sleep_in_driver(self, card: Card, seconds: float, mapping: bool = False) -> None:
         """Returns once it is in D state, where it stays for this long or until vm.unblock()."""
-        self.do(f"sleep {_MEMORY_NODES[card.vendor]} {int(seconds * 1000)}", wait=False)
+        self.do(f"sleep{'-mapping' * mapping} {_MEMORY_NODES[card.vendor]} {int(seconds * 1000)}",
+                wait=False)
         self.vm.wait(lambda: "driver_sleep" in self.vm.read(f"/proc/{self.pid}/stack"),
                      "the job to sleep")
 

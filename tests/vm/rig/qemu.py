@@ -87,6 +87,7 @@ class Qemu:
 
     def __init__(self, arguments: list[str], folder: Path, timeout: int):
         self.resets = 0
+        self.reset_time = 0.0
         self.mailbox = mailbox.Mailbox(folder / "mailbox")
         self._console, self._errors = folder / "console", folder / "errors"
         self._socket, theirs = socket.socketpair()
@@ -124,7 +125,10 @@ class Qemu:
             self._unread += data
         line, self._unread = self._unread.split(b"\n", 1)
         message = json.loads(line)
-        self.resets += message.get("event") == "RESET"
+        if message.get("event") == "RESET":
+            self.resets += 1
+            stamp = message["timestamp"]
+            self.reset_time = stamp["seconds"] + stamp["microseconds"] / 1e6
         return message
 
     def poll(self) -> None:

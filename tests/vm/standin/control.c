@@ -180,6 +180,12 @@ static int do_recovery(const struct call *call)
 	return 0;
 }
 
+static int do_shutdown(const struct call *call)
+{
+	call->card->shutdown_ms = call->number[0];
+	return 0;
+}
+
 /* As a recovery leaves it that has failed for another device under the same port. */
 static int do_freeze(const struct call *call)
 {
@@ -297,6 +303,7 @@ static const struct command {
 	{ "set", BOUND_CARD, do_set },
 	{ "unowned", BOUND_CARD, do_unowned },
 	{ "recovery", BOUND_CARD, do_recovery },
+	{ "shutdown", BOUND_CARD, do_shutdown },
 	{ "freeze", BOUND_CARD, do_freeze },
 	{ "mortal", BOUND_CARD, do_mortal },
 	{ "kill", BOUND_CARD, do_kill },

@@ -8,10 +8,8 @@
 static unsigned int stuck_ms;
 static bool stuck_irqs_off;
 
-static void spin_for_a_while(struct work_struct *work)
+void cpu_spin(unsigned int ms, bool irqs_off)
 {
-	bool irqs_off = stuck_irqs_off;
-	unsigned int ms = stuck_ms;
 	u64 end;
 
 	/* Lets the request that asked for this be answered first. */
@@ -25,6 +23,11 @@ static void spin_for_a_while(struct work_struct *work)
 	if (irqs_off)
 		local_irq_enable();
 	preempt_enable();
+}
+
+static void spin_for_a_while(struct work_struct *work)
+{
+	cpu_spin(stuck_ms, stuck_irqs_off);
 }
 static DECLARE_WORK(stuck_work, spin_for_a_while);
 

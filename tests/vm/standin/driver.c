@@ -152,6 +152,13 @@ static void standin_remove(struct pci_dev *pdev)
 	mutex_unlock(&bind_lock);
 }
 
+static void standin_shutdown(struct pci_dev *pdev)
+{
+	const struct card *card = pci_get_drvdata(pdev);
+
+	driver_sleep(card->shutdown_ms);
+}
+
 /* As a driver loads its firmware: late enough that a fence has had its turn. */
 int card_boot(struct card *card)
 {
@@ -273,6 +280,7 @@ int driver_init_all(void)
 		drivers[i].id_table = card_ids;
 		drivers[i].probe = standin_probe;
 		drivers[i].remove = standin_remove;
+		drivers[i].shutdown = standin_shutdown;
 		drivers[i].err_handler = &error_handlers;
 		err = pci_register_driver(&drivers[i]);
 		if (err) {

@@ -21,6 +21,11 @@ static inline unsigned int stack_trace_save(unsigned long *addresses, unsigned i
 }
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)
+#define mmap_write_lock(mm) down_write(&(mm)->mmap_sem)
+#define mmap_write_unlock(mm) up_write(&(mm)->mmap_sem)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(3, 11, 0)
 
 /* Its AER driver has no thread. */

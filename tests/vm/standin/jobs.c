@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which process holds how much on which chip. A job lasts as long as its open device node. */
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 #include <linux/sched.h>
@@ -111,6 +112,16 @@ long job_ioctl(struct file *file, unsigned int command, unsigned long argument)
 
 	if (command == STANDIN_SLEEP) {
 		driver_sleep(argument);
+		return 0;
+	}
+	if (command == STANDIN_SLEEP_MAPPING) {
+		mmap_write_lock(current->mm);
+		driver_sleep(argument);
+		mmap_write_unlock(current->mm);
+		return 0;
+	}
+	if (command == STANDIN_SPIN || command == STANDIN_SPIN_IRQS_OFF) {
+		cpu_spin(argument, command == STANDIN_SPIN_IRQS_OFF);
 		return 0;
 	}
 	if (copy_from_user(&request, (void __user *)argument, sizeof(request)))

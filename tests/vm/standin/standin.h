@@ -57,6 +57,7 @@ struct card {
 	struct dentry *debugfs;
 	bool resetting;
 	/* Its probe and its reset need DMA, and only they revive it after a fatal error. */
+	unsigned int shutdown_ms; /* that its driver takes at a reboot */
 	bool mortal;
 	bool dead, beyond_repair;
 	bool dead_until_revived;
@@ -131,6 +132,7 @@ u32 config_stuck_bits(struct pci_dev *pdev);
 int control_init(void);
 void control_exit(void);
 
+void cpu_spin(unsigned int ms, bool irqs_off);
 int cpu_stick(unsigned int cpu, unsigned int ms, bool irqs_off);
 int cpu_call(unsigned int cpu);
 void cpu_hang_all(void);

@@ -17,5 +17,11 @@ struct standin_request {
 #define STANDIN_EXPOSE _IOW('S', 2, struct standin_request)
 /* Sleep uninterruptibly inside the driver, for as many ms as the argument says. */
 #define STANDIN_SLEEP _IO('S', 3)
+/* The same, holding the lock of the caller's address space, as a driver does while it maps memory.
+ */
+#define STANDIN_SLEEP_MAPPING _IO('S', 4)
+/* Spin inside the driver for so many ms, without scheduling; or also with interrupts off. */
+#define STANDIN_SPIN _IO('S', 5)
+#define STANDIN_SPIN_IRQS_OFF _IO('S', 6)
 
 #endif
