@@ -58,7 +58,7 @@ static struct life test_alone(void)
 						  : LIFE_PASSED,
 				      own_passes };
 
-	if (clock_monotonic_ms() - tested_ms >= TEST_EVERY_MS)
+	if (tester.pid == 0 || clock_monotonic_ms() - tested_ms >= TEST_EVERY_MS)
 		(void)helper_call(&tester, NULL, 0, 0);
 	return (struct life){ .reports = { report, report } };
 }
@@ -259,7 +259,6 @@ static int start(void)
 {
 	tester = (struct helper){ "life", test, NULL, tested };
 	can_test_rcu = life_can_test_rcu();
-	tested_ms = clock_monotonic_ms();
 	return 0;
 }
 

@@ -22,12 +22,12 @@ def life(vm):
     return vm.status()["coverage"]["life"]
 
 
-def start(vm, dead_after=f"{DEAD_AFTER_S}s", timeout=TIMEOUT_S, module="", resets=True):
+def start(vm, dead_after=f"{DEAD_AFTER_S}s", timeout=TIMEOUT_S, module="", resets=True, more=""):
     """Starts the product with a hook, and returns once the pingers have their orders."""
     vm.allow_warning("soft lockup|detected stall|detected expedited|blocked for more than")
     vm.put("/etc/accelward.hooks/tell", _HOOK, mode=0o700)
     vm.modprobe("i6300esb")
-    vm.start(settings(f"dead_after = {dead_after}", timeout), module)
+    vm.start(settings(f"dead_after = {dead_after}\n{more}", timeout), module)
     wait_armed(vm)
     if resets:
         vm.wait(lambda: re.search(r"for \d+ \w+ is reset", life(vm)["reason"]), "the orders")
@@ -59,6 +59,6 @@ def block_forks(vm, card, job, seconds=FOR_EVER_S):
     vm.sh("mkdir /run/cpuset && mount -t cgroup -o cpuset cpuset /run/cpuset && cd /run/cpuset && "
           "mkdir job && echo 0 >job/cpuset.cpus && echo 0 >job/cpuset.mems && mkfifo /run/move")
     mover = vm.spawn(f"read -r _ <>/run/move; echo {job.pid} >/run/cpuset/job/cgroup.procs")
-    vm.wait(lambda: "pipe" in vm.read(f"/proc/{mover.pid}/stack"), "the mover")
+    vm.wait(lambda: "/run/move" in vm.run(f"ls -l /proc/{mover.pid}/fd").stdout, "the mover")
     job.sleep_in_driver(card, seconds, mapping=True)
     vm.write("/run/move", "now\n")

@@ -90,6 +90,20 @@ def test_a_reset_that_a_frozen_disk_could_not_store_counts_all_the_same(vm):
 
 
 @slow
+def test_with_a_crash_kernel_loaded_the_host_is_crashed_for_a_dump(vm):
+    """None is really loaded, so the panic that would enter it reboots the guest."""
+    vm.sh("echo 1 >/run/loaded && mount --bind /run/loaded /sys/kernel/kexec_crash_loaded")
+    card = vm.plug("ascend")
+    start(vm, more="kdump_timeout = 30s")
+    never_schedule(vm, card, holder_of(vm, card))
+    vm.wait_reboot()
+    assert "hook: critical" in vm.qemu.console.partition("sysrq triggered crash")[0]
+    assert "sysrq triggered crash" in vm.qemu.console
+    start(vm, resets=False)
+    assert "CPU 3 was stuck in mindie" in vm.wait_incident(kind="unclean_boot")["summary"]
+
+
+@slow
 @pytest.mark.parametrize("trouble", [take_no_interrupts, block_forks])
 def test_without_the_module_it_is_reset_too(vm, trouble):
     card = vm.plug("ascend")

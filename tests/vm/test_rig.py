@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from rig import GiB, MiB
-from rig.guest import undeclared_warnings
+from rig.guest import SLOW_BOOT, undeclared_warnings
 
 pytestmark = pytest.mark.slow("arm64")
 
@@ -159,6 +159,12 @@ def test_warnings_and_forbidden_opens_fail_a_scenario(vm):
     (["BUG: printed", "Call Trace:", "BUG: printed"], 2)])
 def test_a_declared_warning_excuses_no_other(lines, undeclared):
     assert len(undeclared_warnings("\n".join(lines), ["ours"], ["BUG: printed"])) == undeclared
+
+
+@pytest.mark.parametrize("task, undeclared", [("swapper/0:1", 0), ("swapper/0:0", 1), ("sh:1", 1)])
+def test_only_the_boot_itself_may_be_slow(task, undeclared):
+    line = f"watchdog: BUG: soft lockup - CPU#0 stuck for 26s! [{task}]"
+    assert len(undeclared_warnings(line, [SLOW_BOOT], [])) == undeclared
 
 
 def test_a_process_does_not_inherit_the_exit_of_an_earlier_one_with_its_pid(vm):

@@ -1,6 +1,4 @@
 """A reboot ends, and a suspend or an upgrade resets nothing."""
-import time
-
 import pytest
 
 from hang_support import (TIMEOUT_S, arm, outlives_three_timeouts, pingers, postmortem, running,
@@ -114,16 +112,14 @@ def test_a_suspend_resets_nothing_and_the_watch_goes_on(vm):
 
 @slow
 @pytest.mark.only("amd64")
-@pytest.mark.parametrize("state", ["freeze", "disk"])
-def test_frozen_tasks_reset_nothing_with_the_daemon_dead(vm, state):
-    """The kernel's own rehearsal: it freezes all tasks, waits, and thaws them."""
+def test_a_hibernation_stops_the_timer_with_the_daemon_dead(vm):
+    """The kernel takes one to last for as long as /dev/snapshot is open."""
     arm(vm)
     vm.daemon.kill()
-    vm.write("/sys/power/pm_test", "freezer")
-    vm.write("/sys/module/suspend/parameters/pm_test_delay", 3 * TIMEOUT_S)
-    began = time.monotonic()
-    vm.sh(f"echo {state} >/sys/power/state")
-    assert time.monotonic() - began > TIMEOUT_S
+    hibernation = vm.spawn("exec sleep 900 </dev/snapshot")
+    vm.wait(lambda: not running(vm), "the timer to stop")
+    outlives_three_timeouts(vm, armed=False)
+    hibernation.signal()
     vm.wait(lambda: running(vm), "the watchdog to run again")
     outlives_three_timeouts(vm)
 

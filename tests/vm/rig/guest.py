@@ -23,7 +23,7 @@ _TRACE = re.compile(r"Call [Tt]race:")
 _LINES_TO_TRACE = 30
 # After a reset, QEMU can take minutes over the boot. Pid 1 has this name only until it runs init,
 # which is before any of our code is loaded.
-_SLOW_BOOT = r"soft lockup .*\[swapper/0:1\]"
+SLOW_BOOT = r"soft lockup .*\[swapper/0:1\]"
 _PROGRAMS = {"accelwardd": "/usr/sbin/accelwardd", "accelwardctl": "/usr/bin/accelwardctl"}
 
 
@@ -58,7 +58,7 @@ class Guest(Shell):
         self.functions: list[Card] = []
         self.daemon = Service(self) if machine.systemd else Daemon(self)
         self._installed: set[str] = set()
-        self._allowed = [_SLOW_BOOT]
+        self._allowed = [SLOW_BOOT]
         self._printed: list[str] = []
         self._earlier_log = ""
         self._hung = False
