@@ -59,6 +59,9 @@ const char *line_read_kmsg(struct line *line, const char *text);
 /* Sets text, and all that the prefixes of loggers and launchers tell. */
 void line_read_prefixes(struct line *line, const char *text);
 
+/* Whether a server repeats in it what a client sent or was told, which can be any text. */
+bool line_quotes_request(const struct line *line);
+
 /* Sets kernel_text and what follows it in the structure. */
 void line_read_source(struct line *line);
 

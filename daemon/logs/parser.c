@@ -130,7 +130,9 @@ static void read_line(struct parser *parser, struct line *line)
 
 	is_hit = prefilter_scan(parser->filter, line->text, strlen(line->text), &hits);
 	multiline_expire(&parser->reports, line);
-	if (parser->dump && line->author != AUTHOR_KERNEL &&
+	if (is_hit && line->author != AUTHOR_KERNEL && line_quotes_request(line))
+		return;
+	if (parser->dump && line->author != AUTHOR_KERNEL && !line->is_chatter &&
 	    (hits_has(&hits, WAKE_DUMP) || dump_is_open(parser->dump)) &&
 	    give_to_dump(parser, line))
 		return;

@@ -384,3 +384,18 @@ void line_read_prefixes(struct line *line, const char *text)
 	    strstr(line->text, "grep "))
 		line->author = AUTHOR_IGNORED;
 }
+
+bool line_quotes_request(const struct line *line)
+{
+	/* The last ends vLLM's line, of which Docker makes several records if it is long. */
+	static const char *const marks[] = {
+		"Receive: obj=", "Finish: obj=", "prompt: '",
+		"prompt: \"",	 "'prompt': ",	 "\"prompt\":",
+		"'content': ",	 "\"content\":", ", params: SamplingParams("
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (strstr(line->text, marks[i]))
+			return true;
+	return false;
+}

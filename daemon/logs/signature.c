@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "logs/signature.h"
 
+#include "logs/signatures/tables.h"
+
 /* How much of a long line is quoted before the part that matched. */
 #define LEAD_IN 48
+
+/* The first row that fits a line wins, in the order of this list. */
+const struct signature_table *const signature_tables[] = {
+	&aer_signatures,    &port_signatures, &firmware_signatures, &dcu_signatures,
+	&ascend_signatures, &host_signatures, &cann_signatures,	    &hip_signatures,
+	&server_signatures, &tool_signatures, &bmc_signatures,	    NULL,
+};
 
 int signatures_add_to(struct prefilter *filter)
 {
@@ -35,7 +44,8 @@ static bool may_come_from(const struct signature_table *table, const struct sign
 			  const struct line *line)
 {
 	if (table->source == SOURCE_RUNTIME)
-		return line->origin != ORIGIN_KERNEL_LOG;
+		return line->origin != ORIGIN_KERNEL_LOG &&
+		       (!line->is_chatter || row->kind == EVENT_NOTE);
 	if (table->source == SOURCE_TOOL)
 		return line->origin == ORIGIN_SAVED_LOG;
 	if (!line->kernel_text || (line->author == AUTHOR_CHIP && table->source != SOURCE_ASCEND))

@@ -12,7 +12,7 @@
 
 extern const struct signature_table aer_signatures, port_signatures, firmware_signatures,
 	dcu_signatures, ascend_signatures, host_signatures, cann_signatures, hip_signatures,
-	tool_signatures, bmc_signatures;
+	server_signatures, tool_signatures, bmc_signatures;
 
 /* Names the vendor if the PCI ids are an accelerator's. */
 void aer_take_ids(struct event *event, uint64_t vendor_id, uint64_t device_id);
