@@ -37,6 +37,8 @@ struct parser_locale {
 
 /* NULL when out of memory. */
 struct parser *parser_new(enum origin origin, event_sink *sink, void *data);
+/* A cheap one, which borrows the tables of the model. The model must outlive it. */
+struct parser *parser_new_like(const struct parser *model, event_sink *sink, void *data);
 /* Drops what is half read: flush first. Takes NULL. */
 void parser_free(struct parser *parser);
 void parser_set_locale(struct parser *parser, const struct parser_locale *locale);
@@ -45,6 +47,10 @@ void parser_set_locale(struct parser *parser, const struct parser_locale *locale
 void parser_feed(struct parser *parser, const void *bytes, size_t size);
 /* Whether an event of several lines is half read. */
 bool parser_is_waiting(const struct parser *parser);
+/* Whether it holds nothing that a later line could need. */
+bool parser_is_idle(const struct parser *parser);
+/* Emits the half read events that began in its first so many lines. An unfinished line stays. */
+void parser_flush_to(struct parser *parser, uint64_t lines);
 /*
  * Ends an unfinished line, and emits what is half read. Feeding may go on afterwards. In the live
  * log, the late lines of a firmware record then give a second event only if they make it more

@@ -139,7 +139,7 @@ void multiline_read(struct multiline *reports, const struct line *line, struct f
 	if (reports->count == REPORTS_MAX)
 		close_report(reports, 0);
 	*report = *found;
-
+	report->first_line = line->number;
 	reports->open[reports->count++] = report;
 }
 
@@ -165,6 +165,16 @@ void multiline_flush(struct multiline *reports)
 		report->sent.severity = MAX(report->sent.severity, report->event.severity);
 		report->sent.device = report->event.device;
 		i++;
+	}
+}
+
+void multiline_flush_to(struct multiline *reports, uint64_t line)
+{
+	for (int i = 0; i < reports->count;) {
+		if (reports->open[i]->first_line <= line)
+			close_report(reports, i);
+		else
+			i++;
 	}
 }
 

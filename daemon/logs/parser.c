@@ -33,6 +33,7 @@ struct parser {
 	struct parser_locale locale;
 	struct parser_totals totals;
 	struct prefilter *filter;
+	bool owns_filter;
 	struct multiline reports;
 	struct aw_iommu_parser iommu;
 	struct dump_decoder *dump;
@@ -67,23 +68,49 @@ static bool fill_filter(struct prefilter *filter)
 	       add_words(filter, other_words, WAKE_OTHER);
 }
 
-struct parser *parser_new(enum origin origin, event_sink *sink, void *data)
+/* The buffers are not zeroed, so that their pages cost nothing until a long line comes. */
+static struct parser *allocate(enum origin origin, event_sink *sink, void *data)
 {
 	bool is_live = origin == ORIGIN_KERNEL_LOG;
-	struct parser *parser =
-		calloc(1, sizeof(*parser) + (is_live ? 0 : 2 * sizeof(struct buffer)));
+	struct parser *parser = malloc(sizeof(*parser) + (is_live ? 0 : 2 * sizeof(struct buffer)));
 
 	if (!parser)
 		return NULL;
+	memset(parser, 0, offsetof(struct parser, work.text));
 	parser->origin = origin;
 	parser->reports = (struct multiline){ .sink = sink, .data = data };
 	parser->record = envelope_new();
+	if (is_live)
+		return parser;
+	UNFINISHED(parser)->length = PARTS(parser)->length = 0;
+	parser->dump = dump_new(sink, data);
+	if (parser->dump)
+		return parser;
+	free(parser);
+	return NULL;
+}
+
+struct parser *parser_new(enum origin origin, event_sink *sink, void *data)
+{
+	struct parser *parser = allocate(origin, sink, data);
+
+	if (!parser)
+		return NULL;
 	parser->filter = prefilter_new();
-	parser->dump = is_live ? NULL : dump_new(sink, data);
-	if (parser->filter && fill_filter(parser->filter) && (is_live || parser->dump))
+	parser->owns_filter = true;
+	if (parser->filter && fill_filter(parser->filter))
 		return parser;
 	parser_free(parser);
 	return NULL;
+}
+
+struct parser *parser_new_like(const struct parser *model, event_sink *sink, void *data)
+{
+	struct parser *parser = allocate(model->origin, sink, data);
+
+	if (parser)
+		parser->filter = model->filter;
+	return parser;
 }
 
 void parser_free(struct parser *parser)
@@ -92,7 +119,8 @@ void parser_free(struct parser *parser)
 		return;
 	multiline_clear(&parser->reports);
 	dump_free(parser->dump);
-	free(parser->filter);
+	if (parser->owns_filter)
+		free(parser->filter);
 	free(parser);
 }
 
@@ -420,6 +448,19 @@ bool parser_is_waiting(const struct parser *parser)
 {
 	return multiline_is_waiting(&parser->reports) ||
 	       (parser->dump && dump_is_open(parser->dump));
+}
+
+bool parser_is_idle(const struct parser *parser)
+{
+	return !parser->reports.count && !parser->in_line &&
+	       (!parser->dump || (!PARTS(parser)->length && dump_is_idle(parser->dump)));
+}
+
+void parser_flush_to(struct parser *parser, uint64_t lines)
+{
+	if (parser->dump)
+		dump_flush_to(parser->dump, lines);
+	multiline_flush_to(&parser->reports, lines);
 }
 
 void parser_flush(struct parser *parser)

@@ -64,6 +64,7 @@ struct finding {
 	uint64_t key;	    /* the continuation's own */
 	unsigned int stage; /* likewise */
 	char stream[64];
+	uint64_t first_line;
 	unsigned int idle_lines;
 	const char *rest; /* where advance goes on; valid only while its line is being read */
 	/* A flush of the live log sends it and keeps it open, so that a late part is no new event.
@@ -121,5 +122,7 @@ void multiline_read(struct multiline *reports, const struct line *line, struct f
 /* Whether a flush has anything to do. */
 bool multiline_is_waiting(const struct multiline *reports);
 void multiline_flush(struct multiline *reports);
+/* Sends the reports that began at or before that line. */
+void multiline_flush_to(struct multiline *reports, uint64_t line);
 /* Sends nothing. */
 void multiline_clear(struct multiline *reports);

@@ -185,6 +185,24 @@ bool dump_is_open(const struct dump_decoder *decoder)
 	return decoder->worker_count > 0;
 }
 
+bool dump_is_idle(const struct dump_decoder *decoder)
+{
+	return !dump_is_open(decoder) && decoder->warning_count == 0;
+}
+
+void dump_flush_to(struct dump_decoder *decoder, uint64_t line)
+{
+	for (size_t i = 0; i < decoder->worker_count;) {
+		const struct worker *worker = decoder->workers[i];
+
+		if (!worker->fault_count ||
+		    worker->faults[worker->fault_count - 1].event.line <= line)
+			finish_worker(decoder, i);
+		else
+			i++;
+	}
+}
+
 void dump_flush(struct dump_decoder *decoder)
 {
 	while (decoder->worker_count > 0)

@@ -32,5 +32,11 @@ bool dump_line(struct dump_decoder *decoder, const char *stream, const char *tex
 /* While true, hand over every line: rows of bytes and wrapped names hold no wake word. */
 bool dump_is_open(const struct dump_decoder *decoder);
 
+/* No dump is open, and no warning is kept for a later one. */
+bool dump_is_idle(const struct dump_decoder *decoder);
+
+/* Sends the faults of each worker whose last fault began at or before that line. */
+void dump_flush_to(struct dump_decoder *decoder, uint64_t line);
+
 /* Sends what is pending and forgets all, as at the end of a file. */
 void dump_flush(struct dump_decoder *decoder);
