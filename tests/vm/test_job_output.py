@@ -8,6 +8,7 @@ from rig.host import ROOT
 from rig.job import CONTAINER
 
 DUMP = (ROOT / "tests/cases/k100-reshape-and-cache.log").read_text()
+TIMEOUT = (ROOT / "tests/cases/ascend-aicore-timeout-ray.log").read_text()
 KERNEL = "vllm::reshape_and_cache_kernel"
 DOCKER_LOG = f"/var/lib/docker/containers/{CONTAINER}/{CONTAINER}-json.log"
 POD_LOG = "/var/log/pods/ai_qwen_1234/vllm/0.log"
@@ -160,6 +161,31 @@ def test_a_jobs_text_never_causes_an_action(vm):
     assert (card.status()["state"], card.bus_master, neighbour.alive) == ("ok", True, True)
 
 
+def test_a_live_jobs_timeout_is_one_incident_and_signals_nobody(vm):
+    card, other = vm.plug("ascend"), vm.plug("ascend")
+    vm.start()
+    idle, job = followed(vm, other, GiB), followed(vm, card, GiB)
+    idle.print(ROOT / "tests/cases/servers-healthy.log")
+    job.print(TIMEOUT)
+    vm.wait(vm.incidents, "the incident", 30)
+    [incident] = vm.incidents()
+    assert (incident["kind"], incident["device"]) == ("device_hang", card.bdf)
+    assert [event["pid"] for event in incident["events"]] == [job.pid]
+    assert not incident["actions"]
+    assert (job.alive, idle.alive, card.bus_master) == (True, True, True)
+    assert not card.status()["fenced"]
+
+
+def test_a_live_jobs_timeout_joins_its_cards_error(vm):
+    card = vm.plug("ascend")
+    vm.start()
+    job = followed(vm, card, GiB)
+    job.print(TIMEOUT)
+    card.aer("nonfatal", "CmpltTO")
+    vm.wait_incident(lambda found: any(each["kind"] == "device_hang" for each in found["events"]))
+    assert [incident["kind"] for incident in vm.incidents()] == ["aer"]
+
+
 @pytest.mark.slow
 @pytest.mark.machine(systemd=True)
 def test_the_service_reads_a_runc_containers_log_and_the_journal(vm):
@@ -177,6 +203,8 @@ def test_the_service_reads_a_runc_containers_log_and_the_journal(vm):
     contained.abort(DUMP, unlink=contained.output_path)
     expect_one_incident(vm, card, contained)
 
+    service.print("Engine iteration timed out. This should never happen!\n")
+    assert vm.wait_incident(kind="device_hang")["events"][0]["pid"] == service.pid
     service.print(DUMP)
     service.do("abort", wait=False)
     vm.wait_incident(lambda found: found["events"][0]["pid"] == service.pid and kernels(found))

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Has a helper follow each holder's output, and read it when the holder faults or exits. The helper
- * holds the logs open, since even closing a file can block.
+ * Has a helper follow each holder's output: it sweeps all logs every few seconds, and reads a
+ * holder's at once when that faults or exits. The helper holds the logs open, since even closing a
+ * file can block.
  */
 #include "host/job_output/job_output.h"
 
@@ -12,9 +13,10 @@
 #include "base/clock.h"
 #include "base/helper.h"
 #include "base/loop.h"
+#include "model/classify.h"
 #include "output/text/field.h"
 
-#define LOOK_EVERY_MS (5 * SECOND_MS)
+#define LOOK_EVERY_MS JOB_OUTPUT_SWEEP_MS
 /* After its first looks a job is seen to more rarely the more jobs there are: so long for each. */
 #define FIRST_LOOKS 3
 #define LOOK_SHARE_MS 250
@@ -22,6 +24,13 @@
 #define READ_ALLOWANCE_MS (5 * SECOND_MS)
 /* A job whose files hung costs every job's open logs, so it is left alone for this long. */
 #define SHUN_MS (10 * MINUTE_MS)
+/*
+ * The core joins a job's fault to a card's lesser error only within 2 s. So such an error brings on
+ * the sweeps that it takes to send a fault, but not more often than once a minute.
+ */
+#define QUICK_SWEEPS 3
+#define QUICK_SWEEP_MS 500
+#define TRIM_AFTER_BYTES (256 * KIB)
 
 /*
  * The pause before each read. The runtime prints after the kernel has logged, and a container's
@@ -32,6 +41,8 @@ static const int64_t read_pauses_ms[] = { 200, 800, 3000 };
 struct output_request {
 	struct output_holder holder;
 	bool read, forget;
+	bool sweep; /* of all jobs: there is no holder */
+	int64_t since_wall_ms;
 };
 
 /* Why some of a job's output is out of reach, or empty. */
@@ -41,7 +52,6 @@ struct output_gap {
 
 struct job {
 	struct output_holder holder;
-	bool exited;
 	bool dropped; /* it lives on, and has long left the cards */
 	bool told_gap;
 	struct output_gap gap;
@@ -56,6 +66,10 @@ static struct job *jobs;
 static struct helper helper;
 static struct timer timer;
 static struct output_request under_way;
+static int64_t sweep_due_ms;
+static int quick_sweeps_left;
+/* An earlier helper or daemon may have read the output of a job that is older than this. */
+static int64_t since_wall_ms;
 
 /* In the helper. A message is the event, then each note as its kind in one byte, and its text. */
 static void send_event(UNUSED void *data, const struct event *event)
@@ -89,6 +103,12 @@ static int serve(const void *bytes, UNUSED size_t size)
 	/* Else one byte of a large buffer can cost 2 MiB, for good. */
 	(void)prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 
+	if (request->sweep) {
+		if (job_output_sweep(clock_monotonic_ms(), request->since_wall_ms, send_event,
+				     NULL) > TRIM_AFTER_BYTES)
+			(void)malloc_trim(0);
+		return 0;
+	}
 	if (request->read)
 		job_output_read(&request->holder, clock_monotonic_ms(), send_event, NULL);
 	else
@@ -168,16 +188,6 @@ static void take_message(UNUSED void *data, const void *message, size_t size)
 	notes_clear(&notes);
 }
 
-static void remove_job(struct job *job)
-{
-	struct job **link = &jobs;
-
-	while (*link && *link != job)
-		link = &(*link)->next;
-	*link = job->next;
-	free(job);
-}
-
 /* Why the helper cannot be asked about this job, or NULL. */
 static const char *obstacle(const struct job *job, int64_t now_ms)
 {
@@ -189,34 +199,46 @@ static const char *obstacle(const struct job *job, int64_t now_ms)
 					: NULL;
 }
 
-/* Later looks fall together, since to wake the helper costs more than a look. */
-static int64_t look_pause_ms(const struct job *job, int64_t now_ms)
+/* Looks and sweeps fall together, since to wake the helper costs more than they do. */
+static int64_t nearest_tick_ms(int64_t time_ms)
+{
+	return (time_ms + LOOK_EVERY_MS / 2) / LOOK_EVERY_MS * LOOK_EVERY_MS;
+}
+
+static int64_t next_look_ms(const struct job *job, int64_t now_ms)
 {
 	int64_t round_ms = 0;
 
-	if (job->looks < FIRST_LOOKS)
-		return LOOK_EVERY_MS;
-	for (const struct job *each = jobs; each && round_ms < MINUTE_MS; each = each->next)
-		round_ms += LOOK_SHARE_MS;
-	round_ms = MAX(round_ms, LOOK_EVERY_MS);
-	return round_ms - (now_ms + round_ms) % LOOK_EVERY_MS;
+	if (job->looks == FIRST_LOOKS)
+		for (const struct job *each = jobs; each && round_ms < MINUTE_MS; each = each->next)
+			round_ms += LOOK_SHARE_MS;
+	return nearest_tick_ms(now_ms + MAX(round_ms, LOOK_EVERY_MS));
+}
+
+static int call(const struct output_request *request)
+{
+	int error = helper_call(&helper, request, sizeof(*request),
+				service_core()->config.helper_deadline_ms + READ_ALLOWANCE_MS);
+
+	if (!error)
+		under_way = *request;
+	return error;
 }
 
 /* Returns false if the helper must be waited for. */
-static bool take_turn(struct job *job, int64_t now_ms)
+static bool take_turn(struct job **link, int64_t now_ms)
 {
+	struct job *job = *link;
 	const char *problem = obstacle(job, now_ms);
 	struct output_request request = { job->holder, job->reads_left > 0,
-					  job->dropped || (job->exited && job->reads_left == 1) };
+					  job->dropped ||
+						  (job->holder.exited && job->reads_left == 1) };
 
 	if (!problem && !helper_is_idle(&helper))
 		return false;
-	if (!problem && helper_call(&helper, &request, sizeof(request),
-				    service_core()->config.helper_deadline_ms + READ_ALLOWANCE_MS))
+	if (!problem && call(&request))
 		problem = "the reader could not be started";
-	if (!problem)
-		under_way = request;
-	else if (request.read)
+	if (problem && request.read)
 		job_output_send_gap(job->holder.pid, problem, report, NULL);
 	if (problem && service_core()->config.read_output)
 		set_gap(job, problem);
@@ -224,11 +246,28 @@ static bool take_turn(struct job *job, int64_t now_ms)
 		job->reads_left--;
 	job->looks = MIN(job->looks + 1, FIRST_LOOKS);
 	job->due_ms =
-		now_ms + (job->reads_left
-				  ? read_pauses_ms[ARRAY_SIZE(read_pauses_ms) - job->reads_left]
-				  : look_pause_ms(job, now_ms));
-	if (request.forget)
-		remove_job(job);
+		job->reads_left
+			? now_ms + read_pauses_ms[ARRAY_SIZE(read_pauses_ms) - job->reads_left]
+			: next_look_ms(job, now_ms);
+	if (request.forget) {
+		*link = job->next;
+		free(job);
+	}
+	return true;
+}
+
+/* Returns false if the helper must be waited for. */
+static bool sweep(int64_t now_ms)
+{
+	if (service_core()->config.read_output && !helper_is_stuck(&helper)) {
+		if (!helper_is_idle(&helper))
+			return false;
+		(void)call(
+			&(struct output_request){ .sweep = true, .since_wall_ms = since_wall_ms });
+	}
+	quick_sweeps_left -= quick_sweeps_left > 0;
+	sweep_due_ms = quick_sweeps_left ? now_ms + QUICK_SWEEP_MS
+					 : nearest_tick_ms(now_ms + JOB_OUTPUT_SWEEP_MS);
 	return true;
 }
 
@@ -237,15 +276,17 @@ static void run(UNUSED void *data)
 	int64_t now_ms = clock_monotonic_ms();
 
 	while (jobs) {
-		struct job *first = jobs;
+		struct job **first = &jobs;
+		int64_t due_ms;
 
-		for (struct job *job = jobs; job; job = job->next)
-			if (job->due_ms < first->due_ms)
-				first = job;
-		if (first->due_ms > now_ms || !take_turn(first, now_ms)) {
-			timer_start(&timer,
-				    first->due_ms > now_ms ? first->due_ms - now_ms : SECOND_MS,
-				    run, NULL);
+		for (struct job **link = &jobs; *link; link = &(*link)->next)
+			if ((*link)->due_ms < (*first)->due_ms)
+				first = link;
+		due_ms = MIN((*first)->due_ms, sweep_due_ms);
+		if (due_ms > now_ms ||
+		    !(due_ms == (*first)->due_ms ? take_turn(first, now_ms) : sweep(now_ms))) {
+			timer_start(&timer, due_ms > now_ms ? due_ms - now_ms : SECOND_MS, run,
+				    NULL);
 			return;
 		}
 	}
@@ -258,17 +299,24 @@ static void run_soon(void)
 
 static void call_done(UNUSED void *data, int result)
 {
-	struct job *asked = job_of_serial(under_way.holder.serial);
+	const char *why =
+		result == -ETIMEDOUT ? "its files did not answer in time" : "the reader died";
 	int64_t now_ms = clock_monotonic_ms();
+	struct job *asked;
 
 	run_soon();
 	if (result == 0)
 		return;
-	service_log(PRIORITY_WARNING, "The output of pid %d could not be followed: %s",
-		    under_way.holder.pid,
-		    result == -ETIMEDOUT ? "its files did not answer in time" : "the reader died");
+	asked = job_of_serial(under_way.sweep ? (uint64_t)helper_last_mark(&helper)
+					      : under_way.holder.serial);
+	if (asked || !under_way.sweep)
+		service_log(PRIORITY_WARNING, "The output of pid %d could not be followed: %s",
+			    asked ? asked->holder.pid : under_way.holder.pid, why);
+	else
+		service_log(PRIORITY_WARNING, "The holders' output could not be followed: %s", why);
 	if (asked)
 		asked->shunned_until_ms = now_ms + SHUN_MS;
+	since_wall_ms = clock_wall_ms();
 	/* The open logs went with the helper. */
 	for (struct job *job = jobs; job; job = job->next)
 		job->due_ms = MIN(job->due_ms, now_ms);
@@ -291,17 +339,31 @@ static void process_changed(const struct process *process)
 		job = calloc(1, sizeof(*job));
 		if (!job)
 			return;
+		if (!jobs)
+			sweep_due_ms = nearest_tick_ms(clock_monotonic_ms() + JOB_OUTPUT_SWEEP_MS);
 		job->next = jobs;
 		jobs = job;
 		run_soon();
 	}
-	if (!job || job->exited)
+	if (!job || job->holder.exited)
 		return;
 	job->holder = (struct output_holder){ process->serial, process->pid, process->vendor,
-					      process->identity };
-	job->exited = process->exited;
-	if (job->exited)
+					      process->identity, process->exited };
+	if (job->holder.exited)
 		read_soon(job);
+}
+
+static void sweep_soon(void)
+{
+	static int64_t allowed_ms;
+	int64_t now_ms = clock_monotonic_ms();
+
+	if (!jobs || now_ms < allowed_ms)
+		return;
+	allowed_ms = now_ms + MINUTE_MS;
+	quick_sweeps_left = QUICK_SWEEPS;
+	sweep_due_ms = now_ms + QUICK_SWEEP_MS;
+	run_soon();
 }
 
 static void event_seen(const struct event *event)
@@ -310,6 +372,9 @@ static void event_seen(const struct event *event)
 			event->kind != EVENT_MEMORY_GROWTH && !event->past;
 	struct job *job = is_fault && event->pid ? job_of_pid(event->pid) : NULL;
 
+	if (is_fault && !job && event_family(event) == FAMILY_HARDWARE &&
+	    event->severity != SEVERITY_CORRECTABLE && event->effect != EFFECT_ALL_CLEAR)
+		sweep_soon();
 	if (!job || job->reads_left > 0)
 		return;
 	job->told_gap = false;
@@ -320,7 +385,7 @@ void jobs_forget(const struct process *process)
 {
 	struct job *job = job_of_serial(process->serial);
 
-	if (job && !job->exited)
+	if (job && !job->holder.exited)
 		job->dropped = true;
 }
 
@@ -336,7 +401,7 @@ static void add_status(json_t *status)
 		json_array_foreach(json_object_get(card, "holders"), j, holder) {
 			const struct job *job = job_of_pid((pid_t)field_integer(holder, "pid"));
 
-			if (!job || job->exited || !job->gap.text[0])
+			if (!job || job->holder.exited || !job->gap.text[0])
 				continue;
 			json_put_text(holder, "output_gap", job->gap.text);
 			if (!coverage.reason[0])
@@ -348,15 +413,24 @@ static void add_status(json_t *status)
 		status_put_coverage(status, "output", coverage);
 }
 
+static int start(void)
+{
+	since_wall_ms = clock_wall_ms();
+	return 0;
+}
+
 static void reload(void)
 {
-	if (!service_core()->config.read_output)
-		helper_renew(&helper);
+	if (service_core()->config.read_output)
+		return;
+	helper_renew(&helper);
+	since_wall_ms = clock_wall_ms();
 }
 
 static struct helper helper = { "output", serve, take_message, call_done };
 
 const struct part job_output_part = {
+	.start = start,
 	.reload = reload,
 	.event = event_seen,
 	.process = process_changed,

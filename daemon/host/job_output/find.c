@@ -32,6 +32,22 @@ bool job_places_add(struct job_places *places, struct job_log *log, int64_t now_
 	return i < JOB_LOGS_MAX;
 }
 
+bool job_places_has(const struct job_places *places, const struct job_log *log)
+{
+	for (size_t i = 0; i < places->count; i++)
+		if (places->logs[i].log == log)
+			return true;
+	return false;
+}
+
+static bool found_since(const struct job_places *places, const struct stat *file, int64_t since_ms)
+{
+	for (size_t i = 0; i < places->count; i++)
+		if (job_log_is_file(places->logs[i].log, file))
+			return places->logs[i].found_ms >= since_ms;
+	return false;
+}
+
 static void release_older(struct job_places *places, int64_t found_ms)
 {
 	size_t kept = 0;
@@ -153,7 +169,9 @@ static const char *follow_stream(struct job_places *places, int stream, bool *re
 	if (handle < 0 || fstat(handle, &status) < 0)
 		return "a descriptor that is closed or not writable";
 	if (S_ISREG(status.st_mode))
-		return file_problem(add_file(places, handle, now_ms));
+		return found_since(places, &status, now_ms)
+			       ? NULL
+			       : file_problem(add_file(places, handle, now_ms));
 	if (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3))
 		return "/dev/null";
 	if (S_ISFIFO(status.st_mode) && follow_pipe(places, stream, status.st_ino, now_ms))
@@ -236,9 +254,19 @@ void job_places_look(struct job_places *places, int64_t now_ms)
 	if (places->holder.vendor == AW_VENDOR_ASCEND)
 		job_places_find_plog(places, alive, now_ms);
 	if (alive && is_alive(&places->holder))
-		release_older(places, now_ms - ROTATED_MS);
-	for (size_t i = 0; i < places->count; i++)
-		job_log_age(places->logs[i].log, now_ms);
+		release_older(places, MIN(now_ms - ROTATED_MS, places->looked_ms));
 	places->looks_left -= places->looks_left > 0;
 	places->looked = true;
+	places->looked_ms = now_ms;
+}
+
+void job_places_glance(struct job_places *places, int64_t now_ms)
+{
+	struct stat status;
+
+	if (places->container_log.text[0] && stat(places->container_log.text, &status) == 0 &&
+	    !found_since(places, &status, INT64_MIN))
+		(void)job_places_find_container_log(places, now_ms);
+	if (job_places_plog_changed(places))
+		job_places_find_plog(places, false, now_ms);
 }

@@ -7,28 +7,7 @@
 #include "base/file.h"
 #include "base/macro.h"
 #include "host/job_output/job_output.h"
-
-/* log.c: a place where output collects: an open file, or part of the journal. Jobs that write to
- * one place share one log, and so one position, which is why each line is read once. */
-/* The newest runtimes print a dump of a few MiB. */
-#define LOG_TAIL_MAX (8 * MIB)
-
-struct job_log;
-
-/* Takes over the descriptor. What the file holds already is skipped, unless is_new. NULL on error.
- */
-struct job_log *job_log_of_file(int fd, bool is_new);
-/* The entries from now on that have both "FIELD=value". NULL where there is no journal. */
-struct job_log *job_log_of_journal(const char *field, const char *other_field);
-void job_log_release(struct job_log *log);
-
-/* Call every few seconds: gives up text after which the log has gone on for many minutes. */
-void job_log_age(struct job_log *log, int64_t now_ms);
-
-/* Puts the end of what is unread at the end of a buffer of LOG_TAIL_MAX. Returns its size. */
-size_t job_log_read(struct job_log *log, char *buffer);
-/* The same for the end of what it held when it was found: once, and only in its first minute. */
-size_t job_log_read_before(struct job_log *log, char *buffer);
+#include "host/job_output/log.h"
 
 /* user.c: opens files with a job's own rights, so that a job cannot lead root to what it could not
  * read. */
@@ -67,6 +46,7 @@ struct job_places {
 	char gap[160]; /* why some of the output is out of reach, or "" */
 
 	bool looked;
+	int64_t looked_ms;
 	int looks_left; /* of the searches that are too dear to repeat for ever */
 	struct job_user user;
 	long session_uid; /* of the user who controls its cgroup's name, or -1 */
@@ -77,10 +57,14 @@ struct job_places {
 	struct path plog_path;
 	bool has_plog_folder;
 	int plog_folder;
+	struct timespec plog_changed; /* when a file last came to the folder of its errors */
 };
 
 /* Looks again: logs rotate, and some appear only with the first error. */
 void job_places_look(struct job_places *places, int64_t now_ms);
+/* The cheap part of a look: finds a container's next log, and a new plog. */
+void job_places_glance(struct job_places *places, int64_t now_ms);
+bool job_places_has(const struct job_places *places, const struct job_log *log);
 void job_places_release(struct job_places *places);
 
 /* For the files that find one kind of place. Takes over the log, which may be NULL. */
@@ -95,3 +79,4 @@ enum relay {
 enum relay job_places_relay(struct job_places *places, int fd);
 bool job_places_find_container_log(struct job_places *places, int64_t now_ms);
 void job_places_find_plog(struct job_places *places, bool alive, int64_t now_ms);
+bool job_places_plog_changed(struct job_places *places);

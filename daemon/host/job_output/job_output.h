@@ -5,6 +5,7 @@
  * file system: call it in a helper.
  */
 #pragma once
+#include "base/macro.h"
 #include "model/event.h"
 #include "model/holder.h"
 
@@ -13,6 +14,7 @@ struct output_holder {
 	pid_t pid;
 	enum aw_vendor vendor;
 	struct identity identity;
+	bool exited;
 };
 
 /* The pid that the process itself would print. */
@@ -32,6 +34,16 @@ const char *job_output_watch(const struct output_holder *holder, int64_t now_ms)
  */
 void job_output_read(const struct output_holder *holder, int64_t now_ms, event_sink *sink,
 		     void *data);
+
+#define JOB_OUTPUT_SWEEP_MS (5 * SECOND_MS)
+
+/*
+ * Reads what is new in all logs, within a budget, and returns how many bytes that was. A fault is
+ * sent by the next sweep or the one after, unless job_output_read() takes it first. What a log held
+ * before it was found counts only for a job that started after since_wall_ms. The helper's mark is
+ * the serial of the holder whose files are being touched.
+ */
+size_t job_output_sweep(int64_t now_ms, int64_t since_wall_ms, event_sink *sink, void *data);
 
 /* Closes its logs. */
 void job_output_forget(const struct output_holder *holder);

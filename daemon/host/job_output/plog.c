@@ -2,6 +2,7 @@
 /* CANN's own log of a process, whose folder the job's environment names. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/str.h"
 #include "host/job_output/find.h"
@@ -88,4 +89,19 @@ void job_places_find_plog(struct job_places *places, bool alive, int64_t now_ms)
 		return;
 	add_newest(places, "debug/plog", now_ms);
 	add_newest(places, "run/plog", now_ms);
+}
+
+/* The file of a process's errors is made only with the first one. */
+bool job_places_plog_changed(struct job_places *places)
+{
+	struct timespec before = places->plog_changed;
+	struct stat status;
+
+	if (!places->has_plog_folder ||
+	    fstatat(places->plog_folder, "debug", &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISDIR(status.st_mode) ||
+	    fstatat(places->plog_folder, "debug/plog", &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return false;
+	places->plog_changed = status.st_mtim;
+	return before.tv_sec != status.st_mtim.tv_sec || before.tv_nsec != status.st_mtim.tv_nsec;
 }

@@ -26,7 +26,7 @@
 	"Tried to allocate 2.00 GiB\n"
 
 static char root[64];
-static struct output_holder holders[4];
+static struct output_holder holders[8];
 static size_t holder_count;
 static int64_t now_ms;
 static struct {
@@ -219,22 +219,6 @@ static void only_the_tail_is_read_and_truncation_is_noticed(UNUSED void **state)
 	expect_fault(job, job->pid, "after_truncation");
 }
 
-static void a_fault_that_the_job_long_outlived_is_dropped(UNUSED void **state)
-{
-	struct output_holder *talking = job_into("/talking"), *silent = job_into("/silent");
-
-	append_dump("/talking", 0, "outlived");
-	append_dump("/silent", 0, "last_words");
-	for (int i = 0; i < 4; i++) {
-		append("/talking", "still serving\n");
-		now_ms += 10 * MINUTE_MS;
-		watch(talking);
-		watch(silent);
-	}
-	assert_int_equal(read_output(talking), 0);
-	expect_fault(silent, silent->pid, "last_words");
-}
-
 static struct output_holder *spawn_into_pipe(int *ret_reading_end)
 {
 	int ends[2];
@@ -415,6 +399,226 @@ static void a_fault_from_before_the_first_look_is_read_if_it_is_the_jobs_own(UNU
 	assert_int_equal(got.events[0].count, 1);
 }
 
+#define TIMEOUT "[Error]: The aicore execution times out.\n"
+#define OOM "HIP out of memory. Tried to allocate 2.00 GiB\n"
+
+static size_t sweep(void)
+{
+	now_ms += JOB_OUTPUT_SWEEP_MS;
+	return job_output_sweep(now_ms, 0, keep, NULL);
+}
+
+/* As many sweeps as a fault can take. Returns how many events they sent. */
+static size_t read_live(void)
+{
+	memset(&got, 0, sizeof(got));
+	for (int i = 0; i < 3; i++)
+		sweep();
+	return got.count;
+}
+
+static size_t read_at_exit(struct output_holder *holder)
+{
+	end(holder);
+	holder->exited = true;
+	return read_output(holder);
+}
+
+static void expect_hang(const struct output_holder *owner)
+{
+	assert_int_equal(read_live(), 1);
+	assert_int_equal(got.events[0].kind, EVENT_DEVICE_HANG);
+	assert_int_equal(got.events[0].pid, owner->pid);
+}
+
+static void a_live_timeout_is_sent_once_and_not_again_at_the_exit(UNUSED void **state)
+{
+	struct output_holder *job = job_into("/log");
+
+	job_into("/idle");
+	assert_int_equal(sweep(), 0);
+	append("/log", TIMEOUT);
+	expect_hang(job);
+	assert_int_equal(sweep(), 0);
+	assert_int_equal(read_live(), 0);
+	append("/log", TIMEOUT);
+	assert_int_equal(read_at_exit(job), 0);
+}
+
+static void a_log_that_never_rests_does_not_hold_a_timeout_back(UNUSED void **state)
+{
+	job_into("/log");
+	memset(&got, 0, sizeof(got));
+	for (int i = 0; i < 3; i++) {
+		append("/log", TIMEOUT);
+		sweep();
+	}
+	assert_int_equal(got.count, 1);
+}
+
+static void a_report_may_be_cut_at_any_byte(UNUSED void **state)
+{
+	static const char *const reports[] = {
+		"NPU function error: call failed, error code is 507014\n"
+		"[ERROR] 2026-01-20-18:32:47 (PID:1, Device:1, RankID:-1) ERR00100\n" TIMEOUT,
+		"Invalid address access: 0x7f0000001000, Error code: 1.\nKERNEL VMFault !!!!\n"
+		"PID: 1, SIGNAL: 0 !!!!\nHOSTQUEUE <0xa0>: kernel name: cut\n"
+		"KERNEL VMFault Analysis END !!!!\n",
+	};
+	struct output_holder *job = job_into("/log");
+
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
+		for (int cut = 1; reports[i][cut]; cut++) {
+			char start[256] = "";
+
+			now_ms += 2 * HOUR_MS;
+			memset(&got, 0, sizeof(got));
+			STR_ADD(start, "%.*s", cut, reports[i]);
+			append("/log", start);
+			sweep();
+			assert_int_equal(got.count, 0);
+			append("/log", reports[i] + cut);
+			assert_int_equal(read_live(), 1);
+			assert_int_equal(got.events[0].pid, job->pid);
+			assert_int_equal(got.events[0].logged_pid, 1);
+			assert_int_equal(got.events[0].count, 1);
+			assert_string_equal(got.events[0].kernel, i ? "cut" : "");
+		}
+	}
+}
+
+static void half_a_line_waits_for_its_end(UNUSED void **state)
+{
+	const struct output_holder *job = job_into("/log");
+
+	append("/log", "[Error]: The aicore exec");
+	assert_int_equal(read_live(), 0);
+	append("/log", "ution times out.\nINFO 02-03 08:11:12 [logger.py:40] Received request 1: ");
+	expect_hang(job);
+	assert_int_equal(read_live(), 0);
+	append("/log", TIMEOUT);
+	assert_int_equal(read_live(), 0);
+}
+
+static void a_rank_that_faults_claims_what_a_sweep_has_just_read(UNUSED void **state)
+{
+	const struct output_holder *second;
+
+	job_into("/log");
+	second = job_into("/log");
+	append("/log", "HIP error: an illegal memory access was encountered\n");
+	sweep();
+	expect_fault(second, second->pid, "");
+	assert_int_equal(read_live(), 0);
+}
+
+static void the_first_rank_to_time_out_speaks_for_those_that_share_its_log(UNUSED void **state)
+{
+	const struct output_holder *first = job_into("/log"), *second = job_into("/log"),
+				   *stranger = job_into("/other");
+	char text[256] = "";
+
+	STR_ADD(text, "(Worker pid=%d) " TIMEOUT "(Worker pid=%d) " TIMEOUT, second->pid,
+		first->pid);
+	append("/log", text);
+	assert_int_equal(read_live(), 2);
+	assert_int_equal(got.events[0].pid, second->pid);
+	assert_int_equal(got.events[1].pid, second->pid);
+	assert_int_equal(got.events[1].logged_pid, first->pid);
+	append("/other", TIMEOUT);
+	expect_hang(stranger);
+}
+
+static void an_error_that_the_job_survives_is_sent_once_until_it_dies_of_it(UNUSED void **state)
+{
+	struct output_holder *dying = job_into("/dying"), *survivor = job_into("/survivor");
+
+	for (int i = 0; i < 20; i++) {
+		now_ms += 5 * MINUTE_MS;
+		append("/dying", OOM);
+		append("/survivor", OOM);
+		assert_int_equal(read_live(), i ? 0 : 2);
+	}
+	assert_int_equal(read_at_exit(dying), 1);
+	assert_int_equal(got.events[0].kind, EVENT_DEVICE_OOM);
+	assert_int_equal(read_at_exit(dying), 0);
+	now_ms += 5 * MINUTE_MS;
+	assert_int_equal(read_at_exit(survivor), 0);
+}
+
+static void flood(const char *path, off_t bytes)
+{
+	struct stat status;
+
+	assert_int_equal(stat(PATH("%s", path), &status), 0);
+	assert_int_equal(truncate(PATH("%s", path), status.st_size + bytes), 0);
+}
+
+static void a_flood_is_read_within_its_allowance_and_its_end_is_not_missed(UNUSED void **state)
+{
+	const struct output_holder *job = job_into("/log");
+
+	memset(&got, 0, sizeof(got));
+	for (int i = 0; i < 3; i++) {
+		append("/log", OOM);
+		flood("/log", 2 * LOG_TAIL_MAX);
+		append("/log", "the end of a line whose start was skipped: " OOM);
+		assert_int_equal(sweep(), i ? MIB : LOG_TAIL_MAX);
+	}
+	assert_int_equal(got.count, 0);
+	flood("/log", 2 * LOG_TAIL_MAX);
+	append("/log", "\n" TIMEOUT);
+	expect_hang(job);
+	assert_non_null(strstr(job_output_watch(job, now_ms), "skipped"));
+	assert_string_equal(job_output_watch(job, now_ms + HOUR_MS), "");
+}
+
+static void floods_share_one_budget_and_starve_no_other_log(UNUSED void **state)
+{
+	static const char *const floods[] = { "/1", "/2", "/3", "/4", "/5", "/6" };
+	const struct output_holder *job;
+
+	for (size_t i = 0; i < ARRAY_SIZE(floods); i++) {
+		job_into(floods[i]);
+		flood(floods[i], LOG_TAIL_MAX);
+	}
+	job = job_into("/log");
+	append("/log", TIMEOUT);
+	assert_int_equal(sweep(), 32 * MIB);
+	expect_hang(job);
+}
+
+static void a_sweep_finds_a_new_plog_and_a_containers_next_log(UNUSED void **state)
+{
+	AUTO_CLOSE int pipe = -1;
+	struct output_holder *contained = spawn_into_pipe(&pipe), *job;
+
+	append("/logs/run/plog/.keep", "");
+	job = ascend_job("ASCEND_PROCESS_LOG_PATH", "/logs", 0);
+	STR_SET(contained->identity.container, CONTAINER);
+	contained->identity.container_pid = 1;
+	append(DOCKER_LOG, "");
+	watch(contained);
+	assert_int_equal(read_live(), 0);
+	append("/logs/debug/plog/plog-7_1.log", TIMEOUT);
+	expect_hang(job);
+	assert_int_equal(rename(PATH(DOCKER_LOG), PATH("/rotated")), 0);
+	append(DOCKER_LOG, TIMEOUT);
+	expect_hang(contained);
+}
+
+static void a_sweep_reads_the_first_moments_of_only_a_new_job(UNUSED void **state)
+{
+	struct output_holder *job = spawn(-1, open_log("/log"), 0, NULL);
+	char text[256] = OOM;
+
+	STR_ADD(text, "(Worker pid=%d) " TIMEOUT, job->pid);
+	append("/log", text);
+	watch(job);
+	assert_int_equal(job_output_sweep(now_ms, clock_wall_ms() + MINUTE_MS, keep, NULL), 0);
+	expect_hang(job);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -422,7 +626,6 @@ int main(void)
 		TEST(ranks_that_share_a_log_report_a_fault_once),
 		TEST(text_cannot_blame_a_process_with_another_log),
 		TEST(only_the_tail_is_read_and_truncation_is_noticed),
-		TEST(a_fault_that_the_job_long_outlived_is_dropped),
 		TEST(a_pipe_is_followed_to_its_readers_file),
 		TEST(a_containers_log_is_followed_across_rotation),
 		TEST(output_out_of_reach_says_why_and_is_left_untouched),
@@ -432,6 +635,17 @@ int main(void)
 		TEST(a_plog_is_never_a_link_or_a_fifo),
 		TEST(the_environment_cannot_lead_into_a_closed_folder),
 		TEST(a_fault_from_before_the_first_look_is_read_if_it_is_the_jobs_own),
+		TEST(a_live_timeout_is_sent_once_and_not_again_at_the_exit),
+		TEST(a_log_that_never_rests_does_not_hold_a_timeout_back),
+		TEST(a_report_may_be_cut_at_any_byte),
+		TEST(half_a_line_waits_for_its_end),
+		TEST(a_rank_that_faults_claims_what_a_sweep_has_just_read),
+		TEST(the_first_rank_to_time_out_speaks_for_those_that_share_its_log),
+		TEST(an_error_that_the_job_survives_is_sent_once_until_it_dies_of_it),
+		TEST(a_flood_is_read_within_its_allowance_and_its_end_is_not_missed),
+		TEST(floods_share_one_budget_and_starve_no_other_log),
+		TEST(a_sweep_finds_a_new_plog_and_a_containers_next_log),
+		TEST(a_sweep_reads_the_first_moments_of_only_a_new_job),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
