@@ -42,7 +42,7 @@ static void mark_stage(enum life_stage stage)
 
 static int test(UNUSED const void *request, UNUSED size_t size)
 {
-	(void)life_test(mark_stage);
+	life_test(mark_stage);
 	return 0;
 }
 

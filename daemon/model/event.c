@@ -39,6 +39,7 @@ void event_sign(struct event *event, const char *signature)
 		{ "failed_by_operator", SIGNATURE_FAILED_BY_OPERATOR },
 		{ "forced-reboot*", SIGNATURE_FORCED_REBOOT },
 		{ "dead-host", SIGNATURE_DEAD_HOST },
+		{ "host-alive", SIGNATURE_HOST_ALIVE },
 		{ "test_of_life", SIGNATURE_LIFE_FAILING },
 		{ "dead_host", SIGNATURE_DEAD_HOST },
 		{ "host_alive", SIGNATURE_HOST_ALIVE },

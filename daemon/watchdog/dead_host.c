@@ -46,6 +46,7 @@ void life_watch_withdraw(struct life_watch *watch)
 {
 	if (!watch->stored)
 		return;
+	kernel_log_say("the reset is called off");
 	forced_reset_withdraw();
 	watch->stored = false;
 	watch->life->storing = 0;

@@ -36,6 +36,7 @@ struct life {
 	struct life_report reports[TESTER_COUNT];
 	int64_t failed_ms[TESTER_COUNT]; /* as each pinger has counted it ... */
 	uint32_t dead[TESTER_COUNT];	 /* ... and whether it has stopped pinging for that */
+	pid_t rcu_tester;		 /* the one that waits for a grace period, or 0 */
 	uint32_t storing;		 /* a pinger may be waiting for the disk */
 };
 
@@ -52,8 +53,8 @@ struct life_failure {
 };
 
 /* life_test.c */
-/* Returns for how long the module says that a CPU has been stuck, or 0 if the test has passed. */
-int64_t life_test(void (*enter)(enum life_stage stage));
+/* The test by itself, with no second tester. It returns at once if the module sees a stuck CPU. */
+void life_test(void (*enter)(enum life_stage stage));
 /* Whether this kernel lets a program wait for a grace period. */
 bool life_can_test_rcu(void);
 /* With what the module knows of a stuck CPU. */
@@ -64,7 +65,7 @@ enum life_stage life_stage_of(const volatile struct life *life);
 uint32_t life_passes(const volatile struct life *life);
 
 /* Runs the test at each SIGCONT, for as long as it is wanted. */
-void tester_serve(volatile struct life_report *report, bool (*is_wanted)(void));
+void tester_serve(volatile struct life *life, int half, bool (*is_wanted)(void));
 
 /* dead_host.c: a pinger's count of the failure, and what it does at the end of it. */
 struct life_watch {

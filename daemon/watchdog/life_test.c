@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "host/proc/proc.h"
 
 #ifndef SYS_membarrier
 #ifdef __aarch64__
@@ -20,8 +21,8 @@
 
 #define LOW_MEMORY_KIB (64 * KIB)
 #define ORPHAN_LOOK_S 10
-
-static volatile struct life_report *own_report;
+#define TURN_LOOKS 10
+#define TURN_LOOK_US 50000
 
 static unsigned long long take_number(char **text)
 {
@@ -80,25 +81,28 @@ static void start_a_process(void)
 		(void)kill(child, SIGKILL);
 }
 
+static void await_grace_period(void)
+{
+	(void)syscall(SYS_membarrier, MEMBARRIER_GLOBAL, 0, 0);
+}
+
 /*
  * On x86 a fork can spin until a stuck CPU answers, and so take a CPU from the pingers. The wait
  * for a grace period only sleeps, and ends only when every CPU has just answered. So it comes
  * first.
  */
-int64_t life_test(void (*enter)(enum life_stage stage))
+void life_test(void (*enter)(enum life_stage stage))
 {
 	struct life_failure stuck;
 	bool may_fork = !is_memory_low();
-	int64_t stuck_ms = read_stuck_cpu(&stuck);
 
-	if (stuck_ms > 0)
-		return stuck_ms;
+	if (read_stuck_cpu(&stuck) > 0)
+		return;
 	enter(LIFE_RCU);
-	(void)syscall(SYS_membarrier, MEMBARRIER_GLOBAL, 0, 0);
+	await_grace_period();
 	enter(LIFE_FORK);
 	if (may_fork)
 		start_a_process();
-	return 0;
 }
 
 bool life_can_test_rcu(void)
@@ -108,35 +112,71 @@ bool life_can_test_rcu(void)
 	return commands > 0 && commands & MEMBARRIER_GLOBAL;
 }
 
-static void report_stage(enum life_stage stage)
+/* One that a debugger has stopped waits for nothing. */
+static bool take_turn(volatile struct life *life)
 {
-	own_report->stuck_ms = 0;
-	own_report->stage = stage;
+	struct proc_stat other;
+
+	for (int looks = 0; looks < TURN_LOOKS; looks++) {
+		if (__sync_bool_compare_and_swap(&life->rcu_tester, 0, getpid()))
+			return true;
+		(void)usleep(TURN_LOOK_US);
+	}
+	return thread_stat(life->rcu_tester, &other) < 0 || !strchr("DR", other.state);
 }
 
-void tester_serve(volatile struct life_report *report, bool (*is_wanted)(void))
+/*
+ * A real-time task that never sleeps can hold up RCU on a host that works. So only one tester waits
+ * for a grace period, and if that takes long, the other is free to look for such a task.
+ */
+static bool passes_beside(volatile struct life *life, volatile struct life_report *report)
+{
+	bool may_fork = !is_memory_low();
+
+	if (take_turn(life)) {
+		report->stage = LIFE_RCU;
+		await_grace_period();
+		(void)__sync_bool_compare_and_swap(&life->rcu_tester, getpid(), 0);
+	} else if (!real_time_task_hogs_a_cpu()) {
+		report->stage = LIFE_RCU;
+		return false;
+	}
+	report->stage = LIFE_FORK;
+	if (may_fork)
+		start_a_process();
+	return true;
+}
+
+static void test_beside(volatile struct life *life, volatile struct life_report *report)
+{
+	struct life_failure stuck;
+	int64_t stuck_ms = read_stuck_cpu(&stuck);
+
+	/* A stall that is shorter than the last is another, so the failure was broken. */
+	if (stuck_ms > 0 && stuck_ms < report->stuck_ms)
+		report->passes++;
+	report->stuck_ms = stuck_ms;
+	if (stuck_ms > 0) {
+		report->stage = LIFE_CPU;
+	} else if (passes_beside(life, report)) {
+		report->passes++;
+		report->stage = LIFE_PASSED;
+	}
+}
+
+void tester_serve(volatile struct life *life, int half, bool (*is_wanted)(void))
 {
 	const struct timespec patience = { ORPHAN_LOOK_S };
 	sigset_t signals;
 
-	own_report = report;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCONT);
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	(void)signal(SIGCHLD, SIG_DFL);
-	while (is_wanted()) {
-		int64_t stuck_ms;
-
-		if (sigtimedwait(&signals, NULL, &patience) != SIGCONT)
-			continue;
-		stuck_ms = life_test(report_stage);
-		/* A stall that is shorter than the last is another, so the failure was broken. */
-		if (stuck_ms == 0 || stuck_ms < report->stuck_ms)
-			report->passes++;
-		report->stuck_ms = stuck_ms;
-		report->stage = stuck_ms > 0 ? LIFE_CPU : LIFE_PASSED;
-	}
+	while (is_wanted())
+		if (sigtimedwait(&signals, NULL, &patience) == SIGCONT)
+			test_beside(life, &life->reports[half]);
 }
 
 enum life_stage life_stage_of(const volatile struct life *life)

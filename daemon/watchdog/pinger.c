@@ -292,14 +292,18 @@ static bool pingers_live(void)
 static void fork_tester(int half)
 {
 	const cpu_set_t cpus = half_of_cpus(half);
+	cpu_set_t allowed;
 
 	if (fork() != 0)
 		return;
 	(void)prctl(PR_SET_NAME, "aw-life");
-	(void)sched_setaffinity(0, sizeof(cpus), &cpus);
+	/* It must have a second CPU to go to, if a real-time task takes its first. */
+	if (CPU_COUNT(&cpus) > 1 && sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
+	    CPU_COUNT(&allowed) > CPU_COUNT(&cpus))
+		(void)sched_setaffinity(0, sizeof(cpus), &cpus);
 	(void)mlockall(MCL_CURRENT);
 	if (lock_bytes(F_WRLCK, PINGER_COUNT + half, 1) == 0)
-		tester_serve(&page->life.reports[half], pingers_live);
+		tester_serve(&page->life, half, pingers_live);
 	_exit(EXIT_SUCCESS);
 }
 

@@ -127,3 +127,28 @@ def test_an_operators_fence_is_an_incident_and_outlives_a_reboot(vm):
     assert not card.can_dma() and other.can_dma()
     vm.ctl(f"clear {card}")
     assert card.can_dma()
+
+
+@pytest.mark.slow("arm64")
+def test_a_stuck_server_is_suspected_and_an_operator_then_fails_its_card(vm):
+    card, other = vm.plug("hygon"), vm.plug("hygon")
+    vm.start("[hang]\nblocked = 2s\n")
+    job, idle = vm.job(card, GiB, name="vllm", container=True), vm.job(other, GiB)
+    other.wait_holder(idle)
+    vm.wait(lambda: job.output_path in vm.run("ls -l /proc/$(pidof aw-output)/fd").stdout,
+            "its output to be followed")
+    job.print("ERROR 03-02 08:10:56 async_llm_engine.py:61] Engine iteration timed out. "
+              "This should never happen!\n")
+    incident = vm.wait_incident(kind="device_hang", blame="job")
+    assert f"pid {job.pid} says that it is stuck" in vm.run("accelwardctl check").stdout
+    job.sleep_in_driver(card, 80)
+    incident = vm.wait_incident(id=incident["id"], blame="card", proven=False)
+    assert any(f"accelwardctl fail {card}" in step for step in incident["advice"])
+    vm.unblock()
+    assert vm.incidents(kind="device_hang") == vm.incidents() and job.alive and card.bus_master
+
+    assert "only root" in vm.run(f"accelwardctl fail {card}", user="nobody").stderr
+    assert "is failed" in vm.ctl(f"fail {card} --reason 'no answer'")
+    assert job.wait() == 143 and not card.can_dma()
+    assert "no answer" in vm.wait_incident(kind="card_failed", state="failed")["summary"]
+    assert idle.alive and other.bus_master and not vm.status()["stuck_jobs"]

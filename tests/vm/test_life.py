@@ -164,6 +164,7 @@ def stalls_one_after_another(vm):
 
 
 def load(vm):
+    vm.allow_warning("invoked oom-killer")
     for work in ["while :; do :; done"] * 8 + ["while :; do /bin/true & /bin/true; wait; done"] * 4 + [
             "while :; do dd if=/dev/zero of=/dev/null bs=150M count=4; done"] * 4 + [
             f"while :; do dd if=/dev/zero of={STATE}/fill bs=1M; sync; done"]:
@@ -193,6 +194,13 @@ def real_time_task(vm):
     vm.job().do("hog - 3", wait=False)
 
 
+def real_time_task_and_no_module(vm):
+    vm.daemon.stop()
+    vm.unload_module()
+    start(vm, module=None)
+    real_time_task(vm)
+
+
 def paused_vm(vm):
     vm.qemu.qmp("stop")
     time.sleep(3 * DEAD_AFTER_S)
@@ -212,6 +220,7 @@ def killed_testers(vm):
 @pytest.mark.parametrize("trouble", [
     load, no_pid_left, frozen_file_system, ten_blocked_logins, paused_vm, stopped_testers,
     killed_testers, stalls_one_after_another,
+    real_time_task_and_no_module,
     pytest.param(real_time_task, marks=pytest.mark.machine(cmdline="isolcpus=3"))])
 def test_no_reset_for(vm, trouble):
     start(vm)

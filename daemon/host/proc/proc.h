@@ -17,10 +17,15 @@ struct proc_stat {
 	char state;
 	pid_t parent, group; /* 0 while the process is being reaped */
 	uint64_t flags;	     /* the kernel's PF_ bits */
-	uint64_t start_ticks;
+	uint64_t start_ticks, user_ticks;
 };
 
 bool proc_stat_parse(const char *text, struct proc_stat *ret);
+
+/* real_time.c. Both can block. */
+int thread_stat(pid_t tid, struct proc_stat *ret);
+/* It looks at every thread of the host. */
+bool real_time_task_hogs_a_cpu(void);
 
 /* cgroup.c: what a process's cgroups say of it, on cgroup v1, v2 and both at once. */
 #define CONTAINER_ID_LENGTH 64

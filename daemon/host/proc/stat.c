@@ -9,6 +9,7 @@ enum {
 	STAT_PARENT = 1,
 	STAT_GROUP = 2,
 	STAT_FLAGS = 6,
+	STAT_USER_TIME = 11,
 	STAT_START = 19
 };
 
@@ -34,6 +35,7 @@ bool proc_stat_parse(const char *text, struct proc_stat *ret)
 	rest++;
 	if (!fields_next(&rest, "", &row) ||
 	    !fields_number(&row, STAT_FLAGS, UINT64_MAX, &ret->flags) ||
+	    !fields_number(&row, STAT_USER_TIME, UINT64_MAX, &ret->user_ticks) ||
 	    !fields_number(&row, STAT_START, UINT64_MAX, &ret->start_ticks))
 		return false;
 	ret->state = row.at[STAT_STATE][0];

@@ -159,6 +159,7 @@ static const struct continuation oom = { follow_oom, 3, SECOND_MS };
 				   "lower bounds"                                             \
 	}
 
+#define FORCED_REBOOT "a card held up a reboot, and accelward forced it"
 #define HOST_FULL "the host ran out of memory, and the kernel killed a process"
 #define CGROUP_FULL "a cgroup reached its limit of host memory, and the kernel killed a process"
 
@@ -183,6 +184,18 @@ static const struct signature rows[] = {
 	       "a task is stuck in uninterruptible sleep"),
 	LOCKUP("hung-task-io", "INFO: task {comm}:{pid} blocked in I/O wait for", LOCKUP_HUNG_TASK,
 	       "a task is stuck waiting for I/O"),
+	{ "dead-host", "accelward: resetting: the host has failed its test of life",
+	  EVENT_HOST_LOCKUP, BLAME_HOST, EFFECT_NONE,
+	  "the host failed its test of life, and accelward stopped pinging the watchdog",
+	  "On that host, accelwardctl postmortem names what was stuck." },
+	{ "host-alive", "accelward: the reset is called off", EVENT_NOTE,
+	  .meaning = "accelward called off its reset of the host" },
+	{ "forced-reboot-panic",
+	  "Kernel panic - not syncing: accelward: the reboot has made no progress*with card "
+	  "{device}",
+	  EVENT_UNCLEAN_BOOT, BLAME_CARD, EFFECT_NONE, FORCED_REBOOT },
+	{ "forced-reboot", "accelward: the reboot has made no progress for", EVENT_UNCLEAN_BOOT,
+	  BLAME_CARD, EFFECT_NONE, FORCED_REBOOT },
 	{ "panic-end", "---[ end Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST,
 	  EFFECT_NONE, "the kernel panicked", .refine = refine_panic },
 	{ "panic", "Kernel panic - not syncing:", EVENT_HOST_PANIC, BLAME_HOST, EFFECT_NONE,
