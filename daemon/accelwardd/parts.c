@@ -15,6 +15,7 @@ const struct part *const daemon_parts[] = {
 	&maintenance_part,
 	&coverage_part,
 	&watchdog_part,
+	&crash_image_part,
 
 	/* What keeps and tells. The post-mortem comes before the recorder starts a new file. */
 	&budgets_part,

@@ -5,10 +5,11 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "base/str.h"
+#include "watchdog/driver.h"
 
 #define CLASS "/sys/class/watchdog/watchdog%d/"
 #define LEGACY_NODE "/dev/watchdog"
+#define UNNAMED "legacy driver"
 
 static enum nowayout read_nowayout(const char *path)
 {
@@ -68,17 +69,52 @@ static struct watchdog_device describe(int index)
 	return device;
 }
 
-/* A driver from before the watchdog class has only /dev/watchdog. On servers that is the BMC's. */
+/* Of a driver that we do not know. With several modules to ask, any that says so may be it. */
+static enum nowayout unnamed_nowayout(void)
+{
+	enum nowayout nowayout = NOWAYOUT_UNKNOWN;
+	glob_t files = { 0 };
+
+	(void)glob(PATH("/sys/module/*/parameters/nowayout"), GLOB_NOSORT, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc && nowayout != NOWAYOUT_YES; i++)
+		if (files.gl_pathc == 1 || read_nowayout(files.gl_pathv[i]) == NOWAYOUT_YES)
+			nowayout = read_nowayout(files.gl_pathv[i]);
+	globfree(&files);
+	return nowayout;
+}
+
+/* A driver from before the watchdog class has only /dev/watchdog, which does not name it. */
 static struct watchdog_device describe_legacy(void)
 {
-	struct watchdog_device device = { .node = LEGACY_NODE,
-					  .identity = "IPMI",
-					  .boot_status = -1,
-					  .nowayout = module_nowayout("ipmi_watchdog") };
+	struct watchdog_device device = { .node = LEGACY_NODE, .boot_status = -1 };
+	const char *driver = driver_outside_class();
 
-	if (!file_exists(PATH("/sys/module/ipmi_watchdog")))
-		STR_SET(device.identity, "legacy driver");
+	STR_SET(device.identity, driver ?: driver_is_loaded(IPMI_DRIVER) ? "IPMI" : UNNAMED);
+	device.nowayout = str_equal(device.identity, UNNAMED)
+				  ? unnamed_nowayout()
+				  : module_nowayout(driver ?: IPMI_DRIVER);
+	if (device.nowayout == NOWAYOUT_UNKNOWN)
+		device.nowayout = kernel_nowayout();
 	return device;
+}
+
+struct strbuf watchdog_driver(const struct watchdog_device *device)
+{
+	const char *index = str_after(device->node, LEGACY_NODE);
+	struct strbuf name = { "" };
+
+	if (str_equal(device->identity, "IPMI"))
+		STR_SET(name.text, IPMI_DRIVER);
+	/* It does not name its PCI device to the class. */
+	else if (str_equal(device->identity, "i6300ESB timer"))
+		STR_SET(name.text, "i6300esb");
+	else if (index && !index[0] && !str_equal(device->identity, UNNAMED))
+		STR_SET(name.text, device->identity);
+	else if (!index ||
+		 file_link_name(PATH("/sys/class/watchdog/watchdog%s/device/driver/module", index),
+				name.text, sizeof(name.text)))
+		name.text[0] = '\0';
+	return name;
 }
 
 int watchdog_list(struct watchdog_device ret[WATCHDOG_DEVICES_MAX])

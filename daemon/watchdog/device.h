@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Finds the host's watchdog without opening it: opening one starts it. */
 #pragma once
-#include "base/macro.h"
+#include "base/str.h"
 
 enum nowayout {
 	NOWAYOUT_NO,
@@ -28,6 +28,9 @@ int watchdog_list(struct watchdog_device ret[WATCHDOG_DEVICES_MAX]);
  * -ENODEV: there is none. -ENOTTY: the name is not that of a watchdog.
  */
 int watchdog_choose(const char *name, struct watchdog_device *ret);
+
+/* The module that drives it; empty if that is not known. */
+struct strbuf watchdog_driver(const struct watchdog_device *device);
 
 /* The pid that has it open, or 0. Reads every process's descriptors, so it can block. */
 int watchdog_holder(const struct watchdog_device *device);

@@ -3,6 +3,7 @@
 #pragma once
 #include "config/config.h"
 #include "model/coverage.h"
+#include "watchdog/crash_image.h"
 #include "watchdog/forced_reset.h"
 #include "watchdog/pinger.h"
 

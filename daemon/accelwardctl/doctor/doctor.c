@@ -5,11 +5,12 @@
 #include "accelwardctl/view/view.h"
 #include "base/loop.h"
 #include "output/text/table.h"
+#include "watchdog/watchdog.h"
 
 static const char *const result_names[] = {
 	[VENDOR_OK] = "ok", [VENDOR_UNKNOWN] = "unknown", [VENDOR_GAP] = "gap"
 };
-static bool wants_cross_check;
+static bool wants_cross_check, wants_watchdog_drivers;
 
 static void check_daemon(struct doctor *doctor)
 {
@@ -152,11 +153,29 @@ void doctor_print(FILE *out, const struct doctor *doctor)
 			format_plural(counts[VENDOR_GAP], "gap").text, counts[VENDOR_UNKNOWN]);
 }
 
+static int print_watchdog_drivers(bool json)
+{
+	AUTO_JSON json_t *answer = json_pack("{s[]}", "drivers");
+	struct config config = view_config();
+	struct drivers drivers = crash_image_drivers(&config);
+
+	for (int i = 0; i < drivers.count; i++)
+		if (json)
+			json_array_append_new(json_object_get(answer, "drivers"),
+					      json_string(drivers.names[i]));
+		else
+			(void)puts(drivers.names[i]);
+	return json ? command_print_json(answer) : EXIT_SUCCESS;
+}
+
 static int run(UNUSED char **operands, bool json)
 {
 	AUTO_JSON json_t *answer = json_pack("{s[]}", "findings");
-	struct doctor *doctor = doctor_run(wants_cross_check);
+	struct doctor *doctor;
 
+	if (wants_watchdog_drivers)
+		return print_watchdog_drivers(json);
+	doctor = doctor_run(wants_cross_check);
 	if (!doctor)
 		return command_fail("cannot run the checks: %m");
 	for (size_t i = 0; json && i < doctor->finding_count; i++) {
@@ -177,18 +196,20 @@ static int run(UNUSED char **operands, bool json)
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.arguments = "[--cross-check] [--json]",
+	.arguments = "[--cross-check] [--watchdog-drivers] [--json]",
 	.summary = "Check that this host can catch a fault, and print the fix for each gap",
 	.help = "Changes nothing, and works with the daemon stopped. Some checks need root. Exits\n"
 		"0 whatever it finds.\n\n"
 		"Options:\n"
-		"  --cross-check  also run npu-smi or hy-smi once, and compare its readings\n"
-		"  --json         print JSON\n\n"
+		"  --cross-check       also run npu-smi or hy-smi once, and compare its readings\n"
+		"  --watchdog-drivers  only name the modules that the crash kernel should load\n"
+		"  --json              print JSON\n\n"
 		"Examples:\n"
 		"  sudo accelwardctl doctor\n"
 		"  sudo accelwardctl doctor --cross-check\n"
 		"  sudo accelwardctl doctor --json | jq '.findings[] | select(.result == "
 		"\"gap\")'\n",
-	.flags = { { "cross-check", .set = &wants_cross_check } },
+	.flags = { { "cross-check", .set = &wants_cross_check },
+		   { "watchdog-drivers", .set = &wants_watchdog_drivers } },
 	.run = run,
 };

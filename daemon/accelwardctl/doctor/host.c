@@ -8,10 +8,11 @@
 #include "watchdog/watchdog.h"
 
 #define LOAD_MODULE "load the module"
-#define LOAD_WATCHDOG                                                                              \
-	"load the board's driver with modprobe: sbsa_gwdt (Kunpeng), ipmi_watchdog (any BMC), "    \
-	"iTCO_wdt (Intel) or sp5100_tco (AMD, Hygon); list it in /etc/modules-load.d too, or the " \
-	"next boot has none"
+#define LOAD_WATCHDOG                                                                             \
+	"in contain mode the daemon loads the driver: see that this kernel has it, that no "      \
+	"install "                                                                                \
+	"line in /etc/modprobe.d forbids it, and that the BIOS enables the watchdog or the BMC; " \
+	"then restart the service"
 
 static void add_coverage(struct doctor *doctor, const char *check, struct coverage coverage,
 			 const char *fix)
@@ -82,8 +83,13 @@ static void check_watchdog(struct doctor *doctor)
 	if (watchdog_choose("", &device) < 0 || device.software)
 		fix = LOAD_WATCHDOG;
 	/* The pingers outlive the daemon. */
-	if (pingers.armed && pingers.alive > 0)
+	if (pingers.armed && pingers.alive > 0) {
 		coverage = pingers_coverage(&pingers, clock_monotonic_ms());
+		if (dump_may_be_cut_short(&pingers))
+			fix = "sudo /usr/lib/accelward/crash-image add";
+		else if (str_equal(pingers.order.device.identity, "IPMI"))
+			fix = "see that the BMC answers, and that ipmi_watchdog has action=reset";
+	}
 	if (!add_daemon_coverage(doctor, "watchdog", fix))
 		add_coverage(doctor, "watchdog", coverage, fix);
 }

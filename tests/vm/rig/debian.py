@@ -14,6 +14,7 @@ SYSROOT_PACKAGES = """busybox-static libc6 libcap2 libgcc-s1 libgcrypt20 libgpg-
     libudev-dev libudev1 libzstd1""".split()
 ROOT_PACKAGES = "systemd,systemd-sysv,udev,kmod,runc,make,procps,libjansson4,libstdc++6"
 BUILDER_PACKAGES = "dkms,openssl,pciutils,rpm"
+KDUMP_PACKAGES = "kdump-tools,makedumpfile,initramfs-tools,dracut-core,zstd"
 
 
 def suite() -> str:
@@ -88,10 +89,11 @@ def sysroot(arch: str) -> Path:
     return cached(f"sysroot-{arch}", f"fetching {arch} libraries", fill)
 
 
-def systemd_root(builds_for: str = "") -> Path:
+def systemd_root(builds_for: str = "", kdump: bool = False) -> Path:
     """A disk image of a small Debian with systemd, journald, udev and runc.
 
     Given a kernel's release, it also has that kernel's headers, a compiler, DKMS and rpm.
+    With kdump, it has kdump-tools and both makers of an initramfs.
     """
     def fill(folder: Path) -> None:
         image = folder / "root.ext2"
@@ -111,5 +113,7 @@ def systemd_root(builds_for: str = "") -> Path:
     packages = ROOT_PACKAGES
     if builds_for:
         packages += f",{BUILDER_PACKAGES},linux-headers-{builds_for}"
+    if kdump:
+        packages += f",{KDUMP_PACKAGES}"
     key = digest(packages, suite())
     return cached(f"root-{key}", "building a Debian root with systemd", fill) / "root.ext2"

@@ -1,0 +1,82 @@
+"""A BMC that can stall and restart, for QEMU's ipmi-bmc-extern. It has a watchdog and no more."""
+import contextlib
+import re
+import select
+import socket
+import threading
+import time
+from pathlib import Path
+
+END_OF_MESSAGE, END_OF_COMMAND, ESCAPE = b"\xa0", b"\xa1", b"\xaa"
+RESET_HOST = b"\x04"
+APPLICATION = 0x06
+GET_ID, RESET_TIMER, SET_TIMER, GET_TIMER, GET_FLAGS = 0x01, 0x22, 0x24, 0x25, 0x31
+OK, NOT_SET, NO_SUCH_COMMAND = b"\x00", b"\x80", b"\xc1"
+DO_NOT_STOP = 0x40
+
+
+class Bmc(threading.Thread):
+    def __init__(self, path: Path):
+        super().__init__(daemon=True)
+        # Without reconnect, QEMU 7.2 connects before the device is whole, and crashes.
+        self.qemu = ["-chardev", f"socket,id=bmc,path={path},reconnect=1",
+                     "-device", "ipmi-bmc-extern,id=bmc,chardev=bmc",
+                     "-device", "isa-ipmi-kcs,bmc=bmc"]
+        self.silent = False
+        self.ignored = 0
+        self.settings = b""
+        self.expires = None
+        self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
+        self.start()
+
+    def lose_the_timer(self) -> None:
+        self.settings, self.expires = b"", None
+
+    def _answer(self, command: int, data: bytes) -> bytes:
+        if command == GET_ID:
+            return OK + bytes([0x20, 0, 1, 0, 2]) + bytes(6)
+        if command == GET_FLAGS:
+            return OK + bytes(1)
+        if command == GET_TIMER:
+            return OK + self.settings.ljust(8, b"\0")
+        if command == SET_TIMER:
+            self.settings = data
+            if not (self.expires and data[0] & DO_NOT_STOP):
+                self.expires = None
+                return OK
+        elif command != RESET_TIMER:
+            return NO_SUCH_COMMAND
+        if not self.settings:
+            return NOT_SET
+        self.expires = time.monotonic() + int.from_bytes(self.settings[4:6], "little") / 10
+        return OK
+
+    def _reply(self, frame: bytes) -> bytes:
+        frame = re.sub(ESCAPE + b"(.)", lambda match: bytes([match[1][0] & ~0x10]), frame,
+                       flags=re.DOTALL)
+        sequence, function, command = frame[:3]
+        body = bytes([sequence, function | 4, command]) + (
+            self._answer(command, frame[3:-1]) if function >> 2 == APPLICATION else NO_SUCH_COMMAND)
+        body += bytes([-sum(body) & 0xff])
+        return re.sub(b"[\xa0\xa1\xaa]", lambda match: ESCAPE + bytes([match[0][0] | 0x10]),
+                      body) + END_OF_MESSAGE
+
+    def run(self) -> None:
+        unread = b""
+        with self._listener, self._listener.accept()[0] as line, \
+                contextlib.suppress(ConnectionError):
+            while True:
+                if (expires := self.expires) and time.monotonic() > expires:
+                    if self.settings[1] & 7:
+                        line.sendall(RESET_HOST + END_OF_COMMAND)
+                    self.expires = None
+                if not select.select([line], [], [], 0.05)[0]:
+                    continue
+                if not (data := line.recv(4096)):
+                    return
+                *frames, unread = (unread + data).split(END_OF_MESSAGE)
+                for frame in frames:
+                    if self.silent:
+                        self.ignored += 1
+                    else:
+                        line.sendall(self._reply(frame.rpartition(END_OF_COMMAND)[2]))
