@@ -13,12 +13,13 @@ AFTER_JANSSON_2_10 = r"""\bjson_(v?sprintf|object_\w+_foreach\w*|object_iter_key
     |object_(get|set|del)n\w*|object_update_(recursive|\w*new))\b
     |\bjansson_version|\bjson_pack\(\s*"[^"]*[soO]\*"""
 
-KNOWN_TO_SYSTEMD_219 = """After Before CapabilityBoundingSet DefaultDependencies Description
+KNOWN_TO_SYSTEMD_219 = """After Also Before CapabilityBoundingSet DefaultDependencies Description
     Documentation ExecReload ExecStart ExecStartPre ExecStop ExecStopPost GuessMainPID
     IOSchedulingClass IOSchedulingPriority IgnoreOnIsolate KillMode LimitCORE LimitMEMLOCK
     LimitNOFILE Nice NoNewPrivileges NotifyAccess OOMScoreAdjust Restart RestartSec
     RestrictAddressFamilies SendSIGKILL Slice StartLimitBurst StartLimitInterval SyslogIdentifier
-    SystemCallArchitectures TimeoutStopSec Type UMask WantedBy Wants WatchdogSec""".split()
+    SystemCallArchitectures TimeoutStopSec Type UMask WantedBy Wants WatchdogSec
+    RemainAfterExit RequiredBy StopWhenUnneeded""".split()
 # It logs each of these and goes on. The daemon works the same without them.
 IGNORED_BY_SYSTEMD_219 = "LockPersonality OOMPolicy RestrictNamespaces".split()
 
@@ -34,12 +35,14 @@ def test_the_sources_keep_to_gcc_4_8_and_jansson_2_10():
 
 
 @pytest.mark.parametrize("service, kind", [("accelward", "notify"),
-                                           ("accelward-watchdog", "forking")])
+                                           ("accelward-watchdog", "forking"),
+                                           ("accelward-reboot", "simple"),
+                                           ("accelward-sleep", "oneshot")])
 def test_systemd_219_knows_or_safely_ignores_each_setting(service, kind):
     unit = (ROOT / f"packaging/{service}.service").read_text()
     settings = re.findall(r"^(\w+)=(.*)", unit, re.MULTILINE)
     assert {name for name, _ in settings} <= {*KNOWN_TO_SYSTEMD_219, *IGNORED_BY_SYSTEMD_219}
-    assert dict(settings)["Type"] == kind
+    assert dict(settings).get("Type", "simple") == kind
     # It wants a full path, and knows no + or ! before it.
     assert all(re.match("-?/", value) for name, value in settings if name.startswith("Exec"))
     # Later releases have them under [Unit], and still take them here.

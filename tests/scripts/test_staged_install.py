@@ -16,7 +16,8 @@ def test_prefix_moves_the_files_and_uninstall_finds_them(tmp_path):
     assert {"opt/aw/sbin/accelwardd", "opt/aw/bin/accelwardctl"} <= files(tmp_path)
     assert {name for name in files(tmp_path) if not name.startswith("opt/aw/")} == {
         "etc/accelward.conf", "usr/local/lib/systemd/system/accelward.service",
-        "usr/local/lib/systemd/system/accelward-watchdog.service",
+        *(f"usr/local/lib/systemd/system/accelward-{name}.service"
+          for name in ("watchdog", "reboot", "sleep")),
         *(f"usr/local/lib/systemd/catalog/{path.name}"
           for path in ROOT.glob("packaging/*.catalog"))}
     unit = (tmp_path / "usr/local/lib/systemd/system/accelward.service").read_text()
