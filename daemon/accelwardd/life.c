@@ -175,9 +175,9 @@ static void tell_recovery(void)
 }
 
 /* The pingers count only at each ping, which is too late to hold back a fork. */
-static bool count_failure(int64_t now_ms)
+static bool count_failure(int64_t now_ms, bool same_testers)
 {
-	bool passed = life_passes(&life) != passes;
+	bool passed = same_testers && life_passes(&life) != passes;
 
 	if (passed || !life.reports[0].stage || !life.reports[1].stage)
 		blocked_ms = 0;
@@ -194,6 +194,7 @@ static bool count_failure(int64_t now_ms)
 static void tick(void)
 {
 	const struct core *core = service_core();
+	bool had_testers = has_testers;
 
 	if (path_has_root())
 		return;
@@ -203,7 +204,7 @@ static void tick(void)
 	else if (helper_is_idle(&tester))
 		helper_renew(&tester);
 	set_policy(core);
-	if (count_failure(core->now_ms) && told != TOLD_NOTHING && !is_dead())
+	if (count_failure(core->now_ms, has_testers == had_testers) && told != TOLD_NOTHING && !is_dead())
 		tell_recovery();
 	stuck_host_waits_for(failed_ms >= BLOCKED_MS ? life_stage_of(&life) : LIFE_PASSED);
 	blocked_tasks_hurry(failed_ms >= life_alert_ms(&core->config) / 2);

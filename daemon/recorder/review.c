@@ -66,8 +66,9 @@ static void send_record(void *data, const struct record *record)
 
 static int inquire(UNUSED const void *request, UNUSED size_t size)
 {
+	const struct core *core = service_core();
 	struct inquiry inquiry = { .card_down = BDF_NONE,
-				   .reboot_deadline_ms = service_core()->config.reboot_deadline_ms,
+				   .reboot_deadline_ms = core_acts(core) ? core->config.reboot_deadline_ms : 0,
 				   .sink = send_record,
 				   .data = &inquiry };
 	struct ring_copy ring;

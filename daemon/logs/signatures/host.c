@@ -189,7 +189,8 @@ static const struct signature rows[] = {
 	  "the host failed its test of life, and accelward stopped pinging the watchdog",
 	  "On that host, accelwardctl postmortem names what was stuck." },
 	{ "host-alive", "accelward: the reset is called off", EVENT_NOTE,
-	  .meaning = "accelward called off its reset of the host" },
+	  .meaning = "accelward called off its reset of the host",
+	  .advice = "The host recovered, or the service was stopped, so that reset did not happen." },
 	{ "forced-reboot-panic",
 	  "Kernel panic - not syncing: accelward: the reboot has made no progress*with card "
 	  "{device}",
