@@ -11,7 +11,7 @@
 
 #define TEST_EVERY_MS (5 * SECOND_MS)
 #define STEP_LONGEST_MS (2 * SECOND_MS)
-/* Longer than a test takes under load, and soon enough to keep the daemon from a fork. */
+/* Longer than a test takes under load. */
 #define BLOCKED_MS (2 * SECOND_MS)
 /* The post-mortem reads only the last minutes, and must find a failure that goes on. */
 #define RECORD_EVERY_MS MINUTE_MS
@@ -204,7 +204,8 @@ static void tick(void)
 	else if (helper_is_idle(&tester))
 		helper_renew(&tester);
 	set_policy(core);
-	if (count_failure(core->now_ms, has_testers == had_testers) && told != TOLD_NOTHING && !is_dead())
+	if (count_failure(core->now_ms, has_testers == had_testers) && told != TOLD_NOTHING &&
+	    !is_dead())
 		tell_recovery();
 	stuck_host_waits_for(failed_ms >= BLOCKED_MS ? life_stage_of(&life) : LIFE_PASSED);
 	blocked_tasks_hurry(failed_ms >= life_alert_ms(&core->config) / 2);

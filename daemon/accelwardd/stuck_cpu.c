@@ -8,6 +8,7 @@
 #include <sched.h>
 
 #include "accelwardd/accelwardd.h"
+#include "base/fork_check.h"
 #include "base/helper.h"
 #include "base/loop.h"
 #include "hooks/hooks.h"
@@ -108,4 +109,11 @@ void stuck_host_waits_for(enum life_stage stage)
 	adapt();
 }
 
-const struct part stuck_cpu_part = { .event = follow };
+static int start(void)
+{
+	if (!path_has_root())
+		fork_check_start();
+	return 0;
+}
+
+const struct part stuck_cpu_part = { .start = start, .event = follow };

@@ -6,6 +6,7 @@
 #include "base/control_socket.h" /* between accelwardctl and the daemon */
 #include "base/fields.h"	 /* a line split at blanks */
 #include "base/file.h"		 /* paths under --root; reading and replacing */
+#include "base/fork_check.h"	 /* whether a fork would return */
 #include "base/helper.h"	 /* processes for work that can block */
 #include "base/json.h"		 /* members and files */
 #include "base/loop.h"		 /* the event loop */

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -12,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/fork_check.h"
 #include "base/memory_lock.h"
 #include "base/str.h"
 
@@ -251,6 +253,8 @@ static int start_process(struct helper *helper)
 	int ends[2];
 	int error;
 
+	if (!forks_work())
+		return -EAGAIN;
 	if (!helper->mark) {
 		void *page = mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -320,9 +324,16 @@ int helper_call(struct helper *helper, const void *request, size_t size, int64_t
 	return 0;
 }
 
+void helper_await(struct helper *helper, int limit_ms)
+{
+	if (poll(&(struct pollfd){ helper->channel.fd, POLLIN }, 1, limit_ms) > 0)
+		read_replies(helper);
+}
+
 bool helper_is_idle(const struct helper *helper)
 {
-	return !helper->busy && (helper->pid == 0 ? !held : helper->channel.active);
+	return !helper->busy &&
+	       (helper->pid == 0 ? !held && !forks_are_blocked() : helper->channel.active);
 }
 
 bool helper_is_stuck(const struct helper *helper)

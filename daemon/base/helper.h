@@ -47,6 +47,8 @@ struct helper {
 
 /* -EBUSY unless idle. A deadline of 0 means none. May be called from done(). */
 int helper_call(struct helper *helper, const void *request, size_t size, int64_t deadline_ms);
+/* Waits at most this long for a reply, and takes it, while the loop stands still. */
+void helper_await(struct helper *helper, int limit_ms);
 bool helper_is_idle(const struct helper *helper);
 /* Killed for a missed deadline, and still there. */
 bool helper_is_stuck(const struct helper *helper);

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "base/clock.h"
+#include "base/fork_check.h"
 #include "base/helper.h"
 #include "base/json.h"
 #include "base/loop.h"
@@ -284,7 +285,9 @@ static void advance(struct hook_runner *runner)
 		}
 	}
 	if (best) {
-		run(runner, best, pending_run_find(best, runner->hook));
+		/* A runner that is stuck in a fork has lost its one chance to run without. */
+		if (limits.one_cpu || limits.no_fork || forks_work())
+			run(runner, best, pending_run_find(best, runner->hook));
 		return;
 	}
 	runner->second_turn = false;

@@ -3,9 +3,9 @@
 
 #include <signal.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/fork_check.h"
 #include "base/str.h"
 #include "host/proc/proc.h"
 
@@ -69,18 +69,6 @@ static bool is_memory_low(void)
 		       MAX(meminfo_kib(text, "MemTotal:") / 100, (uint64_t)LOW_MEMORY_KIB);
 }
 
-/* A fork that is refused has met a limit, and has shown that the kernel answers. */
-static void start_a_process(void)
-{
-	pid_t child = fork();
-	int status;
-
-	if (child == 0)
-		_exit(EXIT_SUCCESS);
-	while (child > 0 && waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status))
-		(void)kill(child, SIGKILL);
-}
-
 static void await_grace_period(void)
 {
 	(void)syscall(SYS_membarrier, MEMBARRIER_GLOBAL, 0, 0);
@@ -102,7 +90,7 @@ void life_test(void (*enter)(enum life_stage stage))
 	await_grace_period();
 	enter(LIFE_FORK);
 	if (may_fork)
-		start_a_process();
+		fork_and_exit();
 }
 
 bool life_can_test_rcu(void)
@@ -143,7 +131,7 @@ static bool passes_beside(volatile struct life *life, volatile struct life_repor
 	}
 	report->stage = LIFE_FORK;
 	if (may_fork)
-		start_a_process();
+		fork_and_exit();
 	return true;
 }
 

@@ -109,9 +109,7 @@ static void settle_done(UNUSED void *data, int result)
 	}
 	settled = true;
 	look();
-	/* Otherwise it tries again, and must not need a fork for each try. */
-	if (is_pinged())
-		helper_renew(&helper);
+	helper_renew(&helper);
 }
 
 static bool needs_settling(const struct config *config)

@@ -25,15 +25,24 @@ def wait_armed(vm):
             "the watchdog to be armed")
 
 
+def load_i6300esb(vm):
+    """On 3.10 it is outside the watchdog class, and only the kernel's config tells of nowayout."""
+    vm.modprobe("i6300esb")
+    if not vm.exists(DOG):
+        vm.put(f"/boot/config-{vm.kernel.release}", vm.kernel.headers / ".config")
+
+
 def arm(vm, more="", module="", timeout=TIMEOUT_S):
     """Starts the product with the i6300esb."""
-    vm.modprobe("i6300esb")
+    load_i6300esb(vm)
     vm.start(settings(more, timeout), module)
     wait_armed(vm)
 
 
 def running(vm):
-    return vm.read(f"{DOG}/state") == "active"
+    if state := vm.read(f"{DOG}/state", missing=""):
+        return state == "active"
+    return bool(vm.read_bytes("/sys/bus/pci/devices/0000:00:09.0/config", 0x68, 1)[0] & 2)
 
 
 def outlives_three_timeouts(vm, armed=True, timeout=TIMEOUT_S):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from hang_support import settings, wait_armed
+from hang_support import load_i6300esb, settings, wait_armed
 from rig import GiB
 
 DEAD_AFTER_S = 12
@@ -26,7 +26,7 @@ def start(vm, dead_after=f"{DEAD_AFTER_S}s", timeout=TIMEOUT_S, module="", reset
     """Starts the product with a hook, and returns once the pingers have their orders."""
     vm.allow_warning("soft lockup|detected stall|kthread starved|detected expedited|blocked for more than")
     vm.put("/etc/accelward.hooks/tell", _HOOK, mode=0o700)
-    vm.modprobe("i6300esb")
+    load_i6300esb(vm)
     vm.start(settings(f"dead_after = {dead_after}\n{more}", timeout), module)
     wait_armed(vm)
     if resets:

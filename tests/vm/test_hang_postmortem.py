@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from hang_support import BMC, HISTORY, arm, postmortem, settings, wait_armed, wait_recorded
+from hang_support import (BMC, HISTORY, arm, load_i6300esb, postmortem, settings, wait_armed,
+                          wait_recorded)
 from rig import GiB, MiB
 
 pytestmark = [pytest.mark.only("amd64"), pytest.mark.machine(disk=True)]
@@ -16,10 +17,6 @@ ERST = ["-object", "memory-backend-ram,id=erst,size=1M,share=on",
 def load_bmc(vm):
     for module in ("ipmi_si", "ipmi_devintf", "ipmi_watchdog"):
         vm.modprobe(module)
-
-
-def load_i6300esb(vm):
-    vm.modprobe("i6300esb")
 
 
 @pytest.mark.parametrize("load, witness", [

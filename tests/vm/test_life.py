@@ -143,6 +143,17 @@ def test_with_no_watchdog_blocked_forks_are_alerted_and_so_is_their_end(vm):
     assert len(hangs(vm)) == 1 and vm.run("accelwardctl check").returncode == 0
 
 
+@slow
+def test_a_daemon_that_needs_a_helper_just_as_forks_block_goes_on(vm):
+    card, other = vm.plug("ascend"), vm.plug("ascend")
+    start(vm, dead_after="off", resets=False)
+    block_forks(vm, card, holder_of(vm, card))
+    other.all_ones()
+    wait_logged(vm, f"{other} (slot 2) dropped off the bus")
+    wait_logged(vm, "no process can start and exit")
+    vm.unblock()
+
+
 @pytest.mark.parametrize("seconds", [DEAD_AFTER_S - 3,
                                      pytest.param(DEAD_AFTER_S + 3, marks=slow)])
 def test_a_stall_that_ends_before_the_reset_leaves_nothing_behind(vm, seconds):

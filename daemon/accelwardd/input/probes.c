@@ -365,9 +365,7 @@ static void add_runner(const struct probe *probe, enum aw_vendor vendor, const s
 		runner->helpers[i] = (struct helper){ probe->name, serve, take_message, finished };
 	if (probe->flags & PROBE_SHARES)
 		runner->shares = find_runner(probe - 1, card);
-	/* The others stay: a routine fork would hang the daemon on a host whose forks have just
-	 * begun to block. */
-	if (runner->shares)
+	if (runner->shares || (!card && probe->quiet_period > 1))
 		runner->helpers[0].rest_ms = REST_MS;
 	*link = runner;
 	hurry(runner);
