@@ -4,6 +4,7 @@
  * the pings have stopped: the watchdog's timeout is the time for the record and the hooks.
  */
 #include "base/clock.h"
+#include "watchdog/crash_image.h"
 #include "watchdog/forced_reset.h"
 
 /* Time for the hooks before a crash dump, which ends them. */
@@ -50,13 +51,6 @@ void life_watch_withdraw(struct life_watch *watch)
 	forced_reset_withdraw();
 	watch->stored = false;
 	watch->life->storing = 0;
-}
-
-static bool has_crash_kernel(void)
-{
-	uint64_t loaded;
-
-	return file_read_u64("/sys/kernel/kexec_crash_loaded", 10, &loaded) == 0 && loaded;
 }
 
 static void end_the_host(struct life_watch *watch)

@@ -22,7 +22,7 @@ static struct pingers pingers;
 static struct watchdog_plan plan = { .coverage = { COVERAGE_NONE, "not armed yet" } };
 static struct coverage coverage;
 static bool settled, unsettled;
-static int64_t retry_ms, retry_at_ms;
+static int64_t retry_ms, retry_at_ms, settled_ms;
 
 static bool is_pinged(void)
 {
@@ -108,6 +108,7 @@ static void settle_done(UNUSED void *data, int result)
 		STR_ADD(plan.coverage.reason, "could not be armed: %s", strerror(-result));
 	}
 	settled = true;
+	settled_ms = clock_monotonic_ms();
 	look();
 	helper_renew(&helper);
 }
@@ -118,6 +119,9 @@ static bool needs_settling(const struct config *config)
 		return pingers.alive == 0;
 	if (watchdog_ruled_out(config))
 		return false;
+	/* sbd may have been set up since. */
+	if (clock_monotonic_ms() - settled_ms >= RETRY_LONGEST_MS)
+		return true;
 	return unsettled || !is_pinged() || pingers.alive < PINGER_COUNT ||
 	       pingers.order.timeout_s != watchdog_wanted_s(config) || lacks_testers();
 }

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bmc import Bmc
-from hang_support import BMC, coverage, pingers, running, settings, wait_armed
+from hang_support import BMC, arm, coverage, pingers, running, settings, wait_armed
 from rig import debian, image
 
 pytestmark = pytest.mark.only("amd64")
@@ -290,3 +290,11 @@ def test_an_upgrade_tells_the_daemon_of_it_and_enables_a_new_releases_units(vm):
     assert vm.sh("systemctl is-enabled new") == "enabled"
     vm.sh("systemctl disable accelward && /usr/lib/accelward/setup restart")
     assert vm.run("systemctl is-enabled accelward").stdout == "disabled\n"
+
+
+@pytest.mark.slow
+def test_an_armed_watchdog_is_let_go_when_sbd_is_set_up(vm):
+    arm(vm)
+    vm.put("/etc/sysconfig/sbd", "SBD_WATCHDOG_DEV=/dev/watchdog\n")
+    vm.wait(lambda: "left to sbd" in coverage(vm)["reason"], "the next look", 150)
+    assert not running(vm)

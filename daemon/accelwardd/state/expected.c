@@ -188,16 +188,14 @@ static void report_module(void)
 
 static void report_watchdog(void)
 {
-	struct gap gap = {
-		GAP_WATCHDOG,
-		"",
-		BDF_NONE,
-		.alert_after_ms = LATE_WATCHDOG_MS,
-		.what = "a hardware watchdog was armed before, and none is now",
-		.advice = "Load the watchdog's driver, and list it in /etc/modules-load.d so that "
-			  "each boot does; sudo accelwardctl doctor names the drivers. If it was "
-			  "taken away on purpose, run accelwardctl forget watchdog."
-	};
+	struct gap gap = { GAP_WATCHDOG,
+			   "",
+			   BDF_NONE,
+			   .alert_after_ms = LATE_WATCHDOG_MS,
+			   .what = "a hardware watchdog was armed before, and none is now",
+			   .advice = "Run sudo accelwardctl doctor, which says what stands in the "
+				     "way. If it was "
+				     "taken away on purpose, run accelwardctl forget watchdog." };
 	const char *why = watchdog_why_not();
 
 	gap.pending = !why;
