@@ -14,7 +14,7 @@ struct hook_limits {
 	bool no_fork; /* each can run once more, which is kept for a critical alert */
 };
 
-void hook_runs_limit(struct hook_limits limits);
+void hook_runs_limit(struct hook_limits now);
 
 bool hook_queue_wants(const struct incident *incident);
 void hook_queue_alert(const json_t *record);

@@ -68,7 +68,8 @@ static int inquire(UNUSED const void *request, UNUSED size_t size)
 {
 	const struct core *core = service_core();
 	struct inquiry inquiry = { .card_down = BDF_NONE,
-				   .reboot_deadline_ms = core_acts(core) ? core->config.reboot_deadline_ms : 0,
+				   .reboot_deadline_ms =
+					   core_acts(core) ? core->config.reboot_deadline_ms : 0,
 				   .sink = send_record,
 				   .data = &inquiry };
 	struct ring_copy ring;

@@ -24,7 +24,7 @@ def life(vm):
 
 def start(vm, dead_after=f"{DEAD_AFTER_S}s", timeout=TIMEOUT_S, module="", resets=True, more=""):
     """Starts the product with a hook, and returns once the pingers have their orders."""
-    vm.allow_warning("soft lockup|detected stall|kthread starved|detected expedited|blocked for more than")
+    vm.allow_warning("soft lockup|detected (expedited )?stall|kthread starved|blocked for more")
     vm.put("/etc/accelward.hooks/tell", _HOOK, mode=0o700)
     load_i6300esb(vm)
     vm.start(settings(f"dead_after = {dead_after}\n{more}", timeout), module)

@@ -149,6 +149,6 @@ def test_a_stuck_server_is_suspected_and_an_operator_then_fails_its_card(vm):
 
     assert "only root" in vm.run(f"accelwardctl fail {card}", user="nobody").stderr
     assert "is failed" in vm.ctl(f"fail {card} --reason 'no answer'")
-    assert job.wait() == 143 and not card.can_dma()
+    assert job.wait() == 143 and card.can_dma() == (vm.arch == "arm64")
     assert "no answer" in vm.wait_incident(kind="card_failed", state="failed")["summary"]
     assert idle.alive and other.bus_master and not vm.status()["stuck_jobs"]

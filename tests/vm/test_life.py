@@ -11,6 +11,7 @@ from life_support import (DEAD_AFTER_S, TIMEOUT_S, block_forks, holder_of, hooke
 pytestmark = [pytest.mark.slow("arm64"), pytest.mark.machine(cpus=4, disk=True)]
 LOG = "/rig/accelwardd.log"
 STATE = "/var/lib/accelward"
+THREADS_MAX = "/proc/sys/kernel/threads-max"
 slow = pytest.mark.slow
 
 
@@ -148,8 +149,8 @@ def test_a_daemon_that_needs_a_helper_just_as_forks_block_goes_on(vm):
     card, other = vm.plug("ascend"), vm.plug("ascend")
     start(vm, dead_after="off", resets=False)
     block_forks(vm, card, holder_of(vm, card))
-    other.all_ones()
-    wait_logged(vm, f"{other} (slot 2) dropped off the bus")
+    other.chips[0].lose_heartbeat()
+    wait_logged(vm, f"{other} (slot 2) is now lost")
     wait_logged(vm, "no process can start and exit")
     vm.unblock()
 
@@ -176,16 +177,15 @@ def stalls_one_after_another(vm):
 
 def load(vm):
     vm.allow_warning("invoked oom-killer")
-    for work in ["while :; do :; done"] * 8 + ["while :; do /bin/true & /bin/true; wait; done"] * 4 + [
-            "while :; do dd if=/dev/zero of=/dev/null bs=150M count=4; done"] * 4 + [
-            f"while :; do dd if=/dev/zero of={STATE}/fill bs=1M; sync; done"]:
+    cpu, forks = "while :; do :; done", "while :; do /bin/true & /bin/true; wait; done"
+    memory = "while :; do dd if=/dev/zero of=/dev/null bs=150M count=4; done"
+    disk = f"while :; do dd if=/dev/zero of={STATE}/fill bs=1M; sync; done"
+    for work in [cpu] * 8 + [forks] * 4 + [memory] * 4 + [disk]:
         vm.spawn(f"exec 2>/dev/null; {work}")
 
 
 def no_pid_left(vm):
-    vm.sh("cd /sys/fs/cgroup && echo +pids >cgroup.subtree_control && mkdir full && echo 0 "
-          ">full/pids.max && for pid in $(pidof aw-life); do echo $pid >full/cgroup.procs; done && "
-          "grep -q . full/cgroup.procs")
+    vm.write(THREADS_MAX, 20)
 
 
 def frozen_file_system(vm):
@@ -240,6 +240,7 @@ def test_no_reset_for(vm, trouble):
     assert "It is being reset" not in vm.read(LOG)
     if trouble is not stalls_one_after_another:
         assert "test of life" not in vm.read(LOG)
+    vm.write(THREADS_MAX, 5000)
     vm.unblock()
 
 

@@ -255,6 +255,13 @@ static void on_event(const struct event *event)
 	timer_start(&teller, 0, tell_vitals, NULL);
 }
 
+/* At once, since a holder that is stuck can keep all processes from starting. */
+static void on_process(const struct process *process)
+{
+	if (!process->exited && helper.pid == 0)
+		look_for_blocked(service_core());
+}
+
 static struct helper helper = { "blocked", look_at_holders, raise_blockage, looked };
 
-const struct part blocked_tasks_part = { .tick = tick, .event = on_event };
+const struct part blocked_tasks_part = { .tick = tick, .event = on_event, .process = on_process };

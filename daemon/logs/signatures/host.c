@@ -190,7 +190,8 @@ static const struct signature rows[] = {
 	  "On that host, accelwardctl postmortem names what was stuck." },
 	{ "host-alive", "accelward: the reset is called off", EVENT_NOTE,
 	  .meaning = "accelward called off its reset of the host",
-	  .advice = "The host recovered, or the service was stopped, so that reset did not happen." },
+	  .advice =
+		  "The host recovered, or the service was stopped, so that reset did not happen." },
 	{ "forced-reboot-panic",
 	  "Kernel panic - not syncing: accelward: the reboot has made no progress*with card "
 	  "{device}",
