@@ -155,8 +155,8 @@ def test_a_daemon_that_needs_a_helper_just_as_forks_block_goes_on(vm):
     vm.unblock()
 
 
-@pytest.mark.parametrize("seconds", [DEAD_AFTER_S - 3,
-                                     pytest.param(DEAD_AFTER_S + 3, marks=slow)])
+@slow
+@pytest.mark.parametrize("seconds", [DEAD_AFTER_S - 3, DEAD_AFTER_S + 3])
 def test_a_stall_that_ends_before_the_reset_leaves_nothing_behind(vm, seconds):
     card = vm.plug("ascend")
     start(vm)
