@@ -156,6 +156,7 @@ def images(vm):
                                        "/tmp/loaded-image")]
 
 
+@pytest.mark.slow
 @pytest.mark.machine(systemd=True)
 def test_an_image_that_cannot_be_rebuilt_stays_and_is_alerted_until_it_has_the_driver(vm):
     set_up_stand_in_kdump(vm)
