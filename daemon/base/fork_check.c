@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/fork_check.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 
 #include "base/helper.h"
@@ -11,21 +10,15 @@
 
 static bool started;
 
-/* A fork that is refused has met a limit, and has shown that the kernel answers. */
-void fork_and_exit(void)
+/* It takes the host's locks as a fork does, and copies no memory: an alert may be waiting. */
+static int try_one(UNUSED const void *request, UNUSED size_t size)
 {
-	pid_t child = fork();
-	int status;
+	pid_t child = vfork(); /* NOLINT: the child only exits */
 
 	if (child == 0)
 		_exit(EXIT_SUCCESS);
-	while (child > 0 && waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status))
-		(void)kill(child, SIGKILL);
-}
-
-static int try_one(UNUSED const void *request, UNUSED size_t size)
-{
-	fork_and_exit();
+	if (child > 0)
+		(void)waitpid(child, NULL, 0);
 	return 0;
 }
 

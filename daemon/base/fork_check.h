@@ -13,6 +13,3 @@ void fork_check_start(void);
  */
 bool forks_work(void);
 bool forks_are_blocked(void);
-
-/* Starts a process that ends at once, and waits for it. */
-void fork_and_exit(void);

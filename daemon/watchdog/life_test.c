@@ -3,9 +3,9 @@
 
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
-#include "base/fork_check.h"
 #include "base/str.h"
 #include "host/proc/proc.h"
 
@@ -67,6 +67,18 @@ static bool is_memory_low(void)
 	return file_read("/proc/meminfo", text, sizeof(text)) <= 0 ||
 	       meminfo_kib(text, "MemAvailable:") <
 		       MAX(meminfo_kib(text, "MemTotal:") / 100, (uint64_t)LOW_MEMORY_KIB);
+}
+
+/* A fork that is refused has met a limit, and has shown that the kernel answers. */
+static void fork_and_exit(void)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child == 0)
+		_exit(EXIT_SUCCESS);
+	while (child > 0 && waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status))
+		(void)kill(child, SIGKILL);
 }
 
 static void await_grace_period(void)
