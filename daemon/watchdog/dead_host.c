@@ -72,9 +72,9 @@ void life_watch_turn(struct life_watch *watch, bool has_testers)
 	int64_t step_ms = MIN(now_ms - watch->looked_ms, 2 * watch->period_ms);
 	int64_t failed_ms = count_failure(watch, step_ms, has_testers);
 	bool was_dead = life->dead[watch->half];
-	/* The failure began up to a period before the test that met it. */
+	/* The failure began up to a period before the test that met it, and turns can be late. */
 	bool dead = life->policy.may_reset && failed_ms > 0 &&
-		    failed_ms + watch->period_ms >= life->policy.dead_after_ms;
+		    failed_ms + 2 * watch->period_ms >= life->policy.dead_after_ms;
 
 	watch->looked_ms = now_ms;
 	life->dead[watch->half] = dead;
