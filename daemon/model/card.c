@@ -73,7 +73,9 @@ void card_title(const struct card *card, char *to, size_t size)
 static bool takes_highest(enum metric metric)
 {
 	return metric == METRIC_TEMPERATURE || metric == METRIC_TEMPERATURE_LIMIT ||
-	       metric == METRIC_UTILISATION || metric == METRIC_HEALTH;
+	       metric == METRIC_UTILISATION || metric == METRIC_HEALTH ||
+	       metric == METRIC_FREQUENCY || metric == METRIC_FREQUENCY_MAX ||
+	       metric == METRIC_THROTTLED;
 }
 
 static int64_t combine(enum metric metric, int64_t a, int64_t b)

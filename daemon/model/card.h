@@ -21,7 +21,11 @@ enum metric {
 	METRIC_POWER_LIMIT,
 	METRIC_ECC_CORRECTED, /* counts */
 	METRIC_ECC_UNCORRECTED,
-	METRIC_HEALTH, /* 0 ok, 1 minor, 2 major, 3 critical */
+	METRIC_HEALTH,	  /* 0 ok, 1 minor, 2 major, 3 critical */
+	METRIC_FREQUENCY, /* MHz, of the compute cores */
+	METRIC_FREQUENCY_MAX,
+	METRIC_THROTTLED,   /* 0 or 1, only where the vendor says so itself */
+	METRIC_LINK_ERRORS, /* a count, by the card itself */
 	METRIC_COUNT,
 };
 

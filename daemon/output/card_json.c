@@ -22,6 +22,10 @@ static const struct {
 	[METRIC_ECC_CORRECTED] = { "ecc_corrected" },
 	[METRIC_ECC_UNCORRECTED] = { "ecc_uncorrected" },
 	[METRIC_HEALTH] = { "health" },
+	[METRIC_FREQUENCY] = { "frequency" },
+	[METRIC_FREQUENCY_MAX] = { "frequency_max" },
+	[METRIC_THROTTLED] = { "throttled" },
+	[METRIC_LINK_ERRORS] = { "link_errors" },
 };
 
 static json_t *value_json(enum metric metric, int64_t value)

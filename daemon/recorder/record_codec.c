@@ -39,6 +39,19 @@ static void pass_host(struct cursor *cursor, struct host_record *host)
 	VALUE(host->lag_ms);
 }
 
+/* A record of an earlier release ends before these. */
+static void pass_later_readings(struct cursor *cursor, struct card_record *card)
+{
+	bool absent = cursor->from && cursor->at == cursor->size;
+
+	for (int chip = 0; chip < card->chip_count; chip++)
+		for (int metric = METRIC_FREQUENCY; metric <= METRIC_LINK_ERRORS; metric++)
+			if (absent)
+				card->readings[chip][metric] = RECORD_UNKNOWN;
+			else
+				VALUE(card->readings[chip][metric]);
+}
+
 static void pass_card(struct cursor *cursor, struct card_record *card)
 {
 	NUMBER(card->device);
@@ -63,6 +76,7 @@ static void pass_card(struct cursor *cursor, struct card_record *card)
 		UP_TO(card->holders[i].memory, VALUE_LIMIT);
 		TEXT(card->holders[i].comm);
 	}
+	pass_later_readings(cursor, card);
 }
 
 static void pass_process(struct cursor *cursor, struct process_record *process)

@@ -9,6 +9,11 @@
  *   memory 6.0 21527 1500       total and used, in MiB
  *   ecc 6.0 1 12 0              enabled, single-bit, double-bit
  *   codes 6.0 0x80E20207 ...
+ *   frequency 6.0 600 1080      the AI cores' clock and its maximum, in MHz; by default 1080 1080
+ *   limits 6.0 105 115          where it throttles and resets, in C; by default not supported
+ *   link_errors 6.0 12          packets with a bad LCRC; two more numbers are PCS and lane errors
+ *   mcu_codes 6 7593 ...        the fault codes of the card's MCU
+ *   mcu 6 HOW                   each call for the MCU's codes misbehaves, as below; or "absent"
  *   processes 6.0 PID BYTES ...
  *   alive 6 FILE                not ready unless the file starts with 1
  *   heartbeat 6.0 stopped       a dying chip: each call that needs the chip times out
@@ -155,7 +160,7 @@ static bool heartbeat_is(const char *state, int card, int device)
 /* The host knows a chip's ids and address, and resets it. It also knows of a lost heartbeat. */
 static bool times_out(const char *function, int card, int device)
 {
-	if (card == NONE || strstr(function, "_num_in_card") || strstr(function, "_logic_id") ||
+	if (card == NONE || strstr(function, "_in_card") || strstr(function, "_logic_id") ||
 	    strstr(function, "_pcie_info") || strstr(function, "_reset"))
 		return false;
 	/* The card's MCU is reached through its first chip. */
@@ -233,6 +238,23 @@ int dcmi_get_device_num_in_card(int card, int *count)
 	return 0;
 }
 
+/* The MCU has the id after the last chip's. */
+static int mcu_of(int card)
+{
+	if (strcmp(setting("mcu", card, NONE, ""), "absent") == 0)
+		return NONE;
+	return find_chip(card, 1) ? 2 : 1;
+}
+
+int dcmi_get_device_id_in_card(int card, int *count, int *mcu, int *cpu)
+{
+	ENTER(card, NONE, mcu, sizeof(*mcu));
+	*count = find_chip(card, 1) ? 2 : 1;
+	*mcu = mcu_of(card);
+	*cpu = NONE;
+	return 0;
+}
+
 /* Logical ids run against the order of the file, so that one taken for a physical id shows. */
 int dcmi_get_device_logic_id(int *logical, int card, int device)
 {
@@ -301,18 +323,32 @@ int dcmi_get_device_health(int card, int device, unsigned int *health)
 	return 0;
 }
 
-int dcmi_get_device_errorcode_v2(int card, int device, int *count, unsigned int *codes,
-				 unsigned int length)
+static int list_codes(const char *text, int *count, unsigned int *codes, unsigned int length)
 {
-	const char *text;
 	long long code;
 
-	ENTER(card, device, count, sizeof(*count));
-	text = heartbeat_is("lost", card, device) ? HEARTBEAT_LOST
-						  : setting("codes", card, device, "");
 	for (*count = 0; (unsigned int)*count < length && next_number(&text, &code);)
 		codes[(*count)++] = (unsigned int)code;
 	return 0;
+}
+
+/* Its name is the key that makes it misbehave, and what a trace shows. */
+static int mcu(int card, int *count, unsigned int *codes, unsigned int length)
+{
+	ENTER(card, NONE, count, sizeof(*count));
+	return list_codes(setting("mcu_codes", card, NONE, ""), count, codes, length);
+}
+
+/* The real one gives the same error whatever went wrong with the MCU. */
+int dcmi_get_device_errorcode_v2(int card, int device, int *count, unsigned int *codes,
+				 unsigned int length)
+{
+	if (device != NONE && device == mcu_of(card))
+		return mcu(card, count, codes, length) ? INTERNAL : 0;
+	ENTER(card, device, count, sizeof(*count));
+	return list_codes(heartbeat_is("lost", card, device) ? HEARTBEAT_LOST
+							     : setting("codes", card, device, ""),
+			  count, codes, length);
 }
 
 int dcmi_get_device_errorcode_string(int card, int device, unsigned int code, char *text, int size)
@@ -381,6 +417,47 @@ int dcmi_get_device_utilization_rate(int card, int device, int kind, unsigned in
 {
 	ENTER(card, device, percent, sizeof(*percent));
 	*percent = kind == 2 ? (unsigned int)number_at(setting("busy", card, device, "0"), 0) : 99;
+	return 0;
+}
+
+/* Kind 7 is the AI cores' clock and 9 its maximum. The others are the memory's and the CPU's. */
+int dcmi_get_device_frequency(int card, int device, int kind, unsigned int *mhz)
+{
+	const char *text;
+
+	ENTER(card, device, mhz, sizeof(*mhz));
+	text = setting("frequency", card, device, "1080 1080");
+	*mhz = kind == 7 || kind == 9 ? (unsigned int)number_at(text, kind == 9) : 451;
+	return 0;
+}
+
+/* The answer is a union of 64 bytes. Sensor 9 fills two signed bytes of it. */
+int dcmi_get_device_sensor_info(int card, int device, int sensor, signed char *info)
+{
+	const char *text;
+
+	ENTER(card, device, info, 64);
+	text = setting("limits", card, device, NULL);
+	if (sensor != 9 || !text)
+		return NOT_SUPPORTED;
+	info[0] = (signed char)number_at(text, 0);
+	info[1] = (signed char)number_at(text, 1);
+	return 0;
+}
+
+/* Twelve words, of which those that are no counts are status bits. */
+int dcmi_get_device_pcie_error_cnt(int card, int device, uint32_t *info)
+{
+	const char *text;
+
+	ENTER(card, device, info, 48);
+	text = setting("link_errors", card, device, "0");
+	memset(info, 0, 48);
+	info[10] = (uint32_t)number_at(text, 0);
+	info[5] = (uint32_t)number_at(text, 1);
+	info[6] = (uint32_t)number_at(text, 2);
+	info[7] = info[5] ? 0xffff : 0;
+	info[9] = info[6] ? 0xffff : 0;
 	return 0;
 }
 
