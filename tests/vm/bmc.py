@@ -15,13 +15,30 @@ OK, NOT_SET, NO_SUCH_COMMAND = b"\x00", b"\x80", b"\xc1"
 DO_NOT_STOP = 0x40
 
 
+def extern_devices(path: Path) -> list[str]:
+    # Without reconnect, QEMU 7.2 connects before the device is whole, and crashes.
+    return ["-chardev", f"socket,id=bmc,path={path},reconnect=1",
+            "-device", "ipmi-bmc-extern,id=bmc,chardev=bmc", "-device", "isa-ipmi-kcs,bmc=bmc"]
+
+
+def unescape(frame: bytes) -> bytes:
+    """A message: its sequence number, function, command, data and checksum."""
+    return re.sub(ESCAPE + b"(.)", lambda match: bytes([match[1][0] & ~0x10]), frame,
+                  flags=re.DOTALL)
+
+
+def answer_to(message: bytes, data: bytes) -> bytes:
+    sequence, function, command = message[:3]
+    body = bytes([sequence, function | 4, command]) + data
+    body += bytes([-sum(body) & 0xff])
+    return re.sub(b"[\xa0\xa1\xaa]", lambda match: ESCAPE + bytes([match[0][0] | 0x10]),
+                  body) + END_OF_MESSAGE
+
+
 class Bmc(threading.Thread):
     def __init__(self, path: Path):
         super().__init__(daemon=True)
-        # Without reconnect, QEMU 7.2 connects before the device is whole, and crashes.
-        self.qemu = ["-chardev", f"socket,id=bmc,path={path},reconnect=1",
-                     "-device", "ipmi-bmc-extern,id=bmc,chardev=bmc",
-                     "-device", "isa-ipmi-kcs,bmc=bmc"]
+        self.qemu = extern_devices(path)
         self.silent = False
         self.ignored = 0
         self.settings = b""
@@ -52,14 +69,9 @@ class Bmc(threading.Thread):
         return OK
 
     def _reply(self, frame: bytes) -> bytes:
-        frame = re.sub(ESCAPE + b"(.)", lambda match: bytes([match[1][0] & ~0x10]), frame,
-                       flags=re.DOTALL)
-        sequence, function, command = frame[:3]
-        body = bytes([sequence, function | 4, command]) + (
-            self._answer(command, frame[3:-1]) if function >> 2 == APPLICATION else NO_SUCH_COMMAND)
-        body += bytes([-sum(body) & 0xff])
-        return re.sub(b"[\xa0\xa1\xaa]", lambda match: ESCAPE + bytes([match[0][0] | 0x10]),
-                      body) + END_OF_MESSAGE
+        message = unescape(frame)
+        return answer_to(message, self._answer(message[2], message[3:-1])
+                         if message[1] >> 2 == APPLICATION else NO_SUCH_COMMAND)
 
     def run(self) -> None:
         unread = b""

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bmc_sensors import sensors  # noqa: F401
 from rig import Guest, Machine, kernel
 from rig.host import NATIVE, TRIPLETS
 
