@@ -7,11 +7,6 @@
 #define CUT_WIDTH_MIN 12
 #define CUT_WIDTH_KEPT 24 /* before an extra column is given up */
 
-struct cell {
-	enum style style;
-	char *text; /* NULL if there was no memory */
-};
-
 void table_add(struct table *table, enum style style, const char *format, ...)
 {
 	struct cell *cells = realloc(table->cells, (table->cell_count + 1) * sizeof(*cells));
@@ -122,6 +117,15 @@ static void print_row(const struct table *table, const struct cell *row, const i
 	(void)fputc('\n', out);
 }
 
+static void print_rows(const struct table *table, const struct cell *titles, const int *widths,
+		       FILE *out, int indent)
+{
+	if (titles[0].text && table->cell_count > 0)
+		print_row(table, titles, widths, out, indent);
+	for (size_t i = 0; i + table->column_count <= table->cell_count; i += table->column_count)
+		print_row(table, &table->cells[i], widths, out, indent);
+}
+
 void table_flush(struct table *table, FILE *out, int indent)
 {
 	struct cell titles[TABLE_COLUMNS_MAX] = { { 0 } };
@@ -132,10 +136,10 @@ void table_flush(struct table *table, FILE *out, int indent)
 		fit(table, widths, terminal()->columns - indent);
 	for (size_t i = 0; i < table->column_count; i++)
 		titles[i] = (struct cell){ STYLE_DIM, (char *)table->columns[i].title };
-	if (titles[0].text && table->cell_count > 0)
-		print_row(table, titles, widths, out, indent);
-	for (size_t i = 0; i + table->column_count <= table->cell_count; i += table->column_count)
-		print_row(table, &table->cells[i], widths, out, indent);
+	if (markup_of(out))
+		markup_of(out)->table(out, table, titles, widths);
+	else
+		print_rows(table, titles, widths, out, indent);
 	while (table->cell_count > 0)
 		free(table->cells[--table->cell_count].text);
 	free(table->cells);

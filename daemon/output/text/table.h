@@ -18,6 +18,11 @@ struct column {
 	unsigned int flags;
 };
 
+struct cell {
+	enum style style;
+	char *text; /* NULL if there was no memory */
+};
+
 /* struct table table = TABLE(columns); */
 struct table {
 	const struct column *columns;

@@ -39,9 +39,19 @@ void terminal_forget(enum language language)
 	current = (struct terminal){ .language = language };
 }
 
+void terminal_set(const struct terminal *to)
+{
+	current = *to;
+}
+
 const struct terminal *terminal(void)
 {
 	return &current;
+}
+
+const struct markup *markup_of(const FILE *out)
+{
+	return current.markup && current.markup->out == out ? current.markup : NULL;
 }
 
 static bool is_within(uint32_t code, const uint32_t (*ranges)[2])
@@ -153,6 +163,10 @@ void lines_print(FILE *out, const char *format, ...)
 
 void heading_print(FILE *out, const char *title)
 {
+	if (markup_of(out)) {
+		markup_of(out)->heading(out, title);
+		return;
+	}
 	(void)fputc('\n', out);
 	paragraph_continue(out, 0, STYLE_BOLD, title);
 }
@@ -208,6 +222,10 @@ void paragraph_print(FILE *out, const char *lead, enum style style, const char *
 	char text[TEXT_MAX];
 
 	FORMAT_ARGUMENTS(text, format);
+	if (markup_of(out)) {
+		markup_of(out)->paragraph(out, lead, style, text);
+		return;
+	}
 	paint(out, STYLE_PLAIN, "%s", lead);
 	paragraph_continue(out, text_width(lead), style, text);
 }

@@ -17,19 +17,38 @@ enum style {
 	STYLE_BAD,
 };
 
+struct cell;
+struct json_t;
+struct table;
+
+/* What lays out one stream in the terminal's place, as output/html/ does for a page. */
+struct markup {
+	FILE *out;
+	void (*heading)(FILE *out, const char *title);
+	void (*paragraph)(FILE *out, const char *lead, enum style style, const char *text);
+	void (*list)(FILE *out, const struct json_t *list, bool numbered);
+	/* A column that is left out has a width of 0. */
+	void (*table)(FILE *out, const struct table *table, const struct cell *titles,
+		      const int *widths);
+};
+
 struct terminal {
 	bool colour;
 	bool unicode;
 	enum language language;
 	bool gbk;	   /* the locale wants GB2312, GBK or GB18030, and not UTF-8 */
 	int columns, rows; /* 0 when the output is not a terminal */
+	const struct markup *markup;
 };
 
 /* Looks at standard output, the locale, TERM and NO_COLOR. Call it again after a resize. */
 void terminal_detect(void);
 /* For text that goes to a file. */
 void terminal_forget(enum language language);
+void terminal_set(const struct terminal *to);
 const struct terminal *terminal(void);
+/* NULL for a stream of plain text. */
+const struct markup *markup_of(const FILE *out);
 
 /* Columns that the text takes. */
 int text_width(const char *text);

@@ -58,8 +58,13 @@ static void print_head(FILE *out, const json_t *incident)
 
 void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered)
 {
-	if (json_array_size(list) > 0)
-		heading_print(out, title);
+	if (json_array_size(list) == 0)
+		return;
+	heading_print(out, title);
+	if (markup_of(out)) {
+		markup_of(out)->list(out, list, numbered);
+		return;
+	}
 	for (size_t i = 0; i < json_array_size(list); i++)
 		paragraph_print(
 			out, (numbered ? phrase_of("  %zu. ", i + 1) : phrase_of("  - ")).text,

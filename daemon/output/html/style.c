@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How a page looks on a screen, on a phone and on paper. */
+#include "output/html/markup.h"
+
+const char *html_class(enum style style)
+{
+	static const char *const classes[] = {
+		[STYLE_PLAIN] = "",    [STYLE_BOLD] = "bold",	    [STYLE_DIM] = "dim",
+		[STYLE_GOOD] = "good", [STYLE_WARNING] = "warning", [STYLE_BAD] = "bad",
+	};
+
+	return classes[style];
+}
+
+const char html_style_sheet[] =
+	"html{color:#1c2430;background:#fff;-webkit-text-size-adjust:100%;"
+	"-webkit-print-color-adjust:exact;print-color-adjust:exact}\n"
+	"body{font:15px/1.55 system-ui,'Segoe UI',Roboto,'PingFang SC','Microsoft YaHei',"
+	"'Noto Sans CJK SC',sans-serif;max-width:900px;margin:0 auto;padding:24px;"
+	"overflow-wrap:break-word}\n"
+	"header{margin-bottom:16px;color:#5b6675}\n"
+	"header b{margin-right:.9em;color:#1c2430}\n"
+	"footer{margin-top:32px;padding-top:8px;border-top:1px solid #d9dee5;color:#5b6675;"
+	"font-size:13px}\n"
+	"h1{margin:0 0 10px;font-size:23px;line-height:1.3}\n"
+	"h2{margin:28px 0 10px;padding-bottom:4px;border-bottom:1px solid #d9dee5;font-size:17px;"
+	"break-after:avoid}\n"
+	"p{margin:8px 0}\n"
+	"ul,ol{margin:8px 0;padding-left:1.6em}\n"
+	"li{margin:4px 0}\n"
+	"pre{margin:4px 0 12px;padding:6px 10px;border-radius:4px;background:#f2f4f7;"
+	"font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap}\n"
+	".led{display:flex;margin:4px 0}\n"
+	".led span{min-width:0}\n"
+	".lead{flex:none;margin-right:.3em;color:#5b6675;white-space:pre}\n"
+	".under{margin:0 0 4px;color:#5b6675;font-size:14px}\n"
+	".bold{font-weight:600}\n"
+	".dim{color:#5b6675}\n"
+	".good{color:#17693a}\n"
+	".warning{color:#9a5b00}\n"
+	".bad{color:#b3261e}\n"
+	"span.bad,td.bad,td.warning{font-weight:600}\n"
+
+	".verdict{padding:18px 22px;border-left:6px solid;border-radius:6px;background:#f2f4f7;"
+	"color:#3d4756}\n"
+	".verdict.good{background:#edf7f0;color:#17693a}\n"
+	".verdict.warning{background:#fdf6e7;color:#9a5b00}\n"
+	".verdict.bad{background:#fdf0ee;color:#b3261e}\n"
+	".verdict>:not(h1){color:#1c2430}\n"
+
+	".table{margin:8px 0;overflow-x:auto}\n"
+	"table{width:100%;border-collapse:collapse;font-size:14px}\n"
+	"th,td{padding:5px 16px 5px 0;border-bottom:1px solid #e9ecf1;text-align:left;"
+	"vertical-align:baseline;white-space:nowrap}\n"
+	"th{font-size:12px}\n"
+	"table:not(:has(th)) td:not(:last-child){width:1%}\n"
+	"tr:last-child td{border:0}\n"
+	"tr,li,pre,figure{break-inside:avoid}\n"
+	".right{text-align:right}\n"
+	".wrap{min-width:6em;white-space:normal;overflow-wrap:anywhere}\n"
+
+	"figure{margin:14px 0 0}\n"
+	"figcaption{font-size:13px}\n"
+	"figcaption b{margin-right:1.2em;font-size:14px}\n"
+	".key{display:inline-block;max-width:100%;margin-right:1.2em}\n"
+	".key i{display:inline-block;width:18px;margin-right:5px;border-top:3px solid;"
+	"vertical-align:middle}\n"
+	".key i.limit{border-top:2px dashed}\n"
+	".key i.again{border-top-style:dotted}\n"
+	".plot{padding:0 26px 0 42px}\n"
+	".plot>svg{display:block;overflow:visible;font-size:11px}\n"
+	"svg text{fill:currentColor}\n"
+	".axis{color:#5b6675}\n"
+	".axis line{stroke:#e3e7ed}\n"
+	".axis .base{stroke:#8b95a3}\n"
+	".series{overflow:visible}\n"
+	".series path{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
+	"stroke-linecap:round;vector-effect:non-scaling-stroke}\n"
+	".series .again{stroke-dasharray:1 4}\n"
+	".series .dots{stroke-width:4}\n"
+	".limit{color:#b3261e;stroke:currentColor;stroke-dasharray:6 4}\n"
+	".span rect{fill:currentColor;opacity:.04}\n"
+	".span.odd rect,.span.bad rect{opacity:.1}\n"
+	".mark line{stroke:currentColor;stroke-dasharray:2 2}\n"
+	".mark text{font-weight:700}\n"
+	".s0{color:#1f66c1}.s1{color:#d9730d}.s2{color:#14866d}.s3{color:#8a4fc7}\n"
+	".s4{color:#c2408b}.s5{color:#7a6a1f}.s6{color:#2aa3c7}.s7{color:#4a5563}\n"
+
+	"@media screen and (max-width:620px){\n"
+	"body{padding:14px}\n"
+	"h1{font-size:19px}\n"
+	".verdict{padding:14px}\n"
+	".minor,thead,td:empty{display:none!important}\n"
+	"table,tbody,tr{display:block}\n"
+	"tr{padding:6px 0;border-bottom:1px solid #e9ecf1}\n"
+	"td{display:inline-block;width:auto!important;max-width:100%;padding:0 12px 0 0;border:0;"
+	"box-sizing:border-box;white-space:normal}\n"
+	"td[data-title]:before{content:attr(data-title) ' ';color:#5b6675;font-size:11px}\n"
+	"}\n"
+	"@page{margin:14mm}\n"
+	"@media print{body{max-width:none;padding:0;font-size:13px}table{font-size:11.5px}"
+	"th,td{padding-right:10px}.table{overflow:visible}}\n";
