@@ -19,6 +19,7 @@ const struct part *const daemon_parts[] = {
 
 	/* What keeps and tells. The post-mortem comes before the recorder starts a new file. */
 	&budgets_part,
+	&card_record_part,
 	&history_part,
 	&alert_counts_part,
 	&hook_queue_part,

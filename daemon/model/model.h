@@ -5,6 +5,7 @@
 #include "model/bdf.h"		     /* a PCI address */
 #include "model/budgets.h"	     /* resets, reboots and fences that outlive a boot */
 #include "model/card.h"		     /* a card and its chips */
+#include "model/card_records.h"	     /* where each card sat, and what befell it */
 #include "model/classify.h"	     /* how severe an event or an incident is */
 #include "model/coverage.h"	     /* how much can be seen */
 #include "model/event.h"	     /* one observed fact */

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "model/budgets.h"
+#include "model/card_records.h"
 #include "model/expected.h"
 #include "model/holder.h"
 #include "model/incident.h"
@@ -65,6 +66,18 @@ int expected_load(struct expected *ret);
 int expected_save(const struct expected *expected);
 /* As the status lists a missing card. */
 json_t *card_key_json(const struct card_key *key);
+
+/* card_records.c: the record of each card, on disk. Everybody may read it. */
+#define CARD_RECORDS_PATH STATE_FOLDER "/cards.json"
+
+/* With no file, or after an error, it is empty. -EBADMSG: damaged. -EPROTO: a later release's. */
+int card_records_load(struct card_records *ret);
+/* Waits for the disk. */
+int card_records_save(const struct card_records *records);
+/* As accelwardctl cards prints it. */
+json_t *card_entry_json(const struct card_entry *entry);
+/* The address, ports, slot and model of a card in the status or in an incident. */
+struct card_place card_place_of_json(const json_t *card);
 
 /* maintenance.c: the maintenance window, on disk, so that it outlasts a reboot. */
 #define MAINTENANCE_PATH STATE_FOLDER "/maintenance.json"
