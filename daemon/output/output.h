@@ -5,6 +5,7 @@
 #include "output/check.h"	  /* whether the host should take work */
 #include "output/decode.h"	  /* JSON to structures, for decisions */
 #include "output/html/html.h"	  /* a report as one page */
+#include "output/html/stored.h"	  /* an incident as one */
 #include "output/journal.h"	  /* entries for journald */
 #include "output/json.h"	  /* cards, holders, events and incidents */
 #include "output/metrics.h"	  /* for Prometheus */

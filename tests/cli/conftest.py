@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from browser import browser  # noqa: F401
 from fixture_host import BINARIES, Host, Program, assert_worded
 from published import Published
 

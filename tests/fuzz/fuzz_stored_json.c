@@ -2,6 +2,7 @@
 /* Any bytes as the JSON of a bundle, with its layouts of messages; and as a marked text. */
 #include "accelwardctl/diagnose/diagnose.h"
 #include "fuzz.h"
+#include "output/html/stored.h"
 #include "output/text/terminal.h"
 #include "output/text/text.h"
 #include "recorder/postmortem/postmortem.h"
@@ -21,6 +22,13 @@ static void check_event(UNUSED void *data, const struct event *event)
 	MUST(event->count > 0 && !has_messages(event->text));
 }
 
+static void check_page(FILE *page)
+{
+	AUTO_FREE char *html = page ? html_end(page) : NULL;
+
+	MUST(html && !has_messages(html) && !strchr(html, '\033') && !strstr(html, "<script"));
+}
+
 static void show(const json_t *stored, enum language language)
 {
 	AUTO_FREE char *worded = json_dump_worded(stored, 0, language), *text = NULL;
@@ -33,6 +41,8 @@ static void show(const json_t *stored, enum language language)
 	postmortem_print(out, stored);
 	MUST(fclose(out) == 0);
 	MUST(!has_messages(text) && !strchr(text, '\033'));
+	check_page(incident_page(stored));
+	check_page(postmortem_page(stored));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

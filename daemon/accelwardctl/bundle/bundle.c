@@ -50,6 +50,11 @@ static int report(const struct bundle *bundle, const char *path, bool json)
 			  "It names hosts, users, containers and models, and has no environments, "
 			  "command arguments or prompts."),
 			contents.text);
+	if (bundle->incident)
+		paragraph_print(
+			stdout, "", STYLE_PLAIN,
+			_("Its incident.html (in Chinese: incident.zh_CN.html) shows the incident "
+			  "as one page, with charts."));
 	sentences_print(stdout, bundle->missing,
 			geteuid() == 0 ? _("Not collected")
 				       : _("Not collected (root can read more)"),
@@ -72,6 +77,7 @@ static int write_bundle(struct bundle *bundle, const char *path, bool json)
 	if (file_exists(path))
 		return command_fail(_("%s exists already; name a new file with --output"), path);
 	error = archive_open(&bundle->archive, folder.text) ?: bundle_collect(bundle);
+	error = error ?: bundle_add_pages(bundle);
 	error = error ?: archive_save(&bundle->archive, path, wants_gzip(path));
 	if (error < 0)
 		return command_fail(_("cannot write %s: %s"), path, strerror(-error));

@@ -68,6 +68,8 @@ json_t *incident_drop_secrets(json_t *incident);
 void status_drop_secrets(const json_t *status);
 
 int bundle_collect(struct bundle *bundle);
+/* After that: its incident and its post-mortem as pages, in each language. */
+int bundle_add_pages(struct bundle *bundle);
 
 /* The logs, without the lines that can quote a command. Each is for capture(). */
 

@@ -2,18 +2,22 @@
 /* accelwardctl explain */
 #include "accelwardctl/bundle/bundle.h"
 #include "accelwardctl/command.h"
+#include "accelwardctl/page_file.h"
 #include "accelwardctl/view/view.h"
 #include "base/file.h"
-#include "output/text/text.h"
+#include "output/html/stored.h"
+
+static const char *html;
 
 static int show(const json_t *incident, bool json)
 {
 	if (!incident)
 		return EXIT_ERROR;
-	if (json)
-		return command_print_json(incident);
-	incident_print(stdout, incident);
-	return EXIT_SUCCESS;
+	if (!json)
+		incident_print(stdout, incident);
+	else if (command_print_json(incident) != EXIT_SUCCESS)
+		return EXIT_ERROR;
+	return html ? page_file_save(incident_page(incident), html, json) : EXIT_SUCCESS;
 }
 
 static int explain_bundle(const char *path, const char *id, bool json)
@@ -36,7 +40,7 @@ static int explain_history(const char *id, bool json)
 
 	if (!view_history(&history))
 		return EXIT_ERROR;
-	if (!id && !json && history.count == 0) {
+	if (!id && !json && !html && history.count == 0) {
 		lines_print(stdout, "%s\n",
 			    _("No incidents are on record. To read a saved log: accelwardctl "
 			      "diagnose FILE"));
@@ -57,6 +61,8 @@ static bool names_a_bundle(const char *word)
 
 static int run(char **operands, bool json)
 {
+	if (html && page_file_check(html) != EXIT_SUCCESS)
+		return EXIT_ERROR;
 	if (operands[0] && names_a_bundle(operands[0]))
 		return explain_bundle(operands[0], operands[1], json);
 	if (operands[0] && operands[1])
@@ -69,7 +75,7 @@ static int run(char **operands, bool json)
 
 const struct command explain_command = {
 	.name = "explain",
-	.arguments = "[--json] [BUNDLE] [ID]",
+	.arguments = "[--json] [--html FILE] [BUNDLE] [ID]",
 	.summary = _("Tell what failed, whose job it was, and what to do next"),
 	.help = _("Shows one incident: its blame and evidence, who held the card, what was done, "
 		  "and\n"
@@ -78,10 +84,12 @@ const struct command explain_command = {
 		  "With a BUNDLE, packed or unpacked, it shows the incident that the bundle was\n"
 		  "made for, or another that it holds.\n\n"
 		  "Options:\n"
-		  "  --json  print JSON\n\n"
+		  "  --json       print JSON\n"
+		  "  --html FILE  also write it as one page, with charts\n\n"
 		  "Examples:\n") "  accelwardctl explain\n"
-				 "  accelwardctl explain 7\n"
+				 "  accelwardctl explain 7 --html incident.html\n"
 				 "  accelwardctl explain ticket.tar.gz\n",
+	.flags = { { "html", .value = &html } },
 	.most_operands = 2,
 	.run = run,
 };

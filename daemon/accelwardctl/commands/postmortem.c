@@ -7,33 +7,39 @@
 
 #include "accelwardctl/bundle/bundle.h"
 #include "accelwardctl/command.h"
+#include "accelwardctl/page_file.h"
 #include "base/file.h"
+#include "output/html/stored.h"
 #include "output/json.h"
 #include "output/text/field.h"
 #include "output/text/text.h"
 
 static struct {
 	bool json, records, last;
-	const char *path;
+	const char *path, *html;
 	json_t *earlier; /* the other saved files, newest first */
 } options;
 
-static void print_footer(const struct ring_copy *ring, const struct recorded_run *run)
+static void print_source(FILE *out, const struct ring_copy *ring, const struct recorded_run *run)
 {
-	json_t *path;
-	size_t i;
-
-	(void)putchar('\n');
-	paragraph_print(stdout, "", STYLE_DIM, _("From %s.") "%s",
+	(void)fputc('\n', out);
+	paragraph_print(out, "", STYLE_DIM, _("From %s.") "%s",
 			str_equal(options.path, "-") ? _("standard input") : options.path,
 			run == &ring->runs[ring->run_count - 1]
 				? ""
 				: _(" The file goes on after this; --last shows where it stops."));
 	if (ring->unreadable)
 		paragraph_print(
-			stdout, "", STYLE_WARNING,
+			out, "", STYLE_WARNING,
 			_("%zu records are of a later version of accelward, and were left out."),
 			ring->unreadable);
+}
+
+static void print_earlier(void)
+{
+	json_t *path;
+	size_t i;
+
 	json_array_foreach(options.earlier, i, path)
 		if (!strstr(json_string_value(path), "-clean."))
 			paragraph_print(stdout, _("Earlier: "), STYLE_DIM,
@@ -44,17 +50,43 @@ static int show(const struct ring_copy *ring)
 {
 	const struct recorded_run *run = run_to_explain(ring, options.last);
 	AUTO_JSON json_t *answer = postmortem_of_run(ring, run);
+	FILE *page;
 
 	if (!answer)
 		return command_fail(_("out of memory"));
 	json_put_text(answer, "file", options.path);
 	json_put_number(answer, "records", (int64_t)ring->count);
 	json_object_set(answer, "earlier", options.earlier);
-	if (options.json)
-		return command_print_json(answer);
-	postmortem_print(stdout, answer);
-	print_footer(ring, run);
-	return EXIT_SUCCESS;
+	if (!options.json) {
+		postmortem_print(stdout, answer);
+		print_source(stdout, ring, run);
+		print_earlier();
+	} else if (command_print_json(answer) != EXIT_SUCCESS) {
+		return EXIT_ERROR;
+	}
+	if (!options.html)
+		return EXIT_SUCCESS;
+	page = postmortem_page(answer);
+	if (page)
+		print_source(page, ring, run);
+	return page_file_save(page, options.html, options.json);
+}
+
+/* When no end is on record. */
+static int say(const json_t *answer, const char *sentence)
+{
+	FILE *page;
+
+	if (!options.json)
+		paragraph_print(stdout, "", STYLE_PLAIN, "%s", sentence);
+	else if (command_print_json(answer) != EXIT_SUCCESS)
+		return EXIT_ERROR;
+	if (!options.html)
+		return EXIT_SUCCESS;
+	page = html_begin(_("Post-mortem"));
+	if (page)
+		html_verdict(page, STYLE_PLAIN, sentence);
+	return page_file_save(page, options.html, options.json);
 }
 
 static void print_record(UNUSED void *data, const struct record *record)
@@ -64,6 +96,21 @@ static void print_record(UNUSED void *data, const struct record *record)
 
 	if (text)
 		puts(text);
+}
+
+static void print_stored(const struct opened_bundle *bundle, const json_t *stored,
+			 const json_t *incident)
+{
+	if (stored)
+		postmortem_print(stdout, stored);
+	else
+		incident_print(stdout, incident);
+	(void)putchar('\n');
+	paragraph_print(
+		stdout, "", STYLE_DIM,
+		stored ? _("From %s.")
+		       : _("From %s, which has no post-mortem, but this incident of the end."),
+		bundle->title);
 }
 
 static int show_stored(const struct opened_bundle *bundle)
@@ -77,24 +124,17 @@ static int show_stored(const struct opened_bundle *bundle)
 	if (incident)
 		json_object_set(answer, "incident", incident);
 	json_put_text(answer, "file", options.path);
-	if (options.json)
-		return command_print_json(answer);
-	if (!stored && !incident) {
-		paragraph_print(stdout, "", STYLE_PLAIN, _("%s records no reboot or crash."),
-				bundle->title);
+	if (!stored && !incident)
+		return say(answer,
+			   phrase_of(_("%s records no reboot or crash."), bundle->title).text);
+	if (!options.json)
+		print_stored(bundle, stored, incident);
+	else if (command_print_json(answer) != EXIT_SUCCESS)
+		return EXIT_ERROR;
+	if (!options.html)
 		return EXIT_SUCCESS;
-	}
-	if (stored)
-		postmortem_print(stdout, stored);
-	else
-		incident_print(stdout, incident);
-	(void)putchar('\n');
-	paragraph_print(
-		stdout, "", STYLE_DIM,
-		stored ? _("From %s.")
-		       : _("From %s, which has no post-mortem, but this incident of the end."),
-		bundle->title);
-	return EXIT_SUCCESS;
+	return page_file_save(stored ? postmortem_page(stored) : incident_page(incident),
+			      options.html, options.json);
 }
 
 /* For a file that holds no record. */
@@ -170,13 +210,11 @@ static int say_none(void)
 {
 	AUTO_JSON json_t *answer = json_pack("{ss}", "ending", "none");
 
-	if (options.json)
-		return command_print_json(answer);
-	paragraph_print(stdout, "", STYLE_PLAIN, _("No reboot or crash is on record.") "%s",
-			file_exists(PATH(RECORDER_PATH))
-				? _(" --last shows the recorder's latest minutes.")
-				: _(" The flight recorder has not run on this host."));
-	return EXIT_SUCCESS;
+	return say(answer, phrase_of(_("No reboot or crash is on record.") "%s",
+				     file_exists(PATH(RECORDER_PATH))
+					     ? _(" --last shows the recorder's latest minutes.")
+					     : _(" The flight recorder has not run on this host."))
+				   .text);
 }
 
 static int read_newest(void)
@@ -204,6 +242,10 @@ static int run(char **operands, bool json)
 
 	options.json = json;
 	options.earlier = earlier;
+	if (options.html && options.records)
+		return command_fail(_("--records cannot go with --html"));
+	if (options.html && page_file_check(options.html) != EXIT_SUCCESS)
+		return EXIT_ERROR;
 	if (!operands[0] && !options.last && !options.records)
 		return read_newest();
 	if (!operands[0] && file_exists(ring.text) && !file_is_ours(ring.text))
@@ -214,7 +256,7 @@ static int run(char **operands, bool json)
 
 const struct command postmortem_command = {
 	.name = "postmortem",
-	.arguments = "[--json] [--last] [--records] [FILE]",
+	.arguments = "[--json] [--html FILE] [--last] [--records] [FILE]",
 	.summary = _("Explain how the last boot ended"),
 	.help = _(
 		"Says whether the last end was a shutdown, a crash of the daemon, a watchdog "
@@ -225,14 +267,18 @@ const struct command postmortem_command = {
 		"on\nstandard input.\n"
 		"Only root sees quoted log lines, and may use --last or --records on this host.\n"
 		"\n"
-		"  --json     for programs\n"
-		"  --last     where the recorder stops, rather than the last end that was "
+		"  --json       for programs\n"
+		"  --html FILE  also write it as one page, with charts\n"
+		"  --last       where the recorder stops, rather than the last end that was "
 		"reported\n"
-		"  --records  every record, one JSON object a line\n"
+		"  --records    every record, one JSON object a line\n"
 		"\n") "  accelwardctl postmortem\n"
+		      "  accelwardctl postmortem --html crash.html\n"
 		      "  accelwardctl postmortem ticket.tar.gz\n"
 		      "  accelwardctl postmortem --last /mnt/var/lib/accelward/recorder\n",
-	.flags = { { "last", .set = &options.last }, { "records", .set = &options.records } },
+	.flags = { { "last", .set = &options.last },
+		   { "records", .set = &options.records },
+		   { "html", .value = &options.html } },
 	.most_operands = 1,
 	.run = run,
 };

@@ -135,10 +135,25 @@ static void add_label(struct html_charts *charts, struct plot_labels *labels,
 {
 	struct plot_label *place = APPEND(charts, labels->at, labels->count);
 
-	for (; place && place > labels->at && place[-1].from_ms > label->from_ms; place--)
-		*place = place[-1];
-	if (place)
-		*place = *label;
+	if (!place)
+		return;
+	*place = *label;
+	place->order = labels->count;
+}
+
+static int compare_labels(const void *first, const void *second)
+{
+	const struct plot_label *a = first, *b = second;
+
+	if (a->from_ms != b->from_ms)
+		return a->from_ms < b->from_ms ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static void sort_labels(struct plot_labels *labels)
+{
+	if (labels->count > 0)
+		qsort(labels->at, labels->count, sizeof(*labels->at), compare_labels);
 }
 
 void html_span(struct html_charts *charts, int64_t from_ms, int64_t to_ms, enum style style,
@@ -153,7 +168,7 @@ void html_span(struct html_charts *charts, int64_t from_ms, int64_t to_ms, enum 
 
 void html_mark(struct html_charts *charts, int64_t time_ms, enum style style, const char *label)
 {
-	if (charts && time_ms >= charts->from_ms && time_ms <= charts->to_ms)
+	if (charts && time_ms >= -TIME_MAX_MS && time_ms <= TIME_MAX_MS)
 		add_label(charts, &charts->marks,
 			  &(struct plot_label){ time_ms, time_ms, style, phrase_of("%s", label) });
 }
@@ -164,6 +179,8 @@ void html_charts_flush(struct html_charts *charts, FILE *out)
 		html_out_of_memory();
 	if (!charts)
 		return;
+	sort_labels(&charts->spans);
+	sort_labels(&charts->marks);
 	svg_print_charts(out, charts);
 	for (struct plot_chart *chart = charts->at; charts->count-- > 0; chart++) {
 		for (size_t i = 0; i < chart->series_count; i++)

@@ -43,10 +43,11 @@ struct plot_label {
 	int64_t from_ms, to_ms;
 	enum style style;
 	struct phrase text;
+	size_t order; /* in which they were added */
 };
 
 struct plot_labels {
-	struct plot_label *at; /* in order of time */
+	struct plot_label *at; /* in order of time, once they are flushed */
 	size_t count;
 };
 

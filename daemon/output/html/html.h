@@ -47,7 +47,8 @@ void html_series(struct html_charts *charts, const char *name, int64_t gap_ms);
 void html_point(struct html_charts *charts, int64_t time_ms, double value);
 /* A level line on that chart. It is left out unless it is above 0, and differs from the others. */
 void html_limit(struct html_charts *charts, const char *name, double value);
-/* A band, and a numbered line, across all the charts. Both are listed under them. */
+/* A band, and a numbered line, across all the charts. Both are listed under them, as is a
+ * mark that is off the axis. */
 void html_span(struct html_charts *charts, int64_t from_ms, int64_t to_ms, enum style style,
 	       const char *label);
 void html_mark(struct html_charts *charts, int64_t time_ms, enum style style, const char *label);

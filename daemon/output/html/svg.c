@@ -149,6 +149,11 @@ static void draw_spans(const struct html_charts *charts, int top_y)
 	}
 }
 
+static bool is_on_axis(const struct html_charts *charts, const struct plot_label *mark)
+{
+	return mark->from_ms >= charts->from_ms && mark->from_ms <= charts->to_ms;
+}
+
 static void draw_marks(const struct html_charts *charts, int top_y)
 {
 	const struct plot_label *marks = charts->marks.at;
@@ -157,10 +162,13 @@ static void draw_marks(const struct html_charts *charts, int top_y)
 		double left = percent_of(charts, marks[first].from_ms), drawn = -1;
 		enum style style = STYLE_PLAIN;
 
+		end = first + 1;
+		if (!is_on_axis(charts, &marks[first]))
+			continue;
 		for (end = first; end < charts->marks.count; end++) {
 			double percent = percent_of(charts, marks[end].from_ms);
 
-			if (percent - left >= 100 * MARKS_APART)
+			if (percent - left >= 100 * MARKS_APART || !is_on_axis(charts, &marks[end]))
 				break;
 			if (percent - drawn < 100.0 / PLOT_COLUMNS && marks[end].style <= style)
 				continue;
@@ -239,7 +247,7 @@ static struct strbuf amount_text(const struct plot_chart *chart, double value)
 	const char *unit = chart->unit.text;
 	struct strbuf word = { "" };
 
-	STR_ADD(word.text, "%.*f%s%s", fabs(value) >= 100 || value == floor(value) ? 0 : 1, value,
+	STR_ADD(word.text, fabs(value) >= 100 ? "%.0f%s%s" : "%.3g%s%s", value,
 		*unit && !str_equal(unit, "%") ? " " : "", unit);
 	return word;
 }
@@ -318,7 +326,10 @@ static void list_labels(FILE *out, const struct html_charts *charts)
 		const struct plot_label *mark = &charts->marks.at[i];
 
 		table_add(&table, MAX(mark->style, STYLE_BOLD), "%zu", i + 1);
-		table_add(&table, STYLE_DIM, "%s", clock_text(charts, mark->from_ms, "%T").text);
+		table_add(
+			&table, STYLE_DIM, "%s",
+			clock_text(charts, mark->from_ms, is_on_axis(charts, mark) ? "%T" : "%F %T")
+				.text);
 		table_add_text(&table, mark->text.text);
 	}
 	table_flush(&table, out, 0);

@@ -21,12 +21,8 @@ static const char *blame_meaning(const char *blame)
 	return _("the evidence does not settle it");
 }
 
-static void print_head(FILE *out, const json_t *incident)
+struct phrase incident_title(const json_t *incident)
 {
-	const char *blame = json_text(incident, "blame"), *state = json_text(incident, "state");
-	const char *host = json_text(json_object_get(incident, "host"), "name");
-	const json_t *devices = json_object_get(incident, "devices");
-	struct summary_parts summary = summary_decode(incident);
 	struct phrase title = { "" };
 
 	phrase_add(&title, _("Incident %lld: %s"), field_integer(incident, "id"),
@@ -34,10 +30,15 @@ static void print_head(FILE *out, const json_t *incident)
 	phrase_add(&title, "%s", format_time(incident, "%F %T %Z").text);
 	if (field_is_true(incident, "over"))
 		phrase_add(&title, _("now over"));
-	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD, title.text);
-	/* The alert ends by sending its reader here. */
-	paragraph_print(out, "  ", STYLE_PLAIN, "%s", summary.text);
-	(void)fputc('\n', out);
+	return title;
+}
+
+void incident_blame_print(FILE *out, const json_t *incident)
+{
+	const char *blame = json_text(incident, "blame"), *state = json_text(incident, "state");
+	const char *host = json_text(json_object_get(incident, "host"), "name");
+	const json_t *devices = json_object_get(incident, "devices");
+
 	if (*host)
 		paragraph_print(out, _("Host: "), STYLE_PLAIN, "%s", host);
 	paragraph_print(out, _("Blame: "), STYLE_BOLD,
@@ -82,7 +83,8 @@ static void print_holders(FILE *out, const json_t *incident)
 		several |= !field_is(json_array_get(holders, i), "device",
 				     json_text(incident, "device"));
 	heading_print(out, _("Holders at the time"));
-	holders_print(out, holders, HOLDERS_SPARK | (several ? HOLDERS_CARD : 0), 2);
+	holders_print(out, holders,
+		      (markup_of(out) ? 0 : HOLDERS_SPARK) | (several ? HOLDERS_CARD : 0), 2);
 	jobs_print(out, holders);
 }
 
@@ -115,30 +117,47 @@ static void print_actions(FILE *out, const json_t *actions)
 	table_flush(&table, out, 2);
 }
 
-void incident_print(FILE *out, const json_t *incident)
+void incident_reasons_print(FILE *out, const json_t *incident)
 {
-	const json_t *card = json_object_get(incident, "card");
-	const json_t *host = json_object_get(incident, "host");
-
-	print_head(out, incident);
-	sentences_print(out, json_object_get(incident, "advice"), _("What to do"), true);
-	events_print(out, incident);
 	sentences_print(out, json_object_get(incident, "evidence"), _("Evidence"), false);
 	sentences_print(out, json_object_get(incident, "ruled_out"), _("Ruled out"), false);
 	sentences_print(out, json_object_get(incident, "suspected"), _("Suspected, not proven"),
 			false);
+}
+
+void incident_details_print(FILE *out, const json_t *incident)
+{
+	const json_t *card = json_object_get(incident, "card");
+	const json_t *host = json_object_get(incident, "host");
+
 	print_holders(out, incident);
 	if (json_array_size(json_object_get(incident, "survivors")) > 0) {
 		heading_print(out, _("Ranks of the same job on other chips"));
 		holders_print(out, json_object_get(incident, "survivors"), HOLDERS_CARD, 2);
 	}
 	print_actions(out, json_object_get(incident, "actions"));
-	card_charts_print(out, card, _("Before the incident"), _("incident"));
+	/* A page has charts of its own. */
+	if (!markup_of(out))
+		card_charts_print(out, card, _("Before the incident"), _("incident"));
 	/* A log gives no more of its host than the name, which the head has. */
 	if (card || json_object_size(host) > (*json_text(host, "name") ? 1 : 0)) {
 		heading_print(out, _("At the time"));
 		card_facts_print(out, card, host);
 	}
+}
+
+void incident_print(FILE *out, const json_t *incident)
+{
+	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD,
+			   incident_title(incident).text);
+	/* The alert ends by sending its reader here. */
+	paragraph_print(out, "  ", STYLE_PLAIN, "%s", summary_decode(incident).text);
+	(void)fputc('\n', out);
+	incident_blame_print(out, incident);
+	sentences_print(out, json_object_get(incident, "advice"), _("What to do"), true);
+	events_print(out, incident);
+	incident_reasons_print(out, incident);
+	incident_details_print(out, incident);
 }
 
 struct table incident_table(void)

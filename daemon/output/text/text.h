@@ -3,9 +3,15 @@
 #pragma once
 #include <jansson.h>
 
+#include "output/text/field.h"
 #include "output/text/table.h"
 
 void incident_print(FILE *out, const json_t *incident);
+/* Its parts, which a page has in another order. */
+struct phrase incident_title(const json_t *incident);
+void incident_blame_print(FILE *out, const json_t *incident);
+void incident_reasons_print(FILE *out, const json_t *incident);
+void incident_details_print(FILE *out, const json_t *incident);
 /* One row each. A long list is made row by row, so that its incidents need not be kept. */
 void incident_row_add(struct table *table, const json_t *incident);
 struct table incident_table(void);

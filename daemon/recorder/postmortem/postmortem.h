@@ -129,6 +129,10 @@ json_t *postmortem_json(const struct recording *recording, const struct postmort
 json_t *record_json(const struct record *record);
 
 void postmortem_print(FILE *out, const json_t *postmortem);
+void postmortem_factors_print(FILE *out, const json_t *factors);
+void postmortem_witnesses_print(FILE *out, const json_t *witnesses);
+/* page.c: begins the page and fills it, for the caller to end. NULL when out of memory. */
+FILE *postmortem_page(const json_t *postmortem);
 
 /* files.c: the records of each end, copied out of the ring before it comes round. All of it blocks.
  */

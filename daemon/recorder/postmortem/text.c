@@ -9,7 +9,7 @@
 
 #define SPARK_WIDTH 30
 
-static void print_factors(FILE *out, const json_t *factors)
+void postmortem_factors_print(FILE *out, const json_t *factors)
 {
 	static const struct column columns[] = { { NULL }, { NULL }, { NULL, COLUMN_WRAP } };
 	static const enum style styles[] = { STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
@@ -30,7 +30,7 @@ static void print_factors(FILE *out, const json_t *factors)
 	table_flush(&table, out, 2);
 }
 
-static void print_witnesses(FILE *out, const json_t *witnesses)
+void postmortem_witnesses_print(FILE *out, const json_t *witnesses)
 {
 	static const struct column columns[] = { { NULL }, { NULL, COLUMN_WRAP } };
 	struct table table = TABLE(columns);
@@ -150,12 +150,12 @@ void postmortem_print(FILE *out, const json_t *postmortem)
 
 	paragraph_print(out, "", STYLE_BOLD, "%s", json_text(postmortem, "summary"));
 	if (json_object_get(postmortem, "factors"))
-		print_factors(out, json_object_get(postmortem, "factors"));
+		postmortem_factors_print(out, json_object_get(postmortem, "factors"));
 	if (json_array_size(advice) > 0)
 		heading_print(out, _("What to do"));
 	json_array_foreach(advice, i, line)
 		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(line));
-	print_witnesses(out, json_object_get(postmortem, "witnesses"));
+	postmortem_witnesses_print(out, json_object_get(postmortem, "witnesses"));
 	print_timeline(out, json_object_get(postmortem, "timeline"));
 	print_charts(out, postmortem);
 }

@@ -133,12 +133,13 @@ static void marks_are_numbered_in_order_of_time(UNUSED void **state)
 	html_mark(charts, START_MS + 91 * SECOND_MS, STYLE_BAD, "third");
 	html_mark(charts, START_MS + 10 * SECOND_MS, STYLE_PLAIN, "first");
 	html_mark(charts, START_MS + 90 * SECOND_MS, STYLE_PLAIN, "second");
-	html_mark(charts, START_MS - 1, STYLE_PLAIN, "outside");
+	html_mark(charts, START_MS + 101 * SECOND_MS, STYLE_PLAIN, "outside");
 	page = page_of(charts);
 	assert_has(page, "x=\"10.00%\" y=\"12\" text-anchor=\"middle\">1</text>");
 	assert_has(page, "x=\"90.00%\" y=\"12\" text-anchor=\"middle\">2\u20133</text>");
 	assert_has(strstr(strstr(page, ">first<"), ">second<"), ">third<");
-	assert_null(strstr(page, "outside"));
+	assert_has(strstr(page, ">2025-02-19 21:21:41<"), ">outside<");
+	assert_int_equal(count_of(page, "<line x1=") - count_of(page, "y=\"138\""), 3);
 }
 
 static void numbers_that_are_no_readings_draw_nothing(UNUSED void **state)
