@@ -40,6 +40,7 @@ const struct part *const daemon_parts[] = {
 	&drill_part,
 	&holders_part,
 	&probes_part,
+	&bmc_part,
 	&job_output_part,
 	&blocked_tasks_part,
 	&stuck_cpu_part,

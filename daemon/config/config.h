@@ -62,6 +62,9 @@ struct config {
 	/* [hygon] */
 	int smi_events;
 
+	/* [bmc] */
+	int read_bmc;
+
 	/* [jobs] */
 	int read_output;
 

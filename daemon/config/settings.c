@@ -150,6 +150,8 @@ const struct setting settings[] = {
 
 	{ "hygon", "smi_events", "off", SWITCH(smi_events), .restraint = LESS_IF_LOWER },
 
+	{ "bmc", "read_sensors", "on", SWITCH(read_bmc), .restraint = LESS_IF_LOWER },
+
 	{ "jobs", "read_output", "on", SWITCH(read_output), .restraint = LESS_IF_LOWER },
 
 	{ "hang", "stall", "4s", DURATION(stall_ms, "1s", "60s") },

@@ -23,6 +23,7 @@ struct core {
 	CORE_OWNED uint64_t next_id;
 	CORE_OWNED struct budgets budgets;
 	CORE_OWNED struct recent_faults recent_faults;
+	CORE_OWNED struct bmc bmc;
 	CORE_OWNED int card_count;
 	/* In order of arrival; a card that goes stays listed. */
 	struct card *CORE_OWNED cards[CARDS_MAX];
@@ -78,6 +79,12 @@ void core_card_link(struct core *core, struct card *card, struct link link);
 void core_card_versions(struct core *core, struct card *card, const struct card_versions *versions);
 void core_card_counters(struct card *card, const struct card_counters *counters);
 void core_chip_ids(struct card *card, int chip, const struct chip_ids *ids);
+
+/* The BMC. */
+
+void core_bmc(struct core *core, const struct bmc_readings *readings);
+/* Whether a card is so near its limit that the fans should have followed it. */
+bool core_card_is_warm(const struct core *core, const struct card *card);
 
 /* Events. */
 

@@ -21,6 +21,7 @@ enum warning {
 	WARNING_LINK,
 	WARNING_GROWTH,
 	WARNING_LEAK,
+	WARNING_FANS,
 	WARNING_COUNT,
 };
 
@@ -144,6 +145,7 @@ struct card_private {
 		int64_t changing_since_ms; /* the signs have said otherwise since; or NEVER_MS */
 		struct burst_count raisings;
 	} warnings[WARNING_COUNT];
+	struct cooling cooling;
 	int64_t at_limit_ms; /* its heat has been at the limit since; or NEVER_MS */
 	bool at_limit_told;
 	int64_t told_degrees;			       /* in its reason */

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/macro.h"
+#include "host/bmc/bmc.h"		/* the BMC */
 #include "host/job_output/job_output.h" /* what a holder has printed */
 #include "host/libsystemd.h"		/* the journal */
 #include "host/pci/pci.h"		/* the bus, and the fence */

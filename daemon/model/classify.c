@@ -24,6 +24,7 @@ enum family event_family(const struct event *event)
 	case EVENT_OPERATOR:
 	case EVENT_MEMORY_GROWTH:
 	case EVENT_MEMORY_LEAK:
+	case EVENT_FANS_UNCHANGED:
 	case EVENT_DAEMON_CRASH:
 	case EVENT_CARD_MISSING:
 	case EVENT_DRILL:

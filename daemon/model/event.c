@@ -123,6 +123,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_ECC] = "ecc",
 		[EVENT_MEMORY_GROWTH] = "memory_growth",
 		[EVENT_MEMORY_LEAK] = "memory_leak",
+		[EVENT_FANS_UNCHANGED] = "fans_unchanged",
 		[EVENT_UNCLEAN_BOOT] = "unclean_boot",
 		[EVENT_DAEMON_CRASH] = "daemon_crash",
 		[EVENT_CARD_MISSING] = "card_missing",

@@ -44,6 +44,7 @@ enum event_kind {
 	EVENT_FENCED_CARD_USED, /* a job came to a card that is out of service */
 	EVENT_COVERAGE_LOST,	/* something is no longer watched, or its state is not known */
 	EVENT_BAD_CONFIG,
+	EVENT_FANS_UNCHANGED, /* a card has heated, and no fan has sped up */
 	EVENT_KIND_COUNT,
 };
 

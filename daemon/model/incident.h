@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "model/bmc.h"
 #include "model/card.h"
 #include "model/event.h"
 #include "model/holder.h"
@@ -103,6 +104,7 @@ struct incident {
 
 	struct card *card; /* as it was at the start; NULL with no inventory */
 	int64_t hot_from;  /* its temperature warning level, in millidegrees */
+	struct bmc_evidence bmc;
 	enum aw_state state;
 	unsigned int lost_chips; /* a bit for each dead chip of a card that runs on */
 	bool shared_port;	 /* all the cards under one port failed: */

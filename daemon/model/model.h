@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/bdf.h"		     /* a PCI address */
+#include "model/bmc.h"		     /* fans, air and supplies */
 #include "model/budgets.h"	     /* resets, reboots and fences that outlive a boot */
 #include "model/card.h"		     /* a card and its chips */
 #include "model/card_records.h"	     /* where each card sat, and what befell it */

@@ -34,6 +34,8 @@ void status_free(struct host_status *status);
 
 struct card_status card_decode(json_t *json);
 struct card_status *card_find(const struct card_list *cards, bdf_t device);
+/* Of a status's "bmc". With NULL, all is unknown. */
+struct bmc_readings bmc_decode(const json_t *json);
 struct coverage coverage_decode(const json_t *json);
 /* GAP_AREA_COUNT for one of a later release. */
 enum gap_area gap_area_of(const json_t *gap);

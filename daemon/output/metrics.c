@@ -237,6 +237,50 @@ static void add_sight(json_t *metrics, const json_t *status)
 	    json_object_get(status, "maintenance") != NULL, NULL);
 }
 
+/* Sensors may share a name, so a number tells the later ones apart. */
+static struct phrase sensor_label(const json_t *sensors, size_t index)
+{
+	const char *name = json_text(json_array_get(sensors, index), "name");
+	int number = 1;
+
+	for (size_t i = 0; i < index; i++)
+		number += field_is(json_array_get(sensors, i), "name", name);
+	return number > 1 ? phrase_of("%s #%d", name, number) : phrase_of("%s", name);
+}
+
+static void add_bmc(json_t *metrics, const json_t *bmc)
+{
+	const json_t *item;
+	size_t i;
+
+	add(metrics, "bmc_reading_age_seconds", "How long ago the BMC was last read.",
+	    field_amount(bmc, "age"), NULL);
+	if (field_amount(bmc, "age") * SECOND_MS > BMC_LIFETIME_MS)
+		return;
+	add(metrics, "bmc_inlet_temperature_celsius", "The air that enters the host.",
+	    field_amount(bmc, "inlet_temperature"), NULL);
+	add(metrics, "bmc_power_watts", "Power drawn by the whole host.",
+	    field_amount(bmc, "power"), NULL);
+	json_array_foreach(json_object_get(bmc, "fans"), i, item) {
+		struct phrase name = sensor_label(json_object_get(bmc, "fans"), i);
+
+		if (field_is(item, "unit", "percent"))
+			add(metrics, "bmc_fan_speed_ratio", "A fan's speed, from 0 to 1.",
+			    field_amount(item, "speed") / 100, LABELS("fan", name.text));
+		else
+			add(metrics, "bmc_fan_speed_rpm", "A fan's speed.",
+			    field_amount(item, "speed"), LABELS("fan", name.text));
+		add(metrics, "bmc_fan_failed", "1 if the BMC calls a fan too slow.",
+		    flag_of(item, "failed"), LABELS("fan", name.text));
+	}
+	json_array_foreach(json_object_get(bmc, "supplies"), i, item)
+		if (!field_is(item, "state", "absent"))
+			add(metrics, "bmc_supply_failed",
+			    "1 if a supply has failed or lost its input.", flag_of(item, "failed"),
+			    LABELS("supply",
+				   sensor_label(json_object_get(bmc, "supplies"), i).text));
+}
+
 json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 {
 	const json_t *cards = json_object_get(status, "cards"), *card;
@@ -258,6 +302,7 @@ json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 		    "After this time, these metrics are out of date.",
 		    seconds_of(status) + (double)lifetime_ms / SECOND_MS, NULL);
 		add_sight(metrics, status);
+		add_bmc(metrics, json_object_get(status, "bmc"));
 	}
 	add_alerts(metrics, json_object_get(status, "alerts"));
 	json_array_foreach(cards, i, card)

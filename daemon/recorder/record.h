@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* One record of the flight recorder. docs/reference/flight-recorder.md gives the format on disk. */
 #pragma once
+#include "model/bmc.h"
 #include "model/card.h"
 #include "model/event.h"
 #include "model/holder.h"
@@ -19,11 +20,11 @@ enum record_type {
 	RECORD_PLACE,	/* which card an address is */
 	RECORD_PROCESS, /* who a pid is */
 	RECORD_EVENT,
-	/* These are written by a later run, under the boot, run and time of the one they concern.
-	 */
+	/* A later run writes these three, under the boot, run and time of the one they concern. */
 	RECORD_WITNESS,
 	RECORD_WITNESS_EVENT,
 	RECORD_REVIEW, /* its end has been reported */
+	RECORD_BMC,
 	RECORD_TYPE_END,
 };
 
@@ -92,6 +93,11 @@ struct card_record {
 	} holders[RECORD_HOLDERS]; /* largest first */
 };
 
+struct bmc_record {
+	int64_t age_ms; /* when it was written */
+	struct bmc_readings readings;
+};
+
 struct place_record {
 	struct card_place place;
 	struct card_versions versions;
@@ -124,6 +130,7 @@ struct record {
 		struct run_record about;
 		struct host_record host;
 		struct card_record card;
+		struct bmc_record bmc;
 		struct place_record place;
 		struct process_record process;
 		struct event event;
@@ -136,7 +143,7 @@ typedef void record_sink(void *data, const struct record *record);
 
 static inline bool record_is_addendum(const struct record *record)
 {
-	return record->type >= RECORD_WITNESS;
+	return record->type >= RECORD_WITNESS && record->type <= RECORD_REVIEW;
 }
 
 /* How much of a reading one stored unit is. */

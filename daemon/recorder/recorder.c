@@ -21,7 +21,7 @@
 static struct timer sampler;
 static struct host_record last_host;
 static struct card_record last_cards[CARDS_MAX];
-static int64_t changed_ms, refreshed_ms;
+static int64_t changed_ms, refreshed_ms, recorded_bmc_ms;
 static bool stale = true; /* the names are due */
 static bool stopping;
 static int recorded_watchdog_s;
@@ -133,6 +133,17 @@ static void add_card(const struct core *core, int index, const struct card_recor
 	last_cards[index] = *sample;
 }
 
+static void add_bmc(const struct bmc *bmc)
+{
+	struct record record = recorder_record(RECORD_BMC);
+
+	if (!bmc->known || bmc->time_ms == recorded_bmc_ms)
+		return;
+	record.bmc = (struct bmc_record){ record.time_ms - bmc->time_ms, bmc->readings };
+	recorder_add(&record);
+	recorded_bmc_ms = bmc->time_ms;
+}
+
 static void sample(void)
 {
 	const struct core *core = service_core();
@@ -152,6 +163,8 @@ static void sample(void)
 		    card_records_differ(&cards[i], &last_cards[i]))
 			changed_ms = now_ms;
 	}
+	if (core->bmc.saw_failure)
+		changed_ms = MAX(changed_ms, core->bmc.failure_ms);
 	host.host.idle = now_ms - changed_ms >= (held ? SETTLE_HELD_MS : SETTLE_MS);
 	stale |= now_ms - refreshed_ms >= RECORD_REFRESH_MS ||
 		 watchdog_armed_s() != recorded_watchdog_s;
@@ -163,6 +176,7 @@ static void sample(void)
 	}
 	for (int i = 0; i < core->card_count; i++)
 		add_card(core, i, &cards[i]);
+	add_bmc(&core->bmc);
 	/* Last: whether it was idle before tells a reader how to take the gap before the cards. */
 	host.time_ms = clock_monotonic_ms();
 	recorder_add(&host);

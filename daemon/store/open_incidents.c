@@ -177,6 +177,16 @@ static void pass_lists(struct cursor *cursor, struct incident *incident)
 	pass_notes(cursor, &incident->notes);
 }
 
+static void pass_bmc_evidence(struct cursor *cursor, struct bmc_evidence *bmc)
+{
+	TEXT(bmc->readings.text);
+	TEXT(bmc->cooling.text);
+	TEXT(bmc->fans.text);
+	TEXT(bmc->supplies.text);
+	FLAG(bmc->cooling_lacks);
+	FLAG(bmc->new_failure);
+}
+
 /* The verdict is left out, since it is made afresh. A later release adds fields only at the end. */
 static void pass_incident(struct cursor *cursor, struct incident *incident,
 			  struct progress *progress)
@@ -215,6 +225,8 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	NUMBER(progress->alerted_total);
 	NUMBER(progress->opened_ms);
 	NUMBER(progress->alerted_ms);
+	if (cursor->to || cursor->at < cursor->size)
+		pass_bmc_evidence(cursor, &incident->bmc);
 }
 
 int open_incident_save(const struct incident *incident, const struct progress *progress)

@@ -314,12 +314,18 @@ static void __attribute__((noreturn)) leave(int status)
 	_exit(status);
 }
 
-static void keep_pinging(int half)
+int64_t pingers_period_ms(const struct pingers *pingers)
 {
 	int64_t room_ms =
-		MIN(page->pingers.timeout_s - page->pingers.pretimeout_s, page->pingers.reach_s) *
-		SECOND_MS;
-	int64_t period_ms = MIN(MAX(room_ms / PINGS_PER_TIMEOUT, 100), PING_LONGEST_MS);
+		MIN(pingers->timeout_s - pingers->pretimeout_s, pingers->reach_s) * SECOND_MS;
+
+	return MIN(MAX(room_ms / PINGS_PER_TIMEOUT, 100), PING_LONGEST_MS);
+}
+
+static void keep_pinging(int half)
+{
+	const struct pingers armed = page->pingers;
+	int64_t period_ms = pingers_period_ms(&armed);
 	const struct timespec period = timespec_of(period_ms);
 	const struct itimerspec late = { timespec_of(period_ms), timespec_of(2 * period_ms) };
 	struct sigevent wake = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };

@@ -60,6 +60,9 @@ pid_t page_lock_holder(int fd, int byte);
 /* What the pingers of this boot last said, whether or not they live. Does not block. */
 struct pingers pingers_find(void);
 
+/* From one ping to the next, of each pinger. */
+int64_t pingers_period_ms(const struct pingers *pingers);
+
 /* False unless a pinger and both testers live. Does not block. */
 bool pingers_life(struct life *ret);
 void pingers_set_policy(const struct life_policy *policy);

@@ -36,6 +36,19 @@ int watchdog_armed_s(void)
 	return plan.foreign ? -1 : 0;
 }
 
+bool watchdog_is_bmcs(void)
+{
+	return is_pinged() && str_equal(pingers.order.device.identity, "IPMI");
+}
+
+bool watchdog_bmc_ping_is_late(void)
+{
+	int64_t period_ms = pingers_period_ms(&pingers);
+
+	return watchdog_is_bmcs() &&
+	       clock_monotonic_ms() - pingers.ping_ms > period_ms + MAX(period_ms / 2, SECOND_MS);
+}
+
 bool watchdog_is_wanted(void)
 {
 	return !watchdog_ruled_out(&service_core()->config);

@@ -34,6 +34,9 @@ extern const struct part watchdog_part;
 
 /* The timeout that our pingers armed, 0 for none, or -1 when another program keeps one. */
 int watchdog_armed_s(void);
+/* Whether our pingers keep the BMC's watchdog, and whether a ping of that is overdue. */
+bool watchdog_is_bmcs(void);
+bool watchdog_bmc_ping_is_late(void);
 /* Whether the settings, the mode and maintenance allow one. */
 bool watchdog_is_wanted(void);
 /* Why none is armed, or NULL while that is being tried. */

@@ -107,6 +107,7 @@ class SensorBmc(threading.Thread):
         self.qemu = extern_devices(folder / "socket")
         # Requests that it ignores: True for all, or some, such as {PING}.
         self.silent: bool | set[tuple[int, int]] = False
+        self.delay = 0.0  # of each answer, in seconds
         # Each request's time, and its function and command.
         self.requests: list[tuple[float, tuple[int, int]]] = []
         self._lock = threading.Lock()
@@ -206,6 +207,7 @@ class SensorBmc(threading.Thread):
         if request[0] == NETFN_OEM:
             guest.sendall(answer_to(message, self._set_from_guest(message[3:-1])))
         elif self.silent is not True and request not in (self.silent or ()):
+            time.sleep(self.delay)
             self._line.sendall(frame + END_OF_MESSAGE)
 
     def run(self) -> None:

@@ -7,6 +7,7 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "host/bmc/bmc.h"
 #include "output/text/text.h"
 #include "vendor/ascend/private_log.h"
 
@@ -88,6 +89,17 @@ static int write_host(FILE *out, UNUSED const void *unused)
 	write_files(out, "/etc", etc);
 	write_files(out, "/proc", proc);
 	return 0;
+}
+
+/* As the daemon last had it from ipmitool, with each sensor's thresholds. */
+static int write_bmc(FILE *out, UNUSED const void *unused)
+{
+	char text[SMALL_FILE_MAX], *rest = text;
+	ssize_t size = file_read(PATH(BMC_OUTPUT_PATH), text, sizeof(text));
+
+	for (char *line; size > 0 && (line = strsep(&rest, "\n")) && (*line || rest);)
+		(void)fprintf(out, "%s\n", str_clean(line));
+	return (int)MIN(size, 0);
 }
 
 static void write_function(FILE *out, const char *device)
@@ -229,6 +241,8 @@ int bundle_collect(struct bundle *bundle)
 	add_report(bundle, "doctor.txt", write_doctor, LANGUAGE_EN, doctor);
 	add_printed(bundle, "host.txt", write_host, NULL);
 	add_printed(bundle, "pci.txt", write_pci, doctor->status.json);
+	if (file_exists(PATH(BMC_OUTPUT_PATH)))
+		add_printed(bundle, "bmc.txt", write_bmc, NULL);
 	add_printed(bundle, "kernel-options.txt", write_kernel_options, NULL);
 	add_printed(bundle, "logs/dmesg.log", write_kernel_ring, NULL);
 	add_printed(bundle, "logs/journal.log", write_journal, &wall_ms);

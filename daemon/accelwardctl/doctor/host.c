@@ -4,7 +4,9 @@
 #include "accelwardctl/view/view.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "host/bmc/bmc.h"
 #include "host/pci/pci.h"
+#include "vendor/tool.h"
 #include "watchdog/watchdog.h"
 
 #define LOAD_MODULE _("load the module")
@@ -99,6 +101,29 @@ static void check_watchdog(struct doctor *doctor)
 		add_coverage(doctor, "watchdog", coverage, fix);
 }
 
+/* Only the daemon asks the BMC, since it knows when the watchdog needs the interface. */
+static void check_bmc(struct doctor *doctor)
+{
+	struct path tool;
+	int error = tool_search(BMC_TOOL, (const char *const[]){ NULL }, &tool);
+
+	if (!doctor->config.read_bmc)
+		finding_add(doctor, "bmc", VENDOR_UNKNOWN, NULL, "%s", bmc_obstacle(-ECANCELED));
+	else if (!file_exists(PATH(BMC_NODE)))
+		finding_add(doctor, "bmc", VENDOR_GAP,
+			    _("if this host has a BMC: sudo modprobe -a ipmi_si ipmi_devintf"),
+			    "%s", bmc_obstacle(-ENODEV));
+	else if (error)
+		finding_add(doctor, "bmc", VENDOR_GAP,
+			    _("install the distribution's ipmitool, then sudo systemctl reload "
+			      "accelward"),
+			    "%s", bmc_obstacle(error));
+	else if (!add_daemon_coverage(doctor, "bmc",
+				      _("see what the BMC answers to sudo ipmitool sdr elist")))
+		finding_add(doctor, "bmc", VENDOR_UNKNOWN, NULL,
+			    _("it is read only while the daemon runs"));
+}
+
 /* Kylin's execution control refuses a program that was copied in or edited. */
 static void check_kysec(struct doctor *doctor)
 {
@@ -128,6 +153,7 @@ void doctor_detection(struct doctor *doctor)
 	add_daemon_coverage(doctor, "stalls",
 			    _("boot without nohz_full, or accept that those CPUs are not watched"));
 	check_watchdog(doctor);
+	check_bmc(doctor);
 	check_kysec(doctor);
 }
 

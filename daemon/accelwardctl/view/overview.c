@@ -290,6 +290,24 @@ static void remark_on_host(struct remarks *remarks, const json_t *status)
 			       json_text(item, "advice"));
 }
 
+static void remark_on_bmc(struct remarks *remarks, const json_t *bmc)
+{
+	struct bmc_readings readings = bmc_decode(bmc);
+	struct bmc_phrase text = bmc_readings_phrase(&readings);
+	const struct bmc_phrase faults[] = { failed_supplies_phrase(&readings),
+					     failed_fans_phrase(&readings.fans) };
+	int64_t age_ms = MIN(field_integer(bmc, "age"), INT32_MAX) * SECOND_MS;
+
+	if (text.text[0] && age_ms >= MINUTE_MS)
+		STR_ADD(text.text, _(" (%s earlier)"), format_duration(age_ms).text);
+	if (text.text[0])
+		remark(remarks, "BMC", age_ms > BMC_LIFETIME_MS ? STYLE_DIM : STYLE_PLAIN, "%s",
+		       text.text);
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		if (faults[i].text[0])
+			remark(remarks, "BMC", STYLE_WARNING, "%s", faults[i].text);
+}
+
 void overview_print(FILE *out, const json_t *status, bool trends)
 {
 	struct remarks remarks = { out, false };
@@ -301,6 +319,7 @@ void overview_print(FILE *out, const json_t *status, bool trends)
 	json_array_foreach(json_object_get(status, "cards"), i, item)
 		remark_on_card(&remarks, item);
 	remark_on_host(&remarks, status);
+	remark_on_bmc(&remarks, json_object_get(status, "bmc"));
 	json_array_foreach(json_object_get(status, "probes"), i, item) {
 		struct phrase text = probe_trouble(item);
 

@@ -192,6 +192,7 @@ static void update_without_daemon(json_t *json)
 	json_object_set_new(json, "coverage", coverage_without_daemon());
 	find_missing_cards(&last, places, count);
 	json_object_del(json, "probes");
+	json_object_del(json, "bmc");
 	json_object_del(json, "gaps");
 	json_object_del(json, "stuck_cpus");
 	json_object_del(json, "stuck_jobs");

@@ -6,7 +6,7 @@
 #include "accelwardd/input/module.h"
 
 extern const struct part inventory_part, module_part, kernel_log_part, lost_events_part,
-	probes_part, probe_status_part, coverage_part;
+	probes_part, probe_status_part, coverage_part, bmc_part;
 
 /* Looks at one function again. known is its identity where the module has one, or NULL. */
 struct card *inventory_refresh(bdf_t device, const struct card_place *known);

@@ -141,11 +141,13 @@ const char *clear_order(struct core *core, struct card *card, bool force);
 bool link_accept(struct core *core, struct card *card, bool force);
 bool link_is_below_its_best(const struct core *core, const struct card *card);
 
-/* warnings.c, memory_warnings.c */
+/* warnings.c, memory_warnings.c, cooling.c */
 void warnings_tick(struct core *core, struct card *card);
 /* An earlier daemon has raised this incident, which may be a warning that stands. */
 void warning_stands(struct card *card, const struct incident *incident);
 bool memory_grows(const struct core *core, const struct card *card, bool raised,
 		  struct event *event, struct notes *notes);
+bool fans_stay_slow(const struct core *core, const struct card *card, bool raised,
+		    struct event *event, struct notes *notes);
 bool memory_leaks(const struct core *core, const struct card *card, bool raised,
 		  struct event *event, struct notes *notes);

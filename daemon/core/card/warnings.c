@@ -69,6 +69,7 @@ static const struct {
 	[WARNING_LINK] = { EVENT_LINK_DEGRADED, EFFECT_DEGRADED, link_is_down },
 	[WARNING_GROWTH] = { EVENT_MEMORY_GROWTH, EFFECT_NONE, memory_grows },
 	[WARNING_LEAK] = { EVENT_MEMORY_LEAK, EFFECT_NONE, memory_leaks },
+	[WARNING_FANS] = { EVENT_FANS_UNCHANGED, EFFECT_NONE, fans_stay_slow },
 };
 
 static int64_t patience_ms(const struct config *config, enum warning warning,

@@ -86,7 +86,7 @@ static void blame_first_cause(struct incident *incident)
 		[EVENT_DEVICE_OOM] = BLAME_MEMORY,  [EVENT_MEMORY_GROWTH] = BLAME_MEMORY,
 		[EVENT_MEMORY_LEAK] = BLAME_MEMORY, [EVENT_HOST_LOCKUP] = BLAME_HOST,
 		[EVENT_HOST_OOM] = BLAME_HOST,	    [EVENT_OVERHEAT] = BLAME_THERMAL,
-		[EVENT_ECC] = BLAME_CARD,
+		[EVENT_ECC] = BLAME_CARD,	    [EVENT_FANS_UNCHANGED] = BLAME_THERMAL,
 	};
 	const struct event *first = &incident->events[0];
 
@@ -170,7 +170,7 @@ static void weigh_history(struct incident *incident, const struct recent_faults 
 /* A trend makes a suspect of what stopped a card, never a proven cause. */
 static void weigh_background(struct incident *incident)
 {
-	enum blame suspect = trend_notes(incident);
+	enum blame suspect = bmc_suspect(incident, trend_notes(incident));
 	bool of_a_job = incident->kind == EVENT_VM_FAULT && incident->blame == BLAME_JOB;
 	bool open = incident->blame == BLAME_UNKNOWN || (incident->suspected && !of_a_job);
 
@@ -220,6 +220,7 @@ void verdict_make(struct incident *incident, const struct recent_faults *recent_
 	    incident->kind != EVENT_CARD_REMOVED)
 		weigh_background(incident);
 	notes_add_all(&incident->verdict, &incident->notes);
+	bmc_notes(incident);
 	advice_notes(incident);
 	incident->priority = incident_priority(incident);
 	summary_make(incident);

@@ -69,6 +69,12 @@ void event_phrase(const struct event *event, char *to, size_t size);
  */
 enum blame trend_notes(struct incident *incident);
 
+/* bmc.c: what the BMC said of fans and supplies. */
+/* The cause to suspect, given the one that the card's own trends suggest. */
+enum blame bmc_suspect(const struct incident *incident, enum blame of_trends);
+/* The verdict's blame must be set. */
+void bmc_notes(struct incident *incident);
+
 /* advice.c: the next steps for an incident's vendor and cause. */
 /* The verdict's blame must be set. */
 void advice_notes(struct incident *incident);

@@ -437,6 +437,7 @@ struct incident *postmortem_incident(const struct recording *recording,
 	if (postmortem->covers_end) {
 		tell_holders(&telling);
 		tell_signs(&telling);
+		postmortem_bmc_notes(recording, postmortem, &telling.incident->verdict);
 	}
 	advise_on_factors(&telling);
 	if (telling.incident->suspected || telling.incident->blame == BLAME_UNKNOWN)

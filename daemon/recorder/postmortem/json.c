@@ -96,8 +96,8 @@ static void put_all(json_t *object, json_t *more)
 json_t *record_json(const struct record *record)
 {
 	static const char *const types[RECORD_TYPE_END] = {
-		NULL,	   "run",   "stop",    "host",		"card",	 "place",
-		"process", "event", "witness", "witness_event", "review"
+		NULL,	   "run",   "stop",    "host",		"card",	  "place",
+		"process", "event", "witness", "witness_event", "review", "bmc"
 	};
 	json_t *object = json_object();
 
@@ -111,6 +111,9 @@ json_t *record_json(const struct record *record)
 		put_host(object, &record->host);
 	if (record->type == RECORD_CARD)
 		put_sample(object, &record->card);
+	if (record->type == RECORD_BMC)
+		put_all(object, bmc_json(&(struct bmc){ .readings = record->bmc.readings },
+					 record->bmc.age_ms));
 	if (record->type == RECORD_PROCESS)
 		put_all(object, process_json(record->process.pid, &record->process.identity));
 	if (record->type == RECORD_EVENT || record->type == RECORD_WITNESS_EVENT)
@@ -278,6 +281,30 @@ static json_t *recorded_host_json(const struct recording *recording)
 	return host;
 }
 
+static json_t *recorded_bmc_json(const struct recording *recording)
+{
+	const struct {
+		const char *key;
+		const struct series *series;
+	} pasts[] = { { "inlet_temperature", &recording->inlet },
+		      { "power", &recording->host_power },
+		      { "fan_speed", &recording->fan_speed } };
+	json_t *bmc = bmc_json(&recording->bmc, recording->last_ms), *past = json_object();
+
+	for (size_t i = 0; i < ARRAY_SIZE(pasts); i++) {
+		struct series series = *pasts[i].series;
+
+		if (series.count == 0)
+			continue;
+		/* Every series must end at the last record, and this one may be a step short. */
+		if (series.last_step < recording->last_ms / SERIES_STEP_MS)
+			series_add(&series, recording->last_ms, SERIES_GAP);
+		json_object_set_new(past, pasts[i].key, past_json(recording, &series, 1));
+	}
+	json_object_set_new(bmc, "past", past);
+	return bmc;
+}
+
 json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,
 			const struct incident *incident)
 {
@@ -305,6 +332,8 @@ json_t *postmortem_json(const struct recording *recording, const struct postmort
 	json_object_set_new(object, "witnesses", witnesses);
 	json_object_set_new(object, "timeline", timeline_json(recording));
 	json_object_set_new(object, "host", recorded_host_json(recording));
+	if (recording->bmc.known)
+		json_object_set_new(object, "bmc", recorded_bmc_json(recording));
 	json_object_set_new(object, "cards", cards);
 	return object;
 }

@@ -73,8 +73,10 @@ void postmortem_judge(const struct recording *recording, struct postmortem *ret)
 	ret->covers_end = !recording->stopped && !recording_finding(recording, FINDING_RAN_ON);
 	if (!ending_has_factors(ret->ending))
 		return;
-	if (ret->covers_end)
+	if (ret->covers_end) {
 		factors_judge(recording, ret->factors);
+		factors_hear_bmc(recording, ret->factors);
+	}
 	for (int i = 0; i < FACTOR_COUNT && !ret->covers_end; i++)
 		STR_SET(ret->factors[i].reason, _("the record stops before the end"));
 	factors_hear_witnesses(recording, ret->factors);

@@ -122,6 +122,12 @@ bool fault_is_severe(const struct event *event);
 void correctable_phrase(const struct recording *recording, const struct recording_card *card,
 			char *to, size_t size);
 
+/* bmc.c: what the recorded fans and supplies say of an end. */
+/* After factors_judge(). */
+void factors_hear_bmc(const struct recording *recording, struct involvement ret[FACTOR_COUNT]);
+void postmortem_bmc_notes(const struct recording *recording, const struct postmortem *postmortem,
+			  struct notes *notes);
+
 /* report.c: a post-mortem as JSON, and that JSON for people. docs/reference/json.md lists the
  * fields. */
 json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,

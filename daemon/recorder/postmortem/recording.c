@@ -5,6 +5,8 @@
 #define REPEAT_GAP_MS (30 * SECOND_MS)
 /* A witness's copy of an event is this close to the recorder's. */
 #define SAME_EVENT_MS (2 * SECOND_MS)
+/* The default of [warnings] temperature_limit, for a card that gives none. */
+#define USUAL_LIMIT 95000
 
 struct recording *recording_new(void)
 {
@@ -143,6 +145,33 @@ static void add_card(struct recording *recording, const struct card_record *from
 		add_holder(recording, card, &from->holders[i]);
 }
 
+/* A reading of the BMC stands until the next, which is minutes later on a host at rest. */
+static void add_bmc_point(const struct recording *recording, struct series *series, int value)
+{
+	if (value == BMC_UNKNOWN)
+		return;
+	if (recording->last_ms - series->last_step * SERIES_STEP_MS <= BMC_LIFETIME_MS)
+		series_hold(series, recording->last_ms);
+	series_add(series, recording->last_ms, value);
+}
+
+static void add_bmc(struct recording *recording, const struct bmc_record *from)
+{
+	bmc_take(&recording->bmc, &from->readings, recording->last_ms - from->age_ms);
+	add_bmc_point(recording, &recording->inlet, from->readings.inlet);
+	add_bmc_point(recording, &recording->host_power, from->readings.power);
+	add_bmc_point(recording, &recording->fan_speed, fans_mean(&from->readings.fans).speed);
+	for (int i = 0; i < recording->card_count; i++) {
+		struct recording_card *card = recording->cards[i];
+		struct reading now = card_reading(&card->card, METRIC_TEMPERATURE);
+		struct reading limit = card_reading(&card->card, METRIC_TEMPERATURE_LIMIT);
+
+		if (now.known && now.time_ms >= card->time_ms)
+			cooling_follow(&card->cooling, &recording->bmc, now.value,
+				       limit.known ? limit.value : USUAL_LIMIT);
+	}
+}
+
 static void add_place(struct recording *recording, const struct place_record *from)
 {
 	struct recording_card *card = card_at(recording, from->place.device);
@@ -260,6 +289,9 @@ void recording_add(void *data, const struct record *record)
 		break;
 	case RECORD_CARD:
 		add_card(recording, &record->card);
+		break;
+	case RECORD_BMC:
+		add_bmc(recording, &record->bmc);
 		break;
 	case RECORD_PLACE:
 		add_place(recording, &record->place);

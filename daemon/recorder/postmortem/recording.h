@@ -22,6 +22,7 @@ struct recording_card {
 	int width_first;
 	int64_t correctable;  /* errors within the recording ... */
 	struct series errors; /* ... and how they added up */
+	struct cooling cooling;
 	int holder_count;
 	struct recording_holder holders[RECORDING_HOLDERS_MAX];
 };
@@ -47,6 +48,9 @@ struct recording {
 	int64_t worst_lag_ms; /* the worst of the last minute */
 	int64_t worst_lag_at_ms;
 	struct series memory_used, load; /* MiB; hundredths */
+
+	struct bmc bmc;
+	struct series inlet, host_power, fan_speed;
 
 	int card_count;
 	struct recording_card *cards[CARDS_MAX];

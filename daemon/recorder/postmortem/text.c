@@ -123,6 +123,7 @@ static void print_card(FILE *out, const json_t *card, const char *span)
 static void print_charts(FILE *out, const json_t *postmortem)
 {
 	const json_t *host = json_object_get(postmortem, "host");
+	const json_t *bmc = json_object_get(postmortem, "bmc");
 	const json_t *load =
 		json_object_get(json_object_get(json_object_get(host, "past"), "load"), "values");
 	struct table table = TABLE(spark_columns);
@@ -136,6 +137,12 @@ static void print_charts(FILE *out, const json_t *postmortem)
 		print_card(out, card, span.text);
 	add_spark(&table, host, "memory_used", _("Host memory"), UNIT_BYTES, "memory_total");
 	add_spark(&table, host, "load", _("Load"), UNIT_COUNT, "");
+	add_spark(&table, bmc, "inlet_temperature", _("Inlet"), UNIT_CELSIUS, "");
+	if (field_is(bmc, "fan_unit", "percent"))
+		add_spark(&table, bmc, "fan_speed", _("Fans"), UNIT_PERCENT, "");
+	else
+		add_spark(&table, bmc, "fan_speed", _("Fans, rpm"), UNIT_COUNT, "");
+	add_spark(&table, bmc, "power", _("Host power"), UNIT_WATTS, "");
 	STR_ADD(title, _("Host %s, the last %s"), json_text(host, "name"), span.text);
 	if (table.cell_count > 0)
 		heading_print(out, title);

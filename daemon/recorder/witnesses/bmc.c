@@ -1,22 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The BMC's system event log, through the kernel's IPMI device. It only reads. */
 #include <fcntl.h>
-#include <linux/ipmi.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "host/bmc/bmc.h"
 #include "recorder/witnesses/witness.h"
 
-#define NODE "/dev/ipmi0"
 #define NETFN_STORAGE 0x0a
 #define GET_SEL_ENTRY 0x43
 #define GET_SEL_TIME 0x48
 #define NOT_PRESENT 0xcb
 #define ENTRY_LAST 0xffff
 #define ENTRIES_BACK 64
-#define ANSWER_MS 3000
 #define WALK_MS (15 * SECOND_MS)
 /* A supply or a sensor may complain for a while before the host goes down. */
 #define BEFORE_END_MS MINUTE_MS
@@ -66,25 +61,6 @@ enum witness_finding sel_entry_finding(const uint8_t entry[SEL_ENTRY_SIZE],
 	return FINDING_NOTHING;
 }
 
-/* The answer starts with its completion code. */
-static bool ask(int fd, struct ipmi_msg question, uint8_t *answer, size_t size)
-{
-	static long serial;
-	struct ipmi_system_interface_addr bmc = { IPMI_SYSTEM_INTERFACE_ADDR_TYPE,
-						  IPMI_BMC_CHANNEL };
-	struct ipmi_req request = { (unsigned char *)&bmc, sizeof(bmc), ++serial, question };
-	struct ipmi_addr from;
-	struct ipmi_recv reply = { .addr = (unsigned char *)&from,
-				   .addr_len = sizeof(from),
-				   .msg = { .data = answer, .data_len = (unsigned short)size } };
-	struct pollfd ready = { fd, POLLIN };
-
-	memset(answer, 0xff, size);
-	return ioctl(fd, IPMICTL_SEND_COMMAND, &request) == 0 && poll(&ready, 1, ANSWER_MS) == 1 &&
-	       ioctl(fd, IPMICTL_RECEIVE_MSG, &reply) == 0 && reply.msgid == serial &&
-	       reply.msg.data_len == size && answer[0] == 0;
-}
-
 static int64_t seconds_as_ms(const uint8_t *bytes)
 {
 	return (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (int64_t)bytes[3] << 24) * SECOND_MS;
@@ -96,8 +72,8 @@ static int read_entry(int fd, int id, uint8_t entry[SEL_ENTRY_SIZE])
 	uint8_t where[] = { 0, 0, (uint8_t)id, (uint8_t)(id >> 8), 0, 0xff };
 	uint8_t answer[3 + SEL_ENTRY_SIZE];
 
-	if (!ask(fd, (struct ipmi_msg){ NETFN_STORAGE, GET_SEL_ENTRY, sizeof(where), where },
-		 answer, sizeof(answer)))
+	if (bmc_ask(fd, (struct ipmi_msg){ NETFN_STORAGE, GET_SEL_ENTRY, sizeof(where), where },
+		    answer, sizeof(answer)))
 		return answer[0] == NOT_PRESENT ? -ENOENT : -EIO;
 	memcpy(entry, answer + 3, SEL_ENTRY_SIZE);
 	return answer[1] | answer[2] << 8;
@@ -166,7 +142,7 @@ static void walk(const struct inquiry *inquiry, int fd, int64_t skew_ms)
 
 static bool bmc_has_come(void)
 {
-	return file_exists(PATH(NODE));
+	return file_exists(PATH(BMC_NODE));
 }
 
 void witness_bmc(const struct inquiry *inquiry)
@@ -177,10 +153,12 @@ void witness_bmc(const struct inquiry *inquiry)
 	if (file_exists(PATH("/sys/firmware/dmi/entries/38-0")) ||
 	    file_exists(PATH("/sys/bus/acpi/devices/IPI0001:00")))
 		witness_await(inquiry, bmc_has_come);
-	fd = open(PATH(NODE), O_RDWR | O_CLOEXEC | O_NONBLOCK);
+	fd = open(PATH(BMC_NODE), O_RDWR | O_CLOEXEC | O_NONBLOCK);
 	/* Its clock is often in another zone, or just wrong. */
-	if (fd >= 0 && ask(fd, (struct ipmi_msg){ NETFN_STORAGE, GET_SEL_TIME }, now, sizeof(now)))
+	if (fd >= 0 &&
+	    bmc_ask(fd, (struct ipmi_msg){ NETFN_STORAGE, GET_SEL_TIME }, now, sizeof(now)) == 0)
 		walk(inquiry, fd, clock_wall_ms() - seconds_as_ms(now + 1));
 	else
-		witness_say(inquiry, WITNESS_BMC, FINDING_ABSENT, _("No BMC answers at %s"), NODE);
+		witness_say(inquiry, WITNESS_BMC, FINDING_ABSENT, _("No BMC answers at %s"),
+			    BMC_NODE);
 }
