@@ -28,7 +28,8 @@ HOSTILE = '"\'></title></style>--><script>ran=1</script><img src=x onerror=ran=1
 DESKTOP, PHONE = 1000, 360
 FLAGS = ['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-sync',
          '--disable-background-networking', '--disable-component-update', '--hide-scrollbars',
-         '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--remote-debugging-pipe']
+         '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--remote-debugging-pipe',
+         '--log-level=3']
 ELEMENTS = set('html head meta title style body header main footer section h1 h2 p span b i ul ol '
                'li pre div table thead tbody tr th td figure figcaption svg g line rect path text'
                .split())
@@ -115,7 +116,8 @@ class Browser:
             ['sh', '-c', 'exec "$@" 3<&0 4>&1 </dev/null >&2', 'sh', program, *FLAGS, *sandbox,
              f'--user-data-dir={profile}', 'about:blank'],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True,
-            env={**os.environ, 'HOME': profile, 'TMPDIR': profile})
+            env={'PATH': os.environ['PATH'], 'HOME': profile, 'TMPDIR': profile,
+                 'DBUS_SYSTEM_BUS_ADDRESS': 'disabled:', 'DBUS_SESSION_BUS_ADDRESS': 'disabled:'})
         self.unread, self.events, self.calls, self.session = b'', [], 0, {}
 
     def attach(self):

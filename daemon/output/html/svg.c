@@ -9,11 +9,14 @@
 #include "output/html/charts.h"
 
 #define ROW 18 /* pixels, for a row of labels */
-#define PLOT_HEIGHT 104
+#define PLOT_HEIGHT 114
 #define GRID 2000 /* the lines' own units, each way */
 #define COLOURS 8
 #define TIME_TICKS_MAX 8
 #define MARKS_APART 0.07 /* of the axis: marks that are closer share a label */
+/* About so many letters fit along the axis, on paper and on a phone. */
+#define LETTERS_WIDE 100
+#define LETTERS_NARROW 38
 #define DAY_MS (24 * HOUR_MS)
 
 struct value_axis {
@@ -49,7 +52,7 @@ static double percent_of(const struct html_charts *charts, int64_t time_ms)
 	return 100 * plot_share(charts, time_ms);
 }
 
-/* From zero, in about four round steps. */
+/* From zero, in at most six round steps. */
 static struct value_axis value_axis_of(const struct plot_chart *chart, int top_y)
 {
 	double least = 0, most = str_equal(chart->unit.text, "%") ? 100 : 1, step, power;
@@ -60,7 +63,7 @@ static struct value_axis value_axis_of(const struct plot_chart *chart, int top_y
 	}
 	for (size_t i = 0; i < chart->limit_count; i++)
 		most = fmax(most, chart->limits[i].value);
-	step = fmax((most - least) / 5, chart->has_fractions ? 0 : 1);
+	step = fmax((most - least) / 6, chart->has_fractions ? 0 : 1);
 	power = pow(10, floor(log10(step)));
 	step = power * (step <= power ? 1 : step <= 2 * power ? 2 : step <= 5 * power ? 5 : 10);
 	return (struct value_axis){ step * floor(least / step), step * ceil(most / step), step,
@@ -137,15 +140,21 @@ static void draw_spans(const struct html_charts *charts, int top_y)
 	for (size_t i = 0; i < charts->spans.count; i++) {
 		const struct plot_label *span = &charts->spans.at[i];
 		double left = percent_of(charts, span->from_ms);
+		double width = percent_of(charts, span->to_ms) - left;
+		int letters = text_width(span->text.text);
 
-		/* An svg of its own cuts a label that is too long. */
 		html_tags("<svg class=\"span %s %s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" "
-			  "height=\"%d\"><rect width=\"100%%\" height=\"100%%\"/><text x=\"3\" "
-			  "y=\"13\">",
-			  i % 2 ? "odd" : "", html_class(span->style), left,
-			  percent_of(charts, span->to_ms) - left, top_y - ROW, ROW + PLOT_HEIGHT);
-		html_text(span->text.text);
-		html_tags("</text></svg>\n");
+			  "height=\"%d\"><rect width=\"100%%\" height=\"100%%\"/>",
+			  i % 2 ? "odd" : "", html_class(span->style), left, width, top_y - ROW,
+			  ROW + PLOT_HEIGHT);
+		/* A label that does not fit is only in the list. */
+		if (letters <= LETTERS_WIDE * width / 100) {
+			html_tags("<text class=\"%s\" x=\"3\" y=\"13\">",
+				  letters > LETTERS_NARROW * width / 100 ? "minor" : "");
+			html_text(span->text.text);
+			html_tags("</text>");
+		}
+		html_tags("</svg>\n");
 	}
 }
 

@@ -57,7 +57,7 @@ static void every_text_is_escaped(UNUSED void **state)
 	html_series(charts, HOSTILE, SECOND_MS);
 	html_point(charts, START_MS, 1);
 	html_limit(charts, HOSTILE, 2);
-	html_span(charts, START_MS, START_MS + 1, STYLE_PLAIN, HOSTILE);
+	html_span(charts, START_MS, START_MS + 5 * SECOND_MS, STYLE_PLAIN, HOSTILE);
 	html_mark(charts, START_MS, STYLE_PLAIN, HOSTILE);
 	html_charts_flush(charts, out);
 	page = html_end(out);
@@ -139,7 +139,22 @@ static void marks_are_numbered_in_order_of_time(UNUSED void **state)
 	assert_has(page, "x=\"90.00%\" y=\"12\" text-anchor=\"middle\">2\u20133</text>");
 	assert_has(strstr(strstr(page, ">first<"), ">second<"), ">third<");
 	assert_has(strstr(page, ">2025-02-19 21:21:41<"), ">outside<");
-	assert_int_equal(count_of(page, "<line x1=") - count_of(page, "y=\"138\""), 3);
+	assert_int_equal(count_of(page, "\" y1=\"15\""), 3);
+}
+
+static void a_span_is_labelled_where_there_is_room_and_always_listed(UNUSED void **state)
+{
+	struct html_charts *charts = one_line(100);
+	AUTO_FREE char *page = NULL;
+
+	html_point(charts, START_MS, 1);
+	html_span(charts, START_MS + 2 * SECOND_MS, INT64_MAX, STYLE_BAD, "heat");
+	html_span(charts, START_MS, START_MS + 2 * SECOND_MS, STYLE_PLAIN, "idle");
+	page = page_of(charts);
+	assert_has(page, "bad\" x=\"2.00%\" width=\"98.00%\"");
+	assert_int_equal(count_of(page, ">heat<"), 2);
+	assert_int_equal(count_of(page, ">idle<"), 1);
+	assert_has(page, ">21:20:00\u201321:20:02<");
 }
 
 static void numbers_that_are_no_readings_draw_nothing(UNUSED void **state)
@@ -166,6 +181,7 @@ int main(void)
 		cmocka_unit_test(a_line_breaks_at_gaps_and_a_lone_point_is_a_dot),
 		cmocka_unit_test(a_day_of_points_is_small_and_keeps_its_peak_and_its_dip),
 		cmocka_unit_test(marks_are_numbered_in_order_of_time),
+		cmocka_unit_test(a_span_is_labelled_where_there_is_room_and_always_listed),
 		cmocka_unit_test(numbers_that_are_no_readings_draw_nothing),
 	};
 
