@@ -17,6 +17,7 @@ from fixture_host import as_nobody, wait_for
 from fixture_recorder import Recording
 from published import DROPOUT, NPU, SECRET, record
 from test_bundle import unpack
+from test_diagnose_trees import plant, skipped
 from test_postmortem import PANIC, RING, dated
 
 LANGUAGES = {'en': {}, 'zh-CN': ZH}
@@ -163,7 +164,7 @@ def test_a_postmortem_has_its_factors_and_every_series(ctl, browser, page, langu
 
 def test_the_clock_the_link_and_the_bmc_have_charts(ctl, host, browser, page):
     def past(**values):
-        return {key: {'step': 2, 'values': [value / 2, value] * 30} for key, value in values.items()}
+        return {key: {'step': 2, 'values': [top / 2, top] * 30} for key, top in values.items()}
 
     incident = copy.deepcopy(DROPOUT)
     incident['card'].update(frequency_max=1080, past=past(frequency=600, link_errors=8))
@@ -262,6 +263,15 @@ def test_a_bundle_has_the_pages_without_its_secrets(ctl, host, browser, page, tm
             shown = browser.check(page, language, shows=['mindie'])
             assert len(shown.charts) >= 3
     assert_chinese(shown.text, quoted=['a correctable error'])
+
+
+def test_diagnose_does_not_take_a_bundles_pages_for_logs(ctl, host, tmp_path):
+    record(host, DROPOUT)
+    host.write(SAVED, bytes(hot_host()))
+    ctl('bundle', '-o', tmp_path / 'ticket.tar')
+    folder = plant(tmp_path / 'unpacked', unpack(tmp_path / 'ticket.tar'))
+    answer = ctl.json('diagnose', folder / 'incident.json', *folder.glob('*.html'), status=1)
+    assert skipped(answer) == {'summary': 4}
 
 
 def test_the_pages_of_a_crash_that_the_daemon_found(ctl, host, daemon, browser, page):
