@@ -3,7 +3,7 @@
 Its flaw shows only where a real host's would. serving/ has the server and the physics.
 
     none       under full load the cards settle near 70 °C, and the fans speed up
-    airflow    the fans stay idle: full load throttles a card in about 23 s, and kills it in 45 s
+    airflow    the fans stay idle: full load throttles a card in about 25 s, and kills it in 55 s
     supply     the guest is reset when three or more requests come at once to idle cards
     memory     a sequence of nearly `tokens`, prompt included, fills the card, and the server dies
     link       the last card has one corrected error for each 500 tokens
@@ -133,15 +133,15 @@ class ServingHost:
 
     @property
     def truth(self) -> dict:
-        """The physics' next figures: requests, fan_speed and cards, each with temperature,
-        hottest, power, link_errors and dead."""
-        def fresh() -> dict | None:
+        """The physics' figures for a quarter of a second that begins after this call: requests,
+        fan_speed and cards, each with temperature, hottest, power, link_errors and dead."""
+        def latest() -> dict:
             self._check_physics()
-            found = json.loads(self.vm.read(f"{_FOLDER}/truth"))
-            return found if found["time"] > asked else None
+            return json.loads(self.vm.read(f"{_FOLDER}/truth"))
 
-        asked = json.loads(self.vm.read(f"{_FOLDER}/truth"))["time"]
-        return self.vm.wait(fresh, "the physics to go on")
+        first = latest()["number"] + 2
+        return self.vm.wait(lambda: (found := latest())["number"] >= first and found,
+                            "the physics to go on")
 
     @property
     def working(self) -> bool:

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from rig.shell import PATIENCE_S
 from serving_support import MODEL, RESET_LIMIT, THROTTLE_LIMIT, ServingHost
 
 pytestmark = pytest.mark.slow
@@ -148,7 +149,7 @@ def test_a_weak_supply_fails_only_at_an_edge(vm):
     vm.sh("kill $(pidof burn)")
     vm.wait(lambda: host.truth["cards"][0]["power"] == 15, "idle power")
     start_batch(host)
-    host.wait_reset(60)
+    host.wait_reset(PATIENCE_S)
     vm.sh(completion(host, 32))
 
 
@@ -225,5 +226,5 @@ def test_the_bmc_follows_the_load_and_logs_the_supply(sensors, vm):
     vm.wait(lambda: host.truth["cards"][0]["power"] == 15, "idle power")
     assert "Power Supply" not in vm.sh("ipmitool sel list")
     vm.spawn(f"sleep 0.2; exec {host.load_command()}")
-    host.wait_reset(60)
+    host.wait_reset(PATIENCE_S)
     assert re.search("Power Supply.*Failure detected", vm.sh("ipmitool sel list"))

@@ -37,6 +37,7 @@
 #define THROTTLED_CLOCK 0.7
 #define THROTTLED_POWER 0.9
 #define THROTTLE_HYSTERESIS 2
+#define THROTTLE_LINE_S 60
 
 /* Fan speeds are shares of the highest. */
 #define FAN_IDLE 0.3
@@ -69,6 +70,7 @@ static struct state {
 	double watts, air, degrees, hottest;
 	unsigned long long held, link_errors;
 	bool throttled;
+	double silent_until; /* a DCU's driver limits how often it logs throttling */
 } states[CARDS_MAX];
 
 static struct host *host;
@@ -76,7 +78,7 @@ static int control, throttle_limit, reset_limit, has_bmc, bmc_logs;
 static double fan = FAN_IDLE;
 
 /* A card that the product has unbound or removed refuses some commands, which is no harm. */
-__attribute__((format(printf, 1, 2))) static bool tell_driver(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static void tell_driver(const char *format, ...)
 {
 	char line[256];
 	va_list arguments;
@@ -84,7 +86,8 @@ __attribute__((format(printf, 1, 2))) static bool tell_driver(const char *format
 	va_start(arguments, format);
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
-	return write(control, line, strlen(line)) > 0;
+	if (write(control, line, strlen(line)) < 0)
+		warn("%s", line);
 }
 
 static double approach(double value, double target, double seconds, double time_constant)
@@ -153,6 +156,12 @@ static void heat(struct card *card, struct state *state, double seconds)
 	state->throttled =
 		state->degrees >= throttle_limit - (state->throttled ? THROTTLE_HYSTERESIS : 0);
 	card->clock = state->throttled ? THROTTLED_CLOCK : 1;
+	if (state->throttled && !host->ascend && now() >= state->silent_until) {
+		state->silent_until = now() + THROTTLE_LINE_S;
+		tell_driver("device_log %s hycu: WARN: HCU thermal throttling temperature reached, "
+			    "expect performance decrease. TEMP_HOTSPOT.",
+			    card->address);
+	}
 	if (state->degrees >= reset_limit)
 		kill_card(card);
 }
@@ -266,6 +275,7 @@ static void show_in_sysfs(const struct card *card, const struct state *state)
 	tell_driver("set %s temp3_input %.0f000", at, state->degrees - 2);
 	tell_driver("set %s power1_average %.0f000000", at, state->watts);
 	tell_driver("set %s gpu_busy_percent %.0f", at, 100 * state->busy);
+	tell_driver("set %s freq1_input %.0f000000", at, card->clock * model->max_mhz);
 }
 
 /* A BMC that stalls must not stop the physics. */
@@ -286,13 +296,14 @@ static void show_in_bmc(void)
 	memcpy(shown, values, sizeof(shown));
 }
 
-/* For the scenario alone. */
+/* For the scenario alone. requests is the most since the last time. */
 static void write_truth(int requests)
 {
+	static unsigned int number;
 	FILE *file = begin_file();
 
-	fprintf(file, "{\"time\": %.3f, \"requests\": %d, \"fan_speed\": %.0f, \"cards\": [", now(),
-		requests, fan * FAN_MAX_RPM);
+	fprintf(file, "{\"number\": %u, \"requests\": %d, \"fan_speed\": %.0f, \"cards\": [",
+		++number, requests, fan * FAN_MAX_RPM);
 	for (int i = 0; i < host->card_count; i++)
 		fprintf(file,
 			"%s{\"temperature\": %.1f, \"hottest\": %.1f, \"power\": %.1f, "
@@ -337,7 +348,7 @@ static void read_settings(void)
 int main(void)
 {
 	double last = now();
-	int state;
+	int state, requests = 0;
 
 	control = open("/sys/kernel/standin/control", O_WRONLY | O_CLOEXEC);
 	if (control < 0)
@@ -355,16 +366,18 @@ int main(void)
 
 	for (unsigned int tick = 0;; tick++) {
 		double time = now(), seconds = fmin(time - last, TICK_MAX_S);
-		int requests = look_at_work(seconds);
 
 		last = time;
+		requests = (int)fmax(requests, look_at_work(seconds));
 		load_supply(tick);
 		turn_fans(seconds);
 		for (int i = 0; i < host->card_count; i++)
 			heat(&host->cards[i], &states[i], seconds);
 		disturb_link();
-		if (tick % TICKS_TO_SHOW == 0)
+		if (tick % TICKS_TO_SHOW == 0) {
 			show(requests);
+			requests = 0;
+		}
 		if (tick % TICKS_TO_BMC == 0 && has_bmc)
 			show_in_bmc();
 		usleep(TICK_US);
