@@ -148,6 +148,8 @@ void core_adopt(struct core *core, struct card *card, const struct event *latch,
 void core_fences_lost(struct core *core);
 /* A stored incident, with what it says of earlier faults, or NULL. */
 void core_recall(struct core *core, uint64_t id, const struct recent_fault *recent_fault);
+/* The verdicts read these from now on. They stay the caller's. */
+void core_recall_cards(struct core *core, const struct card_records *records);
 void core_budgets_loaded(struct core *core, const struct budgets *budgets);
 
 /* An operator's requests. Each gets an answer, through the operation of that name. */

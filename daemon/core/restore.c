@@ -147,3 +147,9 @@ void core_recall(struct core *core, uint64_t id, const struct recent_fault *rece
 	if (recent_fault)
 		recent_faults_add(&core->recent_faults, recent_fault);
 }
+
+void core_recall_cards(struct core *core, const struct card_records *records)
+{
+	core_recall(core, records->last_incident, NULL);
+	core->recent_faults.records = records;
+}

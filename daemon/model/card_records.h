@@ -61,6 +61,7 @@ struct strbuf slot_title(const struct card_place *place);
 bool serial_is_same(const char *a, const char *b);
 bool serial_is_other(const char *a, const char *b);
 
+bool event_kind_is_crash(enum event_kind kind);
 /* Whether an incident is a failure of its card. It needs no more than the history keeps. */
 bool incident_is_failure_on_record(const struct incident *incident);
 /* That failure, for one of its cards. */
@@ -80,6 +81,8 @@ const struct card_entry *card_records_card_in(const struct card_records *records
 /* The card that has had the address since this card left it, or NULL. */
 const struct card_entry *card_records_successor(const struct card_records *records,
 						const char *serial, bdf_t device);
+/* When one card had last taken another's place at the address, by that time; or 0. */
+int64_t card_records_swapped_ms(const struct card_records *records, bdf_t device, int64_t wall_ms);
 /* The entry that tells of the same failure, reset or soak; or NULL. */
 const struct card_entry *card_records_find(const struct card_records *records,
 					   const struct card_entry *entry);

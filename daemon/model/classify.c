@@ -27,6 +27,7 @@ enum family event_family(const struct event *event)
 	case EVENT_FANS_UNCHANGED:
 	case EVENT_DAEMON_CRASH:
 	case EVENT_CARD_MISSING:
+	case EVENT_CARD_SWAPPED:
 	case EVENT_DRILL:
 	case EVENT_REPAIR:
 	case EVENT_FENCED_CARD_USED:

@@ -45,6 +45,7 @@ enum event_kind {
 	EVENT_COVERAGE_LOST,	/* something is no longer watched, or its state is not known */
 	EVENT_BAD_CONFIG,
 	EVENT_FANS_UNCHANGED, /* a card has heated, and no fan has sped up */
+	EVENT_CARD_SWAPPED,   /* another card is in a slot, or a known card in another slot */
 	EVENT_KIND_COUNT,
 };
 

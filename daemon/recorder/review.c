@@ -180,6 +180,7 @@ static void report(UNUSED void *data, int result)
 	count_reset(&postmortem, incident);
 	quarantine_review(recording, &postmortem, incident);
 	if (incident) {
+		card_past_notes(incident, service_core()->recent_faults.records);
 		incident->names_next_step = ending_is_unclean(postmortem.ending);
 		if (incident->names_next_step)
 			STR_ADD(incident->summary, _(" Next: accelwardctl postmortem"));

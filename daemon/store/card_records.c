@@ -25,6 +25,87 @@ struct card_place card_place_of_json(const json_t *card)
 	return place;
 }
 
+const char *card_serial_of_json(const json_t *card)
+{
+	return json_text(json_object_get(card, "versions"), "serial");
+}
+
+static struct card *outline_card(const json_t *object)
+{
+	struct card *card = malloc(sizeof(*card));
+	struct card_versions versions = { "" };
+
+	READ_TEXT(versions.serial, json_object_get(object, "versions"), "serial");
+	if (card)
+		memcpy(card,
+		       &(struct card){ card_place_of_json(object), versions,
+				       .state = state_of_name(json_text(object, "state")),
+				       .incident = (uint64_t)field_integer(object, "incident") },
+		       sizeof(*card));
+	return card;
+}
+
+static void outline_holder(struct incident *incident, const json_t *object)
+{
+	struct holder holder = { .pid = (pid_t)field_integer(object, "pid"),
+				 .identity.known = json_object_get(object, "uid"),
+				 .holding = { .device = field_device(object),
+					      .bytes =
+						      (uint64_t)field_integer(object, "memory") } };
+	uint64_t group;
+
+	READ_TEXT(holder.identity.comm, object, "comm");
+	READ_TEXT(holder.identity.container, object, "container");
+	READ_TEXT(holder.identity.image, object, "image");
+	READ_TEXT(holder.identity.pod, object, "pod");
+	READ_TEXT(holder.identity.pod_namespace, object, "namespace");
+	READ_TEXT(holder.identity.job, object, "job");
+	READ_TEXT(holder.identity.model, object, "model");
+	if (str_to_u64(str_after(json_text(object, "job_id"), "group:") ?: "", 10, &group) == 0)
+		holder.identity.group = (pid_t)group;
+	incident_add_holder(incident, &holder);
+}
+
+static void outline_event(struct incident *incident, const json_t *object)
+{
+	struct event event = event_new(event_kind_of_name(json_text(object, "kind")));
+
+	event_sign(&event, json_text(object, "signature"));
+	if (event.kind < EVENT_KIND_COUNT)
+		incident_add_event(incident, &event);
+}
+
+struct incident *incident_outline_of_json(const json_t *object)
+{
+	const json_t *card = json_object_get(object, "card"), *item;
+	enum aw_state state = state_of_name(json_text(object, "state"));
+	struct incident *incident = NULL;
+	size_t i;
+
+	if (field_device(card) != BDF_NONE && field_wall_ms(object) != TIME_UNKNOWN &&
+	    state < STATE_UNKNOWN)
+		incident = incident_new();
+	if (!incident || !(incident->card = outline_card(card))) {
+		incident_free(incident);
+		return NULL;
+	}
+	incident->id = (uint64_t)field_integer(object, "id");
+	incident->wall_ms = field_wall_ms(object);
+	incident->state = state;
+	incident->priority = priority_of_name(json_text(object, "priority"));
+	for (enum blame blame = BLAME_UNKNOWN; blame <= BLAME_HOST; blame++)
+		if (field_is(object, "blame", blame_name(blame)))
+			incident->blame = blame;
+	json_array_foreach(json_object_get(object, "devices"), i, item)
+		incident_add_card(incident, bdf_parse(json_string_value(item) ?: ""));
+	json_array_foreach(json_object_get(object, "events"), i, item)
+		outline_event(incident, item);
+	json_array_foreach(json_object_get(object, "holders"), i, item)
+		outline_holder(incident, item);
+	incident->kind = event_kind_of_name(json_text(object, "kind"));
+	return incident;
+}
+
 json_t *card_entry_json(const struct card_entry *entry)
 {
 	json_t *object = json_object();
@@ -45,6 +126,16 @@ json_t *card_entry_json(const struct card_entry *entry)
 	if (entry->together)
 		json_object_set_new(object, "together", json_true());
 	return object;
+}
+
+json_t *card_totals_json(const struct card_records *records, const char *serial)
+{
+	if (!serial[0])
+		return json_object();
+	return json_pack("{sssisisi}", "serial", serial, "failures",
+			 card_records_total(records, serial, ENTRY_FAILURE), "resets",
+			 card_records_total(records, serial, ENTRY_RESET), "soaks",
+			 card_records_total(records, serial, ENTRY_SOAK));
 }
 
 static json_t *stored_json(const struct card_entry *entry)

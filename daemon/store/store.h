@@ -76,8 +76,13 @@ int card_records_load(struct card_records *ret);
 int card_records_save(const struct card_records *records);
 /* As accelwardctl cards prints it. */
 json_t *card_entry_json(const struct card_entry *entry);
-/* The address, ports, slot and model of a card in the status or in an incident. */
+/* {"serial", "failures", "resets", "soaks"}, or for a card that is unknown an empty object. */
+json_t *card_totals_json(const struct card_records *records, const char *serial);
+/* Of a card in the status or in an incident: its address, ports, slot and model; its serial. */
 struct card_place card_place_of_json(const json_t *card);
+const char *card_serial_of_json(const json_t *card);
+/* As much of a stored incident as the record of its card needs. NULL if it has no card. */
+struct incident *incident_outline_of_json(const json_t *object);
 
 /* maintenance.c: the maintenance window, on disk, so that it outlasts a reboot. */
 #define MAINTENANCE_PATH STATE_FOLDER "/maintenance.json"

@@ -6,6 +6,7 @@
 #include "output/text/terminal.h"
 #include "output/text/text.h"
 #include "recorder/postmortem/postmortem.h"
+#include "store/store.h"
 
 /* The room is allocated, so that a byte too many is seen. */
 static void word(const char *text, size_t size)
@@ -58,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!json_is_object(stored))
 		return 0;
 	show(stored, size % 2 ? LANGUAGE_ZH_CN : LANGUAGE_EN);
+	incident_free(incident_outline_of_json(stored));
 	stored_events(stored, STORED_INCIDENT, check_event, NULL);
 	stored_events(stored, STORED_STATUS, check_event, NULL);
 	text = json_dump_stored(stored, JSON_STORED);

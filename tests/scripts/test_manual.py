@@ -104,6 +104,14 @@ def test_both_shells_offer_the_hosts_cards(usr, tmp_path):
     assert complete(usr, line + "incidents --card 0000:02") == {"02:00.0"}
 
 
+def test_cards_offers_the_serial_numbers_on_record(usr, tmp_path):
+    (tmp_path / "var/lib/accelward").mkdir(parents=True)
+    (tmp_path / "var/lib/accelward/cards.json").write_text(json.dumps({"format": 1, "entries": [
+        {"entry": "placed", "time": "2025-03-01T08:00:00.000Z", "device": "0000:01:00.0",
+         "serial": serial} for serial in ("SN1", "SN2", "$(reboot)")]}))
+    assert complete(usr, f"accelwardctl --root {tmp_path} cards ") == {"SN1", "SN2"}
+
+
 def test_zsh_offers_commands_and_options(usr, helps):
     assert complete(usr, "accelwardctl ", "zsh") == set(helps)
     assert complete(usr, "accelwardctl doctor --c", "zsh") == {"--cross-check"}

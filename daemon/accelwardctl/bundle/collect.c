@@ -207,6 +207,17 @@ static void add_postmortem(struct bundle *bundle, int64_t wall_ms)
 		add_json(bundle, "postmortem.json", incident_drop_secrets(postmortem));
 }
 
+static void add_card_records(struct bundle *bundle, const struct host_status *status)
+{
+	AUTO_JSON json_t *records = NULL;
+	int error = view_card_records(status, &records);
+
+	if (error)
+		add(bundle, "cards.json", NULL, 0, error);
+	else
+		add_json(bundle, "cards.json", records);
+}
+
 static void take_versions(void *cards, UNUSED const struct probe *probe,
 			  const struct sample *sample)
 {
@@ -238,6 +249,7 @@ int bundle_collect(struct bundle *bundle)
 	add_incidents(bundle);
 	add_postmortem(bundle, wall_ms);
 	add_json(bundle, "status.json", doctor->status.json);
+	add_card_records(bundle, &doctor->status);
 	add_report(bundle, "doctor.txt", write_doctor, LANGUAGE_EN, doctor);
 	add_printed(bundle, "host.txt", write_host, NULL);
 	add_printed(bundle, "pci.txt", write_pci, doctor->status.json);

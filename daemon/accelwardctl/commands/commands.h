@@ -5,9 +5,9 @@
 #include "accelwardctl/command.h"
 
 extern const struct command status_command, top_command, incidents_command, explain_command,
-	diagnose_command, postmortem_command, fence_command, fail_command, clear_command,
-	reset_command, forget_command, maintenance_command, drill_command, doctor_command,
-	check_command, metrics_command, bundle_command;
+	cards_command, diagnose_command, postmortem_command, fence_command, fail_command,
+	clear_command, reset_command, forget_command, maintenance_command, drill_command,
+	doctor_command, check_command, metrics_command, bundle_command;
 
 /* In the order of --help. */
 extern const struct command *const commands[];

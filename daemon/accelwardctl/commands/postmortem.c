@@ -8,6 +8,7 @@
 #include "accelwardctl/bundle/bundle.h"
 #include "accelwardctl/command.h"
 #include "accelwardctl/page_file.h"
+#include "accelwardctl/view/view.h"
 #include "base/file.h"
 #include "output/html/stored.h"
 #include "output/json.h"
@@ -57,6 +58,8 @@ static int show(const struct ring_copy *ring)
 	json_put_text(answer, "file", options.path);
 	json_put_number(answer, "records", (int64_t)ring->count);
 	json_object_set(answer, "earlier", options.earlier);
+	if (str_after(options.path, PATH(STATE_FOLDER)))
+		view_add_card_past(answer);
 	if (!options.json) {
 		postmortem_print(stdout, answer);
 		print_source(stdout, ring, run);

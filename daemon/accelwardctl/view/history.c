@@ -30,6 +30,14 @@ bool view_history(struct history_index *ret)
 	return error == 0;
 }
 
+static json_t *read_marked(const struct history_index *history, const struct history_entry *entry)
+{
+	json_t *incident = history_index_read(history, entry);
+
+	view_mark_replaced(incident, json_object_get(incident, "card"));
+	return incident;
+}
+
 json_t *view_recent_incidents(size_t most)
 {
 	AUTO_INDEX struct history_index history;
@@ -41,14 +49,14 @@ json_t *view_recent_incidents(size_t most)
 		const struct history_entry *entry = &history.entries[i];
 
 		if (entry->wall_ms == TIME_UNKNOWN || entry->wall_ms > since_ms)
-			json_array_insert_new(recent, 0, history_index_read(&history, entry));
+			json_array_insert_new(recent, 0, read_marked(&history, entry));
 	}
 	return recent;
 }
 
 json_t *incident_read(const struct history_index *history, const struct history_entry *entry)
 {
-	json_t *incident = history_index_read(history, entry);
+	json_t *incident = read_marked(history, entry);
 
 	if (!incident)
 		command_fail(_("cannot read incident %lld in %s"), entry->id, PATH(STATE_FOLDER));

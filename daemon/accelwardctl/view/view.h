@@ -28,6 +28,15 @@ json_t *incident_pick(const struct history_index *history, const char *id);
 /* The newest few of the last day. Silent, and empty when the history cannot be read. */
 json_t *view_recent_incidents(size_t most);
 
+/* card_records.c */
+/* What accelwardctl cards prints. Fails as card_records_load() does. */
+int view_card_records(const struct host_status *status, json_t **ret);
+/* Gives the object "replaced", if another card has had this card's address since. */
+void view_mark_replaced(json_t *object, const json_t *card);
+/* Gives this host's post-mortem "card_records": which cards have failed before, or been replaced.
+ */
+void view_add_card_past(json_t *postmortem);
+
 /* The settings that a daemon would start on. */
 struct config view_config(void);
 /* The cards that sysfs lists now. */

@@ -32,6 +32,10 @@ enum loss {
 /* Has the loss told, and every card checked, in a moment. past: before the daemon started. */
 void events_lost(enum loss loss, uint64_t count, bool past);
 
+/* samples.c: how often a serial number has been read at the card's address. The last one stands
+ * until the next, even if its card has left. */
+unsigned int samples_serial_reads(const struct card *card);
+
 /* probes.c */
 void probes_hurry(enum aw_vendor vendor);
 void probes_ask_card(struct card *card);

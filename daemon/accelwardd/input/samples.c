@@ -49,10 +49,18 @@ static void add_gap(struct probe_run *findings, const char *gap)
 		str_copy(findings->gaps[findings->gap_count++], sizeof(findings->gaps[0]), gap);
 }
 
+static unsigned int serial_reads[CARDS_MAX];
+
+unsigned int samples_serial_reads(const struct card *card)
+{
+	return serial_reads[core_card_index(service_core(), card)];
+}
+
 static void take_versions(struct card *card, const struct card_versions *news)
 {
 	struct card_versions merged = card->versions, *versions = &merged;
 
+	serial_reads[core_card_index(service_core(), card)] += news->serial[0] != '\0';
 	if (news->serial[0])
 		STR_SET(versions->serial, news->serial);
 	if (news->driver[0])

@@ -168,6 +168,7 @@ void alerts_store(const struct incident *incident)
 	store(record, *link_to(incident->id));
 	history_store_public(record);
 	history_store_commands(incident);
+	card_record_take(incident);
 }
 
 void alerts_raise(const struct incident *incident)
@@ -185,6 +186,7 @@ void alerts_raise(const struct incident *incident)
 	tell(record, untold, true, hooks);
 	history_store_public(record);
 	history_store_commands(incident);
+	card_record_take(incident);
 }
 
 bool alerts_are_committed(void)

@@ -129,6 +129,8 @@ static void recall(void *data, json_t *incident)
 	};
 
 	alerts_recall(incident);
+	card_record_recall(incident);
+	STR_SET(recent_fault.serial, card_serial_of_json(json_object_get(incident, "card")));
 	if (recent_fault.kind == EVENT_VM_FAULT)
 		recall_job(incident, &recent_fault);
 	core_recall(core, recent_fault.id,

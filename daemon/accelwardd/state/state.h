@@ -17,6 +17,15 @@ void alerts_recall(json_t *record);
 bool alerts_are_committed(void);
 void alert_counts_add(const json_t *record);
 
+/* card_record.c: takes each revision of each incident: now, or from the history at the start. */
+void card_record_take(const struct incident *incident);
+void card_record_recall(const json_t *incident);
+
+/* swap_notice.c: tells that the card is in a slot that another had, or has come from another slot.
+ * Either placing may be NULL. */
+void swap_notice_file(const struct card_records *records, const struct card *card,
+		      const struct card_entry *of_slot, const struct card_entry *of_card);
+
 /* history.c */
 /* The first puts a line where readers and the next daemon see it, and the second on the disk. */
 void history_store_line(const char *line);

@@ -223,5 +223,7 @@ void verdict_make(struct incident *incident, const struct recent_faults *recent_
 	bmc_notes(incident);
 	advice_notes(incident);
 	incident->priority = incident_priority(incident);
+	if (recent_faults)
+		card_past_notes(incident, recent_faults->records);
 	summary_make(incident);
 }

@@ -2,6 +2,7 @@
 /* Says what an incident was: its summary, its blame, the evidence and the next steps. */
 #pragma once
 
+#include "model/card_records.h"
 #include "model/incident.h"
 
 /* recent_faults.c: the host's recent faults, in brief: what tells a bad job from a bad card. */
@@ -13,6 +14,8 @@ struct recent_fault {
 	enum event_kind kind;
 	bool failed; /* the card ended failed or lost */
 	bdf_t device;
+	char serial[SERIAL_SIZE]; /* or empty */
+	int64_t swapped_ms;	  /* when the card at its address had last been changed; or 0 */
 	/* Of a job's fault. A text that is not known is empty. */
 	struct job_id job;
 	char image[128];
@@ -23,6 +26,7 @@ struct recent_fault {
 /* Starts zeroed, but for the two settings. */
 struct recent_faults {
 	int64_t window_ms, unrelated_limit;
+	const struct card_records *records; /* the longer past; or NULL */
 	int count;
 	struct recent_fault items[RECENT_FAULTS_MAX];
 };
@@ -43,6 +47,22 @@ int recent_faults_unrelated_jobs(const struct recent_faults *recent_faults,
 				 const struct recent_fault *fault);
 int recent_faults_failures(const struct recent_faults *recent_faults,
 			   const struct recent_fault *fault);
+
+/* card_past.c: whether a fault follows the card, stays with the slot, or comes with a job. */
+enum fault_pattern {
+	FOLLOWS_CARD = 1 << 0,
+	FOLLOWS_SLOT = 1 << 1,
+	FOLLOWS_JOB = 1 << 2,
+};
+
+/*
+ * Sets a failure, which may be one of the records' own, beside the others. Returns what is
+ * suspected, as a set of enum fault_pattern, and notes why and what to try.
+ */
+unsigned int card_past_judge(const struct card_records *records, const struct card_entry *failure,
+			     struct notes *notes);
+/* The same for a verdict, whose blame and priority must be set, and stay as they are. */
+void card_past_notes(struct incident *incident, const struct card_records *records);
 
 /* verdict.c: says what an incident was: its summary, blame, evidence, what is ruled out, and next
  * steps. */

@@ -72,6 +72,7 @@ void card_facts_print(FILE *out, const json_t *card, const json_t *host)
 
 	if (card)
 		add_card(&table, card);
+	card_record_add_fact(&table, card);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		phrase_add_field(&facts, fields[i][1], host, fields[i][0]);
 	if (host)

@@ -55,6 +55,7 @@ void incident_blame_print(FILE *out, const json_t *incident)
 	if (*state)
 		paragraph_print(out, _("State: "), state_style(state_of_name(state)), "%s",
 				format_keyword(state).text);
+	card_replaced_print(out, incident);
 }
 
 void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered)
@@ -188,8 +189,10 @@ void incident_row_add(struct table *table, const json_t *incident)
 	table_add(table, STYLE_PLAIN, "%s%s", field_keyword(incident, "blame").text,
 		  is_only_suspected(incident) ? "?" : "");
 	/* The first sentence says what happened; explain has the rest. */
-	table_add(table, STYLE_PLAIN, "%s%.*s", field_is_true(incident, "over") ? _("(over) ") : "",
-		  summary.first_sentence, summary.text);
+	table_add(table, STYLE_PLAIN, "%s%s%.*s",
+		  json_object_get(incident, "replaced") ? _("(card since replaced) ") : "",
+		  field_is_true(incident, "over") ? _("(over) ") : "", summary.first_sentence,
+		  summary.text);
 }
 
 void incident_list_print(FILE *out, const json_t *incidents, int indent)

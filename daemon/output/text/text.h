@@ -36,3 +36,13 @@ void jobs_print(FILE *out, const json_t *holders);
 void card_facts_print(FILE *out, const json_t *card, const json_t *host);
 /* end names the right edge of the charts. */
 void card_charts_print(FILE *out, const json_t *card, const char *title, const char *end);
+
+/* card_record.c: the cards of accelwardctl cards, a row each, and one of them in full. */
+void card_records_print(FILE *out, const json_t *cards);
+void card_record_print(FILE *out, const json_t *card);
+/* A name and a text, for a card of the status. */
+void card_record_add_fact(struct table *table, const json_t *card);
+/* That its card has left the address to another, if the object has "replaced". */
+void card_replaced_print(FILE *out, const json_t *object);
+/* The "card_records" of a post-mortem. */
+void card_pasts_print(FILE *out, const json_t *cards);

@@ -81,6 +81,7 @@ FILE *postmortem_page(const json_t *postmortem)
 		postmortem_factors_print(out, json_object_get(postmortem, "factors"));
 	}
 	sentences_print(out, json_object_get(postmortem, "advice"), _("What to do"), false);
+	card_pasts_print(out, json_object_get(postmortem, "card_records"));
 	print_charts(out, postmortem);
 	postmortem_witnesses_print(out, json_object_get(postmortem, "witnesses"));
 	print_cards(out, json_object_get(postmortem, "cards"));

@@ -162,6 +162,7 @@ void postmortem_print(FILE *out, const json_t *postmortem)
 		heading_print(out, _("What to do"));
 	json_array_foreach(advice, i, line)
 		paragraph_print(out, "  - ", STYLE_PLAIN, "%s", json_string_value(line));
+	card_pasts_print(out, json_object_get(postmortem, "card_records"));
 	postmortem_witnesses_print(out, json_object_get(postmortem, "witnesses"));
 	print_timeline(out, json_object_get(postmortem, "timeline"));
 	print_charts(out, postmortem);

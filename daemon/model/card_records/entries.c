@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Finds and adds entries, and keeps their number in bounds. */
 #include "model/card_records.h"
 
 #include <strings.h>
-
-#include "model/classify.h"
 
 /* A crash of the host this soon after a card's failure is a part of that failure. */
 #define SAME_FAILURE_MS (10 * MINUTE_MS)
@@ -50,79 +49,6 @@ bool serial_is_same(const char *a, const char *b)
 bool serial_is_other(const char *a, const char *b)
 {
 	return a[0] && b[0] && !str_equal(a, b);
-}
-
-static bool is_crash(enum event_kind kind)
-{
-	return kind == EVENT_UNCLEAN_BOOT || kind == EVENT_HOST_PANIC;
-}
-
-static bool is_loss(const struct event *event)
-{
-	return event->kind == EVENT_CARD_LOST;
-}
-
-/* A fence that is made again at each boot. */
-static bool is_for_past_failures(const struct event *event)
-{
-	return event->signature_id == SIGNATURE_QUARANTINE ||
-	       str_equal(event->signature, "budget_spent");
-}
-
-bool incident_is_failure_on_record(const struct incident *incident)
-{
-	const struct card *card = incident->card;
-	enum blame blame = incident->blame;
-
-	if (!card || incident->priority != PRIORITY_CRITICAL || incident->kind > EVENT_UNCLEAN_BOOT)
-		return false;
-	if (card->state >= AW_STATE_FAILED && card->incident && card->incident != incident->id)
-		return false;
-	if (is_crash(incident->kind))
-		return blame == BLAME_CARD || blame == BLAME_LINK || blame == BLAME_THERMAL ||
-		       blame == BLAME_POWER;
-	return (incident->state >= AW_STATE_FAILED || incident_first(incident, is_loss)) &&
-	       !incident_first(incident, is_for_past_failures);
-}
-
-/* FNV-1a */
-static uint64_t digest_of(const char *text)
-{
-	uint64_t digest = 0xcbf29ce484222325ULL;
-
-	for (const char *at = text; *at; at++)
-		digest = (digest ^ (unsigned char)*at) * 0x100000001b3ULL;
-	return text[0] ? digest : 0;
-}
-
-/* The number of a process group comes again, so the program's name goes with it. */
-static void set_workload(struct card_entry *entry, const struct holder *holder)
-{
-	const struct identity *identity = &holder->identity;
-	struct job_id job = identity_job(holder->pid, identity);
-
-	if (!identity->job[0] && !identity->pod[0] && !identity->container[0])
-		STR_ADD(job.text, " %s", identity->comm);
-	entry->workload[WORKLOAD_JOB] = digest_of(job.text);
-	entry->workload[WORKLOAD_MODEL] = digest_of(identity->model);
-	entry->workload[WORKLOAD_IMAGE] = digest_of(identity->image);
-}
-
-struct card_entry card_entry_of_failure(const struct card_records *records,
-					const struct incident *incident,
-					const struct card_place *place, const char *serial)
-{
-	struct card_entry entry = { ENTRY_FAILURE, 1,	   incident->wall_ms,
-				    incident->id,  *place, .together = incident->card_count > 1 };
-
-	STR_SET(entry.serial, card_records_serial(records, serial, incident->wall_ms));
-	STR_SET(entry.what, event_kind_name(incident->kind));
-	STR_SET(entry.cause, blame_name(incident->blame));
-	for (int i = incident->holder_count; i-- > 0;)
-		if (incident->holders[i].holding.device == place->device &&
-		    incident->holders[i].identity.known)
-			set_workload(&entry, &incident->holders[i]);
-	return entry;
 }
 
 /* An unprogrammed label has a word, or one character over and over. A bad read has any bytes. */
@@ -188,6 +114,24 @@ const struct card_entry *card_records_successor(const struct card_records *recor
 	return NULL;
 }
 
+int64_t card_records_swapped_ms(const struct card_records *records, bdf_t device, int64_t wall_ms)
+{
+	const char *last = "";
+	int64_t swapped_ms = 0;
+
+	for (int i = 0; i < records->count; i++) {
+		const struct card_entry *entry = &records->entries[i];
+
+		if (entry->kind != ENTRY_PLACED || entry->place.device != device ||
+		    entry->wall_ms > wall_ms)
+			continue;
+		if (serial_is_other(last, entry->serial))
+			swapped_ms = entry->wall_ms;
+		last = entry->serial;
+	}
+	return swapped_ms;
+}
+
 static bool tell_the_same(const struct card_entry *old, const struct card_entry *new)
 {
 	if (old->kind != new->kind || old->place.device != new->place.device)
@@ -196,10 +140,13 @@ static bool tell_the_same(const struct card_entry *old, const struct card_entry 
 		return old->wall_ms == new->wall_ms;
 	if (old->incident == new->incident)
 		return true;
-	return is_crash(event_kind_of_name(new->what)) &&
-	       !is_crash(event_kind_of_name(old->what)) &&
-	       !serial_is_other(old->serial, new->serial) &&
-	       llabs(new->wall_ms - old->wall_ms) < SAME_FAILURE_MS;
+	if (!event_kind_is_crash(event_kind_of_name(new->what)))
+		return false;
+	if (event_kind_is_crash(event_kind_of_name(old->what)))
+		return old->wall_ms == new->wall_ms;
+	return !serial_is_other(old->serial, new->serial) &&
+	       old->wall_ms < new->wall_ms + MINUTE_MS &&new->wall_ms <
+		       old->wall_ms + SAME_FAILURE_MS;
 }
 
 const struct card_entry *card_records_find(const struct card_records *records,
@@ -346,7 +293,7 @@ bool card_records_share(struct card_records *records, const char *serial)
 	if (records->shared_count == SHARED_SERIALS_MAX)
 		memmove(records->shared[0], records->shared[1],
 			(size_t)--records->shared_count * SERIAL_SIZE);
-	STR_SET(records->shared[records->shared_count++], serial);
+	str_copy(records->shared[records->shared_count++], SERIAL_SIZE, serial);
 	for (int i = records->count; i-- > 0;) {
 		if (!str_equal(records->entries[i].serial, serial))
 			continue;
