@@ -56,10 +56,10 @@ int command_run(const struct command *command, int argc, char **argv)
 
 	for (int i = 0; i < FLAGS_MAX && flags[i].name; i++) {
 		options[i + 1] = (struct option){ flags[i].name,
-						  flags[i].value ? required_argument : no_argument,
+						  flags[i].set ? no_argument : required_argument,
 						  NULL, FIRST_FLAG + i };
 		if (flags[i].letter)
-			STR_ADD(letters, "%c%s", flags[i].letter, flags[i].value ? ":" : "");
+			STR_ADD(letters, "%c%s", flags[i].letter, flags[i].set ? "" : ":");
 	}
 	while ((code = getopt_long(argc, argv, letters, options, NULL)) != -1) {
 		const struct flag *flag = flag_of(flags, code);
@@ -77,10 +77,12 @@ int command_run(const struct command *command, int argc, char **argv)
 				phrase_of(_("unknown option \"%s\""),
 					  optopt && optopt < FIRST_FLAG ? letter : argv[optind - 1])
 					.text);
+		else if (flag->set)
+			*flag->set = true;
+		else if (flag->take)
+			flag->take(optarg);
 		else if (flag->value)
 			*flag->value = optarg;
-		else
-			*flag->set = true;
 	}
 	if (argc - optind > command->most_operands)
 		return misuse(command, phrase_of(_("unexpected argument \"%s\""),

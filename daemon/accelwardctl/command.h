@@ -9,7 +9,7 @@
 #define EXIT_ERROR 2
 #define JSON_FOR_PEOPLE (JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(10))
 
-#define FLAGS_MAX 8
+#define FLAGS_MAX 10
 
 /* An option: a switch, or one that takes a value. */
 struct flag {
@@ -17,6 +17,7 @@ struct flag {
 	char letter;	  /* or 0 */
 	bool *set;
 	const char **value;
+	void (*take)(const char *value); /* for one that may be repeated */
 };
 
 struct command {

@@ -38,6 +38,7 @@ const struct part *const daemon_parts[] = {
 	&control_part,
 	&operator_part,
 	&drill_part,
+	&soaks_part,
 	&holders_part,
 	&probes_part,
 	&bmc_part,

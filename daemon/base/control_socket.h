@@ -18,6 +18,9 @@
 /* A drill waits for two runs of a hook, whose timeout can be an hour. */
 #define DRILL_SECONDS_MAX (3 * 3600)
 
+/* The report of a soak waits for the post-mortem. */
+#define SOAK_SECONDS_MAX 150
+
 /* A listening socket that does not block, or a negative errno value. */
 int control_listen(void);
 int control_send(int fd, const json_t *message);

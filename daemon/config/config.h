@@ -3,6 +3,7 @@
 #pragma once
 
 #include <accelward/abi.h>
+#include <wordexp.h>
 
 #include "base/file.h"
 
@@ -31,6 +32,8 @@ struct config {
 	/* [recovery] */
 	int reset, reboot;
 	int64_t drain_ms, reset_ms, check_ms, probation_ms;
+	char test_command[512];
+	int64_t test_ms;
 	int64_t reset_budget, reboot_budget, budget_window_ms, reboot_delay_ms;
 
 	/* [relief] */
@@ -115,6 +118,9 @@ void config_salvage(const char *text, bool only_restraints, struct config *confi
 /* A time as the config file takes it, for a command line. */
 int duration_read(const char *text, const char *least, const char *most, int64_t *ret_ms,
 		  char *reason, size_t size);
+
+/* command.c: into words, with a shell's quotes and variables and no shell. If true, wordfree(). */
+bool command_split(const char *text, wordexp_t *ret, char *reason, size_t size);
 
 /* The file, and the copy of the last good one. */
 #define LAST_GOOD_PATH STATE_FOLDER "/last-good.conf"

@@ -58,6 +58,20 @@ static int check_path(char *text, char *reason, size_t size)
 	return -EINVAL;
 }
 
+static int check_command(char *text, char *reason, size_t size)
+{
+	wordexp_t words;
+	int error;
+
+	if (!text[0])
+		return 0;
+	if (!command_split(text, &words, reason, size))
+		return -EINVAL;
+	error = check_path(words.we_wordv[0], reason, size);
+	wordfree(&words);
+	return error;
+}
+
 static int check_levels(char *text, char *reason, size_t size)
 {
 	plain_commas(text);
@@ -94,6 +108,8 @@ const struct setting settings[] = {
 	{ "recovery", "drain_time", "60s", DURATION(drain_ms, "1s", "1h") },
 	{ "recovery", "reset_time", "5min", DURATION(reset_ms, "1s", "1h") },
 	{ "recovery", "check_time", "5min", DURATION(check_ms, "1s", "1h") },
+	{ "recovery", "test_command", "", TEXT(test_command, check_command) },
+	{ "recovery", "test_time", "10min", DURATION(test_ms, "1s", "1h") },
 	{ "recovery", "probation", "60s", DURATION(probation_ms, "1s", "24h") },
 	{ "recovery", "reboot", "off", CHOICE(reboot, "off, idle, on"),
 	  .restraint = LESS_IF_LOWER },

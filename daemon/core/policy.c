@@ -34,7 +34,7 @@ static void begin_driver_recovery(struct core *core, struct open_incident *open,
 	if (repair_is_resetting(card) || card_is_latched(card))
 		return;
 	if (!card_state(card)->driver_recovering) {
-		if (fatal && (card->repair.step == STEP_PROBATION ||
+		if (fatal && (step_is_on_trial(&card->repair) ||
 			      aw_has_failed_again(priv->survived_ms, &settings, core->now_ms))) {
 			fail_for(core, card, AW_CAUSE_FAILED_AGAIN);
 			return;
@@ -86,7 +86,7 @@ static void take_minor(struct core *core, struct open_incident *open, struct car
 	if (event->guess || card_is_latched(card) || core_card_is_resetting(card) ||
 	    (!iommu && !is_own_error(core, card, event)))
 		return;
-	if (card->repair.step == STEP_PROBATION)
+	if (step_is_on_trial(&card->repair))
 		fail_for(core, card, AW_CAUSE_FAILED_AGAIN);
 	else if (event->origin != ORIGIN_MODULE &&
 		 aw_bursts_add(iommu ? &priv->iommu : &priv->nonfatal, &settings, event->time_ms))

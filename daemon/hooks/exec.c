@@ -107,7 +107,8 @@ become_hook(const struct hook_job *job, int input, int output, int report)
 		if (realpath(job->path, path) && chdir("/") == 0 &&
 		    dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
 		    dup2(output, STDERR_FILENO) >= 0)
-			execve(job->path[0] == '/' ? job->path : path, arguments, job->environment);
+			execve(job->path[0] == '/' ? job->path : path, job->arguments ?: arguments,
+			       job->environment);
 		report_failure(report, _("cannot be run"),
 			       errno == ENOEXEC
 				       ? _("it is not a program, and does not start with #!")

@@ -20,3 +20,30 @@ bool hook_queue_wants(const struct incident *incident);
 void hook_queue_alert(const json_t *record);
 /* Whether every hook has taken the incident's alert, or their spool has it on the disk. */
 bool hook_queue_has_secured(uint64_t incident);
+
+/* exec.c: runs a program of the operator's, if only root can change it. It blocks. */
+#define HOOK_LINE_MAX 200
+
+enum hook_result {
+	HOOK_DONE,
+	HOOK_FAILED,
+	HOOK_GONE, /* removed, or no longer executable */
+};
+
+struct hook_outcome {
+	enum hook_result result;
+	char detail[256];		/* why it failed */
+	char output[HOOK_LINE_MAX + 1]; /* its last line, which may hold its secret */
+	int64_t retry_after_ms;		/* the pause that it has asked for, or 0 */
+};
+
+struct hook_job {
+	const char *path;
+	const char *input;
+	char **environment;
+	int64_t timeout_ms;
+	char **arguments; /* from its name on; or NULL */
+};
+
+/* Gives the outcome as soon as it is known, and returns only when the process is gone. */
+void hook_run(const struct hook_job *job, void (*tell)(const struct hook_outcome *outcome));

@@ -34,6 +34,7 @@ enum family event_family(const struct event *event)
 	case EVENT_EVIDENCE_LOST:
 	case EVENT_COVERAGE_LOST:
 	case EVENT_BAD_CONFIG:
+	case EVENT_SOAK:
 		return FAMILY_NOTICE;
 	case EVENT_NOTE:
 		return FAMILY_NOTE;

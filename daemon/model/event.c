@@ -135,6 +135,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_COVERAGE_LOST] = "coverage_lost",
 		[EVENT_BAD_CONFIG] = "bad_config",
 		[EVENT_CARD_SWAPPED] = "card_swapped",
+		[EVENT_SOAK] = "soak",
 	};
 
 	return names[kind];

@@ -231,7 +231,7 @@ const char *action_name(enum action_kind kind)
 	static const char *const names[] = { N_("fence"),   N_("clear"),     N_("sigterm"),
 					     N_("sigkill"), N_("drain"),     N_("reset"),
 					     N_("check"),   N_("probation"), N_("reboot"),
-					     N_("pause"),   N_("resume") };
+					     N_("pause"),   N_("resume"),    N_("test") };
 
 	return names[kind];
 }

@@ -35,6 +35,7 @@ enum action_kind {
 	ACTION_REBOOT,
 	ACTION_PAUSE,
 	ACTION_RESUME,
+	ACTION_TEST,
 };
 
 enum action_result {

@@ -5,7 +5,8 @@ const char *step_name(enum step step)
 {
 	static const char *const names[] = { NULL,	   N_("drain"),	 N_("wait"),
 					     N_("survey"), N_("budget"), N_("reset"),
-					     N_("check"),  N_("clear"),	 N_("probation") };
+					     N_("check"),  N_("clear"),	 N_("probation"),
+					     N_("test") };
 
 	return names[step];
 }

@@ -15,6 +15,7 @@ enum step {
 	STEP_CHECK,
 	STEP_CLEAR, /* the module is lowering its latch */
 	STEP_PROBATION,
+	STEP_TEST, /* by test_command; it comes before the probation */
 };
 
 /* What stands between a card and its service. */
@@ -71,6 +72,12 @@ struct repair {
 static inline bool step_is_resetting(const struct repair *recovery)
 {
 	return recovery->step >= STEP_RESET && recovery->step <= STEP_CLEAR;
+}
+
+/* Back from a reset, and failed by a single error. */
+static inline bool step_is_on_trial(const struct repair *repair)
+{
+	return repair->step == STEP_TEST || repair->step == STEP_PROBATION;
 }
 
 /* Names as JSON has them; NULL for STEP_NONE and NEED_NOTHING. */

@@ -64,7 +64,7 @@ static void pass_card(struct cursor *cursor, struct card *card)
 	FLAG(card->operator_fence.on);
 	TEXT(card->operator_fence.reason);
 	NUMBER(card->operator_fence.incident);
-	UP_TO(card->repair.step, STEP_PROBATION);
+	UP_TO(card->repair.step, STEP_TEST);
 	UP_TO(card->repair.need, NEED_REPLACEMENT);
 	TEXT(card->repair.why);
 	NUMBER(card->repair.resets);
@@ -117,7 +117,7 @@ static void pass_holder(struct cursor *cursor, struct holder *holder)
 
 static void pass_action(struct cursor *cursor, struct action *action)
 {
-	UP_TO(action->kind, ACTION_RESUME);
+	UP_TO(action->kind, ACTION_TEST);
 	UP_TO(action->result, RESULT_OBSERVED);
 	NUMBER(action->device);
 	NUMBER(action->pid);

@@ -67,8 +67,11 @@ struct bundle {
 json_t *incident_drop_secrets(json_t *incident);
 void status_drop_secrets(const json_t *status);
 
+/* What was read before an error is kept, and the error is listed among what is missing. */
+void bundle_add(struct bundle *bundle, const char *name, const char *data, size_t size, int error);
+void bundle_add_json(struct bundle *bundle, const char *name, const json_t *value);
 int bundle_collect(struct bundle *bundle);
-/* After that: its incident and its post-mortem as pages, in each language. */
+/* After that: its incident, its post-mortem and the last soak as pages, in each language. */
 int bundle_add_pages(struct bundle *bundle);
 
 /* The logs, without the lines that can quote a command. Each is for capture(). */

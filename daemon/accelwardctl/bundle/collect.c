@@ -26,8 +26,7 @@ static const char *why(int error)
 	return error == -EFBIG ? _("cut short, being too large") : strerror(-error);
 }
 
-/* What was read before an error is kept. */
-static void add(struct bundle *bundle, const char *name, const char *data, size_t size, int error)
+void bundle_add(struct bundle *bundle, const char *name, const char *data, size_t size, int error)
 {
 	int refused = error < 0 && size == 0
 			      ? error
@@ -45,21 +44,21 @@ static void add_printed(struct bundle *bundle, const char *name, printer *work, 
 	struct bytes output;
 	int error = capture(work, data, LOG_DEADLINE_MS, &output);
 
-	add(bundle, name, output.data, output.size, error);
+	bundle_add(bundle, name, output.data, output.size, error);
 	free(output.data);
 }
 
-static void add_json(struct bundle *bundle, const char *name, const json_t *value)
+void bundle_add_json(struct bundle *bundle, const char *name, const json_t *value)
 {
 	AUTO_FREE char *text = json_dump_stored(value, JSON_FOR_PEOPLE);
 
-	add(bundle, name, text, text ? strlen(text) : 0, text ? 0 : -ENOMEM);
+	bundle_add(bundle, name, text, text ? strlen(text) : 0, text ? 0 : -ENOMEM);
 }
 
 static void add_vendor_file(void *bundle, const char *path, const char *text, size_t size,
 			    int error)
 {
-	add(bundle, phrase_of("vendor%s", path).text, text, text ? size : 0, error);
+	bundle_add(bundle, phrase_of("vendor%s", path).text, text, text ? size : 0, error);
 }
 
 /* Files that the kernel answers from memory, as "name:line". One that is not there is left out. */
@@ -178,7 +177,7 @@ static void add_report(struct bundle *bundle, const char *name, bundle_report *r
 		report(out, bundle, doctor);
 	terminal_detect();
 	error = out && fclose(out) == 0 ? 0 : -ENOMEM;
-	add(bundle, name, text.data, text.size, error);
+	bundle_add(bundle, name, text.data, text.size, error);
 	free(text.data);
 }
 
@@ -195,8 +194,8 @@ static void add_incidents(struct bundle *bundle)
 			json_array_append_new(json_object_get(near, "incidents"),
 					      incident_drop_secrets(incident_read(
 						      history, &history->entries[i])));
-	add_json(bundle, "incident.json", incident_drop_secrets(bundle->incident));
-	add_json(bundle, "history.json", near);
+	bundle_add_json(bundle, "incident.json", incident_drop_secrets(bundle->incident));
+	bundle_add_json(bundle, "history.json", near);
 }
 
 static void add_postmortem(struct bundle *bundle, int64_t wall_ms)
@@ -204,7 +203,7 @@ static void add_postmortem(struct bundle *bundle, int64_t wall_ms)
 	AUTO_JSON json_t *postmortem = postmortem_near(wall_ms);
 
 	if (postmortem)
-		add_json(bundle, "postmortem.json", incident_drop_secrets(postmortem));
+		bundle_add_json(bundle, "postmortem.json", incident_drop_secrets(postmortem));
 }
 
 static void add_card_records(struct bundle *bundle, const struct host_status *status)
@@ -213,9 +212,9 @@ static void add_card_records(struct bundle *bundle, const struct host_status *st
 	int error = view_card_records(status, &records);
 
 	if (error)
-		add(bundle, "cards.json", NULL, 0, error);
+		bundle_add(bundle, "cards.json", NULL, 0, error);
 	else
-		add_json(bundle, "cards.json", records);
+		bundle_add_json(bundle, "cards.json", records);
 }
 
 static void take_versions(void *cards, UNUSED const struct probe *probe,
@@ -248,7 +247,7 @@ int bundle_collect(struct bundle *bundle)
 	(void)rfc3339_parse(json_text(bundle->incident, "time"), &wall_ms);
 	add_incidents(bundle);
 	add_postmortem(bundle, wall_ms);
-	add_json(bundle, "status.json", doctor->status.json);
+	bundle_add_json(bundle, "status.json", doctor->status.json);
 	add_card_records(bundle, &doctor->status);
 	add_report(bundle, "doctor.txt", write_doctor, LANGUAGE_EN, doctor);
 	add_printed(bundle, "host.txt", write_host, NULL);

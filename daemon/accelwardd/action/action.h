@@ -14,4 +14,5 @@ const char *pci_poll_clear(const struct card *card, bool force);
 void health_check_begin(struct card *card, uint64_t check);
 void reset_find_agent(struct card *card);
 void reset_queue_step(struct card *card, enum step step, int64_t attempt);
+void card_test_queue(struct card *card, int64_t attempt);
 void reset_reboot(struct card *card);

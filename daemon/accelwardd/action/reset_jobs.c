@@ -198,6 +198,10 @@ static void queue(const struct card *card, struct reset_job job)
 
 void reset_queue_step(struct card *card, enum step step, int64_t attempt)
 {
+	if (step == STEP_TEST) {
+		card_test_queue(card, attempt);
+		return;
+	}
 	if (step == STEP_RESET)
 		service_log(PRIORITY_NOTICE, "Resetting %s.", format_bdf(card->place.device).text);
 	queue(card,

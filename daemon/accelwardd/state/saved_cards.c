@@ -83,7 +83,7 @@ static void read_repair(json_t *repair, struct saved_card *saved)
 	if (json_unpack(repair, "{sisIsIsbsbsbsisi}", "step", &step, "due_ms", &due_ms, "attempt",
 			&attempt, "tried", &tried, "retired", &beyond_repair, "spared", &spared,
 			"finding", &finding, "told", &saved->told) < 0 ||
-	    step < STEP_NONE || step > STEP_PROBATION || finding < NEED_NOTHING ||
+	    step < STEP_NONE || step > STEP_TEST || finding < NEED_NOTHING ||
 	    finding > NEED_REPLACEMENT)
 		return;
 	saved->step = (enum step)step;

@@ -5,7 +5,7 @@
 #include "accelwardd/input/input.h"
 
 extern const struct part alerts_part, alert_counts_part, history_part, budgets_part, expected_part,
-	metrics_part, saved_cards_part, card_record_part;
+	metrics_part, saved_cards_part, card_record_part, soaks_part;
 extern const struct cleanup_step metrics_cleanup;
 
 /* alerts.c */

@@ -64,7 +64,7 @@ bool card_may_clear_itself(const struct card *card)
 
 static bool is_degraded(const struct core *core, const struct card *card)
 {
-	if (card_is_down(card) || card->repair.step == STEP_PROBATION)
+	if (card_is_down(card) || step_is_on_trial(&card->repair))
 		return true;
 	FOR_EACH_OPEN(open, core, card)
 		if (open->progress.degrades_until_ms > core->now_ms)
@@ -417,6 +417,11 @@ void card_clear(struct core *core, struct card *card)
 	for (int i = 0; i < CHIPS_MAX; i++)
 		card->chips[i].lost = false;
 	card_refresh(core, card);
+}
+
+void card_enter_test(struct card *card)
+{
+	STR_SET(card->reason, _("it is being tested after a reset"));
 }
 
 void card_enter_probation(struct card *card, const struct open_incident *open)

@@ -109,6 +109,7 @@ void card_lift_fence(struct card *card, bool restore_dma);
 void card_begin_check(struct card *card);
 void card_begin_reset(struct card *card);
 void card_clear(struct core *core, struct card *card);
+void card_enter_test(struct card *card);
 void card_enter_probation(struct card *card, const struct open_incident *open);
 
 /* Its incidents. */

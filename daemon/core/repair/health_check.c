@@ -204,6 +204,12 @@ void health_ask_clear(struct core *core, struct card *card, bool force)
 				     _("is being reset, and is cleared if that succeeds."));
 		return;
 	}
+	if (!force && card->repair.step == STEP_TEST) {
+		ops_of(core)->answer(card, REQUEST_CLEAR, false,
+				     _("is being tested after its reset. To clear it all the same, "
+				       "add --force."));
+		return;
+	}
 	if (!force && is_untouchable(card)) {
 		refuse(core, card, NEED_NOTHING, NOT_REACHED);
 		return;

@@ -8,6 +8,8 @@ void repair_begin(struct core *core, struct card *card)
 
 	if (card->repair.step == STEP_PROBATION)
 		probation_fail(core, card);
+	if (card->repair.step == STEP_TEST)
+		test_call_off(core, card);
 	if (card->repair.step == STEP_BUDGET)
 		budget_refund(core, card);
 	repair_enter(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
@@ -15,12 +17,14 @@ void repair_begin(struct core *core, struct card *card)
 
 void repair_cleared(struct core *core, struct card *card)
 {
-	if (card->repair.step == STEP_CLEAR)
+	if (card->repair.step == STEP_CLEAR) {
 		reset_cleared(core, card);
-	else if (!repair_is_resetting(card))
+	} else if (!repair_is_resetting(card)) {
+		if (card->repair.step == STEP_TEST)
+			test_call_off(core, card);
 		repair_enter(core, card, STEP_NONE, 0);
-	if (!repair_is_resetting(card))
 		repair_forget_failure(repair_priv(card));
+	}
 }
 
 static void drain_failed(struct core *core, struct open_incident *open,
@@ -236,6 +240,10 @@ void repair_tick(struct core *core, struct card *card, bool thorough)
 	watch_silence(core, card);
 	if (repair_is_at_work(card)) {
 		reset_tick(core, card);
+		return;
+	}
+	if (card->repair.step == STEP_TEST) {
+		test_tick(core, card);
 		return;
 	}
 	if (card->repair.step == STEP_DRAIN) {

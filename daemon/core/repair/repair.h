@@ -64,8 +64,17 @@ void reset_tick(struct core *core, struct card *card);
 /* The card was cleared, as the last step of its reset. */
 void reset_cleared(struct core *core, struct card *card);
 void reset_not_cleared(struct core *core, struct card *card, enum need need, const char *why);
+void reset_fail_test(struct core *core, struct card *card, const char *why);
+void probation_begin(struct core *core, struct card *card, bool tested);
 void probation_fail(struct core *core, struct card *card);
 void probation_tick(struct core *core, struct card *card);
+
+/* test.c */
+void test_begin(struct core *core, struct card *card);
+void test_tick(struct core *core, struct card *card);
+void test_take_result(struct core *core, struct card *card, const struct step_result *result);
+/* Something else has happened to the card. */
+void test_call_off(struct core *core, struct card *card);
 
 /* budget.c */
 int attempts_counted(const struct core *core, const struct attempts *attempts);

@@ -185,7 +185,9 @@ void reset_take_result(struct core *core, struct card *card, const struct step_r
 
 	if (result->step != step || result->attempt != repair->attempt)
 		return;
-	if (result->result == RESULT_PENDING) {
+	if (step == STEP_TEST) {
+		test_take_result(core, card, result);
+	} else if (result->result == RESULT_PENDING) {
 		repair->ask_ms = core->now_ms + CHECK_AGAIN_MS;
 		repair->unwell_need = result->need;
 		STR_SET(repair->unwell, result->detail);
@@ -244,18 +246,35 @@ void reset_tick(struct core *core, struct card *card)
 		ask(core, card);
 }
 
-void reset_cleared(struct core *core, struct card *card)
+void probation_begin(struct core *core, struct card *card, bool tested)
 {
 	char why[WHY_SIZE] = "", text[2 * WHY_SIZE] = "";
 
 	repair_enter(core, card, STEP_PROBATION, core->config.probation_ms);
-	STR_ADD(why, _("it passed its health check. That was reset %d of %lld within %s"),
+	STR_ADD(why,
+		tested ? _("it passed its health check and its test. That was reset %d of %lld "
+			   "within %s")
+		       : _("it passed its health check. That was reset %d of %lld within %s"),
 		budget_used(core, card), (long long)core->config.reset_budget,
 		format_duration(core->config.budget_window_ms).text);
 	card_enter_probation(card, repair_report(core, card, REPAIR_RESET_DONE, why));
 	STR_ADD(text, _("was reset, and %s. It is in service, and on probation for %s."), why,
 		format_duration(core->config.probation_ms).text);
 	repair_answer(core, card, true, text);
+	repair_forget_failure(repair_priv(card));
+}
+
+void reset_cleared(struct core *core, struct card *card)
+{
+	if (core->config.test_command[0])
+		test_begin(core, card);
+	else
+		probation_begin(core, card, false);
+}
+
+void reset_fail_test(struct core *core, struct card *card, const char *why)
+{
+	fail(core, card, ACTION_TEST, need_when_unwell(card), why);
 }
 
 static struct open_incident *end_probation(struct core *core, const struct card *card,

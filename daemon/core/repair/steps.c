@@ -17,7 +17,9 @@ void repair_enter(struct core *core, struct card *card, enum step step, int64_t 
 	repair->since_ms = core->now_ms;
 	repair->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
 	repair->ask_ms =
-		step == STEP_SURVEY || step == STEP_CHECK || step == STEP_CLEAR ? 0 : NEVER_MS;
+		step == STEP_SURVEY || step == STEP_CHECK || step == STEP_CLEAR || step == STEP_TEST
+			? 0
+			: NEVER_MS;
 	card_touch(card);
 	card_refresh(core, card);
 }

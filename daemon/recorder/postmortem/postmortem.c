@@ -45,6 +45,15 @@ const char *answer_name(enum factor_answer answer)
 	return names[answer];
 }
 
+enum factor_answer answer_of_name(const char *name)
+{
+	enum factor_answer answer = ANSWER_YES;
+
+	while (answer > ANSWER_UNKNOWN && !str_equal(answer_name(answer), name))
+		answer--;
+	return answer;
+}
+
 const char *answer_title(enum factor_answer answer)
 {
 	static const char *const titles[] = { _("cannot tell"), _("no sign"), _("suspected"),

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "model/incident.h"
+#include "output/text/table.h"
 #include "recorder/postmortem/recording.h"
 #include "recorder/ring.h"
 
@@ -62,9 +63,10 @@ const char *ending_name(enum ending ending);
 bool ending_is_unclean(enum ending ending);
 /* Whether there is a failure of the host, or a record of unknown end, to find causes for. */
 bool ending_has_factors(enum ending ending);
-const char *factor_name(enum factor factor);	     /* "device_memory" */
-const char *factor_title(enum factor factor);	     /* "Device memory" */
-const char *answer_name(enum factor_answer answer);  /* "no_sign" */
+const char *factor_name(enum factor factor);	    /* "device_memory" */
+const char *factor_title(enum factor factor);	    /* "Device memory" */
+const char *answer_name(enum factor_answer answer); /* "no_sign" */
+enum factor_answer answer_of_name(const char *name);
 const char *answer_title(enum factor_answer answer); /* "no sign" */
 
 /* judge.c: judges the end of a recording. Pure: the daemon and accelwardctl come to the same
@@ -134,6 +136,8 @@ json_t *postmortem_json(const struct recording *recording, const struct postmort
 			const struct incident *incident);
 json_t *record_json(const struct record *record);
 
+/* A row of three columns under "Was it involved?". */
+void factor_row_add(struct table *table, const char *title, const json_t *factor);
 void postmortem_print(FILE *out, const json_t *postmortem);
 void postmortem_factors_print(FILE *out, const json_t *factors);
 void postmortem_witnesses_print(FILE *out, const json_t *witnesses);

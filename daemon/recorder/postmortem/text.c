@@ -9,24 +9,25 @@
 
 #define SPARK_WIDTH 30
 
+void factor_row_add(struct table *table, const char *title, const json_t *factor)
+{
+	static const enum style styles[] = { STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
+	enum factor_answer answer = answer_of_name(json_text(factor, "answer"));
+
+	table_add_text(table, title);
+	table_add(table, styles[answer], "%s", answer_title(answer));
+	table_add_text(table, json_text(factor, "reason"));
+}
+
 void postmortem_factors_print(FILE *out, const json_t *factors)
 {
 	static const struct column columns[] = { { NULL }, { NULL }, { NULL, COLUMN_WRAP } };
-	static const enum style styles[] = { STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
 	struct table table = TABLE(columns);
 
 	heading_print(out, _("Was it involved?"));
-	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
-		const json_t *object = json_object_get(factors, factor_name(factor));
-		enum factor_answer answer = ANSWER_YES;
-
-		while (answer > ANSWER_UNKNOWN &&
-		       !str_equal(answer_name(answer), json_text(object, "answer")))
-			answer--;
-		table_add_text(&table, factor_title(factor));
-		table_add(&table, styles[answer], "%s", answer_title(answer));
-		table_add_text(&table, json_text(object, "reason"));
-	}
+	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+		factor_row_add(&table, factor_title(factor),
+			       json_object_get(factors, factor_name(factor)));
 	table_flush(&table, out, 2);
 }
 

@@ -287,6 +287,11 @@ static void make_step(struct card *card, struct patient *patient)
 			return;
 		patient->made = result.attempt;
 	}
+	patient->tests += result.step == STEP_TEST;
+	if (result.step == STEP_TEST && patient->test_goes_on)
+		return;
+	if (result.step == STEP_TEST && patient->fails_test)
+		result.result = RESULT_FAILED;
 	if (result.step == STEP_SURVEY && world.has_agent)
 		result.need = NEED_VENDOR;
 	else if (result.step == STEP_RESET && patient->refuses)

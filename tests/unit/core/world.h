@@ -44,9 +44,10 @@ struct sensors {
 /* How a card takes a reset and a health check, and what the core waits for. */
 struct patient {
 	bool incurable, hangs, refuses;
+	bool fails_test, test_goes_on;
 	bool not_asked; /* its health check cannot ask its chips */
 	bool needs_dma; /* to answer its health check */
-	int resets;
+	int resets, tests;
 	int64_t made; /* the last attempt that was carried through */
 	bool fenced, silent;
 
