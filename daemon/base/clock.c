@@ -48,3 +48,25 @@ int rfc3339_parse(const char *text, int64_t *ret_wall_ms)
 	*ret_wall_ms = timegm(&parts) * SECOND_MS + ms;
 	return 0;
 }
+
+/* mktime() looks at the zone's file each time, and the lines of merged logs jump between hours. */
+int64_t clock_local_to_utc(int64_t local_ms)
+{
+	static struct offset {
+		bool is_known;
+		int64_t hour, ms;
+	} offsets[509];
+	int64_t hour = local_ms / HOUR_MS;
+	struct offset *offset = &offsets[(uint64_t)hour % ARRAY_SIZE(offsets)];
+
+	if (!offset->is_known || offset->hour != hour) {
+		time_t seconds = (time_t)(local_ms / SECOND_MS);
+		struct tm parts;
+
+		gmtime_r(&seconds, &parts);
+		parts.tm_isdst = -1;
+		*offset = (struct offset){ true, hour,
+					   (int64_t)(seconds - mktime(&parts)) * SECOND_MS };
+	}
+	return local_ms - offset->ms;
+}

@@ -127,7 +127,8 @@ static bool has_moved(enum metric metric, int64_t then, int64_t now)
 	static const int64_t noise[METRIC_COUNT] = { [METRIC_TEMPERATURE] = 1000,
 						     [METRIC_POWER] = 5000,
 						     [METRIC_UTILISATION] = 5,
-						     [METRIC_TEMPERATURE_LIMIT] = INT64_MAX };
+						     [METRIC_TEMPERATURE_LIMIT] = INT64_MAX,
+						     [METRIC_FREQUENCY] = INT64_MAX };
 
 	return llabs(now - then) > noise[metric];
 }
@@ -151,6 +152,9 @@ bool core_reading(struct core *core, struct card *card, int chip, enum metric me
 			   (int32_t)MAX(MIN(value / metric_series_unit(metric), INT32_MAX),
 					-INT32_MAX));
 	}
+	if (metric == METRIC_LINK_ERRORS)
+		series_add(&card->chips[chip].link_errors, core->now_ms,
+			   (int32_t)MIN(value, INT32_MAX));
 	*reading = (struct reading){ true, value, core->now_ms };
 	*resting = moved ? value : *resting;
 	return moved;

@@ -75,3 +75,9 @@ struct parser_totals parser_totals(const struct parser *parser);
 bool host_name_is_own(const char *name);
 /* Whether the second is the first with a domain after it. Case does not matter. */
 bool host_name_is_short_for(const char *name, const char *full);
+
+/*
+ * ascend/black_box.c: the physical id of the chip that an entry under hisi_logs/device-FOLDER is
+ * about. named is the event's chip: none, a physical id, or the chip's place on its card.
+ */
+int black_box_chip(int folder, int named);

@@ -6,6 +6,13 @@
 /* A chip that is this far behind the other has stopped reporting, and no longer speaks for both. */
 #define CHIP_SILENT_MS MINUTE_MS
 
+/* docs/vendors.md says where these come from. */
+#define BUSY_PERCENT 50
+#define SLOW_PERCENT 95
+#define HOT_BELOW_LIMIT 10000
+#define HOT_WITH_NO_LIMIT 85000
+#define SAME_MOMENT_MS (5 * SECOND_MS)
+
 const char *state_name(enum aw_state state)
 {
 	static const char *const names[] = { N_("ok"),	 N_("degraded"), N_("recovering"),
@@ -133,4 +140,69 @@ void card_series(const struct card *card, enum metric metric, struct series *ret
 					 ? SERIES_GAP
 					 : (int32_t)MIN(combine(metric, *point, more), INT32_MAX);
 	}
+}
+
+/* The clock of an idle moment says nothing of a busy one. */
+static bool is_of_the_moment(const struct reading *reading, const struct reading *load)
+{
+	return reading->known && llabs(reading->time_ms - load->time_ms) <= SAME_MOMENT_MS;
+}
+
+bool chip_is_slowed_by_heat(const struct chip *chip)
+{
+	const struct reading *load = &chip->readings[METRIC_UTILISATION];
+	const struct reading *heat = &chip->readings[METRIC_TEMPERATURE];
+	const struct reading *limit = &chip->readings[METRIC_TEMPERATURE_LIMIT];
+	const struct reading *clock = &chip->readings[METRIC_FREQUENCY];
+	const struct reading *most = &chip->readings[METRIC_FREQUENCY_MAX];
+	const struct reading *throttled = &chip->readings[METRIC_THROTTLED];
+
+	if (!load->known || load->value < BUSY_PERCENT || !is_of_the_moment(heat, load) ||
+	    heat->value < (limit->known ? limit->value - HOT_BELOW_LIMIT : HOT_WITH_NO_LIMIT))
+		return false;
+	/* A card at its power cap is slow too, so the vendor's own word comes first. */
+	if (is_of_the_moment(throttled, load))
+		return throttled->value;
+	return is_of_the_moment(clock, load) && most->known && clock->value > 0 &&
+	       clock->value * 100 < most->value * SLOW_PERCENT;
+}
+
+void chip_slowing_phrase(const struct chip *chip, char *to, size_t size)
+{
+	const struct reading *clock = &chip->readings[METRIC_FREQUENCY];
+	const struct reading *most = &chip->readings[METRIC_FREQUENCY_MAX];
+	long long celsius = chip->readings[METRIC_TEMPERATURE].value / 1000;
+
+	if (clock->known && most->known)
+		(void)message_format(to, size, _("busy at %lld °C, and slowed to %lld of %lld MHz"),
+				     celsius, (long long)clock->value, (long long)most->value);
+	else
+		(void)message_format(to, size, _("busy at %lld °C, and throttled"), celsius);
+}
+
+/* The first count is history, and a reset sets the count back. */
+static int64_t rise_since(const struct series *counts, int64_t since_ms)
+{
+	int64_t errors = 0, before = SERIES_GAP;
+
+	for (int i = 0; i < counts->count; i++) {
+		int64_t step = counts->last_step - (counts->count - 1 - i);
+		int32_t count = series_at(counts, i);
+
+		if (count == SERIES_GAP)
+			continue;
+		if (before != SERIES_GAP && count > before && step >= since_ms / SERIES_STEP_MS)
+			errors += count - before;
+		before = count;
+	}
+	return errors;
+}
+
+int64_t card_link_errors_since(const struct card *card, int64_t since_ms)
+{
+	int64_t errors = 0;
+
+	for (int i = 0; i < card->place.chip_count; i++)
+		errors += rise_since(&card->chips[i].link_errors, since_ms);
+	return errors;
 }

@@ -24,8 +24,9 @@ enum metric {
 	METRIC_HEALTH,	  /* 0 ok, 1 minor, 2 major, 3 critical */
 	METRIC_FREQUENCY, /* MHz, of the compute cores */
 	METRIC_FREQUENCY_MAX,
-	METRIC_THROTTLED,   /* 0 or 1, only where the vendor says so itself */
+	METRIC_THROTTLED,   /* 0 or 1, only where the vendor says so itself: for heat */
 	METRIC_LINK_ERRORS, /* a count, by the card itself */
+	METRIC_MCU_CODE, /* chip 0: the weightiest fault code that stands on the card's MCU, or 0 */
 	METRIC_COUNT,
 };
 
@@ -50,6 +51,7 @@ struct chip {
 	CARD_OWNED bool lost;
 	struct reading readings[METRIC_COUNT];
 	struct series past[METRIC_TRENDS]; /* in units of metric_series_unit() */
+	struct series link_errors;
 };
 
 /* What vendors ask first. A text that is not known is empty. */
@@ -150,3 +152,12 @@ void card_title(const struct card *card, char *to, size_t size);
 /* A metric over all chips: memory, power and counts add up, and of the rest the highest stands. */
 struct reading card_reading(const struct card *card, enum metric metric);
 void card_series(const struct card *card, enum metric metric, struct series *ret);
+
+/* Whether its last readings show it busy and hot, with its clock held below the maximum. */
+bool chip_is_slowed_by_heat(const struct chip *chip);
+/* Of such a chip: "busy at 96 °C, and slowed to 600 of 1080 MHz". */
+void chip_slowing_phrase(const struct chip *chip, char *to, size_t size);
+/* The link errors that it has counted since that time, as far as five minutes back. */
+int64_t card_link_errors_since(const struct card *card, int64_t since_ms);
+/* So many within a minute make the link a suspect. */
+#define LINK_ERRORS_SUSPECT 5

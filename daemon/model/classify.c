@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/classify.h"
 
+#include "model/fault_codes/mcu.h"
+
 enum family event_family(const struct event *event)
 {
 	switch (event->kind) {
@@ -101,6 +103,25 @@ bool event_is_stuck_job(const struct event *event)
 bool event_is_asleep_in_driver(const struct event *event)
 {
 	return event->lockup == LOCKUP_HUNG_TASK && event->in_driver;
+}
+
+bool event_is_mcu_code(const struct event *event)
+{
+	return mcu_code_of(event) != 0;
+}
+
+bool event_is_black_box_reason(const struct event *event)
+{
+	return event->signature_id == SIGNATURE_BLACK_BOX && event->origin != ORIGIN_JOB;
+}
+
+int black_box_weight(const struct event *event)
+{
+	static const int weights[BLAME_HOST + 1] = {
+		[BLAME_MEMORY] = 1, [BLAME_CARD] = 2, [BLAME_POWER] = 3, [BLAME_THERMAL] = 4
+	};
+
+	return event_is_black_box_reason(event) ? weights[event->points_at] : 0;
 }
 
 bool event_is_of_warning(const struct event *first, const struct event *event)

@@ -34,6 +34,10 @@ bool event_is_failed_life(const struct event *event);
 /* A watched job has printed a timeout. */
 bool event_is_stuck_job(const struct event *event);
 bool event_is_asleep_in_driver(const struct event *event);
+bool event_is_mcu_code(const struct event *event);
+bool event_is_black_box_reason(const struct event *event);
+/* Of several reasons in a black box, the weightiest is the cause. 0 for any other event. */
+int black_box_weight(const struct event *event);
 /* Whether it belongs to the warning that began with first. */
 bool event_is_of_warning(const struct event *first, const struct event *event);
 

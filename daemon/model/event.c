@@ -47,6 +47,12 @@ void event_sign(struct event *event, const char *signature)
 		{ "test_of_life", SIGNATURE_LIFE_FAILING },
 		{ "dead_host", SIGNATURE_DEAD_HOST },
 		{ "host_alive", SIGNATURE_HOST_ALIVE },
+		{ "black-box-heat", SIGNATURE_BLACK_BOX },
+		{ "black-box-power", SIGNATURE_BLACK_BOX },
+		{ "black-box-panic", SIGNATURE_BLACK_BOX },
+		{ "black-box-cpu", SIGNATURE_BLACK_BOX },
+		{ "black-box-memory", SIGNATURE_BLACK_BOX },
+		{ "black-box-oom", SIGNATURE_BLACK_BOX },
 	};
 
 	if (signature != event->signature)

@@ -125,6 +125,7 @@ enum signature_id {
 	SIGNATURE_LIFE_FAILING, /* the host fails its test of life ... */
 	SIGNATURE_DEAD_HOST,	/* ... and is being reset for that ... */
 	SIGNATURE_HOST_ALIVE,	/* ... or passes it again */
+	SIGNATURE_BLACK_BOX,	/* a chip's black box says why it failed */
 };
 
 struct event {

@@ -44,7 +44,7 @@ static bool has_room(const struct incident *incident, const struct event *event)
 {
 	return incident->event_count < INCIDENT_EVENTS_MAX ||
 	       !incident_find(incident, event->kind) || !has_effect(incident, event->effect) ||
-	       (event->severity == SEVERITY_FATAL &&
+	       ((event->severity == SEVERITY_FATAL || event->signature_id == SIGNATURE_BLACK_BOX) &&
 		incident->event_count < 2 * INCIDENT_EVENTS_MAX);
 }
 

@@ -12,6 +12,7 @@
 #include "model/event.h"	     /* one observed fact */
 #include "model/expected.h"	     /* what the host had before */
 #include "model/fault_codes/level.h" /* what an Ascend fault code does to its card */
+#include "model/fault_codes/mcu.h"   /* what a code of its MCU means */
 #include "model/holder.h"	     /* a process that uses a card */
 #include "model/incident.h"	     /* the events of one failure */
 #include "model/known_card.h"	     /* a card as a stored file names it */

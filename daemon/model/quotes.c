@@ -24,7 +24,9 @@ static const char *end_of(const char *sentence, const char *phrase)
 
 const char *quote_in_sentence(const char *sentence, bool of_jobs_only)
 {
-	return end_of(sentence, "A kernel stopped itself: ")
-		       ?: of_jobs_only ? NULL
-				       : end_of(sentence, " holds a panic: ");
+	const char *of_a_job = end_of(sentence, "A kernel stopped itself: ");
+
+	if (of_a_job || of_jobs_only)
+		return of_a_job;
+	return end_of(sentence, " holds a panic: ") ?: end_of(sentence, " has a line on it: ");
 }

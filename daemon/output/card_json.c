@@ -7,6 +7,7 @@
 
 /* A holder's series is thinned: there can be hundreds of them in each snapshot. */
 #define HOLDER_STRIDE 3
+#define SLOWED_STANDS_MS (2 * MINUTE_MS)
 
 static const struct {
 	const char *name;
@@ -26,6 +27,7 @@ static const struct {
 	[METRIC_FREQUENCY_MAX] = { "frequency_max" },
 	[METRIC_THROTTLED] = { "throttled" },
 	[METRIC_LINK_ERRORS] = { "link_errors" },
+	[METRIC_MCU_CODE] = { "mcu_code" },
 };
 
 static json_t *value_json(enum metric metric, int64_t value)
@@ -72,6 +74,9 @@ static void put_measurements(json_t *object, const struct card *card, int64_t no
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		readings[metric] = card_reading(card, metric);
 	put_readings(object, readings, now_ms);
+	if (readings[METRIC_LINK_ERRORS].known)
+		json_put_number(object, "link_errors_recent",
+				card_link_errors_since(card, now_ms - SERIES_SPAN_MS));
 	for (enum metric metric = 0; metric < METRIC_TRENDS; metric++) {
 		struct series series;
 
@@ -93,6 +98,10 @@ static void put_chips(json_t *object, const struct card *card, int64_t now_ms)
 		json_put_text(chip, "name", card->chips[i].ids.name);
 		json_array_append(names, json_object_get(chip, "name"));
 		put_readings(chip, card->chips[i].readings, now_ms);
+		if (chip_is_slowed_by_heat(&card->chips[i]) &&
+		    now_ms - card->chips[i].readings[METRIC_UTILISATION].time_ms <=
+			    SLOWED_STANDS_MS)
+			json_object_set_new(chip, "slowed_by_heat", json_true());
 		json_array_append_new(chips, chip);
 	}
 	json_object_set_new(object, "names", names);

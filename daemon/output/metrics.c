@@ -27,6 +27,13 @@ static const struct quantity chip_readings[] = {
 	{ "ecc_corrected", 1, "chip_ecc_corrected_total", "Corrected memory errors." },
 	{ "ecc_uncorrected", 1, "chip_ecc_uncorrected_total", "Uncorrected memory errors." },
 	{ "health", 1, "chip_vendor_health", "The vendor's verdict: 0 ok to 3 critical." },
+	{ "frequency", 1e6, "chip_frequency_hertz", "The clock of the compute cores." },
+	{ "frequency_max", 1e6, "chip_max_frequency_hertz", "The most that clock can be." },
+	{ "throttled", 1, "chip_throttled",
+	  "1 if the vendor says that heat holds the clock down." },
+	{ "link_errors", 1, "chip_link_errors_total", "PCIe errors, as the chip counts them." },
+	{ "mcu_code", 1, "chip_mcu_fault_code",
+	  "The card's weightiest MCU fault code, or 0. On chip 0." },
 };
 
 static const struct quantity link_readings[] = {

@@ -45,7 +45,7 @@ static void pass_later_readings(struct cursor *cursor, struct card_record *card)
 	bool absent = cursor->from && cursor->at == cursor->size;
 
 	for (int chip = 0; chip < card->chip_count; chip++)
-		for (int metric = METRIC_FREQUENCY; metric <= METRIC_LINK_ERRORS; metric++)
+		for (int metric = METRIC_FREQUENCY; metric <= METRIC_MCU_CODE; metric++)
 			if (absent)
 				card->readings[chip][metric] = RECORD_UNKNOWN;
 			else

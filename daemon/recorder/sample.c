@@ -25,6 +25,16 @@ static void rank_holder(struct card_record *record, const struct process *proces
 	record->holder_count = MIN(record->holder_count + 1, RECORD_HOLDERS);
 }
 
+static bool is_of_the_clock(enum metric metric)
+{
+	return metric == METRIC_FREQUENCY || metric == METRIC_THROTTLED;
+}
+
+static bool is_fleeting(enum metric metric)
+{
+	return metric < METRIC_TRENDS || is_of_the_clock(metric);
+}
+
 struct card_record card_record_of(const struct core *core, const struct card *card)
 {
 	int64_t fresh_ms = core->now_ms - STALE_SAMPLES * core->config.sample_ms;
@@ -39,7 +49,7 @@ struct card_record card_record_of(const struct core *core, const struct card *ca
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 			const struct reading *reading = &card->chips[chip].readings[metric];
 			bool known = reading->known &&
-				     (metric >= METRIC_TRENDS || reading->time_ms >= fresh_ms);
+				     (!is_fleeting(metric) || reading->time_ms >= fresh_ms);
 
 			record.readings[chip][metric] =
 				known ? MAX(reading->value, 0) / record_unit(metric)
@@ -77,14 +87,14 @@ bool card_records_differ(const struct card_record *a, const struct card_record *
 						     [METRIC_POWER] = 10000,
 						     [METRIC_UTILISATION] = BUSY_PERCENT };
 
-	/* Not the link's speed: an idle card changes it to save power. */
+	/* Not the link's speed or the clock: an idle card changes those to save power. */
 	if (a->device != b->device || a->state != b->state || a->fenced != b->fenced ||
 	    a->link.width != b->link.width || a->holder_count != b->holder_count ||
 	    memcmp(&a->counters, &b->counters, sizeof(a->counters)) != 0)
 		return true;
 	for (int chip = 0; chip < a->chip_count; chip++)
 		for (int metric = 0; metric < METRIC_COUNT; metric++)
-			if (metric != METRIC_TEMPERATURE_LIMIT &&
+			if (metric != METRIC_TEMPERATURE_LIMIT && !is_of_the_clock(metric) &&
 			    apart(a->readings[chip][metric], b->readings[chip][metric],
 				  noise[metric]))
 				return true;

@@ -36,17 +36,21 @@ static void pass_series(struct cursor *cursor, struct series *series)
 		NUMBER(series->points[i]);
 }
 
+static void pass_reading(struct cursor *cursor, struct reading *reading)
+{
+	FLAG(reading->known);
+	NUMBER(reading->value);
+	NUMBER(reading->time_ms);
+}
+
 static void pass_chip(struct cursor *cursor, struct chip *chip)
 {
 	NUMBER(chip->ids.logged);
 	NUMBER(chip->ids.handle);
 	TEXT(chip->ids.name);
 	FLAG(chip->lost);
-	for (int metric = 0; metric <= METRIC_HEALTH; metric++) {
-		FLAG(chip->readings[metric].known);
-		NUMBER(chip->readings[metric].value);
-		NUMBER(chip->readings[metric].time_ms);
-	}
+	for (int metric = 0; metric <= METRIC_HEALTH; metric++)
+		pass_reading(cursor, &chip->readings[metric]);
 	for (int metric = 0; metric < METRIC_TRENDS; metric++)
 		pass_series(cursor, &chip->past[metric]);
 }
@@ -187,6 +191,18 @@ static void pass_bmc_evidence(struct cursor *cursor, struct bmc_evidence *bmc)
 	FLAG(bmc->new_failure);
 }
 
+/* A file of an earlier release ends before these. */
+static void pass_later_readings(struct cursor *cursor, struct card *card)
+{
+	if (!card || (cursor->from && cursor->at == cursor->size))
+		return;
+	for (int i = 0; i < card->place.chip_count; i++) {
+		for (int metric = METRIC_FREQUENCY; metric <= METRIC_MCU_CODE; metric++)
+			pass_reading(cursor, &card->chips[i].readings[metric]);
+		pass_series(cursor, &card->chips[i].link_errors);
+	}
+}
+
 /* The verdict is left out, since it is made afresh. A later release adds fields only at the end. */
 static void pass_incident(struct cursor *cursor, struct incident *incident,
 			  struct progress *progress)
@@ -227,6 +243,7 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	NUMBER(progress->alerted_ms);
 	if (cursor->to || cursor->at < cursor->size)
 		pass_bmc_evidence(cursor, &incident->bmc);
+	pass_later_readings(cursor, incident->card);
 }
 
 int open_incident_save(const struct incident *incident, const struct progress *progress)

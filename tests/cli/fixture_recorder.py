@@ -42,8 +42,11 @@ class Recording:
         self.records.append(b'\xfaAWR' + struct.pack('<I', zlib.crc32(body)) + body)
 
     def second(self, percent=92, celsius=60, watts=45, errors=0, free_mib=200_000, width=16,
-               step=1):
-        """None is a reading that is not known. A step of a minute is an idle host's."""
+               step=1, mhz=None, link_errors=None, mcu_code=None):
+        """None is a reading that is not known. A step of a minute is an idle host's.
+
+        Without any of the last three, the card's record ends where release 0.1.0 ends it.
+        """
         def known(value, unit):
             return -1 if value is None else int(value * unit)
 
@@ -51,8 +54,9 @@ class Recording:
         self.errors += errors
         used = known(percent, TOTAL_MIB / 100)
         readings = [used, known(celsius, 1000), known(watts, 1000), 50, TOTAL_MIB] + [-1] * 5
+        later = [known(value, 1) for value in (mhz, mhz and 1080, None, link_errors, mcu_code)]
         self.add(CARD, DEVICE, 0, 0, self.errors, 0, 0, 0, width, 16, 160, 160, 1, *readings,
-                 1, 4121, 0, max(used - 1024, 1), self.comm)
+                 1, 4121, 0, max(used - 1024, 1), self.comm, *later * (max(later) >= 0))
         self.add(PROCESS, 4121, 0, self.comm, 'root', '', '3f2a9c1b' * 8, *[''] * 6)
         self.add(HOST, step > 1, 262_144, free_mib, 350, 5, 0, 0, 0)
         if errors:

@@ -52,6 +52,20 @@ HISTORIES = {
     'correctable errors rise': (
         lambda: Recording().run(errors=lambda share: int(share > 0.9)),
         'link', {'link': 'suspected'}, '18 correctable PCIe errors (BadTLP)'),
+    'the clock is low on a hot chip': (
+        lambda: Recording().run(celsius=90, mhz=600),
+        'thermal', {'heat': 'suspected'}, 'busy at 90 °C, and slowed to 600 of 1080 MHz'),
+    'the clock is low on a cool chip': (
+        lambda: Recording().run(mhz=600), 'unknown', {}, 'The cause is unknown'),
+    'the MCU has long said that 12 V is too low, and the card warms up': (
+        lambda: Recording().run(celsius=ramp(50, 70), mcu_code=7593),
+        'power', {'heat': 'suspected', 'power': 'suspected'}, 'its 12 V input is too low'),
+    'the card counts link errors': (
+        lambda: Recording().run(link_errors=lambda share: 500 + 40 * (share > 0.9)),
+        'link', {'link': 'suspected'}, 'counted 40 new link errors'),
+    'the card counted link errors long ago': (
+        lambda: Recording().run(link_errors=lambda share: 500 + 40 * (share > 0.1)),
+        'unknown', {}, 'The cause is unknown'),
     'one correctable error': (
         lambda: Recording().run().second(errors=1), 'unknown', {}, '1 correctable PCIe error '),
     'the link narrows': (

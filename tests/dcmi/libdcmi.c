@@ -173,13 +173,13 @@ static bool times_out(const char *function, int card, int device)
 static bool misbehaves(const char *function, int card, int device, void *out, size_t size,
 		       int *result)
 {
-	const char *how = setting(function, card, device, NULL);
-	const char *argument;
+	const char *how, *argument;
 
+	trace(function, card, device);
+	how = setting(function, card, device, NULL);
 	how = how ? how : setting("any", card, device, "ok");
 	argument = strchr(how, ' ') ? strchr(how, ' ') + 1 : "";
 	*result = 0;
-	trace(function, card, device);
 	/* Whatever handler the process inherited, a fault ends it. */
 	(void)signal(SIGSEGV, SIG_DFL);
 	if (strncmp(how, "crash", 5) == 0)

@@ -82,8 +82,10 @@ def test_both_vendors_give_their_readings_and_names(vm):
         [("npu115.0", 55), ("npu115.1", 70)]
     assert status["memory_total"] == 2 * 44280 * MiB
     dcu.wait_reading("utilisation", 34)
+    dcu.wait_reading("frequency_max", 1500)
     status = dcu.wait_reading("memory_used", 9 * GiB + 2 * MiB)
     assert {"memory_total": 64 * GiB, "temperature": 58, "power": 259,
+            "frequency": 1500, "frequency_max": 1500,
             "names": ["dcu0"]}.items() <= status.items()
     assert status["versions"]["serial"] == f"TS{dcu.serial:012}"
     assert not vm.incidents()
@@ -125,7 +127,7 @@ def test_stuck_helpers_do_not_pile_up_and_readings_return(vm):
     spare.wait_reading("temperature", 50)
 
     npu.block("dev_id")
-    dcmi.set(f"any * block {npu.path}/dev_id", "temperature * 60")
+    dcmi.set(f"dcmi_get_device_health * block {npu.path}/dev_id", "temperature * 60")
     dcu.block("temp1_input")
     wait_only_one_is_stale(dcu, spare, "temperature", 10)
     assert "stuck" in probe_states(vm, "npu-dcmi") & probe_states(vm, "dcu-sensors")
@@ -321,3 +323,65 @@ def test_nothing_reads_a_forbidden_file(vm):
     vm.ctl("doctor")
     vm.ctl("bundle --output /tmp/alone.tar")
     assert not vm.forbidden_reads()
+
+
+@pytest.mark.slow
+@pytest.mark.only("amd64")
+def test_an_mcu_in_d_state_costs_only_its_own_readings(vm):
+    npu = vm.plug("ascend")
+    dcmi = Dcmi(vm, npu)
+    vm.start(IMPATIENT)
+    npu.wait_reading("mcu_code", 0)
+    npu.block("dev_id")
+    dcmi.set(f"mcu * block {npu.path}/dev_id")
+    vm.wait(lambda: probe_states(vm, "npu-mcu") == {"stuck"}, "the MCU's reader to be stuck")
+    dcmi.set("temperature * 60")
+    assert npu.wait_reading("temperature", 60)["state"] == "ok"
+    assert probe_states(vm, "npu-dcmi") == {"ok"} and not vm.incidents()
+    vm.stays(lambda: (helpers(vm, "npu-dcmi") + helpers(vm, "npu-mcu")).count("D") == 1, 7,
+             "one stuck process")
+    dcmi.set("mcu * ok", "power * 600")
+    vm.unblock()
+    npu.wait_reading("power", 60)
+
+
+def black_box_entry(reason: str, second: str) -> str:
+    """Shell text. second is a sum with $now."""
+    return (f"[$(date +%F-%T).412007] system exception code [0xA8040001]: ModuleName [AP], "
+            f"ExceptionReason [{reason}], "
+            f"TimeStamp [$(date -d @$(({second})) +%Y%m%d%H%M%S)-771420].")
+
+
+@pytest.mark.only("amd64")
+def test_the_black_box_in_the_export_gives_the_verdict(vm):
+    reasons = {"TSENSOR_EXCEPTION": "thermal", "PMU_EXCEPTION": "power", "OS_PANIC": "card"}
+    cards = [vm.plug("ascend"), vm.plug("ascend"), vm.plug("duo"), vm.plug("ascend")]
+    # The last card has only an entry of yesterday, as the others have too.
+    chips = [card.chips[-1] for card in cards]
+    script = ["#!/bin/sh", "until [ -e /run/go ]; do sleep 0.2; done", "now=$(cat /run/died)"]
+    for chip, reason in zip(chips, [*reasons, "DVPP_EXCEPTION"], strict=True):
+        folder = f"export/hisi_logs/device-{chip.id}"
+        script += [f"mkdir -p {folder}", f"cat >{folder}/history.log <<END",
+                   black_box_entry("TSENSOR_EXCEPTION", "now - 86400"),
+                   black_box_entry(reason, "now - 25"),
+                   black_box_entry("DEVICE_HBL_EXCEPTION", "now"), "END"]
+    vm.put("/usr/local/Ascend/driver/tools/msnpureport", "\n".join(script) + "\n", mode=0o755)
+    vm.start()
+    for card in cards:
+        vm.wait(lambda card=card: card.status()["names"], "its chips' ids")
+    vm.sh("date +%s >/run/died")
+    for chip in chips:
+        chip.lose_heartbeat()
+    first = [vm.wait_incident(device=card.bdf, kind="card_lost") for card in cards]
+    vm.sh("touch /run/go")
+
+    for card, before, (reason, blame) in zip(cards, first, reasons.items(), strict=False):
+        incident = vm.wait_incident(lambda each: "black box" in each["summary"], device=card.bdf)
+        assert (incident["id"], incident["blame"], incident["proven"]) == \
+            (before["id"], blame, True)
+        assert any(f"ExceptionReason [{reason}]" in line for line in incident["evidence"])
+        vm.daemon.wait_log(rf"{card.bdf}.*Its black box says .* explain {before['id']}")
+    assert len(vm.incidents()) == 4
+    assert "black box" not in json.dumps(vm.incidents(device=cards[3].bdf))
+    hidden = vm.ctl(f"explain --json {first[0]['id']}", user="nobody")
+    assert "too hot" in hidden and "ExceptionReason" not in hidden

@@ -4,35 +4,12 @@
 #include "accelwardctl/diagnose/diagnose.h"
 
 #include <fnmatch.h>
-#include <time.h>
 
 #include "base/clock.h"
 
-/* mktime() looks at the zone's file each time, and the lines of merged logs jump between hours. */
-static int64_t local_to_utc(int64_t local_ms)
-{
-	static struct offset {
-		bool is_known;
-		int64_t hour, ms;
-	} offsets[509];
-	int64_t hour = local_ms / HOUR_MS;
-	struct offset *offset = &offsets[(uint64_t)hour % ARRAY_SIZE(offsets)];
-
-	if (!offset->is_known || offset->hour != hour) {
-		time_t seconds = (time_t)(local_ms / SECOND_MS);
-		struct tm parts;
-
-		gmtime_r(&seconds, &parts);
-		parts.tm_isdst = -1;
-		*offset = (struct offset){ true, hour,
-					   (int64_t)(seconds - mktime(&parts)) * SECOND_MS };
-	}
-	return local_ms - offset->ms;
-}
-
 static struct parser_locale locale_of(const struct walk_entry *entry)
 {
-	struct parser_locale locale = { clock_wall_ms(), local_to_utc, recode_gbk };
+	struct parser_locale locale = { clock_wall_ms(), clock_local_to_utc, recode_gbk };
 
 	if (entry->saved_s > 365 * 24 * HOUR_MS / SECOND_MS)
 		locale.latest_ms = MIN(entry->saved_s, locale.latest_ms / SECOND_MS) * SECOND_MS;
@@ -86,9 +63,25 @@ static bool is_of_a_cards_system(const char *name)
 	       fnmatch("*hisi_logs/device-[0-9]*/*", name, 0) == 0;
 }
 
-/* Its panics and OOM kills are not the host's, and nor are its name, pids and addresses. */
-static void add_from_card(void *repeats, const struct event *event)
+struct card_file {
+	struct repeats *repeats;
+	int black_box; /* the physical id in the name of its folder, or -1 */
+};
+
+static int black_box_of(const char *name)
 {
+	static const char folder[] = "hisi_logs/device-";
+	const char *found = strstr(name, folder);
+	long id = found ? strtol(found + strlen(folder), NULL, 10) : -1;
+
+	return id >= 0 && id <= INT16_MAX ? (int)id : -1;
+}
+
+/* Its panics and OOM kills are not the host's, and nor are its name, pids and addresses. */
+static void add_from_card(void *data, const struct event *event)
+{
+	const struct card_file *file = data;
+	struct repeats *repeats = file->repeats;
 	struct event own = event_new(EVENT_DEVICE_ERROR);
 
 	if (event->kind != EVENT_HOST_PANIC && event->kind != EVENT_HOST_OOM &&
@@ -96,6 +89,8 @@ static void add_from_card(void *repeats, const struct event *event)
 	    event->kind != EVENT_AER) {
 		own = *event;
 		own.host[0] = '\0';
+		if (file->black_box >= 0 && str_after(own.signature, "black-box-"))
+			own.chip = black_box_chip(file->black_box, own.chip);
 		repeats_add(repeats, &own);
 		return;
 	}
@@ -130,9 +125,11 @@ static void parse(struct file_stream *stream, struct decoder *decoder, struct lo
 	struct inputs *inputs = stream->walk->data;
 	const struct walk_entry *entry = stream->entry;
 	struct parser_locale locale = locale_of(entry);
-	struct parser *parser = parser_new_like(
-		inputs->model, is_of_a_cards_system(entry->name) ? add_from_card : repeats_add,
-		&inputs->repeats);
+	struct card_file card_file = { &inputs->repeats, black_box_of(entry->name) };
+	struct parser *parser =
+		is_of_a_cards_system(entry->name)
+			? parser_new_like(inputs->model, add_from_card, &card_file)
+			: parser_new_like(inputs->model, repeats_add, &inputs->repeats);
 	struct parser_totals totals;
 
 	if (!parser) {

@@ -133,6 +133,8 @@ static struct phrase errors_of(const json_t *card)
 		  _("%zu uncorrected ECC errors") },
 		{ false, "ecc_corrected", _("%zu corrected ECC error"),
 		  _("%zu corrected ECC errors") },
+		{ false, "link_errors_recent", _("%zu link error in the last five minutes"),
+		  _("%zu link errors in the last five minutes") },
 		{ false, "resets", _("%zu recent reset"), _("%zu recent resets") },
 	};
 	const json_t *counters = json_object_get(card, "counters");
@@ -233,6 +235,18 @@ static void remark_on_fence(struct remarks *remarks, const json_t *card)
 		remark(remarks, json_text(card, "device"), STYLE_WARNING, "%s", text.text);
 }
 
+static void remark_on_clocks(struct remarks *remarks, const json_t *card)
+{
+	const json_t *chip;
+	size_t i;
+
+	json_array_foreach(json_object_get(card, "chips"), i, chip)
+		if (field_is_true(chip, "slowed_by_heat"))
+			remark(remarks, json_text(card, "device"), STYLE_WARNING, _("%s: %s"),
+			       *json_text(chip, "name") ? json_text(chip, "name") : _("the chip"),
+			       chip_clock_phrase(chip).text);
+}
+
 static void remark_on_card(struct remarks *remarks, const json_t *card)
 {
 	const char *device = json_text(card, "device"), *state = json_text(card, "state");
@@ -256,6 +270,7 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 	remark_on_fence(remarks, card);
 	remark_on_repair(remarks, card);
 	remark_on_pauses(remarks, card);
+	remark_on_clocks(remarks, card);
 	if (field_is_true(card, "assigned") || field_is(card, "driver", "vfio-pci"))
 		remark(remarks, device, STYLE_PLAIN, _("assigned to a VM, so it is only observed"));
 	else if (field_is_true(card, "present") && !*json_text(card, "driver"))

@@ -17,6 +17,10 @@
 #define REST_MS (10 * SECOND_MS)
 /* By then the probe whose process it shares is done. */
 #define SHARE_LATER_MS 50
+/* A follower that keeps its leader's process for longer has one of its own, for this long. */
+#define LEND_MS 500
+#define APART_MS (10 * MINUTE_MS)
+#define SPARE_REST_MS (3 * MINUTE_MS)
 
 struct probe_call {
 	const struct probe *probe; /* the helper is a fork, so this holds there too */
@@ -78,6 +82,8 @@ static void run_later(struct runner *runner, int64_t least_ms)
 	int64_t sample_ms = core->config.sample_ms, period_ms;
 	int64_t now_ms = core->now_ms + (runner->shares ? sample_ms / 8 : 0);
 
+	if (runner->leader)
+		return;
 	runner->quiet = is_quiet(core, runner);
 	period_ms =
 		sample_ms * (runner->quiet ? runner->probe->quiet_period : runner->probe->period);
@@ -119,6 +125,14 @@ static void note_answers(struct runner *runner)
 	}
 }
 
+static void follow(struct runner *runner)
+{
+	if (!runner || runner->at_work || service_core()->now_ms < runner->rests_until_ms)
+		return;
+	runner->quiet = runner->leader->quiet;
+	run(runner);
+}
+
 static void finished(void *data, int result)
 {
 	struct runner *runner = data;
@@ -150,11 +164,16 @@ static void finished(void *data, int result)
 	runner->last = runner->current;
 	runner->last.result = result;
 	runner->current = spare;
+	if (runner->leader && broke) {
+		runner->rests_until_ms = service_core()->now_ms + BACK_OFF_MS;
+		runner->apart_until_ms = service_core()->now_ms + APART_MS;
+	}
 	if (runner->hurried && !broke)
 		timer_start(&runner->timer, 0, run, runner);
 	else
 		run_later(runner, broke ? BACK_OFF_MS : 0);
 	samples_conclude(runner);
+	follow(runner->follower);
 }
 
 static bool has_open(const struct runner *runner, const struct card *card)
@@ -180,18 +199,48 @@ bool runner_is_wanted(const struct runner *runner)
 	if (is_stopped(runner) ||
 	    (runner->probe->wanted && !runner->probe->wanted(&service_core()->config)))
 		return false;
+	if (runner->leader && (!runner->leader->last.answered || runner->leader->last.result < 0))
+		return false;
 	if (!runner->card)
 		return true;
 	card = samples_card(runner->card);
 	return probe_card_is_readable(&card);
 }
 
+/* Its follower is at work in its first helper, or is stuck there. */
+static bool has_lent(const struct runner *runner)
+{
+	const struct helper *first = &runner->helpers[0];
+
+	return runner->follower && first->data == runner->follower &&
+	       (runner->follower->at_work == first || helper_is_stuck(first));
+}
+
 bool runner_is_stuck(const struct runner *runner)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+	for (size_t i = has_lent(runner); i < ARRAY_SIZE(runner->helpers); i++)
 		if (helper_is_stuck(&runner->helpers[i]))
 			return true;
-	return false;
+	return runner->leader && has_lent(runner->leader) &&
+	       helper_is_stuck(&runner->leader->helpers[0]);
+}
+
+/* Of a leader or a follower. One that is stuck gets no other process, so they cannot pile up. */
+static struct helper *pick_of_pair(struct runner *runner)
+{
+	int64_t now_ms = service_core()->now_ms;
+
+	if (runner_is_stuck(runner))
+		return NULL;
+	if (runner->leader)
+		return now_ms >= runner->apart_until_ms &&
+				       helper_is_idle(&runner->leader->helpers[0])
+			       ? &runner->leader->helpers[0]
+			       : &runner->helpers[0];
+	if (!has_lent(runner))
+		return &runner->helpers[0];
+	runner->follower->apart_until_ms = now_ms + APART_MS;
+	return &runner->helpers[1];
 }
 
 /* The first that is not stuck, told to skip the processes that the others are stuck on. */
@@ -200,6 +249,8 @@ static struct helper *pick_helper(struct runner *runner, struct probe_request *r
 	struct helper *pick = NULL;
 	int skipped = 0;
 
+	if (runner->leader || runner->follower)
+		return pick_of_pair(runner);
 	if (runner->shares && !runner_is_stuck(runner) &&
 	    helper_is_idle(&runner->shares->helpers[0]) && runner->shares->last.result == 0 &&
 	    runner->last.result == 0)
@@ -300,6 +351,10 @@ static void run(void *data)
 	const struct core *core = service_core();
 	struct helper *helper;
 
+	if (has_lent(runner) && core->now_ms - runner->follower->current.started_ms < LEND_MS) {
+		timer_start(&runner->timer, SHARE_LATER_MS, run, runner);
+		return;
+	}
 	memset(&order, 0, offsetof(struct probe_call, request.cards));
 	order.probe = runner->probe;
 	order.request.quiet = runner->quiet && !runner->hurried;
@@ -327,6 +382,8 @@ static void run(void *data)
 
 static void hurry(struct runner *runner)
 {
+	if (runner->leader)
+		return;
 	runner->hurried = true;
 	if (!runner->at_work)
 		timer_start(&runner->timer, runner->shares ? SHARE_LATER_MS : 0, run, runner);
@@ -348,6 +405,15 @@ static struct runner *find_runner(const struct probe *probe, const struct card *
 	return runner;
 }
 
+static void attach_follower(struct runner *leader, struct runner *follower)
+{
+	leader->follower = follower;
+	follower->leader = leader;
+	leader->helpers[1] = (struct helper){ leader->probe->name, serve, take_message, finished,
+					      .rest_ms = SPARE_REST_MS };
+	follower->helpers[0].rest_ms = SPARE_REST_MS;
+}
+
 static void add_runner(const struct probe *probe, enum aw_vendor vendor, const struct card *card)
 {
 	struct runner **link = &runners, *runner;
@@ -365,6 +431,8 @@ static void add_runner(const struct probe *probe, enum aw_vendor vendor, const s
 		runner->helpers[i] = (struct helper){ probe->name, serve, take_message, finished };
 	if (probe->flags & PROBE_SHARES)
 		runner->shares = find_runner(probe - 1, card);
+	if (probe->flags & PROBE_FOLLOWS && find_runner(probe - 1, card))
+		attach_follower(find_runner(probe - 1, card), runner);
 	if (runner->shares || (!card && probe->quiet_period > 1))
 		runner->helpers[0].rest_ms = REST_MS;
 	*link = runner;

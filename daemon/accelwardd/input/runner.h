@@ -25,10 +25,16 @@ struct probe_run {
 struct runner {
 	const struct probe *probe;
 	enum aw_vendor vendor;
-	const struct card *card; /* or NULL */
-	struct runner *shares;	 /* whose process it borrows; or NULL */
+	const struct card *card;	  /* or NULL */
+	struct runner *shares;		  /* whose process it borrows; or NULL */
+	struct runner *leader, *follower; /* of PROBE_FOLLOWS; or NULL */
+	int64_t apart_until_ms;		  /* a follower keeps to its own process until then ... */
+	int64_t rests_until_ms;		  /* ... and does not run until then */
 
-	/* The others stand in for a holders probe that is stuck on one process. */
+	/*
+	 * The others stand in for a holders probe that is stuck on one process, or for a leader
+	 * whose process its follower has.
+	 */
 	struct helper helpers[1 + PROBE_SKIP_MAX];
 	/* Where the last runs hung, newest first: a helper that could be killed leaves no mark. */
 	struct hang {

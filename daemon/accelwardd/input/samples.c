@@ -4,24 +4,27 @@
 
 #define LISTINGS_MAX 16384
 
-static struct chip_faults faults[CARDS_MAX][CHIPS_MAX];
+static struct standing_faults {
+	struct chip_faults chips[CHIPS_MAX], mcu;
+} faults[CARDS_MAX];
 
 struct probe_card samples_card(const struct card *card)
 {
 	struct probe_card view = { card->place, card->present, card->state };
+	const struct standing_faults *standing = &faults[core_card_index(service_core(), card)];
 
 	for (int i = 0; i < CHIPS_MAX; i++) {
 		view.chips[i] = card->chips[i].ids;
 		view.chip_lost[i] = card->chips[i].lost;
-		view.faults[i] = faults[core_card_index(service_core(), card)][i];
+		view.faults[i] = standing->chips[i];
 	}
-
+	view.mcu_faults = standing->mcu;
 	return view;
 }
 
 void samples_forget_faults(const struct card *card)
 {
-	memset(faults[core_card_index(service_core(), card)], 0, sizeof(faults[0]));
+	memset(&faults[core_card_index(service_core(), card)], 0, sizeof(faults[0]));
 }
 
 static void add_listing(struct probe_run *findings, const struct listing *listing)
@@ -87,7 +90,8 @@ static void take_reading(struct runner *runner, struct card *card, const struct 
 {
 	enum metric metric = sample->reading.metric;
 
-	if (metric != METRIC_POWER_LIMIT && metric != METRIC_TEMPERATURE_LIMIT)
+	if (metric != METRIC_POWER_LIMIT && metric != METRIC_TEMPERATURE_LIMIT &&
+	    metric != METRIC_FREQUENCY_MAX)
 		runner->current.answered = true;
 	if (core_reading(service_core(), card, sample->chip, metric, sample->reading.value))
 		probes_wake(card);
@@ -129,8 +133,10 @@ void sample_take(struct runner *runner, struct sample *sample)
 	else if (sample->type == SAMPLE_READING)
 		take_reading(runner, card, sample);
 	else if (sample->type == SAMPLE_FAULTS)
-		faults[core_card_index(core, card)][sample->chip] = sample->faults;
-	else
+		faults[core_card_index(core, card)].chips[sample->chip] = sample->faults;
+	else if (sample->type == SAMPLE_MCU_FAULTS)
+		faults[core_card_index(core, card)].mcu = sample->faults;
+	else if (sample->type == SAMPLE_EVENT)
 		take_event(runner, sample);
 }
 

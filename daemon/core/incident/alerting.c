@@ -2,6 +2,7 @@
 /* Open incidents: when each is stored, alerted and closed. */
 #include "core/incident/incident.h"
 #include "core/verdict/verdict.h"
+#include "model/fault_codes/mcu.h"
 
 /* An alert waits this long to say how it ended, or to take in the job's own account. */
 #define ALERT_HOLD_MS (2 * SECOND_MS)
@@ -217,9 +218,10 @@ struct open_incident *incident_take(struct core *core, const struct event *event
 	open->listed = incident->event_count + incident->card_count;
 	context_gather(core, incident);
 	incident_touch(core, open);
-	/* A dead card's incident can get no more severe, yet a host that stalls after it is news.
-	 */
-	if (!event->past && is_first_of_the_host(incident, event))
+	/* A dead card's incident can get no more severe, yet its cause, or a stall after it, is
+	 * news. */
+	if (!event->past &&
+	    (is_first_of_the_host(incident, event) || event_is_black_box_reason(event)))
 		incident_unsuppress(core, open);
 	return open;
 }
@@ -322,6 +324,10 @@ static bool vendor_still_warns(const struct core *core, const struct incident *i
 	const struct card *card = core_card(core, incident->device);
 	struct reading health = card ? card_reading(card, METRIC_HEALTH) : (struct reading){ 0 };
 
+	if (card && incident_first(incident, event_is_mcu_code) &&
+	    mcu_code_event((uint32_t)card_reading(card, METRIC_MCU_CODE).value).effect ==
+		    EFFECT_DEGRADED)
+		return true;
 	return incident->events[0].origin == ORIGIN_VENDOR && health.known && health.value > 0;
 }
 

@@ -22,8 +22,9 @@ static bool has_card_failure(const struct incident *incident)
 
 static int64_t gap_of(const struct correlator *correlator, const struct incident *incident)
 {
-	bool slow =
-		has_card_failure(incident) || incident->events[0].severity == SEVERITY_CORRECTABLE;
+	bool slow = has_card_failure(incident) ||
+		    incident->events[0].severity == SEVERITY_CORRECTABLE ||
+		    event_is_black_box_reason(&incident->events[0]);
 
 	return correlator->gap_ms * (slow ? SLOW_GAPS : 1);
 }

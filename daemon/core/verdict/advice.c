@@ -276,6 +276,7 @@ void advice_notes(struct incident *incident)
 	if (of_a_fault && is_gone(incident))
 		advise(incident, traits->advice_save);
 	advise_on_jobs(incident);
+	advise_on_mcu_code(incident);
 	if (!needs_host_off && !(incident->blame == BLAME_CARD && is_stuck_for_good(incident)))
 		advise_on_cause(incident, traits);
 	if (of_a_fault)

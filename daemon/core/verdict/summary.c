@@ -132,6 +132,15 @@ static void say_what(struct incident *incident)
 				  : _(" This was before the daemon started."));
 }
 
+/* It comes after the first alert, and is why there is another. */
+static void say_black_box(struct incident *incident)
+{
+	const struct event *reason = incident_first(incident, event_is_black_box_reason);
+
+	if (reason && reason != incident->events && reason->kind != EVENT_CARD_LOST)
+		SAY(_(" Its black box says that %s."), reason->meaning);
+}
+
 static void say_stall(struct incident *incident)
 {
 	const struct stall *stall = incident_stall(incident);
@@ -375,6 +384,7 @@ void summary_make(struct incident *incident)
 	} else {
 		say_subject(incident);
 		say_what(incident);
+		say_black_box(incident);
 		say_stall(incident);
 		say_life(incident);
 		say_who(incident);

@@ -6,14 +6,12 @@
 /* vLLM and MindIE take about 90% of a card and keep it. */
 #define FULL_PERCENT 97
 #define NEAR_POWER_PERCENT 97
-/* An older reading says nothing of the moment. */
-#define FRESH_MS (2 * MINUTE_MS)
 
 static struct reading fresh(const struct incident *incident, enum metric metric)
 {
 	struct reading reading = card_reading(incident->card, metric);
 
-	reading.known = reading.known && reading.time_ms >= incident->first_ms - FRESH_MS;
+	reading.known = reading.known && reading.time_ms >= incident->first_ms - READING_FRESH_MS;
 	return reading;
 }
 
@@ -93,9 +91,10 @@ static bool heat_note(struct incident *incident)
 	struct reading now = fresh(incident, METRIC_TEMPERATURE);
 	struct trend trend = card_trend(incident->card, METRIC_TEMPERATURE, 3000);
 	int64_t highest = MAX(now.value, trend.highest);
+	bool slowed = slowing_note(incident);
 
-	if (!now.known)
-		return false;
+	if (!now.known || (slowed && highest < incident->hot_from))
+		return slowed;
 	if (highest >= incident->hot_from) {
 		notes_add(&incident->verdict, NOTE_SUSPECTED,
 			  _("Heat: it reached %lld °C, and the warning level is %lld °C."),
@@ -169,14 +168,18 @@ enum blame trend_notes(struct incident *incident)
 {
 	bool memory = incident->blame != BLAME_MEMORY && memory_note(incident);
 	bool memory_only = incident->blame == BLAME_JOB || incident->blame == BLAME_MEMORY;
-	bool heat, power, link;
+	bool heat, supply, power, link;
 
 	unknown_note(incident, memory_only);
 	if (memory_only)
 		return memory ? BLAME_MEMORY : BLAME_UNKNOWN;
 	heat = heat_note(incident);
-	power = power_note(incident);
-	link = link_note(incident);
+	supply = mcu_note(incident);
+	power = !supply && power_note(incident);
+	link = link_errors_note(incident);
+	link = link_note(incident) || link;
+	if (supply)
+		return BLAME_POWER;
 	if (heat || power)
 		return heat ? BLAME_THERMAL : BLAME_POWER;
 	if (link)

@@ -111,7 +111,8 @@ static void blame_first_cause(struct incident *incident)
 	} else if (first->kind == EVENT_DEVICE_OOM || first->points_at == BLAME_UNKNOWN) {
 		set_blame(incident, by_kind[first->kind], first->kind == EVENT_LINK_DOWN);
 	} else {
-		set_blame(incident, first->points_at, leaves_doubt(first));
+		set_blame(incident, first->points_at,
+			  leaves_doubt(first) || event_is_mcu_code(first));
 	}
 }
 
@@ -127,8 +128,13 @@ static void blame_later_events(struct incident *incident)
 				event_family(event) == event_family(&incident->events[0]) &&
 				incident_vendor(incident) != AW_VENDOR_UNKNOWN;
 
+		/* An MCU's code is only a suspicion, so it yields to a named cause. */
+		if (event_is_mcu_code(event) &&
+		    (incident->blame == BLAME_THERMAL || incident->blame == BLAME_POWER))
+			continue;
 		if (event->origin != ORIGIN_JOB && (names_cause || fills_in))
-			set_blame(incident, event->points_at, !names_cause);
+			set_blame(incident, event->points_at,
+				  !names_cause || event_is_mcu_code(event));
 	}
 }
 
@@ -168,9 +174,8 @@ static void weigh_history(struct incident *incident, const struct recent_faults 
 }
 
 /* A trend makes a suspect of what stopped a card, never a proven cause. */
-static void weigh_background(struct incident *incident)
+static void weigh_background(struct incident *incident, enum blame suspect)
 {
-	enum blame suspect = bmc_suspect(incident, trend_notes(incident));
 	bool of_a_job = incident->kind == EVENT_VM_FAULT && incident->blame == BLAME_JOB;
 	bool open = incident->blame == BLAME_UNKNOWN || (incident->suspected && !of_a_job);
 
@@ -205,6 +210,8 @@ static void cite_events(struct incident *incident)
 
 void verdict_make(struct incident *incident, const struct recent_faults *recent_faults)
 {
+	enum blame suspect = BLAME_UNKNOWN;
+
 	notes_clear(&incident->verdict);
 	cite_events(incident);
 	blame_first_cause(incident);
@@ -218,7 +225,9 @@ void verdict_make(struct incident *incident, const struct recent_faults *recent_
 		weigh_history(incident, recent_faults);
 	if (incident->card && event_family(&incident->events[0]) != FAMILY_NOTICE &&
 	    incident->kind != EVENT_CARD_REMOVED)
-		weigh_background(incident);
+		suspect = bmc_suspect(incident, trend_notes(incident));
+	weigh_background(incident, suspect);
+	weigh_black_box(incident, suspect);
 	notes_add_all(&incident->verdict, &incident->notes);
 	bmc_notes(incident);
 	advice_notes(incident);

@@ -95,6 +95,18 @@ enum blame bmc_suspect(const struct incident *incident, enum blame of_trends);
 /* The verdict's blame must be set. */
 void bmc_notes(struct incident *incident);
 
+/* An older reading says nothing of the moment. */
+#define READING_FRESH_MS (2 * MINUTE_MS)
+
+/* card_reports.c: what the card has said of itself. */
+/* Each adds a note, if there is anything to say, and returns whether that is a suspicion. */
+bool mcu_note(struct incident *incident);	  /* of power */
+bool slowing_note(struct incident *incident);	  /* of heat */
+bool link_errors_note(struct incident *incident); /* of the link */
+void advise_on_mcu_code(struct incident *incident);
+/* The black box has the last word on the blame. suspect is what trend_notes() found. */
+void weigh_black_box(struct incident *incident, enum blame suspect);
+
 /* advice.c: the next steps for an incident's vendor and cause. */
 /* The verdict's blame must be set. */
 void advice_notes(struct incident *incident);

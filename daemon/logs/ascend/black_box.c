@@ -1,12 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* history.log, the index of a chip's black box, which msnpureport exports under hisi_logs. */
+/* The entries of a chip's black box, which msnpureport exports under hisi_logs. */
+#include "logs/logs.h"
 #include "logs/signatures/tables.h"
 
-static bool refine(struct finding *finding, UNUSED const struct line *line,
-		   const struct match *match)
+int black_box_chip(int folder, int named)
+{
+	if (named <= 0 || named == folder)
+		return folder;
+	return named == 1 ? folder + 1 : named;
+}
+
+/* From YYYYMMDDhhmmss. A chip that has not been told the time yet says 1970. */
+static bool read_stamp(uint64_t digits, struct date *ret)
+{
+	char text[48] = "";
+	unsigned long long day = digits / 1000000, time = digits % 1000000;
+
+	STR_ADD(text, "%llu-%02llu-%02llu %02llu:%02llu:%02llu", day / 10000, day / 100 % 100,
+		day % 100, time / 10000, time / 100 % 100, time % 100);
+	return date_scan(text, ret) && ret->year >= 2000 && ret->year < 3000;
+}
+
+/*
+ * The date that starts a line of history.log may be that of the export. The TimeStamp is that of
+ * the exception, in the same zone. The lines of the other files have only that, in UTC.
+ */
+static void take_time(struct event *event, const struct line *line, const char *text)
+{
+	bool dated = line->has_date && line->date.year && line->wall_ms != TIME_UNKNOWN;
+	struct match stamp;
+	struct date date;
+
+	if (event->origin != ORIGIN_SAVED_LOG ||
+	    !pattern_search("TimeStamp [{value}", text, &stamp) ||
+	    !read_stamp(stamp.values[0], &date))
+		return;
+	event->wall_ms = date_ms(&date) + (dated ? line->wall_ms - date_ms(&line->date) : 0);
+	event->time_ms = event->wall_ms;
+}
+
+static bool refine(struct finding *finding, const struct line *line, const struct match *match)
 {
 	struct match device;
 
+	take_time(&finding->event, line, match->start);
+	if (strlen(line->whole) < sizeof(finding->event.text))
+		STR_SET(finding->event.text, line->whole);
 	if (pattern_search("Device[{chip}]", match->start, &device))
 		finding_take(finding, &device);
 	STR_ADD(finding->event.meaning, _(" (black box code 0x%08llX)"),

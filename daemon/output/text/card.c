@@ -2,8 +2,10 @@
 /* One card in full: what vendors ask first, and its last minutes. */
 #include <math.h>
 
+#include "model/fault_codes/mcu.h"
 #include "output/text/field.h"
 #include "output/text/text.h"
+#include "vendor/traits.h"
 
 static void add_fact(struct table *table, const char *name, const char *text)
 {
@@ -18,10 +20,62 @@ static void add_readings(struct table *table, const json_t *card)
 
 	if (!isnan(celsius))
 		phrase_add(&readings, "%s", format_unit(UNIT_CELSIUS, celsius).text);
+	if (json_object_get(card, "temperature_limit"))
+		phrase_add(&readings, _("limit %s"),
+			   format_unit(UNIT_CELSIUS, field_amount(card, "temperature_limit")).text);
 	if (!isnan(watts))
 		phrase_add(&readings, "%s", format_unit(UNIT_WATTS, watts).text);
 	if (readings.text[0])
 		add_fact(table, _("Readings"), readings.text);
+}
+
+struct phrase chip_clock_phrase(const json_t *chip)
+{
+	struct phrase clock = { "" };
+
+	if (json_object_get(chip, "frequency") && json_object_get(chip, "frequency_max"))
+		phrase_add(&clock, _("%lld of %lld MHz"), field_integer(chip, "frequency"),
+			   field_integer(chip, "frequency_max"));
+	else if (json_object_get(chip, "frequency"))
+		phrase_add(&clock, "%lld MHz", field_integer(chip, "frequency"));
+	if (field_is_true(chip, "slowed_by_heat") || field_integer(chip, "throttled"))
+		phrase_add(&clock, _("slowed by heat"));
+	return clock;
+}
+
+static void add_clocks(struct table *table, const json_t *chips)
+{
+	struct phrase clocks = { "" };
+	const json_t *chip;
+	size_t i;
+
+	json_array_foreach(chips, i, chip) {
+		struct phrase clock = chip_clock_phrase(chip);
+
+		if (json_array_size(chips) == 1)
+			clocks = clock;
+		else if (clock.text[0])
+			STR_ADD(clocks.text, "%s" _("chip %zu: %s"), clocks.text[0] ? _("; ") : "",
+				i, clock.text);
+	}
+	add_fact(table, _("Clock"), clocks.text);
+}
+
+/* Only an Ascend card counts its link's errors and has an MCU. */
+static void add_own_reports(struct table *table, const json_t *card)
+{
+	long long code = field_integer(card, "mcu_code");
+	struct phrase errors = { "" };
+
+	if (json_object_get(card, "link_errors"))
+		errors = phrase_of(_("%lld by the card's own count, %lld in the last five minutes"),
+				   field_integer(card, "link_errors"),
+				   field_integer(card, "link_errors_recent"));
+	add_fact(table, _("Link errors"), errors.text);
+	if (code > 0)
+		add_fact(table, "MCU", mcu_code_event((uint32_t)code).meaning);
+	else
+		add_fact(table, "MCU", json_object_get(card, "mcu_code") ? _("no fault code") : "");
 }
 
 static const char *version_of(const json_t *card, const char *key)
@@ -43,6 +97,7 @@ static void add_card(struct table *table, const json_t *card)
 	add_fact(table, _("Card"), place.text);
 	add_fact(table, _("Memory"), format_memory(card).text);
 	add_readings(table, card);
+	add_clocks(table, json_object_get(card, "chips"));
 	if (field_integer(link, "width_max") > 0)
 		phrase_add(&lanes, _("x%lld of x%lld, %g of %g GT/s"), field_integer(link, "width"),
 			   field_integer(link, "width_max"), field_amount(link, "speed"),
@@ -52,6 +107,8 @@ static void add_card(struct table *table, const json_t *card)
 			   field_amount(link, "speed"));
 	phrase_add_field(&lanes, _("at port %s"), link, "port");
 	add_fact(table, _("Link"), lanes.text);
+	if (field_is(card, "vendor", vendor_traits(AW_VENDOR_ASCEND)->name))
+		add_own_reports(table, card);
 	add_fact(table, _("Versions"),
 		 phrase_of(_("serial %s, driver %s, firmware %s, toolkit %s"),
 			   version_of(card, "serial"), version_of(card, "driver"),

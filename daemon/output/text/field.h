@@ -42,6 +42,9 @@ struct strbuf format_number_of(size_t count, const char *of_one, const char *of_
 /* "17.9 of 21.0 GiB", of a card or a chip. */
 struct strbuf format_memory(const json_t *readings);
 
+/* card.c: "600 of 1080 MHz, slowed by heat", or empty. */
+struct phrase chip_clock_phrase(const json_t *chip);
+
 /* "the dcmi reader is stuck", or empty for a probe that works. */
 struct phrase probe_trouble(const json_t *probe);
 

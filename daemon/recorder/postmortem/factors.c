@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 
+#include "model/classify.h"
+#include "model/fault_codes/mcu.h"
 #include "model/series.h"
 
 /* docs/reference/postmortem-rules.md gives the reason for each. */
@@ -411,6 +413,51 @@ static void judge_link(const struct recording *recording, struct involvement *fa
 		offer(factor, ANSWER_NO_SIGN, NULL, _("no PCIe error or dropout was recorded"));
 }
 
+static void hear_card(const struct recording *recording, const struct recording_card *card,
+		      struct involvement ret[FACTOR_COUNT])
+{
+	const struct chip *chips = card->card.chips;
+	struct event mcu = mcu_code_event((uint32_t)chips[0].readings[METRIC_MCU_CODE].value);
+	long long errors = card_link_errors_since(&card->card, recording->last_ms - MINUTE_MS);
+	char phrase[128];
+
+	if (is_fresh(recording, chips, METRIC_MCU_CODE) && mcu.points_at == BLAME_POWER)
+		offer(&ret[FACTOR_POWER], ANSWER_SUSPECTED, card, _("%s said that %s"),
+		      name_of(card, -1).text, mcu.meaning);
+	for (int i = 0; i < card->card.place.chip_count; i++) {
+		if (!is_fresh(recording, &chips[i], METRIC_UTILISATION) ||
+		    !chip_is_slowed_by_heat(&chips[i]))
+			continue;
+		chip_slowing_phrase(&chips[i], phrase, sizeof(phrase));
+		offer(&ret[FACTOR_HEAT], ANSWER_SUSPECTED, card, _("%s was %s"),
+		      name_of(card, i).text, phrase);
+	}
+	if (errors >= LINK_ERRORS_SUSPECT)
+		offer(&ret[FACTOR_LINK], ANSWER_SUSPECTED, card,
+		      _("%s counted %lld new link errors in the last minute"),
+		      name_of(card, -1).text, errors);
+}
+
+/* It comes first, so that what a card says of itself is the reason that stands. */
+static void hear_cards(const struct recording *recording, struct involvement ret[FACTOR_COUNT])
+{
+	for (int i = 0; i < recording->event_count; i++) {
+		const struct recording_event *listed = &recording->events[i];
+		enum blame blame = listed->event.points_at;
+
+		if ((event_is_black_box_reason(&listed->event) ||
+		     event_is_mcu_code(&listed->event)) &&
+		    (blame == BLAME_THERMAL || blame == BLAME_POWER) &&
+		    fault_is_within(recording, listed, RECENT_MS))
+			offer_event(&ret[blame == BLAME_POWER ? FACTOR_POWER : FACTOR_HEAT],
+				    ANSWER_SUSPECTED, recording, listed);
+	}
+	for (int i = 0; i < recording->card_count; i++)
+		hear_card(recording, recording->cards[i], ret);
+	for (int i = 0; i < FACTOR_COUNT; i++)
+		ret[i].reported = ret[i].answer == ANSWER_SUSPECTED;
+}
+
 void factors_judge(const struct recording *recording, struct involvement ret[FACTOR_COUNT])
 {
 	static const struct gauge heat = {
@@ -421,6 +468,7 @@ void factors_judge(const struct recording *recording, struct involvement ret[FAC
 					   METRIC_POWER_LIMIT,	BLAME_POWER, power,
 					   power_if_near_limit, power_climb };
 
+	hear_cards(recording, ret);
 	judge_device_memory(recording, &ret[FACTOR_DEVICE_MEMORY]);
 	judge_host_memory(recording, &ret[FACTOR_HOST_MEMORY]);
 	judge_gauge(recording, &heat, &ret[FACTOR_HEAT]);

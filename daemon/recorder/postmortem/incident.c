@@ -110,7 +110,9 @@ static enum factor leading_factor(const struct postmortem *postmortem)
 	enum factor_answer weight = ANSWER_NO_SIGN;
 
 	for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
-		if (postmortem->factors[factor].answer > weight) {
+		if (postmortem->factors[factor].answer > weight ||
+		    (lead < FACTOR_COUNT && postmortem->factors[factor].answer == weight &&
+		     postmortem->factors[factor].reported && !postmortem->factors[lead].reported)) {
 			weight = postmortem->factors[factor].answer;
 			lead = factor;
 		}

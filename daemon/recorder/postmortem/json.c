@@ -54,6 +54,11 @@ static json_t *chip_json(const int64_t *readings)
 	put_scaled(chip, "temperature", readings[METRIC_TEMPERATURE], 1000);
 	put_scaled(chip, "power", readings[METRIC_POWER], 1000);
 	put_known(chip, "utilisation", readings[METRIC_UTILISATION], 1);
+	put_known(chip, "frequency", readings[METRIC_FREQUENCY], 1);
+	put_known(chip, "frequency_max", readings[METRIC_FREQUENCY_MAX], 1);
+	put_known(chip, "throttled", readings[METRIC_THROTTLED], 1);
+	put_known(chip, "link_errors", readings[METRIC_LINK_ERRORS], 1);
+	put_known(chip, "mcu_code", readings[METRIC_MCU_CODE], 1);
 	return chip;
 }
 

@@ -46,6 +46,8 @@ struct involvement {
 	enum factor_answer answer;
 	const struct recording_card *card; /* or NULL */
 	char reason[384];
+	bool reported; /* by the card itself, which counts for more than an equal answer from a
+			  trend */
 };
 
 /* Points into its recording. */

@@ -107,7 +107,7 @@ static void add_holder(const struct recording *recording, struct recording_card 
 static void add_readings(const struct recording *recording, struct chip *chip,
 			 const int64_t *values)
 {
-	for (enum metric metric = 0; metric <= METRIC_HEALTH; metric++) {
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		if (values[metric] != RECORD_UNKNOWN)
 			chip->readings[metric] =
 				(struct reading){ true, values[metric] * record_unit(metric),
@@ -115,6 +115,7 @@ static void add_readings(const struct recording *recording, struct chip *chip,
 		if (metric < METRIC_TRENDS)
 			add_point(recording, &chip->past[metric], values[metric]);
 	}
+	add_point(recording, &chip->link_errors, values[METRIC_LINK_ERRORS]);
 }
 
 static void add_card(struct recording *recording, const struct card_record *from)

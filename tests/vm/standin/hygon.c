@@ -42,6 +42,7 @@ static const struct vendor_file device_files[] = {
 	{ .name = "serial_number", .render = render_serial },
 	{ .name = "unique_id", .render = render_unique_id },
 	{ .name = "gpu_busy_percent", .text = "0", .firmware = true },
+	{ .name = "pp_dpm_sclk", .text = "0: 600Mhz\n1: 1500Mhz *", .firmware = true },
 	{ .name = "pcie_bw", .forbidden = true },
 };
 
@@ -51,6 +52,7 @@ static const struct vendor_file hwmon_files[] = {
 	{ .name = "temp2_input", .text = "50000", .firmware = true },
 	{ .name = "temp3_input", .text = "48000", .firmware = true },
 	{ .name = "power1_average", .text = "95000000", .firmware = true },
+	{ .name = "freq1_input", .text = "1500000000", .firmware = true },
 };
 
 static const struct vendor_file ras_files[] = {
