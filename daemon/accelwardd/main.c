@@ -14,6 +14,7 @@
 #include "base/memory_lock.h"
 #include "config/config.h"
 #include "host/host.h"
+#include "server_probe/server_probe.h"
 #include "watchdog/watchdog.h"
 
 #define EXIT_ERROR 2
@@ -169,10 +170,15 @@ static int check_config(const char *path)
 	struct config_file file;
 	struct config config;
 	int error = config_file_load(path, &config, &file);
+	char reason[256];
 
 	free(file.text);
 	if (error) {
 		(void)say(stderr, "accelwardd: " _("%s: %s"), file.place.text, file.error.reason);
+		return EXIT_ERROR;
+	}
+	if (!server_probe_check(&config, reason, sizeof(reason))) {
+		(void)say(stderr, "accelwardd: %s", reason);
 		return EXIT_ERROR;
 	}
 	return say(stdout, _("The config is good. Mode: %s."),

@@ -3,6 +3,7 @@
 #include "accelwardd/accelwardd.h"
 #include "hooks/hooks.h"
 #include "recorder/recorder.h"
+#include "server_probe/server_probe.h"
 #include "watchdog/watchdog.h"
 
 const struct part *const daemon_parts[] = {
@@ -58,6 +59,8 @@ const struct part *const daemon_parts[] = {
 	&saved_cards_part,
 	&module_part,
 	&kernel_log_part,
+	/* It takes over the hangs that an earlier daemon has alerted. */
+	&server_probe_part,
 	/* Last, since they go by what all the others say. */
 	&gaps_part,
 	&maintenance_status_part,

@@ -8,6 +8,7 @@
 #include "base/file.h"
 
 #define CONFIG_PATH "/etc/accelward.conf"
+#define PROBED_SERVERS_MAX 8
 
 enum reboot_policy {
 	REBOOT_OFF,
@@ -73,6 +74,10 @@ struct config {
 
 	/* [hang] */
 	int64_t stall_ms, blocked_ms, unclean_boots;
+
+	/* [server_probe]: the lists have an entry for each server, in the same order */
+	char servers[512], server_metrics[512], server_models[512], server_key_files[512];
+	int64_t server_interval_ms, server_timeout_ms, server_busy_ms, server_start_ms;
 
 	/* [watchdog] */
 	int watchdog, watchdog_nowayout, watchdog_softdog;

@@ -78,6 +78,43 @@ static int check_levels(char *text, char *reason, size_t size)
 	return fault_levels_check(text, reason, size);
 }
 
+/* None of these three quotes the value, which may be a secret that was put in the wrong place. */
+static int check_servers(char *text, char *reason, size_t size)
+{
+	int count = 1;
+
+	plain_commas(text);
+	for (const char *at = text; *at; at++)
+		count += *at == ',';
+	if (count <= PROBED_SERVERS_MAX)
+		return 0;
+	str_append(reason, size, _("more than %d servers"), PROBED_SERVERS_MAX);
+	return -E2BIG;
+}
+
+static int check_urls(char *text, char *reason, size_t size)
+{
+	if (!strpbrk(text, "@?"))
+		return check_servers(text, reason, size);
+	str_append(reason, size, _("the URL may not have a user, a password or a query"));
+	return -EINVAL;
+}
+
+static int check_key_files(char *text, char *reason, size_t size)
+{
+	int result = check_servers(text, reason, size);
+
+	for (const char *at = text; result == 0 && *(at += strspn(at, ", \t"));
+	     at += strcspn(at, ","))
+		if (*at != '/') {
+			str_append(
+				reason, size,
+				_("each must be the absolute path of a file that holds the key"));
+			result = -EINVAL;
+		}
+	return result;
+}
+
 #define AT(field) offsetof(struct config, field), sizeof(((struct config *)0)->field)
 #define CHOICE(field, words) SETTING_CHOICE, AT(field), .choices = (words)
 #define SWITCH(field) SETTING_SWITCH, AT(field)
@@ -174,6 +211,15 @@ const struct setting settings[] = {
 	{ "hang", "blocked", "30s", DURATION(blocked_ms, "1s", "1h") },
 	{ "hang", "unclean_boots", "2", NUMBER(unclean_boots, "0", "16"),
 	  .restraint = LESS_IF_HIGHER_OR_0 },
+
+	{ "server_probe", "servers", "", TEXT(servers, check_urls) },
+	{ "server_probe", "metrics", "", TEXT(server_metrics, check_urls) },
+	{ "server_probe", "models", "", TEXT(server_models, check_servers) },
+	{ "server_probe", "key_files", "", TEXT(server_key_files, check_key_files) },
+	{ "server_probe", "ask_every", "30s", DURATION(server_interval_ms, "1s", "1h") },
+	{ "server_probe", "stuck_after", "3min", DURATION(server_timeout_ms, "1s", "1h") },
+	{ "server_probe", "busy_time", "10min", DURATION(server_busy_ms, "1s", "24h") },
+	{ "server_probe", "start_time", "30min", DURATION(server_start_ms, "1s", "24h") },
 
 	{ "watchdog", "enabled", "on", SWITCH(watchdog), .restraint = LESS_IF_LOWER },
 	{ "watchdog", "device", "", TEXT(watchdog_device, check_path) },

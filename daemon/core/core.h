@@ -104,6 +104,9 @@ void core_each_stuck_job(const struct core *core,
 			 void (*each)(void *data, pid_t pid, const struct incident *incident),
 			 void *data);
 
+/* The open incident that tells of a probed server's hang, by its event's signature; or 0. */
+uint64_t core_server_incident(const struct core *core, const char *signature);
+
 /* Calls back with the first event of each standing incident of lost coverage or a bad config. */
 void core_each_gap(const struct core *core, event_sink *each, void *data);
 

@@ -94,6 +94,8 @@ static void take(struct core *core, const struct event *event, bdf_t *cards, int
 	open = incident_take(core, event, cards, count + (one_fell && cards[1] != BDF_NONE));
 	for (int i = 0; i < count; i++)
 		policy_suspect(core_card(core, cards[i]), event);
+	if (event_is_stuck_server(event))
+		stuck_server_begin(core, open, event);
 	if (event->origin == ORIGIN_JOB)
 		return;
 	stall_follow(core, open, event);
@@ -123,6 +125,10 @@ void event_take(struct core *core, const struct event *event)
 
 	if (event->signature_id == SIGNATURE_HOST_ALIVE && event->origin == ORIGIN_DAEMON) {
 		stalls_end_life_failure(core, event);
+		return;
+	}
+	if (event_is_stuck_server(event) && event->effect == EFFECT_ALL_CLEAR) {
+		stuck_server_end(core, event);
 		return;
 	}
 	if (event->origin != ORIGIN_JOB)

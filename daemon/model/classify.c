@@ -97,7 +97,13 @@ bool event_is_failed_life(const struct event *event)
 
 bool event_is_stuck_job(const struct event *event)
 {
-	return event->kind == EVENT_DEVICE_HANG && event->origin == ORIGIN_JOB;
+	return event->kind == EVENT_DEVICE_HANG && event->origin == ORIGIN_JOB &&
+	       event->effect != EFFECT_ALL_CLEAR;
+}
+
+bool event_is_stuck_server(const struct event *event)
+{
+	return event->signature_id == SIGNATURE_SERVER_PROBE;
 }
 
 bool event_is_asleep_in_driver(const struct event *event)

@@ -33,6 +33,8 @@ bool event_is_at_heat_limit(const struct event *event);
 bool event_is_failed_life(const struct event *event);
 /* A watched job has printed a timeout. */
 bool event_is_stuck_job(const struct event *event);
+/* One of those: the probe has found that a server gives no token. */
+bool event_is_stuck_server(const struct event *event);
 bool event_is_asleep_in_driver(const struct event *event);
 bool event_is_mcu_code(const struct event *event);
 bool event_is_black_box_reason(const struct event *event);

@@ -25,15 +25,16 @@ enum gap_area {
 	GAP_CARDS,
 	GAP_CONFIG,
 	GAP_LIBRARY,
+	GAP_SERVER,
 	GAP_AREA_COUNT,
 };
 
 static inline const char *gap_area_name(enum gap_area area)
 {
-	static const char *const names[GAP_AREA_COUNT] = { N_("module"), N_("watchdog"),
-							   N_("vendor"), N_("state"),
-							   N_("cards"),	 N_("config"),
-							   N_("library") };
+	static const char *const names[GAP_AREA_COUNT] = { N_("module"),  N_("watchdog"),
+							   N_("vendor"),  N_("state"),
+							   N_("cards"),	  N_("config"),
+							   N_("library"), N_("server") };
 
 	return names[area];
 }

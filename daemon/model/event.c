@@ -53,6 +53,7 @@ void event_sign(struct event *event, const char *signature)
 		{ "black-box-cpu", SIGNATURE_BLACK_BOX },
 		{ "black-box-memory", SIGNATURE_BLACK_BOX },
 		{ "black-box-oom", SIGNATURE_BLACK_BOX },
+		{ "server-probe-*", SIGNATURE_SERVER_PROBE },
 	};
 
 	if (signature != event->signature)

@@ -126,6 +126,7 @@ enum signature_id {
 	SIGNATURE_DEAD_HOST,	/* ... and is being reset for that ... */
 	SIGNATURE_HOST_ALIVE,	/* ... or passes it again */
 	SIGNATURE_BLACK_BOX,	/* a chip's black box says why it failed */
+	SIGNATURE_SERVER_PROBE, /* its text tells one server from another */
 };
 
 struct event {

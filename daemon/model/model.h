@@ -17,3 +17,4 @@
 #include "model/incident.h"	     /* the events of one failure */
 #include "model/known_card.h"	     /* a card as a stored file names it */
 #include "model/series.h"	     /* which way a reading is going */
+#include "model/server_state.h"	     /* of a probed inference server */

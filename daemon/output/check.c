@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/check.h"
 
+#include "model/server_state.h"
+
 PRINTF(4, 5)
 static void note(struct host_check *check, enum check_level level, bdf_t device, const char *format,
 		 ...)
@@ -77,6 +79,10 @@ static void judge_sight(struct host_check *check, const json_t *status)
 		note(check, CHECK_WARNING, field_device(item),
 		     _("pid %lld says that it is stuck (incident %lld)"),
 		     field_integer(item, "pid"), field_integer(item, "incident"));
+	json_array_foreach(json_object_get(status, "servers"), i, item)
+		if (field_is(item, "state", server_state_name(SERVER_STATE_STUCK)))
+			note(check, CHECK_WARNING, BDF_NONE, _("the server at %s is stuck"),
+			     json_text(item, "url"));
 	json_array_foreach(json_object_get(status, "stuck_cpus"), i, item)
 		note(check, CHECK_WARNING, BDF_NONE, _("%s is stuck (incident %lld)"),
 		     format_cpu(item).text, field_integer(item, "incident"));

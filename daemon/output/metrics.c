@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "model/server_state.h"
 #include "output/decode.h"
 
 /* Beyond two of the slowest readings at the longest sample_interval. */
@@ -224,6 +225,19 @@ static void add_gaps(json_t *metrics, const json_t *status)
 	    (double)json_array_size(json_object_get(status, "stuck_cpus")), NULL);
 }
 
+static void add_servers(json_t *metrics, const json_t *status)
+{
+	const json_t *server;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "servers"), i, server)
+		for (enum server_state each = 0; each < SERVER_STATE_COUNT; each++)
+			add(metrics, "server_state", "1 for a probed server's state, else 0.",
+			    field_is(server, "state", server_state_name(each)),
+			    LABELS("server", json_text(server, "url"), "model",
+				   json_text(server, "model"), "state", server_state_name(each)));
+}
+
 static void add_sight(json_t *metrics, const json_t *status)
 {
 	const json_t *item;
@@ -240,6 +254,7 @@ static void add_sight(json_t *metrics, const json_t *status)
 	add(metrics, "readers_stuck",
 	    "Readers of a vendor's files or library that hang in the kernel.", count, NULL);
 	add_gaps(metrics, status);
+	add_servers(metrics, status);
 	add(metrics, "maintenance", "1 while maintenance suspends all action.",
 	    json_object_get(status, "maintenance") != NULL, NULL);
 }

@@ -105,7 +105,7 @@ static struct generated judge(struct exchange *exchange, const struct http_call 
 		STR_SET(result->error, call->error);
 		if (end == HTTP_LATE)
 			result->end = GENERATION_STALLED;
-		else if (end == HTTP_UNREACHABLE || end == HTTP_BAD_TLS)
+		else if (end == HTTP_UNREACHABLE || end == HTTP_NOT_ACCEPTED || end == HTTP_BAD_TLS)
 			result->end = GENERATION_UNREACHABLE;
 	}
 	if (result->end == GENERATION_CUT && !result->error[0])

@@ -26,6 +26,7 @@ enum {
 	CURLOPT_PROGRESSFUNCTION = 20056,
 	CURLINFO_RESPONSE_CODE = 0x200002,
 	CURLINFO_REQUEST_SIZE = 0x20000c,
+	CURLE_OPERATION_TIMEDOUT = 28,
 	CURLE_SSL_CONNECT_ERROR = 35,
 	CURLE_ABORTED_BY_CALLBACK = 42,
 	CURLE_PEER_FAILED_VERIFICATION = 51,
@@ -147,7 +148,7 @@ static enum http_end run(struct transfer *transfer)
 	}
 	if (code == CURLE_ABORTED_BY_CALLBACK) {
 		STR_SET(call->error, _("no answer came in time"));
-		return sent ? HTTP_LATE : HTTP_UNREACHABLE;
+		return sent ? HTTP_LATE : HTTP_NOT_ACCEPTED;
 	}
 	if (!call->error[0])
 		STR_SET(call->error, curl.curl_easy_strerror(code));
@@ -155,6 +156,8 @@ static enum http_end run(struct transfer *transfer)
 	if (code == CURLE_SSL_CONNECT_ERROR || code == CURLE_PEER_FAILED_VERIFICATION ||
 	    code == CURLE_SSL_CACERT || code == CURLE_SSL_CACERT_BADFILE)
 		return HTTP_BAD_TLS;
+	if (code == CURLE_OPERATION_TIMEDOUT && !sent)
+		return HTTP_NOT_ACCEPTED;
 	return sent ? HTTP_CUT : HTTP_UNREACHABLE;
 }
 

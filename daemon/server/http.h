@@ -10,6 +10,7 @@ enum http_end {
 	HTTP_CUT,
 	HTTP_LATE,
 	HTTP_UNREACHABLE,
+	HTTP_NOT_ACCEPTED, /* in time: the listener's backlog is full, or packets are dropped */
 	HTTP_BAD_TLS,
 };
 

@@ -59,7 +59,9 @@ static json_t *find_models(const struct server *server, struct server_address *a
 		return models;
 	address->version = "/v1-openai";
 	models = list_models(server, address, &second);
-	if (!models)
+	if (models)
+		*ret = second;
+	else
 		address->version = "/v1";
 	return models;
 }
@@ -72,7 +74,7 @@ static bool has_generate(const struct server *server, const struct server_addres
 	return ret->end == HTTP_WHOLE && (ret->status == 400 || ret->status == 422);
 }
 
-static bool explain(const struct server *server, const struct reply *reply, char *why, size_t size)
+static void explain(const struct server *server, const struct reply *reply, char *why, size_t size)
 {
 	const char *url = server->url;
 
@@ -81,7 +83,7 @@ static bool explain(const struct server *server, const struct reply *reply, char
 			   _("no TLS connection can be made to %s (%s). Add its CA to this host's "
 			     "trusted ones, or use its http:// address"),
 			   url, reply->words);
-	else if (reply->end == HTTP_UNREACHABLE)
+	else if (reply->end == HTTP_UNREACHABLE || reply->end == HTTP_NOT_ACCEPTED)
 		str_append(why, size,
 			   _("%s cannot be reached (%s). Start the server, or correct the address "
 			     "and the port"),
@@ -114,7 +116,18 @@ static bool explain(const struct server *server, const struct reply *reply, char
 			   _("%s has neither an OpenAI-compatible API nor MindIE's /generate. Give "
 			     "the port that serves inference"),
 			   url);
-	return false;
+}
+
+/* A proxy whose server is not up yet takes the connection, and closes it. */
+static enum server_readiness readiness_of(const struct reply *reply)
+{
+	if (reply->end == HTTP_UNREACHABLE)
+		return SERVER_CLOSED;
+	if (reply->end == HTTP_LATE || reply->end == HTTP_NOT_ACCEPTED)
+		return SERVER_SILENT;
+	if (reply->end == HTTP_CUT || reply->status >= 500 || reply->status == 429)
+		return SERVER_NOT_READY;
+	return SERVER_UNUSABLE;
 }
 
 /* A LoRA adapter is listed as a model, with its base as its parent. MindIE's base has "null". */
@@ -174,21 +187,20 @@ static const json_t *choose_model(const struct server *server, const json_t *mod
 }
 
 static int find_context(const struct server *server, const struct server_address *address,
-			const json_t *model)
+			const json_t *model, struct reply *reply)
 {
 	const char *owner = json_text(model, "owned_by"), *id = json_text(model, "id");
 	const json_t *length = json_object_get(model, "max_model_len");
 	AUTO_JSON json_t *answer = NULL;
 	char path[sizeof(server->model) + 32] = "";
-	struct reply ignored;
 
 	if (str_equal(owner, "llamacpp")) {
-		answer = ask(server, address->root, "/props", NULL, &ignored);
+		answer = ask(server, address->root, "/props", NULL, reply);
 		length = json_object_get(json_object_get(answer, "default_generation_settings"),
 					 "n_ctx");
 	} else if (str_equal(owner, "MindIE Server") && !strpbrk(id, "/?#% ")) {
 		STR_ADD(path, "/v2/models/%s/config", server->model);
-		answer = ask(server, address->root, path, NULL, &ignored);
+		answer = ask(server, address->root, path, NULL, reply);
 		length = json_object_get(answer, "max_seq_len");
 	}
 	return (int)MAX(0, MIN(json_integer_value(length), CONTEXT_MAX));
@@ -212,7 +224,7 @@ static bool key_is_plain(const char *key)
 	return true;
 }
 
-bool server_open(struct server *server, char *why, size_t size)
+enum server_readiness server_find(struct server *server, char *why, size_t size)
 {
 	struct server_address address;
 	const char *wrong = server_address_parse(server->url, &address);
@@ -224,28 +236,50 @@ bool server_open(struct server *server, char *why, size_t size)
 		wrong = _("the API key has a space, or a character that is not ASCII");
 	str_copy(why, size, wrong ? wrong : "");
 	if (wrong)
-		return false;
+		return SERVER_UNUSABLE;
 	if (http_load()) {
 		str_append(why, size, _("%s. Install libcurl"), http_load());
-		return false;
+		return SERVER_UNUSABLE;
 	}
 	server->context_tokens = 0;
 	models = find_models(server, &address, &reply);
 	if (!models) {
-		if (reply.end != HTTP_WHOLE || !has_generate(server, &address, &second))
-			return explain(server, &reply, why, size);
+		if (reply.end != HTTP_WHOLE || !has_generate(server, &address, &second)) {
+			explain(server, &reply, why, size);
+			return readiness_of(&reply);
+		}
 		set_api(server, &address, SERVER_MINDIE);
-		return true;
+		return SERVER_READY;
 	}
 	model = choose_model(server, models, why, size);
 	if (!model)
-		return false;
+		return json_array_size(models) ? SERVER_UNUSABLE : SERVER_NOT_READY;
 	STR_SET(server->model, json_text(model, "id"));
 	(void)str_clean(server->model);
-	server->context_tokens = find_context(server, &address, model);
+	server->context_tokens = find_context(server, &address, model, &reply);
+	/* llama.cpp lists its models to anybody. */
+	if (reply.status == 401) {
+		explain(server, &reply, why, size);
+		return SERVER_UNUSABLE;
+	}
 	/* SGLang has a /generate too, which takes other fields. */
 	if (address.api == SERVER_MINDIE && str_equal(json_text(model, "owned_by"), "sglang"))
 		address.api = SERVER_OPENAI;
 	set_api(server, &address, address.api);
-	return true;
+	return SERVER_READY;
+}
+
+bool server_open(struct server *server, char *why, size_t size)
+{
+	return server_find(server, why, size) == SERVER_READY;
+}
+
+char *server_fetch(const char *url, const char *key)
+{
+	struct http_answer answer = http_fetch(url, key, NULL);
+
+	if (answer.end == HTTP_WHOLE && answer.status == 200)
+		return answer.text;
+	free(answer.text);
+	return NULL;
 }

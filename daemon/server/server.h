@@ -23,6 +23,19 @@ struct server {
  */
 bool server_open(struct server *server, char *why, size_t size);
 
+enum server_readiness {
+	SERVER_READY,
+	SERVER_CLOSED, /* nothing listens */
+	SERVER_SILENT,
+	SERVER_NOT_READY,
+	SERVER_UNUSABLE, /* with this URL, model or key */
+};
+
+/* As server_open(), for a caller that acts on the cause. */
+enum server_readiness server_find(struct server *server, char *why, size_t size);
+/* A page, such as the metrics, for the caller to free; or NULL. key may be "". */
+char *server_fetch(const char *url, const char *key);
+
 struct generation {
 	int prompt_tokens; /* about */
 	int tokens;

@@ -34,5 +34,6 @@ def _archive(arch: str) -> Path:
 def install_curl(vm) -> None:
     """Also brings loopback up. The busybox guest needs it again after each boot."""
     vm.put("/tmp/curl.tar", _archive(vm.arch))
-    vm.sh(f"busybox tar -xf /tmp/curl.tar -C /lib/{TRIPLETS[vm.arch]} && rm /tmp/curl.tar && "
-          "busybox ip link set lo up")
+    vm.sh(f"tar -xf /tmp/curl.tar -C /lib/{TRIPLETS[vm.arch]} && rm /tmp/curl.tar")
+    if not vm.machine.systemd:
+        vm.sh("ip link set lo up")

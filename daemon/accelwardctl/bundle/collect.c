@@ -61,6 +61,17 @@ static void add_vendor_file(void *bundle, const char *path, const char *text, si
 	bundle_add(bundle, phrase_of("vendor%s", path).text, text, text ? size : 0, error);
 }
 
+/* Where the keys are kept; and a key or a password that was put in the config by mistake. */
+static const char *without_secret(char *line)
+{
+	char *value = strchr(line, '=');
+	const char *key = strcasestr(line, "key");
+
+	if (value && value[1] && ((key && key < value) || strpbrk(value, "@?")))
+		str_copy(value, strlen(value) + 1, "= ...");
+	return line;
+}
+
 /* Files that the kernel answers from memory, as "name:line". One that is not there is left out. */
 static void write_files(FILE *out, const char *folder, const char *const *names)
 {
@@ -70,7 +81,10 @@ static void write_files(FILE *out, const char *folder, const char *const *names)
 		if (file_read(PATH("%s/%s", folder, *names), text, sizeof(text)) < 0)
 			continue;
 		for (char *line; (line = strsep(&rest, "\n")) && (*line || rest);)
-			(void)fprintf(out, "%s/%s: %s\n", folder, *names, str_clean(line));
+			(void)fprintf(out, "%s/%s: %s\n", folder, *names,
+				      str_equal(*names, "accelward.conf")
+					      ? without_secret(str_clean(line))
+					      : str_clean(line));
 	}
 }
 

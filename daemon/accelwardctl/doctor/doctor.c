@@ -67,7 +67,7 @@ static void check_gaps(struct doctor *doctor)
 
 	json_array_foreach(json_object_get(doctor->status.json, "gaps"), i, item)
 		if (gap_area_of(item) == GAP_STATE || gap_area_of(item) == GAP_CARDS ||
-		    gap_area_of(item) == GAP_LIBRARY)
+		    gap_area_of(item) == GAP_LIBRARY || gap_area_of(item) == GAP_SERVER)
 			finding_add(doctor, "coverage", VENDOR_GAP, json_text(item, "advice"), "%s",
 				    json_text(item, "text"));
 	for (i = 0; i < missing->count; i++)

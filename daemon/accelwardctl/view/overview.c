@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "accelwardctl/view/view.h"
+#include "model/server_state.h"
 #include "output/text/text.h"
 
 #define OTHERS_SHOWN 8
@@ -279,6 +280,23 @@ static void remark_on_card(struct remarks *remarks, const json_t *card)
 		remark(remarks, device, STYLE_PLAIN, "%s", errors.text);
 }
 
+/* The gap of a server whose state is unknown gives the reason. */
+static void remark_on_server(struct remarks *remarks, const json_t *server)
+{
+	bool stuck = field_is(server, "state", server_state_name(SERVER_STATE_STUCK));
+	struct phrase text = phrase_of(_("%s is %s"), json_text(server, "url"),
+				       field_keyword(server, "state").text);
+
+	if (*json_text(server, "reason") &&
+	    !field_is(server, "state", server_state_name(SERVER_STATE_UNKNOWN)))
+		STR_ADD(text.text, _(": %s"), json_text(server, "reason"));
+	if (field_integer(server, "incident") > 0)
+		STR_ADD(text.text, _("%s. Next: accelwardctl explain %lld"), "",
+			field_integer(server, "incident"));
+	remark(remarks, format_keyword(gap_area_name(GAP_SERVER)).text,
+	       stuck ? STYLE_WARNING : STYLE_PLAIN, "%s", text.text);
+}
+
 static void remark_on_host(struct remarks *remarks, const json_t *status)
 {
 	const json_t *item;
@@ -298,6 +316,8 @@ static void remark_on_host(struct remarks *remarks, const json_t *status)
 		       STYLE_WARNING,
 		       _("pid %lld says that it is stuck. Next: accelwardctl explain %lld"),
 		       field_integer(item, "pid"), field_integer(item, "incident"));
+	json_array_foreach(json_object_get(status, "servers"), i, item)
+		remark_on_server(remarks, item);
 	json_array_foreach(json_object_get(status, "gaps"), i, item)
 		if (!*json_text(item, "device"))
 			remark(remarks, field_keyword(item, "area").text, STYLE_WARNING,

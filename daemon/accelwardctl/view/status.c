@@ -196,6 +196,7 @@ static void update_without_daemon(json_t *json)
 	json_object_del(json, "gaps");
 	json_object_del(json, "stuck_cpus");
 	json_object_del(json, "stuck_jobs");
+	json_object_del(json, "servers");
 	json_object_del(json, "life_failing_seconds");
 	status_free(&last);
 }

@@ -173,8 +173,16 @@ static bool takes_host_event(const struct incident *incident, const struct arriv
 static bool takes(const struct incident *incident, const struct arrival *arrival)
 {
 	const struct event *event = arrival->event;
+	const struct event *probed = incident_first(incident, event_is_stuck_server);
 	enum family family = event_family(event);
 
+	/* One server's hang is one incident. While its cards are unknown, it is no card's story. */
+	if (probed && event_is_stuck_server(event) && !incident->gathers)
+		return str_equal(probed->signature, event->signature);
+	if ((event_is_stuck_server(event) && arrival->card_count == 0) ||
+	    (probed && incident->card_count == 0))
+		return probed && event_is_stuck_server(event) &&
+		       arrival->card_count + incident->card_count == 0;
 	if (incident->gathers && incident->kind == event->kind && !event_is_card_failure(event) &&
 	    same_place(incident, arrival))
 		return true;

@@ -50,3 +50,6 @@ void stalls_end_life_failure(const struct core *core, const struct event *event)
 /* stuck_jobs.c */
 /* Weighs what the host sees of a job that says it is stuck. Returns whether to stay open for it. */
 bool stuck_job_goes_on(const struct core *core, struct open_incident *open);
+/* The probe's finding, which open has taken unless it is NULL; and its all-clear. */
+void stuck_server_begin(struct core *core, struct open_incident *open, const struct event *event);
+void stuck_server_end(const struct core *core, const struct event *event);

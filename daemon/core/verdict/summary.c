@@ -65,6 +65,7 @@ static void say_subject(struct incident *incident)
 						     : _(" and %d more card"),
 			    incident->card_count - 1);
 	} else if (of_host || incident->kind == EVENT_EVIDENCE_LOST ||
+		   event_is_stuck_server(&incident->events[0]) ||
 		   event_is_about_the_watch(&incident->events[0])) {
 		SAY(_("Host"));
 	} else {

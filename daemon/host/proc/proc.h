@@ -112,6 +112,14 @@ int pause_resume(const char *folder, int pin, pid_t pid);
 /* Resumes those whose time is up by then. Returns how many, or the first error. */
 int pause_resume_due(const char *folder, int64_t now_ms);
 
+/* listener.c: which process listens on a TCP port. It can block. Each returns 0 for none. */
+/* The inode of the socket that takes connections to an IPv4 or IPv6 address. */
+uint64_t listener_socket(const char *address, int port);
+/* likely, which may be 0, is tried before all the host's processes are. */
+pid_t listener_owner(uint64_t inode, pid_t likely);
+/* The first of the candidates that is in the container to which a docker-proxy forwards. */
+pid_t listener_behind_proxy(pid_t proxy, const pid_t *candidates, int count);
+
 /* blocked.c: threads in uninterruptible sleep, and whether a card's driver holds them there. It can
  * block. */
 enum wait_place {

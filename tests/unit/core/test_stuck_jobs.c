@@ -146,6 +146,109 @@ static void a_job_that_has_ended_is_not_stuck(UNUSED void **state)
 	assert_int_equal(stuck_jobs(), 0);
 }
 
+static void probe_says(const char *signature, const struct job *job, enum effect effect)
+{
+	struct event event = world_event(EVENT_DEVICE_HANG, effect, BDF_NONE);
+
+	event.origin = ORIGIN_JOB;
+	event.vendor = AW_VENDOR_UNKNOWN;
+	event.pid = job ? job->pid : 0;
+	event.points_at = job ? BLAME_JOB : BLAME_UNKNOWN;
+	event_sign(&event, signature);
+	core_event(world.core, &event);
+}
+
+static void a_stuck_server_alerts_once_for_all_its_cards_and_then_clears(UNUSED void **state)
+{
+	const struct job *rank = world_job(OTHER, 50, "vllm");
+	int asks;
+
+	world_run(5);
+	asks = world.asks;
+	probe_says("server-probe-1", JOB, EFFECT_NONE);
+	probe_says("server-probe-1", rank, EFFECT_NONE);
+	world_run(1);
+	assert_int_equal(world.asks, asks + 2);
+	world_run(3600);
+	assert_verdict(BLAME_JOB, "has answered");
+	assert_int_equal(CARD->state, AW_STATE_OK);
+	assert_int_equal(world.alerts, 1);
+	assert_int_equal(stuck_jobs(), 0);
+	world_restart(false);
+	world_run(60);
+	assert_int_equal(core_server_incident(world.core, "server-probe-1"), 1);
+	probe_says("server-probe-1", NULL, EFFECT_ALL_CLEAR);
+	world_run(5);
+	assert_true(world_latest()->over);
+	assert_int_equal(world.alerts, 2);
+	assert_int_equal(world.incident_count, 1);
+	assert_int_equal(core_server_incident(world.core, "server-probe-1"), 0);
+}
+
+static void a_stuck_server_whose_holder_blocks_is_the_card(UNUSED void **state)
+{
+	probe_says("server-probe-1", JOB, EFFECT_NONE);
+	world_run(1200);
+	block_in_driver();
+	assert_verdict(BLAME_CARD, "blocked inside its driver");
+	assert_int_equal(world.incident_count, 1);
+}
+
+static void the_probe_joins_the_servers_own_timeout(UNUSED void **state)
+{
+	print_timeout(BLAME_JOB);
+	world_run(200);
+	probe_says("server-probe-1", JOB, EFFECT_NONE);
+	world_run(3600);
+	probe_says("server-probe-1", NULL, EFFECT_ALL_CLEAR);
+	world_run(5);
+	assert_int_equal(world.incident_count, 1);
+	assert_int_equal(world.alerts, 2);
+	assert_true(world_latest()->over);
+}
+
+static void a_server_on_unknown_cards_has_all_asked_and_blames_none(UNUSED void **state)
+{
+	int asks = world.asks;
+
+	probe_says("server-probe-1", NULL, EFFECT_NONE);
+	probe_says("server-probe-2", NULL, EFFECT_NONE);
+	world_run(5);
+	assert_int_equal(world.asks, asks + 2);
+	assert_int_equal(world_latest()->blame, BLAME_UNKNOWN);
+	world_raise(EVENT_DEVICE_HANG, EFFECT_NONE, OTHER);
+	probe_says("server-probe-1", NULL, EFFECT_ALL_CLEAR);
+	world_run(5);
+	assert_int_equal(world.incident_count, 3);
+	assert_true(world.told[0].over && !world.told[1].over);
+}
+
+static void a_servers_all_clear_does_not_clear_its_card(UNUSED void **state)
+{
+	probe_says("server-probe-1", JOB, EFFECT_NONE);
+	world_run(5);
+	world_raise(EVENT_DEVICE_ERROR, EFFECT_DEGRADED, CARD);
+	world_run(5);
+	probe_says("server-probe-1", NULL, EFFECT_ALL_CLEAR);
+	world_run(60);
+	assert_int_equal(world.incident_count, 1);
+	assert_int_equal(CARD->state, AW_STATE_DEGRADED);
+}
+
+static void a_stuck_server_is_more_evidence_on_a_card_that_hangs(UNUSED void **state)
+{
+	world_set_mode(AW_MODE_OBSERVE);
+	world_raise(EVENT_DEVICE_HANG, EFFECT_FAILED, CARD);
+	world_run(200);
+	probe_says("server-probe-1", JOB, EFFECT_NONE);
+	world_run(5);
+	assert_int_equal(core_server_incident(world.core, "server-probe-1"), 1);
+	probe_says("server-probe-1", NULL, EFFECT_ALL_CLEAR);
+	world_run(5);
+	assert_int_equal(world.incident_count, 1);
+	assert_false(world_latest()->over);
+}
+
 static void an_operator_fails_a_card_and_only_its_holders_end(UNUSED void **state)
 {
 	const struct job *bystander = world_job(OTHER, 50, "mindie");
@@ -195,6 +298,12 @@ int main(void)
 		TEST(a_rank_on_a_failed_card_makes_it_that_card),
 		TEST(a_timeout_each_five_minutes_is_one_incident_until_it_stops),
 		TEST(a_job_that_has_ended_is_not_stuck),
+		TEST(a_stuck_server_alerts_once_for_all_its_cards_and_then_clears),
+		TEST(a_stuck_server_whose_holder_blocks_is_the_card),
+		TEST(the_probe_joins_the_servers_own_timeout),
+		TEST(a_server_on_unknown_cards_has_all_asked_and_blames_none),
+		TEST(a_servers_all_clear_does_not_clear_its_card),
+		TEST(a_stuck_server_is_more_evidence_on_a_card_that_hangs),
 		TEST(an_operator_fails_a_card_and_only_its_holders_end),
 		TEST(an_operator_fails_no_card_in_observe_mode),
 		TEST(a_reset_of_the_host_counts_once),

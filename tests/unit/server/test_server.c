@@ -291,6 +291,8 @@ static void a_failure_to_open_names_its_fix(UNUSED void **state)
 {
 	assert_false(open_at(MOCK({ "GET /v1/models", 401, KEY }), "", ""));
 	assert_has(why, "does not accept the API key");
+	assert_false(open_at(MOCK(llama_cpp[0], { "GET /props", 401, "" }), "", ""));
+	assert_has(why, "does not accept the API key");
 	assert_false(open_at(MOCK({ "GET /v1/models", 503, "Loading model " KEY }), "", ""));
 	assert_has(why, "is not ready (HTTP 503: Loading model *************)");
 	assert_false(open_at(MOCK({ "GET /v1/models", 0 }), "", ""));

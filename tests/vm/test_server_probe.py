@@ -1,0 +1,43 @@
+"""The probe, in contain mode, against a server that hangs without a word."""
+import pytest
+
+from curl_support import install_curl
+from rig import debian
+from serving_support import MODEL, ServingHost
+
+
+def probe_a_hang(vm, model):
+    host = ServingHost(vm, "length", model=model, cards=2, tokens=64, hang=True)
+    install_curl(vm)
+    vm.start(f"[server_probe]\nservers = {host.url}\nask_every = 1s\nstuck_after = 3s\n")
+    cards = [card.bdf for card in host.cards]
+
+    def probed():
+        return vm.status()["servers"][0]
+
+    vm.wait(lambda: {"state": "working", "cards": cards}.items() <= probed().items(), "the probe")
+    pids = host.server_pids
+    vm.put("/tmp/request", f'{{"model": "{MODEL}", "prompt": "a", "max_tokens": 200, '
+                           '"ignore_eos": true}')
+    vm.put("/tmp/busybox", debian.sysroot(vm.arch) / "bin/busybox")
+    vm.spawn("exec /tmp/busybox wget -qO- --header 'Content-Type: application/json' "
+             f"--post-file /tmp/request {host.url}/v1/completions")
+    incident = vm.wait_incident(lambda found: "Suspect: the job" in found["summary"],
+                                kind="device_hang")
+    assert incident["actions"] == [] and host.server_pids == pids
+    assert all(card.bus_master and card.status()["state"] == "ok" for card in host.cards)
+    vm.sh(f"kill -9 {' '.join(map(str, pids))}")
+    vm.wait(lambda: probed()["state"] == "stopped", "the stop to be seen")
+    vm.wait_incident(lambda found: found["summary"].startswith("All clear"), id=incident["id"])
+    assert len(vm.incidents(kind="device_hang")) == 1
+
+
+@pytest.mark.slow("arm64")
+def test_a_silent_hang_is_alerted_and_nothing_is_ended(vm):
+    probe_a_hang(vm, "ascend")
+
+
+@pytest.mark.slow
+@pytest.mark.machine(systemd=True)
+def test_the_unit_lets_the_probe_through(vm):
+    probe_a_hang(vm, "hygon")
