@@ -39,7 +39,7 @@ def flat(text):
     return ' '.join(text.split())
 
 
-def test_readings_reach_the_status_and_the_metrics(dcmi, daemon, ctl):
+def test_readings_reach_the_status_the_metrics_and_the_recorder(host, dcmi, daemon, ctl):
     dcmi('limits 1 105 115', 'frequency 1 600 1080', 'link_errors 1 700', 'busy 1 100',
          'temperature 1 96')
     daemon()
@@ -58,6 +58,9 @@ def test_readings_reach_the_status_and_the_metrics(dcmi, daemon, ctl):
     for line in ('chip_frequency_hertz{%s} 6', 'chip_max_frequency_hertz{%s} 1',
                  'chip_link_errors_total{%s} 712', 'chip_temperature_limit_celsius{%s} 105'):
         assert line % f'device="{CARD}",chip="0"' in ctl('metrics').stdout
+    wait_for(lambda: 'slowed to 600 of 1080 MHz' in ctl(
+        'postmortem', '--json', host.path('/var/lib/accelward/recorder'), status=None).stdout,
+        'the flight recorder to have the clock')
     dcmi('busy 1 0', 'frequency 1 300 1080')
     wait_reading(ctl, 'frequency', 300)
     assert 'slowed by heat' not in ctl('status').stdout

@@ -42,6 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = strndup((const char *)data, size);
 	struct event event = event_new(EVENT_NOTE);
 	struct kfd_properties properties;
+	struct clock_levels levels;
 	struct kfd_smi_event smi;
 	struct cgroup_names names;
 	struct proc_stat stat;
@@ -52,6 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	parse_ascend(text);
 	parse_tools(text);
 	(void)kfd_properties_parse(text, &properties);
+	if (clock_levels_parse(text, &levels) == 0)
+		assert(levels.now <= levels.highest);
+	assert(gpu_metrics_throttled(data, size) <= 1);
 	if (kfd_smi_parse(text, &smi) == 0)
 		assert(smi.thread >= 0);
 	if (proc_stat_parse(text, &stat))
