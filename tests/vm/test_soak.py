@@ -85,7 +85,7 @@ def test_the_next_boot_finishes_a_soak_that_a_weak_supply_ended(sensors, vm,
                                                                 bmc_logs):
     host = flawed(vm, sensors, "supply", bmc_logs=bmc_logs)
     vm.spawn(f"exec {command(host)} >/dev/null 2>&1")
-    host.wait_reset(LONGEST_S)
+    host.wait_reset(180)
     vm.start()
     incident = vm.wait_incident(kind="soak")
     assert (incident["blame"], incident["priority"]) == ("power", "error")

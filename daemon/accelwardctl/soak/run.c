@@ -7,7 +7,6 @@
 #define AT_ONCE 8
 #define SHORT_TOKENS 32
 #define SHORT_PROMPT 16
-#define EDGE_PROMPT 256 /* a prompt is what draws the most power */
 #define PROMPT_LEAST 64
 #define PROMPT_MOST 32768
 #define PATIENCE_MS MINUTE_MS
@@ -153,14 +152,17 @@ static bool switch_on(void)
 	return watcher.how.end == END_OPEN;
 }
 
-/* The heat phase has left the load paused. So all of it is ready, and starts in one step. */
+/*
+ * The load is that of the heat phase, so that only its edges differ. That phase has left it paused,
+ * so all of it is ready, and starts in one step.
+ */
 static void run_power(int64_t end_ms)
 {
 	int64_t span_ms = end_ms - now_ms(), cool_ms = now_ms() + span_ms / 3;
 	int64_t each_ms = MAX(MIN(span_ms / 12, SWITCH_MOST_MS), SWITCH_LEAST_MS);
 
 	for (int i = 0; i < AT_ONCE; i++)
-		add_requests(MIN(EDGE_PROMPT, room_in_context() / 2), SHORT_TOKENS, false);
+		add_requests(SHORT_PROMPT, SHORT_TOKENS, false);
 	while (wait_for(each_ms) && now_ms() + each_ms <= cool_ms && !is_cool())
 		continue;
 	while (switch_on() && wait_for(each_ms) && watch_load_pause(&watcher) &&
