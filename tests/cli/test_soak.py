@@ -86,6 +86,13 @@ def test_the_heat_of_any_card_stops_it(host, ctl, running):
     assert (report['cause'], report['device']) == ('heat', OTHER)
 
 
+def test_a_power_fault_that_the_card_reported_before_is_not_ruled_out(host, ctl, running):
+    host.set_dcmi(*CHIPS, 'mcu_codes 7 7593')
+    wait_for(lambda: ctl.json('status')['cards'][1]['state'] == 'degraded', 'the code')
+    report = ctl.json('soak', '-y', '--time', '20s', '--load', 'false', status=1)
+    assert (report['cause'], report['device'], report['proven']) == ('power', OTHER, False)
+
+
 def test_it_stops_when_the_daemon_does(host, ctl, running):
     soak = Stubborn(host, ctl)
     running.terminate()
@@ -137,6 +144,8 @@ def test_it_asks_first_and_refuses_what_it_cannot_do(host, ctl, running):
         ('--server', 'x', '--tokens', '1e9'): '--tokens takes', ('--server', 'x') * 17: 'at most',
     }.items():
         assert message in ctl('soak', '-y', *arguments, status=2).stderr
+    ctl('maintenance', 'on')
+    assert 'during maintenance' in ctl('soak', '-y', '--load', load, status=2).stderr
     running.terminate()
     running.wait()
     assert "needs the daemon's readings" in ctl('soak', '-y', '--load', load, status=2).stderr

@@ -244,6 +244,9 @@ bool plan_make(const struct soak_options *options, char **card_names,
 					  "with: %s"),
 					status->problem.text, START_DAEMON)
 				      .text);
+	if (status->in_maintenance)
+		return refuse(_("no card is read during maintenance, so a soak could not stop for "
+				"heat; end it with: accelwardctl maintenance off"));
 	if (!pick_cards(card_names, status, ret) || !plan_load(options, status, ret))
 		return false;
 	(void)plan_tools(status, TOOL_COPIES, &ret->copying, ret);

@@ -25,6 +25,13 @@ static double fresh(const json_t *readings, enum quantity quantity, const struct
 		       : field_amount(readings, name);
 }
 
+bool temperature_is_known(const struct card_status *card)
+{
+	struct config config = view_config();
+
+	return !isnan(fresh(card->json, QUANTITY_TEMPERATURE, &config));
+}
+
 static double fullness(const json_t *readings)
 {
 	return field_amount(readings, "memory_used") / field_amount(readings, "memory_total");
@@ -135,8 +142,17 @@ static void hear(const struct history_entry *entry, const json_t *incident, int 
 			   _("incident %lld points at the job"), entry->id);
 }
 
+static bool stands(const struct host_status *status, const struct history_entry *entry)
+{
+	const struct card_status *card = card_find(&status->cards, entry->device);
+
+	return card && entry->kind == EVENT_DEVICE_ERROR &&
+	       field_integer(card->json, "incident") == entry->id;
+}
+
 void readings_of_incidents(const struct soak *soak, struct sign ret[SUSPECT_COUNT])
 {
+	AUTO_STATUS struct host_status status = view_status();
 	AUTO_INDEX struct history_index history;
 	size_t count = history_index_load(&history) < 0 ? 0 : history.count;
 
@@ -145,8 +161,8 @@ void readings_of_incidents(const struct soak *soak, struct sign ret[SUSPECT_COUN
 		int card = soak_card_index(soak, entry->device);
 		AUTO_JSON json_t *incident = NULL;
 
-		if (entry->wall_ms < soak->wall_ms || entry->kind == EVENT_SOAK ||
-		    (card == SOAK_HOST && entry->device != BDF_NONE))
+		if ((entry->wall_ms < soak->wall_ms && !stands(&status, entry)) ||
+		    entry->kind == EVENT_SOAK || (card == SOAK_HOST && entry->device != BDF_NONE))
 			continue;
 		incident = history_index_read(&history, entry);
 		hear(entry, incident, card, ret);

@@ -2,7 +2,6 @@
 /* accelwardctl soak */
 #include "accelwardctl/soak/soak.h"
 
-#include <math.h>
 #include <sys/file.h>
 
 #include "accelwardctl/page_file.h"
@@ -108,8 +107,7 @@ static void warn(const struct plan *plan, const struct host_status *status)
 		  "at once. If the host goes down, read the verdict after it is back: sudo "
 		  "accelwardctl soak --last"));
 	for (int i = 0; i < plan->card_count; i++)
-		if (isnan(field_amount(card_find(&status->cards, plan->cards[i].device)->json,
-				       "temperature")))
+		if (!temperature_is_known(card_find(&status->cards, plan->cards[i].device)))
 			paragraph_print(stderr, "", STYLE_WARNING,
 					_("The temperature of %s is not known, so the soak cannot "
 					  "stop for its heat. See accelwardctl doctor."),

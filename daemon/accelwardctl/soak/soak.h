@@ -85,7 +85,8 @@ void watch_end(struct watcher *watcher);
 /* A line for the log. */
 json_t *readings_line(const struct soak *soak, const struct host_status *status,
 		      const struct config *config);
-/* What the incidents since the soak began say of each suspect. */
+bool temperature_is_known(const struct card_status *card);
+/* What the incidents since the soak began, and any that stands, say of each suspect. */
 void readings_of_incidents(const struct soak *soak, struct sign ret[SUSPECT_COUNT]);
 
 /* progress.c: on standard error. */
