@@ -162,20 +162,18 @@ def test_a_postmortem_has_its_factors_and_every_series(ctl, browser, page, langu
         assert sentence in shown.text
 
 
-def test_the_clock_the_link_and_the_bmc_have_charts(ctl, host, browser, page):
-    def past(**values):
-        return {key: {'step': 2, 'values': [top / 2, top] * 30} for key, top in values.items()}
-
-    incident = copy.deepcopy(DROPOUT)
-    incident['card'].update(frequency_max=1080, past=past(frequency=600, link_errors=8))
-    incident['bmc'] = {'age': 0, 'fan_unit': 'percent',
-                       'past': past(fan_speed=40, inlet_temperature=26, power=900)}
-    record(host, dict(incident, holders=[]))
+def test_the_bmcs_readings_have_charts(ctl, host, browser, page):
+    past = {key: {'step': 2, 'values': [top / 2, top] * 30 + [None] * 30}
+            for key, top in (('fan_speed', 40), ('inlet_temperature', 26), ('power', 900))}
+    record(host, dict(DROPOUT, time='2025-03-01T08:15:00.000Z', card={}, holders=[], events=[],
+                      bmc={'age': 60, 'fan_unit': 'percent', 'past': past}))
     ctl('explain', '--html', page)
-    assert {title: chart['legend'] for title, chart in browser.check(page).charts.items()} == {
-        'Clock (MHz)': [f'{NPU} peak 600 MHz', 'maximum 1080 MHz'],
-        'Link errors': [f'{NPU} peak 8'], 'Mean speed of the fans (%)': ['BMC peak 40%'],
+    charts = browser.check(page).charts
+    assert {title: chart['legend'] for title, chart in charts.items()} == {
+        'Mean speed of the fans (%)': ['BMC peak 40%'],
         'Inlet temperature (°C)': ['BMC peak 26 °C'], 'Host power (W)': ['BMC peak 900 W']}
+    assert all(chart['lines'][0]['right'] == near(chart['times']['08:14:00'])
+               for chart in charts.values())
 
 
 def test_the_verdict_is_green_only_for_a_clean_end(ctl, host, page):

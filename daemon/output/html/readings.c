@@ -17,8 +17,6 @@ static const struct charted_quantity card_quantities[] = {
 	{ "temperature", _("Temperature"), "\u00b0C", 1, "temperature_limit", _("limit") },
 	{ "power", _("Power"), "W", 1, "power_limit", _("limit") },
 	{ "utilisation", _("Utilisation"), "%", 1 },
-	{ "frequency", _("Clock"), "MHz", 1, "frequency_max", _("maximum") },
-	{ "link_errors", _("Link errors"), "", 1 },
 	{ "aer_correctable", _("Correctable errors"), "", 1 },
 };
 
@@ -27,11 +25,10 @@ static const json_t *series_of(const json_t *owner, const char *key)
 	return json_object_get(json_object_get(owner, "past"), key);
 }
 
-/* A series ends with its newest reading, on whichever chip that was. */
+/* In an incident, a card's series ends with its newest reading, on whichever chip that was. */
 static int64_t end_of(const struct stored_readings *readings, const json_t *owner, const char *key)
 {
-	double age =
-		fmin(field_amount(json_object_get(owner, "ages"), key), field_amount(owner, "age"));
+	double age = field_amount(json_object_get(owner, "ages"), key);
 	const json_t *chip;
 	size_t i;
 
