@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "model/notes.h"
+#include "model/series.h"
 
 #define BMC_FANS_MAX 32
 #define BMC_SUPPLIES_MAX 8
@@ -48,16 +49,17 @@ struct bmc_readings {
 	struct supply supplies[BMC_SUPPLIES_MAX];
 };
 
-/* The latest readings. Starts zeroed. */
+/* The latest readings, and the last minutes. Starts zeroed. */
 struct bmc {
 	bool known;
 	int64_t time_ms;
 	struct bmc_readings readings;
+	struct series inlet, power, fan_speed;
 	bool saw_failure;   /* a supply went from working to failed ... */
 	int64_t failure_ms; /* ... by this time */
 };
 
-/* bmc.c */
+/* bmc/readings.c */
 void bmc_take(struct bmc *bmc, const struct bmc_readings *readings, int64_t time_ms);
 bool bmc_is_fresh(const struct bmc *bmc, int64_t now_ms);
 /* Whether a supply that is failed now was still seen to work this shortly before. */
@@ -83,7 +85,7 @@ struct bmc_phrase bmc_readings_phrase(const struct bmc_readings *readings);
 struct bmc_phrase failed_supplies_phrase(const struct bmc_readings *readings);
 struct bmc_phrase failed_fans_phrase(const struct fans *fans);
 
-/* fans.c */
+/* bmc/fans.c */
 enum fan_response {
 	FANS_UNKNOWN, /* also where they were too fast already to be blamed */
 	FANS_SPED_UP,
@@ -103,7 +105,7 @@ struct strbuf format_fan_speed(struct fan fan); /* "4000 rpm", "35%" */
  */
 void fans_drop_absent(struct fans *fans, uint32_t *turned);
 
-/* cooling.c: whether the fans follow a card's temperature, which is in millidegrees. */
+/* bmc/cooling.c: whether the fans follow a card's temperature, which is in millidegrees. */
 /* Starts zeroed. */
 struct cooling {
 	bool known;

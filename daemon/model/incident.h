@@ -105,7 +105,8 @@ struct incident {
 
 	struct card *card; /* as it was at the start; NULL with no inventory */
 	int64_t hot_from;  /* its temperature warning level, in millidegrees */
-	struct bmc_evidence bmc;
+	struct bmc bmc;	   /* at the start, if that was fresh */
+	struct bmc_evidence bmc_evidence;
 	enum aw_state state;
 	unsigned int lost_chips; /* a bit for each dead chip of a card that runs on */
 	bool shared_port;	 /* all the cards under one port failed: */

@@ -68,6 +68,34 @@ json_t *bmc_json(const struct bmc *bmc, int64_t now_ms)
 	return object;
 }
 
+static void put_series(json_t *past, const char *key, struct series series, int64_t now_ms)
+{
+	json_t *values;
+
+	if (series.count == 0)
+		return;
+	if (series.last_step < now_ms / SERIES_STEP_MS)
+		series_add(&series, now_ms, SERIES_GAP);
+	values = json_array();
+	for (int i = 0; i < series.count; i++)
+		json_array_append_new(values, series_at(&series, i) == SERIES_GAP
+						      ? json_null()
+						      : json_integer(series_at(&series, i)));
+	json_object_set_new(past, key,
+			    json_pack("{siso}", "step", SERIES_STEP_MS / 1000, "values", values));
+}
+
+json_t *bmc_json_with_past(const struct bmc *bmc, int64_t now_ms)
+{
+	json_t *object = bmc_json(bmc, now_ms), *past = json_object();
+
+	put_series(past, "inlet_temperature", bmc->inlet, now_ms);
+	put_series(past, "power", bmc->power, now_ms);
+	put_series(past, "fan_speed", bmc->fan_speed, now_ms);
+	json_object_set_new(object, "past", past);
+	return object;
+}
+
 static int number_at(const json_t *object, const char *key)
 {
 	double value = field_amount(object, key);

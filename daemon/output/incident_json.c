@@ -155,6 +155,9 @@ json_t *incident_json(const struct incident *incident)
 				    card_json(incident->card, incident->first_ms == TIME_UNKNOWN
 								      ? 0
 								      : incident->first_ms));
+	if (incident->bmc.known)
+		json_object_set_new(object, "bmc",
+				    bmc_json_with_past(&incident->bmc, MAX(incident->first_ms, 0)));
 	return object;
 }
 

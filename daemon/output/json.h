@@ -19,6 +19,8 @@ json_t *holder_json(const struct holder *holder);
 
 /* bmc_json.c: the BMC's readings as JSON. Their age counts up to now_ms. */
 json_t *bmc_json(const struct bmc *bmc, int64_t now_ms);
+/* Each series ends at now_ms too. */
+json_t *bmc_json_with_past(const struct bmc *bmc, int64_t now_ms);
 
 /* host_json.c: the host that an incident happened on, as JSON. */
 /* With its name as it is now: the network may set that long after the daemon's start. */

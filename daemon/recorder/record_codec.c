@@ -79,32 +79,6 @@ static void pass_card(struct cursor *cursor, struct card_record *card)
 	pass_later_readings(cursor, card);
 }
 
-#define BMC_VALUE(field) WITHIN(field, BMC_UNKNOWN, VALUE_LIMIT)
-
-static void pass_bmc(struct cursor *cursor, struct bmc_record *bmc)
-{
-	struct bmc_readings *readings = &bmc->readings;
-
-	UP_TO(bmc->age_ms, VALUE_LIMIT);
-	BMC_VALUE(readings->inlet);
-	BMC_VALUE(readings->power);
-	UP_TO(readings->fans.count, BMC_FANS_MAX);
-	for (int i = 0; i < readings->fans.count; i++) {
-		struct fan *fan = &readings->fans.at[i];
-
-		TEXT(fan->name);
-		UP_TO(fan->percent, 1);
-		UP_TO(fan->failed, 1);
-		BMC_VALUE(fan->speed);
-		UP_TO(fan->speed_max, VALUE_LIMIT);
-	}
-	UP_TO(readings->supply_count, BMC_SUPPLIES_MAX);
-	for (int i = 0; i < readings->supply_count; i++) {
-		TEXT(readings->supplies[i].name);
-		UP_TO(readings->supplies[i].state, SUPPLY_FAILED);
-	}
-}
-
 static void pass_process(struct cursor *cursor, struct process_record *process)
 {
 	struct identity *identity = &process->identity;
@@ -137,7 +111,8 @@ static void pass_payload(struct cursor *cursor, struct record *record)
 		pass_card(cursor, &record->card);
 		break;
 	case RECORD_BMC:
-		pass_bmc(cursor, &record->bmc);
+		UP_TO(record->bmc.age_ms, VALUE_LIMIT);
+		pass_bmc_readings(cursor, &record->bmc.readings);
 		break;
 	case RECORD_PLACE:
 		pass_place(cursor, &record->place.place, &record->place.versions);

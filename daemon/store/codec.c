@@ -122,6 +122,29 @@ void pass_identity(struct cursor *cursor, struct identity *identity)
 	TEXT(identity->model);
 }
 
+#define BMC_VALUE(field) WITHIN(field, BMC_UNKNOWN, VALUE_LIMIT)
+
+void pass_bmc_readings(struct cursor *cursor, struct bmc_readings *readings)
+{
+	BMC_VALUE(readings->inlet);
+	BMC_VALUE(readings->power);
+	UP_TO(readings->fans.count, BMC_FANS_MAX);
+	for (int i = 0; i < readings->fans.count; i++) {
+		struct fan *fan = &readings->fans.at[i];
+
+		TEXT(fan->name);
+		UP_TO(fan->percent, 1);
+		UP_TO(fan->failed, 1);
+		BMC_VALUE(fan->speed);
+		UP_TO(fan->speed_max, VALUE_LIMIT);
+	}
+	UP_TO(readings->supply_count, BMC_SUPPLIES_MAX);
+	for (int i = 0; i < readings->supply_count; i++) {
+		TEXT(readings->supplies[i].name);
+		UP_TO(readings->supplies[i].state, SUPPLY_FAILED);
+	}
+}
+
 void pass_event(struct cursor *cursor, struct event *event)
 {
 	UP_TO(event->kind, EVENT_KIND_COUNT - 1);

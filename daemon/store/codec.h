@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Values as bytes, for the binary files. One description of each value serves both directions. */
 #pragma once
+#include "model/bmc.h"
 #include "model/card.h"
 #include "model/event.h"
 #include "model/holder.h"
@@ -35,4 +36,5 @@ void pass_text(struct cursor *cursor, char *text, size_t size);
 /* These have the fields that the flight recorder stores. */
 void pass_place(struct cursor *cursor, struct card_place *place, struct card_versions *versions);
 void pass_identity(struct cursor *cursor, struct identity *identity);
+void pass_bmc_readings(struct cursor *cursor, struct bmc_readings *readings);
 void pass_event(struct cursor *cursor, struct event *event);

@@ -181,6 +181,16 @@ static void pass_lists(struct cursor *cursor, struct incident *incident)
 	pass_notes(cursor, &incident->notes);
 }
 
+static void pass_bmc(struct cursor *cursor, struct bmc *bmc)
+{
+	FLAG(bmc->known);
+	UP_TO(bmc->time_ms, TIME_LIMIT);
+	pass_bmc_readings(cursor, &bmc->readings);
+	pass_series(cursor, &bmc->inlet);
+	pass_series(cursor, &bmc->power);
+	pass_series(cursor, &bmc->fan_speed);
+}
+
 static void pass_bmc_evidence(struct cursor *cursor, struct bmc_evidence *bmc)
 {
 	TEXT(bmc->readings.text);
@@ -241,8 +251,10 @@ static void pass_incident(struct cursor *cursor, struct incident *incident,
 	NUMBER(progress->alerted_total);
 	NUMBER(progress->opened_ms);
 	NUMBER(progress->alerted_ms);
-	if (cursor->to || cursor->at < cursor->size)
-		pass_bmc_evidence(cursor, &incident->bmc);
+	if (cursor->to || cursor->at < cursor->size) {
+		pass_bmc(cursor, &incident->bmc);
+		pass_bmc_evidence(cursor, &incident->bmc_evidence);
+	}
 	pass_later_readings(cursor, incident->card);
 }
 

@@ -2,7 +2,8 @@
 import struct
 import zlib
 
-RUN, STOP, HOST, CARD, PLACE, PROCESS, EVENT, WITNESS, WITNESS_EVENT, REVIEW = range(1, 11)
+RUN, STOP, HOST, CARD, PLACE, PROCESS, EVENT, WITNESS, WITNESS_EVENT, REVIEW, BMC = range(1, 12)
+ABSENT, WORKS, INPUT_LOST = 1, 2, 4
 AER, LINK_DOWN, DEVICE_OOM, OVERHEAT = 0, 2, 5, 15
 CORRECTABLE, FATAL = 1, 3
 BAD_TLP = 1 << 6
@@ -73,6 +74,11 @@ class Recording:
     def event(self, kind, meaning, severity=0, status=0, count=1, device=DEVICE):
         self.add(EVENT, kind, 3, 0, 0, count, 0, device, NONE, -1, 1, severity, status, 0, 0, 0,
                  0, -1, 0, 0, '', '', 'test', meaning, '', '')
+        return self
+
+    def bmc(self, rpm=4000, supply=WORKS):
+        fans = [field for n in (1, 2) for field in (f'FAN{n}', 0, 0, rpm, 15000)]
+        self.add(BMC, 0, 24, 240, 2, *fans, 2, 'PS1', supply, 'PS2', ABSENT)
         return self
 
     def stop(self):

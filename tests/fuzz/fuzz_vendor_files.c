@@ -2,6 +2,7 @@
 /* Every parser of a vendor's file, a vendor's tool or a file of /proc, on the same text. */
 #include <assert.h>
 
+#include "host/bmc/bmc.h"
 #include "host/proc/proc.h"
 #include "model/fault_codes/level.h"
 #include "vendor/ascend/layouts.h"
@@ -37,6 +38,22 @@ static void parse_tools(const char *text)
 		assert(report.processes[i].chip < report.chip_count);
 }
 
+/* The text is ipmitool's, and is taken apart. The sensors' records follow its end. */
+static void parse_bmc(const uint8_t *data, size_t size, char *text)
+{
+	AUTO_FREE uint8_t *records = malloc(size + 1);
+	struct bmc_readings readings;
+	struct bmc_sensors sensors;
+	size_t skipped = MIN(strlen(text) + 1, size);
+
+	if (!records)
+		return;
+	memcpy(records, data + skipped, size - skipped);
+	assert(bmc_sensors_choose(records, size - skipped, &sensors) <= size);
+	(void)bmc_readings_parse(&sensors, text, &readings);
+	assert(readings.fans.count + readings.supply_count <= sensors.count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = strndup((const char *)data, size);
@@ -67,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fault_code_describe(FAULT_HEARTBEAT_LOST, text, &event);
 	else
 		assert(reason[0]);
+	parse_bmc(data, size, text);
 	free(text);
 	return 0;
 }

@@ -12,7 +12,8 @@ RESET_HOST = b"\x04"
 APPLICATION = 0x06
 GET_ID, RESET_TIMER, SET_TIMER, GET_TIMER, GET_FLAGS = 0x01, 0x22, 0x24, 0x25, 0x31
 OK, NOT_SET, NO_SUCH_COMMAND = b"\x00", b"\x80", b"\xc1"
-DO_NOT_STOP = 0x40
+TIMER_COMMANDS = RESET_TIMER, SET_TIMER, GET_TIMER
+DO_NOT_STOP = RUNS = 0x40
 
 
 def extern_devices(path: Path) -> list[str]:
@@ -35,38 +36,54 @@ def answer_to(message: bytes, data: bytes) -> bytes:
                   body) + END_OF_MESSAGE
 
 
-class Bmc(threading.Thread):
+class Timer:
+    """A BMC's watchdog."""
+    settings = b""
+    expires = None
+
+    def lose_the_timer(self) -> None:
+        self.settings, self.expires = b"", None
+
+    def answer_for_timer(self, command: int, data: bytes) -> bytes:
+        if command == GET_TIMER:
+            state = bytearray(self.settings.ljust(8, b"\0"))
+            state[0] = state[0] & ~RUNS | RUNS * bool(expires := self.expires)
+            if expires:
+                state[6:] = max(int((expires - time.monotonic()) * 10), 0).to_bytes(2, "little")
+            return OK + state
+        if command == SET_TIMER:
+            self.settings = data
+            if not (self.expires and data[0] & DO_NOT_STOP):
+                self.expires = None
+                return OK
+        if not self.settings:
+            return NOT_SET
+        self.expires = time.monotonic() + int.from_bytes(self.settings[4:6], "little") / 10
+        return OK
+
+    def reset_if_expired(self, line: socket.socket) -> None:
+        if (expires := self.expires) and time.monotonic() > expires:
+            if self.settings[1] & 7:
+                line.sendall(RESET_HOST + END_OF_COMMAND)
+            self.expires = None
+
+
+class Bmc(Timer, threading.Thread):
     def __init__(self, path: Path):
         super().__init__(daemon=True)
         self.qemu = extern_devices(path)
         self.silent = False
         self.ignored = 0
-        self.settings = b""
-        self.expires = None
         self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
         self.start()
-
-    def lose_the_timer(self) -> None:
-        self.settings, self.expires = b"", None
 
     def _answer(self, command: int, data: bytes) -> bytes:
         if command == GET_ID:
             return OK + bytes([0x20, 0, 1, 0, 2]) + bytes(6)
         if command == GET_FLAGS:
             return OK + bytes(1)
-        if command == GET_TIMER:
-            return OK + self.settings.ljust(8, b"\0")
-        if command == SET_TIMER:
-            self.settings = data
-            if not (self.expires and data[0] & DO_NOT_STOP):
-                self.expires = None
-                return OK
-        elif command != RESET_TIMER:
-            return NO_SUCH_COMMAND
-        if not self.settings:
-            return NOT_SET
-        self.expires = time.monotonic() + int.from_bytes(self.settings[4:6], "little") / 10
-        return OK
+        return self.answer_for_timer(command, data) if command in TIMER_COMMANDS \
+            else NO_SUCH_COMMAND
 
     def _reply(self, frame: bytes) -> bytes:
         message = unescape(frame)
@@ -78,10 +95,7 @@ class Bmc(threading.Thread):
         with self._listener, self._listener.accept()[0] as line, \
                 contextlib.suppress(ConnectionError):
             while True:
-                if (expires := self.expires) and time.monotonic() > expires:
-                    if self.settings[1] & 7:
-                        line.sendall(RESET_HOST + END_OF_COMMAND)
-                    self.expires = None
+                self.reset_if_expired(line)
                 if not select.select([line], [], [], 0.05)[0]:
                     continue
                 if not (data := line.recv(4096)):

@@ -1,4 +1,4 @@
-"""A BMC with sensors, an event log and a watchdog: OpenIPMI's ipmi_sim, behind QEMU's KCS port.
+"""A BMC with sensors and an event log: OpenIPMI's ipmi_sim, behind QEMU's KCS port.
 
 A scenario takes the fixture `sensors` before `vm`, and calls `sensors.attach(vm)` in each boot. The
 BMC outlives a reset of the guest, with its readings and its log. It is for amd64.
@@ -15,7 +15,8 @@ Either returns when the BMC has the values. These are the names, and the values 
     supply1=ok, supply2=ok  or failed, input_lost or absent. A third bay is empty
     log=supply_failed       adds an entry to the event log; see EVENTS
 
-QEMU's own simulator cannot set a supply's state, and cannot stall.
+QEMU's own simulator cannot set a supply's state, and cannot stall. The watchdog is bmc.py's,
+since a ping does not restart the timer of ipmi_sim 2.0.33.
 """
 import contextlib
 import select
@@ -28,7 +29,8 @@ from typing import NamedTuple
 
 import pytest
 
-from bmc import END_OF_COMMAND, END_OF_MESSAGE, OK, answer_to, extern_devices, unescape
+from bmc import (APPLICATION, END_OF_COMMAND, END_OF_MESSAGE, OK, TIMER_COMMANDS, Timer, answer_to,
+                 extern_devices, unescape)
 from rig import build, debian
 from rig.host import NATIVE, TRIPLETS, RigError, cached
 
@@ -37,7 +39,7 @@ THRESHOLD, SPECIFIC = 0x01, 0x6f
 CELSIUS, WATTS, RPM = 1, 6, 18
 NETFN_OEM, BAD_DATA = 0x30, b"\xcc"
 # As Bmc.requests has them.
-GET_READING, GET_RECORD, PING = (0x04, 0x2d), (0x0a, 0x23), (0x06, 0x22)
+GET_READING, GET_RECORD, PING, GET_TIMER = (0x04, 0x2d), (0x0a, 0x23), (0x06, 0x22), (0x06, 0x25)
 # The bits of a supply's state: present, failed, and input lost.
 SUPPLY_STATES = {"absent": [], "ok": [0], "failed": [0, 1], "input_lost": [0, 3]}
 # A sensor's type, the type of its events, and the event's offset.
@@ -99,7 +101,7 @@ def install_ipmitool(vm) -> None:
             vm.put(target, library.resolve())
 
 
-class SensorBmc(threading.Thread):
+class SensorBmc(Timer, threading.Thread):
     """The simulator, and the wire to it, on which a scenario can listen and make it stall."""
 
     def __init__(self, folder: Path):
@@ -206,8 +208,13 @@ class SensorBmc(threading.Thread):
         self.requests.append((time.monotonic(), request))
         if request[0] == NETFN_OEM:
             guest.sendall(answer_to(message, self._set_from_guest(message[3:-1])))
-        elif self.silent is not True and request not in (self.silent or ()):
-            time.sleep(self.delay)
+            return
+        if self.silent is True or request in (self.silent or ()):
+            return
+        time.sleep(self.delay)
+        if request[0] == APPLICATION and request[1] in TIMER_COMMANDS:
+            guest.sendall(answer_to(message, self.answer_for_timer(request[1], message[3:-1])))
+        else:
             self._line.sendall(frame + END_OF_MESSAGE)
 
     def run(self) -> None:
@@ -215,10 +222,12 @@ class SensorBmc(threading.Thread):
         with self._listener, self._line, self._listener.accept()[0] as guest, \
                 contextlib.suppress(ConnectionError):
             while True:
-                side = select.select([self._line, guest], [], [])[0][0]
-                if not (data := side.recv(4096)):
+                self.reset_if_expired(guest)
+                if not (ready := select.select([self._line, guest], [], [], 0.05)[0]):
+                    continue
+                if not (data := ready[0].recv(4096)):
                     return
-                if side is self._line:
+                if ready[0] is self._line:
                     guest.sendall(data)
                     continue
                 for byte in (data[i:i + 1] for i in range(len(data))):

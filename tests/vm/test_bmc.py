@@ -3,13 +3,12 @@ import time
 
 import pytest
 
-from bmc_sensors import GET_READING, GET_RECORD, PING
+from bmc_sensors import GET_READING, GET_RECORD, GET_TIMER, PING
 from hang_support import postmortem, settings, wait_armed
 from rig import GiB
 
 pytestmark = pytest.mark.only("amd64")
 QUICK = "[cards]\nsample_interval = 200ms\n"
-GET_TIMER = (0x06, 0x25)
 
 
 def coverage(vm):
@@ -26,6 +25,10 @@ def wait_reason(vm, text):
 
 def readers(vm):
     return vm.run("cat /proc/[0-9]*/comm | grep -xE 'ipmitool|aw-bmc'").stdout.split()
+
+
+def times_of(sensors, request, since):
+    return [when for when, asked in sensors.requests if when > since and asked == request]
 
 
 def busy_card(vm, sensors):
@@ -94,34 +97,36 @@ def test_a_bmc_that_hangs_in_a_reading_gathers_no_processes_and_is_read_again(se
 def test_the_bmc_is_left_alone_while_our_ping_is_late(sensors, vm):
     busy_card(vm, sensors)
     vm.modprobe("ipmi_watchdog")
-    vm.start(QUICK + settings(timeout=40), module=None)
+    vm.start(QUICK + settings(timeout=60), module=None)
     wait_armed(vm)
     wait_bmc(vm)
-    sensors.silent = {PING}
+    sensors.silent, since = {GET_READING}, time.monotonic()
+    vm.wait(lambda: sensors.count(GET_READING, since), "a reading to be under way")
+    sensors.silent = {GET_READING, PING}
     wait_reason(vm, "a ping of its watchdog was late")
     since = time.monotonic()
     vm.stays(lambda: "ipmitool" not in readers(vm), 12)
-    assert {asked for when, asked in sensors.requests if when > since + 5} == {PING}
+    # The kernel may still have had one request of ours.
+    assert sensors.count(GET_READING, since) <= 1 and not sensors.count(GET_TIMER, since)
     sensors.silent, since = False, time.monotonic()
     vm.wait(lambda: coverage(vm)["state"] == "full", "readings again")
-    first = min(when for when, asked in sensors.requests if when > since and asked == GET_READING)
-    assert sensors.count(PING, since) > sensors.count(PING, first)
+    assert times_of(sensors, PING, since)[0] + 4 < times_of(sensors, GET_TIMER, since)[0]
 
 
 @pytest.mark.slow
 def test_a_slow_bmc_takes_every_ping_while_it_is_read(sensors, vm):
     busy_card(vm, sensors)
     vm.modprobe("ipmi_watchdog")
-    vm.start(QUICK + settings(timeout=16), module=None)
+    vm.start(QUICK + settings(timeout=40), module=None)
     wait_armed(vm)
     wait_bmc(vm)
-    sensors.delay, since = 0.3, time.monotonic()
-    vm.wait(lambda: sensors.count(GET_READING, since) > 20, "three readings", 120)
-    asked = [request for when, request in sensors.requests if when > since]
-    # A reading takes longer than from one ping to the next, so pings must have cut in.
-    assert any(asked[i] == GET_READING and asked[i + 1] == PING and GET_READING in asked[i + 2:i + 4]
-               for i in range(len(asked) - 3))
-    assert sensors.count(GET_READING, since) * sensors.delay < (time.monotonic() - since) / 3
+    sensors.delay, since = 0.2, time.monotonic()
+    vm.wait(lambda: sensors.count(GET_TIMER, since) == 2, "a reading, and the start of the next")
+    began, again = times_of(sensors, GET_TIMER, since)[:2]
+    ended = max(when for when in times_of(sensors, GET_READING, began) if when < again)
+    assert any(when < ended for when in times_of(sensors, PING, began)), "no ping cut in"
+    assert again - ended >= 3 * (ended - began)
+    assert coverage(vm)["state"] == "full"
     assert vm.status()["coverage"]["watchdog"]["state"] == "full"
 
 
@@ -146,14 +151,13 @@ def test_the_bmc_is_left_alone_while_another_programs_ping_is_late(sensors, vm):
 @pytest.mark.machine(disk=True)
 def test_fans_that_ignore_a_card_are_warned_of_and_are_in_the_postmortem(sensors, vm):
     card = busy_card(vm, sensors)
-    vm.start(QUICK + "[warnings]\ntemperature_margin = 1\n")
+    vm.start(QUICK)
     card.wait_reading("temperature", 45)
     sensors.set(inlet=25)
     wait_bmc(vm, lambda bmc: bmc["inlet_temperature"] == 25)
-    hot = int(card.status()["temperature_limit"]) - 10
-    card.set(celsius=hot)
+    card.set(celsius=84)
     warning = vm.wait_incident(kind="fans_unchanged")
-    said = f"the card rose from 45 to {hot} °C and no fan sped up (4000 rpm)"
+    said = "the card rose from 45 to 84 °C and no fan sped up (4000 rpm)"
     assert said in warning["summary"] and "fan mode" in warning["advice"][0]
     assert card.status()["state"] == "ok"
 

@@ -34,11 +34,12 @@ static void complete_evidence(struct core *core, struct open_incident *open)
 	if (!incident->card || incident->over || core->now_ms - incident->first_ms > AFTERWARDS_MS)
 		return;
 	now = bmc_evidence_of(&core->bmc, NULL, core->now_ms);
-	if (!now.supplies.text[0] || str_equal(now.supplies.text, incident->bmc.supplies.text))
+	if (!now.supplies.text[0] ||
+	    str_equal(now.supplies.text, incident->bmc_evidence.supplies.text))
 		return;
-	incident->bmc.readings = now.readings;
-	incident->bmc.supplies = now.supplies;
-	incident->bmc.new_failure = now.new_failure;
+	incident->bmc_evidence.readings = now.readings;
+	incident->bmc_evidence.supplies = now.supplies;
+	incident->bmc_evidence.new_failure = now.new_failure;
 	incident_touch(core, open);
 }
 

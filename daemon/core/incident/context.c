@@ -79,7 +79,10 @@ static void copy_card(const struct core *core, struct incident *incident)
 	memcpy(incident->card, card, sizeof(*card));
 	incident->state = card->state;
 	incident->hot_from = card_hot_from(core, card);
-	incident->bmc = bmc_evidence_of(&core->bmc, &card_priv(card)->cooling, core->now_ms);
+	if (bmc_is_fresh(&core->bmc, core->now_ms))
+		incident->bmc = core->bmc;
+	incident->bmc_evidence =
+		bmc_evidence_of(&core->bmc, &card_priv(card)->cooling, core->now_ms);
 }
 
 /* A job that died with the fault has freed its memory by now. What counts is the moment before. */

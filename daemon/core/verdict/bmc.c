@@ -5,7 +5,7 @@
 
 enum blame bmc_suspect(const struct incident *incident, enum blame of_trends)
 {
-	const struct bmc_evidence *bmc = &incident->bmc;
+	const struct bmc_evidence *bmc = &incident->bmc_evidence;
 
 	if (bmc->new_failure)
 		return BLAME_POWER;
@@ -19,7 +19,7 @@ enum blame bmc_suspect(const struct incident *incident, enum blame of_trends)
 
 void bmc_notes(struct incident *incident)
 {
-	const struct bmc_evidence *bmc = &incident->bmc;
+	const struct bmc_evidence *bmc = &incident->bmc_evidence;
 	bool failure = incident_first(incident, event_is_card_failure);
 	bool heat = incident->blame == BLAME_THERMAL, power = incident->blame == BLAME_POWER;
 	bool is_warning = incident->kind == EVENT_FANS_UNCHANGED;

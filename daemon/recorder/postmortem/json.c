@@ -286,30 +286,6 @@ static json_t *recorded_host_json(const struct recording *recording)
 	return host;
 }
 
-static json_t *recorded_bmc_json(const struct recording *recording)
-{
-	const struct {
-		const char *key;
-		const struct series *series;
-	} pasts[] = { { "inlet_temperature", &recording->inlet },
-		      { "power", &recording->host_power },
-		      { "fan_speed", &recording->fan_speed } };
-	json_t *bmc = bmc_json(&recording->bmc, recording->last_ms), *past = json_object();
-
-	for (size_t i = 0; i < ARRAY_SIZE(pasts); i++) {
-		struct series series = *pasts[i].series;
-
-		if (series.count == 0)
-			continue;
-		/* Every series must end at the last record, and this one may be a step short. */
-		if (series.last_step < recording->last_ms / SERIES_STEP_MS)
-			series_add(&series, recording->last_ms, SERIES_GAP);
-		json_object_set_new(past, pasts[i].key, past_json(recording, &series, 1));
-	}
-	json_object_set_new(bmc, "past", past);
-	return bmc;
-}
-
 json_t *postmortem_json(const struct recording *recording, const struct postmortem *postmortem,
 			const struct incident *incident)
 {
@@ -338,7 +314,8 @@ json_t *postmortem_json(const struct recording *recording, const struct postmort
 	json_object_set_new(object, "timeline", timeline_json(recording));
 	json_object_set_new(object, "host", recorded_host_json(recording));
 	if (recording->bmc.known)
-		json_object_set_new(object, "bmc", recorded_bmc_json(recording));
+		json_object_set_new(object, "bmc",
+				    bmc_json_with_past(&recording->bmc, recording->last_ms));
 	json_object_set_new(object, "cards", cards);
 	return object;
 }

@@ -146,22 +146,9 @@ static void add_card(struct recording *recording, const struct card_record *from
 		add_holder(recording, card, &from->holders[i]);
 }
 
-/* A reading of the BMC stands until the next, which is minutes later on a host at rest. */
-static void add_bmc_point(const struct recording *recording, struct series *series, int value)
-{
-	if (value == BMC_UNKNOWN)
-		return;
-	if (recording->last_ms - series->last_step * SERIES_STEP_MS <= BMC_LIFETIME_MS)
-		series_hold(series, recording->last_ms);
-	series_add(series, recording->last_ms, value);
-}
-
 static void add_bmc(struct recording *recording, const struct bmc_record *from)
 {
 	bmc_take(&recording->bmc, &from->readings, recording->last_ms - from->age_ms);
-	add_bmc_point(recording, &recording->inlet, from->readings.inlet);
-	add_bmc_point(recording, &recording->host_power, from->readings.power);
-	add_bmc_point(recording, &recording->fan_speed, fans_mean(&from->readings.fans).speed);
 	for (int i = 0; i < recording->card_count; i++) {
 		struct recording_card *card = recording->cards[i];
 		struct reading now = card_reading(&card->card, METRIC_TEMPERATURE);

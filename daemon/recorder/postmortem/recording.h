@@ -50,7 +50,6 @@ struct recording {
 	struct series memory_used, load; /* MiB; hundredths */
 
 	struct bmc bmc;
-	struct series inlet, host_power, fan_speed;
 
 	int card_count;
 	struct recording_card *cards[CARDS_MAX];

@@ -170,6 +170,9 @@ static void stored_numbers_keep_their_meaning(UNUSED void **state)
 	assert_int_equal(METRIC_MEMORY_TOTAL, 4);
 	assert_int_equal(METRIC_HEALTH, 9);
 	assert_int_equal(RECORD_REVIEW, 10);
+	assert_int_equal(RECORD_BMC, 11);
+	assert_int_equal(SUPPLY_FAILED, 5);
+	assert_false(record_is_addendum(&(struct record){ RECORD_BMC }));
 	assert_int_equal(FINDING_CARD_MISSING, 11);
 }
 

@@ -35,6 +35,16 @@ static bool was_working(const struct bmc *bmc, int index, const char *name)
 	       (supply->state == SUPPLY_OK || supply->state == SUPPLY_WARNING);
 }
 
+/* A reading stands until the next, which is minutes later on a host at rest. */
+static void add_point(struct series *series, int64_t time_ms, int value)
+{
+	if (value == BMC_UNKNOWN)
+		return;
+	if (time_ms - series->last_step * SERIES_STEP_MS <= BMC_LIFETIME_MS)
+		series_hold(series, time_ms);
+	series_add(series, time_ms, value);
+}
+
 void bmc_take(struct bmc *bmc, const struct bmc_readings *readings, int64_t time_ms)
 {
 	bool any = false;
@@ -52,6 +62,9 @@ void bmc_take(struct bmc *bmc, const struct bmc_readings *readings, int64_t time
 	bmc->known = true;
 	bmc->time_ms = time_ms;
 	bmc->readings = *readings;
+	add_point(&bmc->inlet, time_ms, readings->inlet);
+	add_point(&bmc->power, time_ms, readings->power);
+	add_point(&bmc->fan_speed, time_ms, fans_mean(&readings->fans).speed);
 }
 
 bool bmc_has_new_failure(const struct bmc *bmc, int64_t now_ms)
