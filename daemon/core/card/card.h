@@ -148,6 +148,8 @@ void warnings_tick(struct core *core, struct card *card);
 void warning_stands(struct card *card, const struct incident *incident);
 bool memory_grows(const struct core *core, const struct card *card, bool raised,
 		  struct event *event, struct notes *notes);
+/* At each reading of the BMC. */
+void card_follow_fans(const struct core *core, struct card *card);
 bool fans_stay_slow(const struct core *core, const struct card *card, bool raised,
 		    struct event *event, struct notes *notes);
 bool memory_leaks(const struct core *core, const struct card *card, bool raised,
