@@ -43,6 +43,8 @@ def hot_host():
         recording.second(percent=min(30 + 200 * share, 82), celsius=heat(share),
                          watts=22 if share < 0.2 else 64 + 5 * math.sin(second),
                          errors=int(second == 200), free_mib=200_000 - 150 * second)
+        if second % 5 == 0:
+            recording.bmc(rpm=4000 + second % 3 * 60)
     return recording
 
 
@@ -148,8 +150,9 @@ def test_a_postmortem_has_its_factors_and_every_series(ctl, browser, page, langu
     answer = ctl.json('postmortem', '-', '--html', page, input=recording, env=env)
     shown = browser.check(page, language, shows=['taishan', '21:20:00'])
     charts = list(shown.charts.values())
-    stored = [*answer['cards'][0]['past'], *answer['host']['past'], 'of the holder']
-    assert len(charts) == len(stored) >= 8
+    stored = [*answer['cards'][0]['past'], *answer['host']['past'], *answer['bmc']['past'],
+              'of the holder']
+    assert len(charts) == len(stored) >= 11
     assert all(chart['times'] == charts[0]['times'] and chart['marks'] == charts[0]['marks'] and
                chart['lines'][0]['right'] == near(chart['marks'][-1]) for chart in charts)
     if language == 'zh-CN':
@@ -157,6 +160,7 @@ def test_a_postmortem_has_its_factors_and_every_series(ctl, browser, page, langu
         assert '温度（°C）' in shown.charts
         return
     assert shown.charts['Temperature (°C)']['lines'][0]['pieces'] == 2
+    assert shown.charts['Mean speed of the fans (rpm)']['lines'][0]['pieces'] == 1
     for sentence in (*answer['advice'], *(each['reason'] for each in answer['factors'].values()),
                      *(moment['text'] for moment in answer['timeline'])):
         assert sentence in shown.text
