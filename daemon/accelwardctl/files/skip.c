@@ -10,10 +10,10 @@
 #define CONTROLS_PER_CENT_MAX 4
 
 /* What a bundle has beside its logs. The second are names that a user's own log may have too. */
-#define BUNDLE_TEXTS                                                                           \
-	"summary.txt,summary.zh_cn.txt,doctor.txt,kernel-options.txt,history.json,postmortem." \
-	"json,"                                                                                \
-	"incident.html,incident.zh_cn.html,postmortem.html,postmortem.zh_cn.html"
+#define BUNDLE_TEXTS                                                                \
+	"summary.txt,summary.zh_cn.txt,doctor.txt,kernel-options.txt,history.json," \
+	"postmortem.json,incident.html,incident.zh_cn.html,postmortem.html,"        \
+	"postmortem.zh_cn.html,soak.html,soak.zh_cn.html"
 #define BUNDLE_FACTS "host.txt,pci.txt"
 #define COMPRESSIONS "gz,xz,zst,bz2,lz4"
 
