@@ -45,7 +45,7 @@ static void hear_postmortem(const struct soak *soak, const struct recording *rec
 {
 	static const struct {
 		enum factor factor;
-		enum suspect suspect;
+		enum soak_suspect suspect;
 		enum factor_answer least;
 	} heard[] = { { FACTOR_HEAT, SUSPECT_HEAT, ANSWER_YES },
 		      { FACTOR_POWER, SUSPECT_POWER, ANSWER_YES },
@@ -136,7 +136,7 @@ int soak_log_finish(struct soak_log *log)
 		return -ENOMEM;
 	judge_ending(soak, recording, &how, signs);
 	recording_free(recording);
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
 		error = soak_log_sign(log, soak->last_ms, suspect, &signs[suspect]) ?: error;
 	/* A failure that it had already seen came first. */
 	if (soak->phases[phase].end <= END_OPEN ||

@@ -68,7 +68,7 @@ static bool take_sample(struct soak *soak, const json_t *line)
 	if (!sample.values)
 		return false;
 	for (int card = SOAK_HOST; card < soak->card_count; card++)
-		for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+		for (enum soak_quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
 			sample.values[card + 1][quantity] = (float)field_amount(
 				card == SOAK_HOST ? json_object_get(line, "host")
 						  : json_array_get(cards, (size_t)card),
@@ -113,7 +113,7 @@ static bool take_failure(struct soak *soak, const json_t *line)
 
 static bool take_sign(struct soak *soak, const json_t *line)
 {
-	enum suspect suspect = NAMED(line, "suspect", suspect_name, SUSPECT_COUNT);
+	enum soak_suspect suspect = NAMED(line, "suspect", suspect_name, SUSPECT_COUNT);
 
 	if (suspect == SUSPECT_COUNT)
 		return false;

@@ -105,7 +105,7 @@ int soak_log_end_phase(struct soak_log *log, int64_t at_ms, enum phase phase,
 	return soak_log_add(log, "phase", at_ms, line);
 }
 
-int soak_log_sign(struct soak_log *log, int64_t at_ms, enum suspect suspect,
+int soak_log_sign(struct soak_log *log, int64_t at_ms, enum soak_suspect suspect,
 		  const struct sign *sign)
 {
 	json_t *line;

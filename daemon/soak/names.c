@@ -27,7 +27,7 @@ const char *phase_end_name(enum phase_end end)
 	return names[end];
 }
 
-const char *suspect_name(enum suspect suspect)
+const char *suspect_name(enum soak_suspect suspect)
 {
 	static const char *const names[SUSPECT_COUNT + 1] = { "heat",	  "power", "memory", "link",
 							      "software", "card",  "unknown" };
@@ -35,7 +35,7 @@ const char *suspect_name(enum suspect suspect)
 	return names[suspect];
 }
 
-const char *suspect_title(enum suspect suspect)
+const char *suspect_title(enum soak_suspect suspect)
 {
 	static const char *const titles[SUSPECT_COUNT] = {
 		_("Heat"),	_("Power"),    _("Device memory"),
@@ -52,7 +52,7 @@ const char *load_kind_name(enum load_kind kind)
 	return names[kind];
 }
 
-const char *quantity_name(enum quantity quantity)
+const char *quantity_name(enum soak_quantity quantity)
 {
 	static const char *const names[QUANTITY_COUNT] = {
 		[QUANTITY_TEMPERATURE] = "temperature",

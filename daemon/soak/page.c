@@ -11,9 +11,9 @@
 
 static const struct {
 	const char *title, *unit;
-	enum quantity quantity;
-	enum quantity limit; /* or the quantity itself */
-	const char *of_host; /* the name of the host's line; NULL: one for each card */
+	enum soak_quantity quantity;
+	enum soak_quantity limit; /* or the quantity itself */
+	const char *of_host;	  /* the name of the host's line; NULL: one for each card */
 	double scale;
 	bool is_count;
 } charts[] = {
@@ -35,7 +35,8 @@ static const struct {
 
 static void add_series(struct html_charts *page, const struct soak *soak, size_t chart, int card)
 {
-	struct extent extent = soak_extent(soak, card, charts[chart].quantity, 0, soak->last_ms);
+	struct value_range extent =
+		soak_extent(soak, card, charts[chart].quantity, 0, soak->last_ms);
 	double from = charts[chart].is_count ? extent.lowest : 0;
 
 	if (charts[chart].is_count && !(extent.rises > 0))

@@ -8,7 +8,7 @@
 #define MEMORY_TAKEN (32 * MIB)
 #define LENGTH_PERCENT 90
 
-static int rises(const struct soak *soak, int card, enum quantity quantity, int64_t from_ms,
+static int rises(const struct soak *soak, int card, enum soak_quantity quantity, int64_t from_ms,
 		 int64_t to_ms)
 {
 	double count = soak_extent(soak, card, quantity, from_ms, to_ms).rises;
@@ -96,7 +96,8 @@ static void check_reach(const struct soak *soak, enum phase phase, struct soak_v
 	}
 }
 
-static double highest(const struct soak *soak, const struct soak_phase *run, enum quantity quantity)
+static double highest(const struct soak *soak, const struct soak_phase *run,
+		      enum soak_quantity quantity)
 {
 	double value = NAN;
 

@@ -29,7 +29,7 @@ static json_t *factors_json(const struct soak *soak, const struct soak_verdict *
 {
 	json_t *factors = json_object();
 
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++) {
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++) {
 		const struct sign *sign = &verdict->signs[suspect];
 		json_t *factor = json_pack("{ss}", "answer", answer_name(sign->answer));
 
@@ -152,7 +152,7 @@ void soak_print_verdict(FILE *out, const json_t *report)
 
 	paragraph_print(out, "", STYLE_PLAIN, "%s", json_text(report, "summary"));
 	heading_print(out, _("Was it involved?"));
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
 		factor_row_add(
 			&table, suspect_title(suspect),
 			json_object_get(json_object_get(report, "factors"), suspect_name(suspect)));

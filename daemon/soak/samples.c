@@ -11,10 +11,10 @@
 /* A reading can be this old, and so show the load of the phase before. */
 #define LAG_MS (3 * SECOND_MS)
 
-struct extent soak_extent(const struct soak *soak, int card, enum quantity quantity,
-			  int64_t from_ms, int64_t to_ms)
+struct value_range soak_extent(const struct soak *soak, int card, enum soak_quantity quantity,
+			       int64_t from_ms, int64_t to_ms)
 {
-	struct extent extent = { NAN, NAN, NAN, NAN, NAN, NAN };
+	struct value_range extent = { NAN, NAN, NAN, NAN, NAN, NAN };
 	int count = 0;
 
 	for (size_t i = 0; i < soak->sample_count; i++) {
@@ -24,7 +24,7 @@ struct extent soak_extent(const struct soak *soak, int card, enum quantity quant
 		    isnan(value))
 			continue;
 		if (count++ == 0)
-			extent = (struct extent){ value, value, value, value, value, 0 };
+			extent = (struct value_range){ value, value, value, value, value, 0 };
 		extent.rises += MAX(value - extent.last, 0);
 		extent.last = value;
 		extent.lowest = MIN(extent.lowest, value);
@@ -34,7 +34,7 @@ struct extent soak_extent(const struct soak *soak, int card, enum quantity quant
 	return extent;
 }
 
-double soak_at_rest(const struct soak *soak, int card, enum quantity quantity)
+double soak_at_rest(const struct soak *soak, int card, enum soak_quantity quantity)
 {
 	const struct soak_phase *idle = &soak->phases[PHASE_IDLE];
 
@@ -85,4 +85,15 @@ enum phase soak_last_phase(const struct soak *soak)
 	while (phase < PHASE_COUNT && soak->phases[phase].end < END_OPEN)
 		phase++;
 	return phase;
+}
+
+int64_t soak_ended_ms(const struct soak *soak)
+{
+	enum phase phase = soak_last_phase(soak);
+
+	if (phase == PHASE_COUNT)
+		return soak->last_ms;
+	return soak->phases[phase].end == END_LOAD_FAILED && soak->failure_count > 0
+		       ? soak->failures[0].at_ms
+		       : soak->phases[phase].to_ms;
 }

@@ -34,12 +34,13 @@ static struct strbuf name_of(const struct trial *trial, int card)
 	return format_bdf(trial->soak->cards[card].device);
 }
 
-static struct extent whole(const struct trial *trial, int card, enum quantity quantity)
+static struct value_range whole(const struct trial *trial, int card, enum soak_quantity quantity)
 {
 	return soak_extent(trial->soak, card, quantity, 0, trial->soak->last_ms);
 }
 
-static struct extent until_failure(const struct trial *trial, int card, enum quantity quantity)
+static struct value_range until_failure(const struct trial *trial, int card,
+					enum soak_quantity quantity)
 {
 	return soak_extent(trial->soak, card, quantity, 0, trial->at_ms);
 }
@@ -70,7 +71,7 @@ static double peak_over_hot(const struct trial *trial, int card)
 static void weigh_heat(const struct trial *trial, struct sign *sign)
 {
 	int card = pick(trial, peak_over_hot);
-	struct extent heat;
+	struct value_range heat;
 	double limit;
 
 	if (card == SOAK_HOST) {
@@ -96,13 +97,19 @@ static void weigh_heat(const struct trial *trial, struct sign *sign)
 			   name_of(trial, card).text, heat.highest, limit);
 }
 
-/* A supply that trips leaves the kernel no time to panic, and a watchdog nothing to reset. */
+/*
+ * A supply that trips leaves the kernel no time to panic, and a watchdog nothing to reset. One that
+ * took the power phase's steps is not tripped by a single request.
+ */
 static void weigh_power(const struct trial *trial, struct sign *sign)
 {
 	const struct soak *soak = trial->soak;
 	bool cut = (trial->end == END_HOST_DOWN && !soak->hung) || trial->end == END_CARD_FAILED;
 
-	if (cut && soak->edge_ms >= 0 && trial->at_ms - soak->edge_ms <= EDGE_MS)
+	if (passed(trial, PHASE_POWER))
+		sign_offer(sign, ANSWER_NO_SIGN, SOAK_HOST,
+			   _("the host stayed up while the whole load was switched on and off"));
+	else if (cut && soak->edge_ms >= 0 && trial->at_ms - soak->edge_ms <= EDGE_MS)
 		sign_offer(sign, ANSWER_SUSPECTED, SOAK_HOST,
 			   passed(trial, PHASE_HEAT)
 				   ? _("the failure came within %s of the load being switched on "
@@ -110,9 +117,6 @@ static void weigh_power(const struct trial *trial, struct sign *sign)
 				   : _("the failure came within %s of the load being switched on "
 				       "at once"),
 			   format_duration(EDGE_MS).text);
-	else if (passed(trial, PHASE_POWER))
-		sign_offer(sign, ANSWER_NO_SIGN, SOAK_HOST,
-			   _("the host stayed up while the whole load was switched on and off"));
 }
 
 static double peak_fullness(const struct trial *trial, int card)
@@ -183,7 +187,7 @@ static void weigh_link(const struct trial *trial, struct sign *sign)
 
 	for (int card = 0; card < soak->card_count; card++) {
 		int at_rest = link_errors(soak, card, 0, soak->phases[PHASE_IDLE].to_ms);
-		struct extent width = whole(trial, card, QUANTITY_LINK_WIDTH);
+		struct value_range width = whole(trial, card, QUANTITY_LINK_WIDTH);
 
 		if (errs_in_a_phase(soak, card))
 			sign_offer(sign, weight, card,
@@ -271,9 +275,7 @@ void signs_weigh(const struct soak *soak, struct soak_verdict *verdict)
 	if (trial.phase < PHASE_COUNT && soak->phases[trial.phase].end > END_STOPPED &&
 	    verdict->phases[trial.phase].result == PHASE_FAILED) {
 		trial.end = soak->phases[trial.phase].end;
-		trial.at_ms = trial.end == END_LOAD_FAILED && soak->failure_count
-				      ? soak->failures[0].at_ms
-				      : soak->phases[trial.phase].to_ms;
+		trial.at_ms = soak_ended_ms(soak);
 	}
 	for (int card = 0; card < soak->card_count; card++)
 		trial.loaded |= soak_response(soak, card, 0, soak->last_ms).worked > 0;
@@ -285,13 +287,13 @@ void signs_weigh(const struct soak *soak, struct soak_verdict *verdict)
 	weigh_power(&trial, &signs[SUSPECT_POWER]);
 	weigh_memory(&trial, &signs[SUSPECT_MEMORY]);
 	weigh_link(&trial, &signs[SUSPECT_LINK]);
-	for (enum suspect suspect = 0; suspect < SUSPECT_SOFTWARE; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_SOFTWARE; suspect++)
 		suspected = suspected || signs[suspect].answer >= ANSWER_SUSPECTED;
 	weigh_software(&trial, &signs[SUSPECT_SOFTWARE],
 		       signs[SUSPECT_CARD].answer == ANSWER_YES ||
 			       (suspected && !(failed_at_one_length(soak) &&
 					       signs[SUSPECT_MEMORY].answer < ANSWER_SUSPECTED)));
 	weigh_card(&trial, &signs[SUSPECT_CARD]);
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
 		sign_offer(&signs[suspect], ANSWER_UNKNOWN, SOAK_HOST, _("it was not tested"));
 }

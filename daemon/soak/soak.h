@@ -35,7 +35,7 @@ enum phase_end {
 };
 
 /* In the order in which equal answers take the blame. */
-enum suspect {
+enum soak_suspect {
 	SUSPECT_HEAT,
 	SUSPECT_POWER,
 	SUSPECT_MEMORY,
@@ -53,7 +53,7 @@ enum load_kind {
 };
 
 /* In the units of the status. */
-enum quantity {
+enum soak_quantity {
 	QUANTITY_TEMPERATURE,
 	QUANTITY_TEMPERATURE_LIMIT,
 	QUANTITY_HOT_FROM, /* where the soak stops */
@@ -143,12 +143,12 @@ struct soak {
 /* names.c: as JSON has them. */
 const char *phase_name(enum phase phase);
 const char *phase_end_name(enum phase_end end);
-const char *suspect_name(enum suspect suspect);
+const char *suspect_name(enum soak_suspect suspect);
 const char *load_kind_name(enum load_kind kind);
-const char *quantity_name(enum quantity quantity);
+const char *quantity_name(enum soak_quantity quantity);
 /* For people. */
 const char *phase_title(enum phase phase);
-const char *suspect_title(enum suspect suspect);
+const char *suspect_title(enum soak_suspect suspect);
 
 /* log.c: the log is JSON Lines. Whoever writes a line takes it in as a later reader would. */
 #define SOAK_FOLDER STATE_FOLDER "/soaks"
@@ -171,7 +171,7 @@ int soak_log_open(struct soak_log *ret, const char *path, bool to_add);
 int soak_log_add(struct soak_log *log, const char *type, int64_t at_ms, json_t *line);
 int soak_log_end_phase(struct soak_log *log, int64_t at_ms, enum phase phase,
 		       const struct soak_phase *how);
-int soak_log_sign(struct soak_log *log, int64_t at_ms, enum suspect suspect,
+int soak_log_sign(struct soak_log *log, int64_t at_ms, enum soak_suspect suspect,
 		  const struct sign *sign);
 void soak_log_close(struct soak_log *log);
 #define AUTO_SOAK_LOG __attribute__((cleanup(soak_log_close)))
@@ -192,21 +192,21 @@ int soak_log_finish(struct soak_log *log);
 /* samples.c */
 /* NAN if it is not known. */
 static inline double soak_value(const struct soak *soak, size_t sample, int card,
-				enum quantity quantity)
+				enum soak_quantity quantity)
 {
 	return soak->samples[sample].values[card + 1][quantity];
 }
 
 /* Of the known values in a span of time. With none, all are NAN. */
-struct extent {
+struct value_range {
 	double first, last, lowest, highest, mean;
 	double rises; /* added up, so that a count that starts again loses nothing */
 };
 
-struct extent soak_extent(const struct soak *soak, int card, enum quantity quantity,
-			  int64_t from_ms, int64_t to_ms);
+struct value_range soak_extent(const struct soak *soak, int card, enum soak_quantity quantity,
+			       int64_t from_ms, int64_t to_ms);
 /* The mean over the later half of the idle phase. */
-double soak_at_rest(const struct soak *soak, int card, enum quantity quantity);
+double soak_at_rest(const struct soak *soak, int card, enum soak_quantity quantity);
 
 /* How a card answered the load, in samples. */
 struct response {
@@ -221,6 +221,8 @@ struct response soak_response(const struct soak *soak, int card, int64_t from_ms
 int soak_card_index(const struct soak *soak, bdf_t device);
 /* The phase that ended the soak early, or PHASE_COUNT. */
 enum phase soak_last_phase(const struct soak *soak);
+/* When that was: the first failure, and not the wait that follows it. Else the last line. */
+int64_t soak_ended_ms(const struct soak *soak);
 
 /* The verdict. Pure: the daemon and accelwardctl come to the same one. */
 enum soak_result {
@@ -239,7 +241,7 @@ enum phase_result {
 
 struct soak_verdict {
 	enum soak_result result;
-	enum suspect cause;
+	enum soak_suspect cause;
 	bool proven;
 	int card; /* or SOAK_HOST */
 	struct phase_verdict {

@@ -13,7 +13,7 @@ static void find_cause(struct soak_verdict *verdict)
 {
 	enum factor_answer weightiest = ANSWER_NO_SIGN;
 
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
 		if (verdict->signs[suspect].answer > weightiest) {
 			weightiest = verdict->signs[suspect].answer;
 			verdict->cause = suspect;
@@ -61,7 +61,7 @@ static void sum_up_failure(const struct soak *soak, struct soak_verdict *verdict
 
 	if (phase < PHASE_COUNT && verdict->phases[phase].result == PHASE_FAILED)
 		STR_ADD(verdict->summary, _("The soak failed %s into its %s: %s."),
-			format_duration(MAX(run->to_ms - run->from_ms, SECOND_MS)).text,
+			format_duration(MAX(soak_ended_ms(soak) - run->from_ms, SECOND_MS)).text,
 			phase_title(phase), run->why);
 	else
 		STR_ADD(verdict->summary, _("The soak found a fault."));
@@ -117,11 +117,10 @@ static void sum_up_pass(const struct soak *soak, struct soak_verdict *verdict)
 
 static void note_fans(const struct soak *soak, struct soak_verdict *verdict)
 {
-	struct extent heat =
+	struct value_range heat =
 		soak_extent(soak, verdict->card, QUANTITY_TEMPERATURE, 0, soak->last_ms);
 	struct strbuf at_rest = format_fan_speed(fans_mean(&soak->fans_at_rest));
 	struct strbuf now = format_fan_speed(fans_mean(&soak->bmc.fans));
-	enum phase phase = soak_last_phase(soak);
 
 	if (soak->fans == FANS_SPED_UP)
 		notes_add(&verdict->notes, NOTE_EVIDENCE,
@@ -130,9 +129,7 @@ static void note_fans(const struct soak *soak, struct soak_verdict *verdict)
 	else if (fans_are_fast(&soak->bmc.fans))
 		notes_add(&verdict->notes, NOTE_EVIDENCE, _("The fans were already fast, at %s."),
 			  now.text);
-	else if (soak->fans == FANS_UNKNOWN ||
-		 soak->bmc_ms < (phase < PHASE_COUNT ? soak->phases[phase].to_ms : soak->last_ms) -
-					FANS_FRESH_MS)
+	else if (soak->fans == FANS_UNKNOWN || soak->bmc_ms < soak_ended_ms(soak) - FANS_FRESH_MS)
 		notes_add(&verdict->notes, NOTE_EVIDENCE,
 			  _("Whether the fans sped up is not known, for want of readings from the "
 			    "BMC."));
@@ -164,10 +161,8 @@ static void note_cards(const struct soak *soak, struct soak_verdict *verdict)
 	for (int card = 0; card < soak->card_count; card++) {
 		struct strbuf name = format_bdf(soak->cards[card].device);
 		double busy = soak_at_rest(soak, card, QUANTITY_UTILISATION);
-		int64_t end_ms = soak_last_phase(soak) < PHASE_COUNT
-					 ? soak->phases[soak_last_phase(soak)].to_ms
-					 : soak->last_ms;
-		struct extent clock = soak_extent(soak, card, QUANTITY_FREQUENCY, 0, end_ms);
+		int64_t end_ms = soak_ended_ms(soak);
+		struct value_range clock = soak_extent(soak, card, QUANTITY_FREQUENCY, 0, end_ms);
 		double fastest = soak_extent(soak, card, QUANTITY_FREQUENCY_MAX, 0, end_ms).last;
 
 		if (verdict->missed[card] && busy >= BUSY_PERCENT)

@@ -58,6 +58,8 @@ CAUSES = {
                                   .end('card_failed', device=CARDS[1], why='x'), 'card', False),
     'crash_in_a_long_answer': (long_answer(SoakLog().up_to('length')).end(**DOWN), 'software',
                                False),
+    'crash_early_in_a_long_answer': (long_answer(SoakLog().up_to('length'), 3).end(**DOWN),
+                                     'software', False),
     'one_length_once': (fails_at(2048), 'software', False),
     'one_length_twice': (fails_at(2048, 2047), 'software', True),
     'two_lengths': (fails_at(2048, 900), 'software', False),
@@ -123,6 +125,11 @@ def test_a_pass(host, ctl, log):
     saved(host, log)
     report = ctl.json('soak', '--last')
     assert {factor['answer'] for factor in report['factors'].values()} == {'no_sign'}
+
+
+def test_the_time_of_a_failure_leaves_out_the_wait_for_its_repeat(host, ctl):
+    saved(host, fails_at(2048, 2047))
+    assert 'failed 20 s into its length phase' in ctl.json('soak', '--last', status=1)['summary']
 
 
 def test_what_cannot_be_seen_is_not_ruled_out(host, ctl):

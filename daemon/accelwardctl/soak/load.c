@@ -87,7 +87,7 @@ static void show_tokens(UNUSED void *data, int tokens)
 	state->tokens = tokens;
 }
 
-static void server_work(const struct work *work)
+static void server_work(const struct load_work *work)
 {
 	struct generation asked = work->generation;
 	struct load_report report;
@@ -123,7 +123,7 @@ static void live_on(UNUSED int number)
 }
 
 /* In a group of its own, so that a terminal's keys reach only the soak, which ends it in order. */
-static void __attribute__((noreturn)) become_worker(const struct work *work, pid_t parent)
+static void __attribute__((noreturn)) become_worker(const struct load_work *work, pid_t parent)
 {
 	sigset_t none;
 
@@ -146,7 +146,7 @@ static void __attribute__((noreturn)) become_worker(const struct work *work, pid
 	_exit(EXIT_SUCCESS);
 }
 
-int load_add(const struct work *work)
+int load_add(const struct load_work *work)
 {
 	pid_t parent = getpid(), pid;
 

@@ -11,7 +11,7 @@ static bool on_terminal(void)
 	return isatty(STDERR_FILENO) && !str_equal(getenv("TERM") ?: "dumb", "dumb");
 }
 
-static void add_highest(struct phrase *line, const struct soak *soak, enum quantity quantity,
+static void add_highest(struct phrase *line, const struct soak *soak, enum soak_quantity quantity,
 			const char *unit)
 {
 	double highest = NAN;

@@ -9,13 +9,14 @@
 #define BMC_FRESH_S 120
 #define MARGIN_LEAST 5 /* degrees */
 
-static void put(json_t *object, enum quantity quantity, double value)
+static void put(json_t *object, enum soak_quantity quantity, double value)
 {
 	if (!isnan(value))
 		json_object_set_new(object, quantity_name(quantity), json_real(value));
 }
 
-static double fresh(const json_t *readings, enum quantity quantity, const struct config *config)
+static double fresh(const json_t *readings, enum soak_quantity quantity,
+		    const struct config *config)
 {
 	const char *name = quantity_name(quantity);
 	double age_ms = field_amount(json_object_get(readings, "ages"), name) * SECOND_MS;

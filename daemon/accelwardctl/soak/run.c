@@ -32,7 +32,7 @@ static bool wait_for(int64_t span_ms)
 	return watch_until(&watcher, now_ms() + span_ms);
 }
 
-static void add(const struct work *work)
+static void add(const struct load_work *work)
 {
 	int error = watcher.how.end == END_OPEN ? load_add(work) : 0;
 
@@ -47,13 +47,13 @@ static void add_requests(int prompt_tokens, int tokens, bool once)
 					 PATIENCE_MS + (int64_t)prompt_tokens * PROMPT_TOKEN_MS };
 
 	for (int i = 0; i < plan->server_count; i++)
-		add(&(struct work){ &plan->servers[i], generation, once });
+		add(&(struct load_work){ &plan->servers[i], generation, once });
 }
 
 static void add_programs(const struct programs *programs)
 {
 	for (int i = 0; i < programs->count; i++)
-		add(&(struct work){ .words = programs->words[i] });
+		add(&(struct load_work){ .words = programs->words[i] });
 }
 
 /* False if it failed or was refused. */

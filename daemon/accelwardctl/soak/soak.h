@@ -97,7 +97,7 @@ void soak_show_phase(const struct watcher *watcher);
  * load.c: the load, as processes that each ask a server or run a program again and again. They end
  * when we do, however that is, and when load_keep_alive() has not been called for a while.
  */
-struct work {
+struct load_work {
 	const struct server *server; /* or NULL */
 	struct generation generation;
 	bool once;
@@ -123,7 +123,7 @@ struct load_state {
 
 /* The descriptor that shows a report, or a negative errno value. */
 int load_begin(void);
-int load_add(const struct work *work);
+int load_add(const struct load_work *work);
 /* Those that have not ended. A report is readable before its worker is no longer counted. */
 int load_count(void);
 const struct load_state *load_state(void);

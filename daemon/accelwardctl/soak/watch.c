@@ -84,7 +84,7 @@ void watch_log(struct watcher *watcher, const char *type, json_t *line)
 	check_log(watcher, soak_log_add(watcher->log, type, watch_now_ms(watcher), line));
 }
 
-static void log_sign(struct watcher *watcher, enum suspect suspect, const struct sign *sign)
+static void log_sign(struct watcher *watcher, enum soak_suspect suspect, const struct sign *sign)
 {
 	check_log(watcher, soak_log_sign(watcher->log, watch_now_ms(watcher), suspect, sign));
 }
@@ -94,7 +94,7 @@ static void log_incidents(struct watcher *watcher)
 	struct sign signs[SUSPECT_COUNT];
 
 	readings_of_incidents(&watcher->log->soak, signs);
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++)
 		log_sign(watcher, suspect, &signs[suspect]);
 }
 

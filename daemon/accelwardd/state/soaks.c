@@ -54,7 +54,7 @@ static void add_factors(struct incident *incident, const json_t *report)
 	static const enum blame blames[SUSPECT_COUNT] = { BLAME_THERMAL, BLAME_POWER, BLAME_MEMORY,
 							  BLAME_LINK,	 BLAME_JOB,   BLAME_CARD };
 
-	for (enum suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++) {
+	for (enum soak_suspect suspect = 0; suspect < SUSPECT_COUNT; suspect++) {
 		const json_t *factor =
 			json_object_get(json_object_get(report, "factors"), suspect_name(suspect));
 		enum factor_answer answer = answer_of_name(json_text(factor, "answer"));
