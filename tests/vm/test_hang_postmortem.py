@@ -131,7 +131,8 @@ def test_a_card_that_keeps_taking_the_host_down_is_fenced_until_cleared(vm):
     def dies_after_an_error_of(card):
         vm.wait(lambda: card.status().get("versions", {}).get("serial"), "its serial")
         card.aer("nonfatal")
-        wait_recorded(vm, lambda report: report.get("device") == card.bdf, "the error")
+        wait_recorded(vm, lambda report: report.get("device") == card.bdf and all(
+            each["versions"].get("serial") for each in report["cards"]), "the error and serials")
         vm.reset()
         vm.start()
 
@@ -150,6 +151,8 @@ def test_a_card_that_keeps_taking_the_host_down_is_fenced_until_cleared(vm):
     vm.start()
     vm.wait(lambda: bad.status()["fenced"], "the quarantine to follow the serial")
     assert not bad.bus_master and good.bus_master
+    vm.wait_incident(kind="card_swapped", device=bad.bdf)
+    assert [card.status()["record"]["failures"] for card in (bad, good)] == [2, 0]
     vm.ctl(f"clear {bad}")
     vm.reboot()
     vm.start()

@@ -108,6 +108,11 @@ def test_a_card_that_keeps_failing_stays_fenced_across_a_reboot(vm):
     assert other.status()["state"] == "ok" and other.bus_master
     assert "on probation" in " ".join(vm.ctl(f"reset --force {card}").split())
     card.wait_state("ok")
+    assert card.status()["record"] == {"serial": f"S{card.serial}", "failures": 3, "resets": 3,
+                                       "soaks": 0}
+    assert other.status()["record"]["failures"] == 0
+    assert sorted(each["device"] for each in vm.incidents(kind="card_swapped")) == [
+        other.bdf, card.bdf]
 
 
 @pytest.mark.slow
