@@ -78,9 +78,9 @@ const struct card_entry *card_records_place_of(const struct card_records *record
 					       const char *serial);
 const struct card_entry *card_records_card_in(const struct card_records *records,
 					      const struct card_place *place);
-/* The card that has had the address since this card left it, or NULL. */
+/* The other card that has taken the address which this card had at that time; or NULL. */
 const struct card_entry *card_records_successor(const struct card_records *records,
-						const char *serial, bdf_t device);
+						const char *serial, bdf_t device, int64_t wall_ms);
 /* When one card had last taken another's place at the address, by that time; or 0. */
 int64_t card_records_swapped_ms(const struct card_records *records, bdf_t device, int64_t wall_ms);
 /* The entry that tells of the same failure, reset or soak; or NULL. */

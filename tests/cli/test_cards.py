@@ -249,7 +249,8 @@ def test_a_crash_of_the_host_counts_against_the_card_that_it_blames(host, daemon
     process.terminate()
     process.wait()
     daemon()
-    wait_for(lambda: 'serial SN88' in ctl('postmortem', crashed).stdout, 'the swap')
+    wait_for(lambda: 'serial SN88, and the advice is not for' in ctl('postmortem', crashed).stdout,
+             'the swap')
 
 
 @pytest.mark.parametrize('text, why', [('{"format": 1, "entries": [{}]}', 'it is damaged'),

@@ -168,14 +168,15 @@ static void load_once(void)
 	loaded = true;
 }
 
-void view_mark_replaced(json_t *object, const json_t *card)
+void view_mark_replaced(json_t *object, const json_t *card, int64_t wall_ms)
 {
 	const struct card_entry *successor;
 
 	if (!card_serial_of_json(card)[0])
 		return;
 	load_once();
-	successor = card_records_successor(&records, card_serial_of_json(card), field_device(card));
+	successor = card_records_successor(&records, card_serial_of_json(card), field_device(card),
+					   wall_ms);
 	if (successor)
 		json_object_set_new(object, "replaced",
 				    json_pack("{ssssss}", "serial", card_serial_of_json(card),
@@ -197,7 +198,7 @@ void view_add_card_past(json_t *postmortem)
 
 		end.place = card_place_of_json(card);
 		failure = card_records_find(&records, &end);
-		view_mark_replaced(past, card);
+		view_mark_replaced(past, card, end.wall_ms);
 		if (failure)
 			put_judgement(past, failure);
 		if (json_object_size(past) > 1)

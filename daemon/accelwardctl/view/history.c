@@ -34,7 +34,7 @@ static json_t *read_marked(const struct history_index *history, const struct his
 {
 	json_t *incident = history_index_read(history, entry);
 
-	view_mark_replaced(incident, json_object_get(incident, "card"));
+	view_mark_replaced(incident, json_object_get(incident, "card"), entry->wall_ms);
 	return incident;
 }
 

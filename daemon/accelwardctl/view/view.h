@@ -31,8 +31,8 @@ json_t *view_recent_incidents(size_t most);
 /* card_records.c */
 /* What accelwardctl cards prints. Fails as card_records_load() does. */
 int view_card_records(const struct host_status *status, json_t **ret);
-/* Gives the object "replaced", if another card has had this card's address since. */
-void view_mark_replaced(json_t *object, const json_t *card);
+/* Gives the object "replaced", if another card has had this card's address since then. */
+void view_mark_replaced(json_t *object, const json_t *card, int64_t wall_ms);
 /* Gives this host's post-mortem "card_records": which cards have failed before, or been replaced.
  */
 void view_add_card_past(json_t *postmortem);

@@ -122,7 +122,7 @@ static void tell_card_and_slot(const struct kinship *kin, const struct card_entr
 	}
 	if (slot) {
 		EVIDENCE(_("Another card, serial %s, has failed in %s too (%s, incident %llu)."),
-			 slot->serial, slot_title(&slot->place).text, day_of(slot).text,
+			 slot->serial, slot_title(&failure->place).text, day_of(slot).text,
 			 (unsigned long long)slot->incident);
 		SUSPECTED(_("The fault seems to stay with the slot, or with its riser, power or "
 			    "airflow."));
@@ -136,8 +136,8 @@ static void tell_card_and_slot(const struct kinship *kin, const struct card_entr
 			 "accelwardctl cards %s"),
 		       failure->serial, failure->serial);
 	else if (slot)
-		ADVICE(_("Another new card is unlikely to help. Move this one to another slot, and "
-			 "have the riser, the power cable and the airflow of %s checked."),
+		ADVICE(_("Another new card is unlikely to help. Use another slot, and have the "
+			 "riser, the power cable and the airflow of %s checked."),
 		       slot_title(&failure->place).text);
 }
 

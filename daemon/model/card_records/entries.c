@@ -101,15 +101,17 @@ const struct card_entry *card_records_card_in(const struct card_records *records
 }
 
 const struct card_entry *card_records_successor(const struct card_records *records,
-						const char *serial, bdf_t device)
+						const char *serial, bdf_t device, int64_t wall_ms)
 {
-	if (!card_records_place_of(records, serial))
+	if (!card_records_serial(records, serial, 0)[0])
 		return NULL;
 	for (int i = records->count; i-- > 0;) {
 		const struct card_entry *entry = &records->entries[i];
 
 		if (entry->kind == ENTRY_PLACED && entry->place.device == device)
-			return serial_is_other(entry->serial, serial) ? entry : NULL;
+			return entry->wall_ms > wall_ms && serial_is_other(entry->serial, serial)
+				       ? entry
+				       : NULL;
 	}
 	return NULL;
 }
