@@ -14,7 +14,7 @@ static uint64_t recalled_up_to;
 static bool is_new, unsaved;
 
 /* What has been at an address since a card last came onto the bus there. */
-static struct arrival {
+static struct card_arrival {
 	bool present;
 	int64_t time_ms, wall_ms;
 	uint64_t next_incident;
@@ -46,7 +46,7 @@ static void add(const struct card_entry *entry)
 	unsaved = card_records_add(&records, entry) || unsaved;
 }
 
-static struct arrival *arrival_of(const struct card *card)
+static struct card_arrival *arrival_of(const struct card *card)
 {
 	return &arrivals[core_card_index(service_core(), card)];
 }
@@ -62,7 +62,7 @@ static struct card_entry placing_of(const struct card *card, int64_t wall_ms)
 /* What befell the card before it gave its serial number is its own too. */
 static void claim_entries(const struct card *card)
 {
-	const struct arrival *arrival = arrival_of(card);
+	const struct card_arrival *arrival = arrival_of(card);
 	struct card_entry placing = placing_of(card, 0);
 
 	if (serial_is_same(placing.serial, arrival->serial) &&
@@ -235,7 +235,7 @@ static bool place(const struct card *card)
 
 static void look_at(const struct card *card)
 {
-	struct arrival *arrival = arrival_of(card);
+	struct card_arrival *arrival = arrival_of(card);
 
 	if (!has_given_serial(card) || str_equal(arrival->serial, card->versions.serial))
 		return;
@@ -267,11 +267,11 @@ static void card_changed(const struct card *card)
 {
 	static struct timer soon;
 	const struct core *core = service_core();
-	struct arrival *arrival = arrival_of(card);
+	struct card_arrival *arrival = arrival_of(card);
 
 	if (card->present && !arrival->present) {
-		*arrival = (struct arrival){ true, core->now_ms, core->wall_ms, core->next_id,
-					     samples_serial_reads(card) };
+		*arrival = (struct card_arrival){ true, core->now_ms, core->wall_ms, core->next_id,
+						  samples_serial_reads(card) };
 		card_records_doubt(&records, card->versions.serial, core->wall_ms);
 	}
 	arrival->present = card->present;
