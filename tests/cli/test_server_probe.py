@@ -218,13 +218,13 @@ def test_a_server_behind_dockers_proxy_is_found(host, daemon, ctl, server):
     set_process(host, LISTENER, 'docker-proxy', uid=0)
     host.write(f'/proc/{LISTENER}/cmdline', '\0'.join(
         ['docker-proxy', '-container-ip', '172.17.0.2', '-container-port', '8000', '']))
-    for pid, last in (FIRST_PID, 20), (FIRST_PID + 2, 2):
+    for pid, last in enumerate([20, 2, 3], FIRST_PID):
         host.write(f'/proc/{pid}/net/fib_trie',
                    'Main:\n  +-- 172.17.0.0/16 2 0 2\n     |-- 172.17.0.0\n'
                    f'        /16 link UNICAST\n     |-- 172.17.0.{last}\n        /32 host LOCAL\n')
     configure(host, server)
     daemon()
-    assert wait_for(lambda: probed(ctl).get('cards'), 'its cards') == cards[2:]
+    assert wait_for(lambda: probed(ctl).get('cards'), 'its cards') == cards[1:2]
 
 
 def test_the_key_and_its_path_stay_secret(host, daemon, ctl, server, tmp_path):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The client, through the real libcurl, against answers in the forms of each server's source. */
 #include "../asserts.h"
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/str.h"
 #include "mock_server.h"
@@ -217,6 +218,24 @@ static void a_server_that_dies_hangs_or_is_gone(UNUSED void **state)
 	assert_has(why, "Start the server");
 }
 
+static void dawdle(void *done_ms, UNUSED int tokens)
+{
+	sleep(2);
+	*(int64_t *)done_ms = clock_monotonic_ms();
+}
+
+static void each_token_renews_the_patience(UNUSED void **state)
+{
+	struct generation generation = { 1, 2, 2 * SECOND_MS };
+	int64_t token_ms = 0;
+
+	assert_true(
+		open_at(MOCK(vllm, { "POST /v1/completions", 200, TOKEN, MOCK_HANGS }), "", ""));
+	assert_int_equal(server_generate(&server, &generation, dawdle, &token_ms).end,
+			 GENERATION_STALLED);
+	assert_true(clock_monotonic_ms() - token_ms >= generation.patience_ms);
+}
+
 static void endless_answers_are_cut_off(UNUSED void **state)
 {
 	static char block[8192];
@@ -329,6 +348,7 @@ int main(void)
 		cmocka_unit_test(the_request_asks_for_exactly_that_many),
 		cmocka_unit_test(each_ending_is_told_apart),
 		cmocka_unit_test(a_server_that_dies_hangs_or_is_gone),
+		cmocka_unit_test(each_token_renews_the_patience),
 		cmocka_unit_test(endless_answers_are_cut_off),
 		cmocka_unit_test(a_key_at_the_edge_of_an_error_is_hidden_too),
 		cmocka_unit_test(mindie_speaks_chat_or_generate),
