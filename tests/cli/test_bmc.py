@@ -134,7 +134,8 @@ def test_an_incident_keeps_what_the_bmc_said_across_a_restart(host, daemon, ctl)
     def incident():
         return next(iter(ctl.json('incidents')['incidents']), {})
 
-    add_card(host, 90)
+    config = host.path(add_card(host, 90)) / 'config'
+    alive = config.read_bytes()
     add_bmc(host)
     first = daemon()
     wait_reason(ctl, 'are read')
@@ -145,10 +146,10 @@ def test_an_incident_keeps_what_the_bmc_said_across_a_restart(host, daemon, ctl)
     first.kill()
     first.wait()
     host.path('/dev/ipmi0').unlink()
-    history = host.path('/var/lib/accelward/incidents.jsonl')
-    stored = history.stat().st_size
     daemon()
-    wait_for(lambda: history.stat().st_size > stored, 'the incident to be told afresh')
+    with open(config, 'r+b') as file:
+        file.write(alive)
+    wait_for(lambda: incident()['summary'] != before['summary'], 'a new verdict')
     assert (incident()['suspected'], incident()['bmc']) == (before['suspected'], before['bmc'])
 
 
