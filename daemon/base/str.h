@@ -6,6 +6,9 @@
 
 #include "base/message.h"
 
+/* Notepad puts it at the start of a file in UTF-8. */
+#define BOM "\xef\xbb\xbf"
+
 void str_copy(char *to, size_t size, const char *from);
 #define STR_SET(array, from) str_copy(array, sizeof(array), from)
 

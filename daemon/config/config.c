@@ -9,7 +9,6 @@
 #include "config/values.h"
 
 #define SETTINGS_MAX 128
-#define BOM "\xef\xbb\xbf"
 
 struct ini_reader {
 	struct config config;

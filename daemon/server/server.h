@@ -16,6 +16,9 @@ struct server {
 	int context_tokens; /* 0: unknown */
 };
 
+/* key.c: NULL, or a message, which holds neither the key nor the path. */
+const char *server_key_read(const char *path, struct server *server);
+
 /*
  * open.c: finds the API (OpenAI-compatible, or MindIE's /generate) and the model, and generates
  * nothing. The caller has set url, which is rewritten in full, and may have set model and key.

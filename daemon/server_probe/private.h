@@ -18,7 +18,7 @@ const char *server_target_address(const char *url, struct server_address *ret);
 /* These two are for a helper. */
 bool address_is_this_hosts(const char *address);
 /* NULL, or a message, which holds neither the key nor the path. */
-const char *server_key_read(const char *path, char *key, size_t size);
+const char *key_file_refusal(const char *path);
 
 /* counters.c: the sum of those counters of a metrics page that only the engine's work raises. */
 #define COUNT_UNKNOWN (-1.0)

@@ -98,10 +98,9 @@ bool address_is_this_hosts(const char *address)
 	return found;
 }
 
-const char *server_key_read(const char *path, char *key, size_t size)
+const char *key_file_refusal(const char *path)
 {
-	char ignored[PATH_MAX], text[4 * KIB];
-	const char *trimmed;
+	char ignored[PATH_MAX];
 	struct stat info;
 
 	if (stat(PATH("%s", path), &info) < 0 || !S_ISREG(info.st_mode))
@@ -110,9 +109,5 @@ const char *server_key_read(const char *path, char *key, size_t size)
 	    !file_is_roots(PATH("%s", path), ignored, sizeof(ignored)))
 		return _("others than root can read or replace its key file. Give it to root with "
 			 "mode 600, in a folder that only root can write to");
-	trimmed = file_read(PATH("%s", path), text, sizeof(text)) > 0 ? str_trim(text) : "";
-	if (!*trimmed || strlen(trimmed) >= size)
-		return _("its key file must hold the key alone, of at most 511 bytes");
-	str_copy(key, size, trimmed);
 	return NULL;
 }

@@ -43,7 +43,8 @@ static const char *find_endpoints(const struct server_target *target, struct end
 	ret->metrics_get_key = str_equal(metrics.origin, ret->address.origin);
 	if (!target->key_file[0])
 		return NULL;
-	return server_key_read(target->key_file, ret->server.key, sizeof(ret->server.key));
+	return key_file_refusal(target->key_file)
+		       ?: server_key_read(PATH("%s", target->key_file), &ret->server);
 }
 
 static void find_process(const struct visit *visit, const struct server_address *address,

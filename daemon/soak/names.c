@@ -38,8 +38,8 @@ const char *suspect_name(enum soak_suspect suspect)
 const char *suspect_title(enum soak_suspect suspect)
 {
 	static const char *const titles[SUSPECT_COUNT] = {
-		_("Heat"),	_("Power"),    _("Device memory"),
-		_("PCIe link"), _("Software"), _("The card itself")
+		_("Heat"),	_("Power supply"), _("Device memory"),
+		_("PCIe link"), _("Software"),	   _("The card itself")
 	};
 
 	return titles[suspect];

@@ -9,6 +9,7 @@ import pytest
 
 from chinese import ZH, assert_chinese
 from fixture_host import DCU, as_nobody, wait_for
+from test_server_probe import KEY, server  # noqa: F401
 
 CARD, OTHER = '0000:01:00.0', '0000:02:00.0'
 CHIPS = [f'chip 6.0 {CARD} 0', f'chip 7.0 {OTHER} 1', 'temperature * 40', 'power * 150', 'busy * 0']
@@ -127,6 +128,22 @@ def test_a_tool_that_loads_every_dcu_is_not_run_for_one(host, ctl, daemon):
     daemon()
     assert 'dcgmi cannot be kept off the other cards' in ctl('soak', CARD, status=2).stderr
     assert 'dcgmi' in ctl('soak', status=2).stderr.splitlines()[1]
+
+
+def test_a_key_is_read_as_editors_save_it_and_shown_nowhere(ctl, running, tmp_path,
+                                                            server):  # noqa: F811
+    def ask(content):
+        (tmp_path / 'key').write_bytes(content)
+        server.keys.clear()
+        said = ctl('soak', '--server', server.url, '--key-file', tmp_path / 'key', status=2).stderr
+        assert KEY not in said
+        return said
+
+    for content in KEY.encode(), f' {KEY}\r\n\r\n'.encode('utf-8-sig'):
+        assert 'qwen' in ask(content) and server.keys == {f'Bearer {KEY}'}
+    assert 'not in UTF-8' in ask(KEY.encode('utf-16-le')) and not server.keys
+    assert 'the key alone' in ask(b'\n')
+    assert not server.requests
 
 
 def test_it_asks_first_and_refuses_what_it_cannot_do(host, ctl, running):

@@ -156,6 +156,7 @@ static bool plan_command(const char *command, struct plan *plan)
 static bool plan_servers(const struct soak_options *options, struct plan *plan)
 {
 	char why[1024] = "";
+	const char *wrong;
 
 	for (int i = 0; i < options->server_count; i++) {
 		struct server *server = &plan->servers[plan->server_count++];
@@ -167,6 +168,9 @@ static bool plan_servers(const struct soak_options *options, struct plan *plan)
 				  "bytes"));
 		STR_SET(server->url, options->servers[i]);
 		STR_SET(server->model, options->model ?: "");
+		wrong = options->key_file ? server_key_read(options->key_file, server) : NULL;
+		if (wrong)
+			return refuse(phrase_of(_("%s: %s"), options->servers[i], wrong).text);
 		if (!server_open(server, why, sizeof(why)))
 			return refuse(why);
 	}

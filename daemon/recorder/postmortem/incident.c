@@ -342,6 +342,12 @@ static void advise_on_factors(const struct telling *telling)
 				     ?: vendor_traits(card ? card->card.place.vendor : 0)
 						->advice_memory);
 	}
+	if (telling->postmortem->factors[FACTOR_HEAT].answer == ANSWER_SUSPECTED ||
+	    telling->postmortem->factors[FACTOR_POWER].answer == ANSWER_SUSPECTED)
+		NOTE(telling, NOTE_ADVICE,
+		     _("A load test tells heat from power and from software: sudo accelwardctl "
+		       "soak "
+		       "--server URL"));
 }
 
 static void advise_for_next_time(const struct telling *telling)
