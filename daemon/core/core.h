@@ -66,6 +66,8 @@ void core_card_probing(struct core *core, struct card *card, bool probing);
 void core_card_assigned(struct core *core, struct card *card, bool assigned);
 /* The kernel has removed it. */
 void core_card_absent(struct core *core, struct card *card);
+/* Another card has been at its address since that time. notice is the incident that tells it. */
+void core_card_replaced(struct core *core, struct card *card, int64_t since_ms, uint64_t notice);
 /* A card that had already gone when the daemon started. */
 struct card *core_card_remembered(struct core *core, const struct card_place *place);
 /* Its driver, or our own reset, is at work on it: silence is expected. */

@@ -121,6 +121,28 @@ void core_card_absent(struct core *core, struct card *card)
 	settle(core);
 }
 
+/* A latch and a fence stay, since only a health check may lift them. */
+void core_card_replaced(struct core *core, struct card *card, int64_t since_ms, uint64_t notice)
+{
+	bool own_failure = false;
+
+	FOR_EACH_OPEN(open, core, card) {
+		if (open->incident->last_ms >= since_ms)
+			own_failure =
+				own_failure || open->incident->id == card_state(card)->failure;
+		else if (!incident_has_another_down(core, open, card))
+			incident_seal(open);
+	}
+	if (card->repair.step == STEP_PROBATION)
+		repair_enter(core, card, STEP_NONE, 0);
+	if (!own_failure && !repair_is_at_work(card)) {
+		forget_faults(card);
+		repair_forget_failure(repair_priv(card));
+		card_replaced(card, notice);
+	}
+	settle(core);
+}
+
 /* An idle card's power and load jitter, and a sensor flips between two degrees. */
 static bool has_moved(enum metric metric, int64_t then, int64_t now)
 {

@@ -20,6 +20,7 @@ static struct card_arrival {
 	uint64_t next_incident;
 	unsigned int serial_reads; /* before it came */
 	char serial[SERIAL_SIZE];  /* once that is in the record */
+	char before[SERIAL_SIZE];  /* of the card that this daemon saw there before; or empty */
 } arrivals[CARDS_MAX];
 
 /* A message ends after the entries that are in use. */
@@ -227,6 +228,9 @@ static bool place(const struct card *card)
 	if (of_card || of_slot) {
 		placing.incident = core->next_id;
 		swap_notice_file(&records, card, of_slot, of_card);
+		if (serial_is_other(arrival_of(card)->before, placing.serial))
+			core_card_replaced(service_core(), core_card(core, card->place.device),
+					   arrival_of(card)->time_ms, placing.incident);
 	}
 	add(&placing);
 	card_records_doubt(&records, placing.serial, 0);
@@ -272,6 +276,7 @@ static void card_changed(const struct card *card)
 	if (card->present && !arrival->present) {
 		*arrival = (struct card_arrival){ true, core->now_ms, core->wall_ms, core->next_id,
 						  samples_serial_reads(card) };
+		STR_SET(arrival->before, card->versions.serial);
 		card_records_doubt(&records, card->versions.serial, core->wall_ms);
 	}
 	arrival->present = card->present;

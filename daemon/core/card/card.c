@@ -252,6 +252,16 @@ void card_come_back(struct core *core, struct card *card)
 	card_refresh(core, card);
 }
 
+void card_replaced(struct card *card, uint64_t notice)
+{
+	card_touch(card);
+	if (!card_is_down(card))
+		return;
+	STR_SET(card->reason, _("the card that failed here has been replaced; accelwardctl clear "
+				"puts the new one in service"));
+	card->incident = notice;
+}
+
 /* The VM gets the card's config space, so a fence is no longer ours to keep. */
 void card_go_to_vm(struct card *card)
 {

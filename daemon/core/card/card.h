@@ -79,6 +79,8 @@ void card_adopt(struct core *core, struct card *card, struct open_incident *open
 /* Its place. */
 void card_go_away(struct core *core, struct card *card, const char *reason, int64_t patience_ms);
 void card_come_back(struct core *core, struct card *card);
+/* What spoke against the card was said of the one before it. */
+void card_replaced(struct card *card, uint64_t notice);
 void card_go_to_vm(struct card *card);
 void card_return_from_vm(struct card *card);
 void card_doubt_past(struct card *card);

@@ -243,6 +243,44 @@ static void a_verdict_names_the_job_that_took_down_another_card(UNUSED void **st
 	assert_int_equal(world.told[0].blame, BLAME_CARD);
 }
 
+static void plug_in_another(void)
+{
+	struct card_place place = CARD->place;
+	int64_t since_ms;
+
+	core_card_absent(world.core, CARD);
+	world_run(1);
+	since_ms = world.core->now_ms;
+	core_card_present(world.core, &place);
+	core_card_versions(world.core, CARD, &(struct card_versions){ "NEW1" });
+	core_card_replaced(world.core, CARD, since_ms, 99);
+	world_run(2);
+}
+
+static void a_new_card_is_not_degraded_for_the_old_one(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	world_raise(EVENT_DEVICE_ERROR, EFFECT_DEGRADED, CARD);
+	world_run(3);
+	assert_state(CARD, "degraded");
+	plug_in_another();
+	assert_state(CARD, "ok");
+}
+
+static void a_new_card_keeps_the_fence_but_not_the_old_ones_advice(UNUSED void **state)
+{
+	begin_pair(AW_VENDOR_ASCEND, "");
+	world_aer(CARD->place.device, SEVERITY_FATAL, 14);
+	assert_contained();
+	core_card_give_up(world.core, CARD, "it has taken the host down");
+	world_run(2);
+	assert_int_equal(CARD->repair.need, NEED_REPLACEMENT);
+	plug_in_another();
+	assert_int_not_equal(CARD->repair.need, NEED_REPLACEMENT);
+	assert_int_equal(CARD->incident, 99);
+	assert_true(CARD->fenced && message_find(CARD->reason, "has been replaced"));
+}
+
 #define PAST(name) cmocka_unit_test_setup(name, begin)
 
 int main(void)
@@ -259,6 +297,8 @@ int main(void)
 		PAST(new_bus_numbers_move_no_card),
 		PAST(a_late_serial_number_claims_only_what_came_since_its_card),
 		PAST(placeholders_are_no_serial_numbers),
+		TEST(a_new_card_is_not_degraded_for_the_old_one),
+		TEST(a_new_card_keeps_the_fence_but_not_the_old_ones_advice),
 		PAST(jobs_faults_go_with_the_card_and_not_its_address),
 		cmocka_unit_test_setup_teardown(a_verdict_names_the_job_that_took_down_another_card,
 						begin, end_pair),
