@@ -218,7 +218,8 @@ def test_a_reset_card_that_fails_its_soak_or_other_test_is_fenced_again(vm):
     assert "did not pass test_command: exit status 4" in " ".join(vm.read("/tmp/reset").split())
     card.wait_state("failed")
     card.wait_sysfs("fenced", 1)
-    vm.daemon.wait_log(f"bad {card}")
+    assert vm.read("/run/accelward/test-output") == f"bad {card}"
+    assert f"bad {card}" not in vm.daemon.log + json.dumps(vm.incidents())
 
 
 @slow

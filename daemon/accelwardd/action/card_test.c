@@ -27,8 +27,13 @@ static struct {
 } queue[CARDS_MAX];
 static struct timer soon;
 
+/* Its output may hold anything, so it goes to no incident and no journal. */
 static void tell(const struct hook_outcome *outcome)
 {
+	char line[HOOK_LINE_MAX + 2] = "";
+
+	STR_ADD(line, "%s\n", outcome->output);
+	(void)file_replace(PATH(RUN_FOLDER "/test-output"), line, strlen(line), 0600, false);
 	helper_send(outcome, sizeof(*outcome));
 }
 
@@ -52,7 +57,6 @@ static int serve(const void *request, UNUSED size_t size)
 	return 0;
 }
 
-/* Its output may hold anything, and an incident is for all to read. */
 static void take_outcome(UNUSED void *data, const void *message, size_t size)
 {
 	const struct hook_outcome *outcome = message;
@@ -62,9 +66,6 @@ static void take_outcome(UNUSED void *data, const void *message, size_t size)
 	result.result = outcome->result == HOOK_DONE ? RESULT_DONE : RESULT_FAILED;
 	STR_SET(result.detail, outcome->result == HOOK_GONE ? _("it is missing, or not executable")
 							    : outcome->detail);
-	if (outcome->result == HOOK_FAILED && outcome->output[0])
-		service_log(PRIORITY_WARNING, "The last line of test_command for %s: %s",
-			    format_bdf(tested->place.device).text, outcome->output);
 }
 
 static void start_next(void *data);
