@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "accelwardctl/diagnose/diagnose.h"
 
-
 static char converted[PARSER_LINE_MAX];
 
 static bool is_open(iconv_t converter)
