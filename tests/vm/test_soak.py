@@ -8,8 +8,8 @@ from curl_support import install_curl
 from recovery_support import hy_smi, script
 from serving_support import THROTTLE_LIMIT, ServingHost
 
-pytestmark = [pytest.mark.only("amd64"), pytest.mark.machine(disk=True)]
-slow = pytest.mark.slow
+pytestmark = pytest.mark.machine(disk=True)
+slow, amd64 = pytest.mark.slow, pytest.mark.only("amd64")
 LONGEST_S = 400
 
 
@@ -53,6 +53,7 @@ def flawed(vm, bmc, flaw: str, **options) -> ServingHost:
 
 
 @slow
+@amd64
 def test_a_soak_passes_a_sound_host(sensors, vm):
     host = flawed(vm, sensors, "none")
     report = soak(vm, command(host), 0)
@@ -66,6 +67,7 @@ def test_a_soak_passes_a_sound_host(sensors, vm):
 
 
 @slow
+@amd64
 def test_a_soak_finds_no_airflow_and_stops_short_of_the_limit(sensors, vm):
     host = flawed(vm, sensors, "airflow")
     report = soak(vm, command(host, "--time 2min --html /tmp/soak.html"), 1)
@@ -80,6 +82,7 @@ def test_a_soak_finds_no_airflow_and_stops_short_of_the_limit(sensors, vm):
 
 
 @slow
+@amd64
 @pytest.mark.parametrize("bmc_logs", [False, True], ids=["unwitnessed", "logged"])
 def test_the_next_boot_finishes_a_soak_that_a_weak_supply_ended(sensors, vm,
                                                                 bmc_logs):
@@ -100,6 +103,7 @@ def test_the_next_boot_finishes_a_soak_that_a_weak_supply_ended(sensors, vm,
 
 
 @slow
+@amd64
 def test_a_soak_finds_memory_that_runs_out(sensors, vm):
     host = flawed(vm, sensors, "memory")
     report = soak(vm, command(host), 1)
@@ -108,6 +112,7 @@ def test_a_soak_finds_memory_that_runs_out(sensors, vm):
 
 
 @slow
+@amd64
 def test_a_soak_finds_a_link_that_errs_under_traffic(sensors, vm):
     host = flawed(vm, sensors, "link")
     report = soak(vm, command(host), 1)
@@ -118,6 +123,7 @@ def test_a_soak_finds_a_link_that_errs_under_traffic(sensors, vm):
 
 
 @slow
+@amd64
 @pytest.mark.parametrize("restart", [False, True], ids=["once", "twice"])
 def test_a_soak_finds_software_that_fails_at_one_length(sensors, vm, restart):
     host = flawed(vm, sensors, "length", restart=restart)
@@ -131,6 +137,7 @@ def test_a_soak_finds_software_that_fails_at_one_length(sensors, vm, restart):
 
 
 @slow
+@amd64
 def test_a_soak_whose_load_goes_elsewhere_is_no_pass(vm):
     host = flawed(vm, None, "elsewhere")
     report = soak(vm, command(host, "--time 40s"), 3)
@@ -149,6 +156,7 @@ def test_a_soak_of_mindie_is_incomplete_if_its_answers_are_cut_short(vm):
 
 
 @slow
+@amd64
 def test_a_quick_soak_of_a_dcu_passes_with_a_command(vm):
     host = ServingHost(vm, model="hygon")
     start(vm, host)
@@ -159,6 +167,7 @@ def test_a_quick_soak_of_a_dcu_passes_with_a_command(vm):
 
 
 @slow
+@amd64
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["int", "kill"])
 def test_a_soak_that_is_ended_leaves_no_request_running(vm, number):
     host = flawed(vm, None, "none")
@@ -171,6 +180,7 @@ def test_a_soak_that_is_ended_leaves_no_request_running(vm, number):
     assert "incomplete" in vm.wait_incident(kind="soak")["summary"]
 
 
+@slow("arm64")
 def test_the_next_boot_finishes_a_soak_whose_command_tripped_the_supply(vm):
     host = ServingHost(vm, "supply", model="hygon")
     start(vm, host)
@@ -196,6 +206,7 @@ def reset_with_test(vm, host, test: str):
 
 
 @slow
+@amd64
 def test_a_reset_card_is_ok_only_after_its_quick_soak(vm):
     host = ServingHost(vm, model="hygon")
     vm.install("accelwardctl")
@@ -209,6 +220,7 @@ def test_a_reset_card_is_ok_only_after_its_quick_soak(vm):
 
 
 @slow
+@amd64
 def test_a_reset_card_that_fails_its_soak_or_other_test_is_fenced_again(vm):
     host = ServingHost(vm, model="hygon")
     script(vm, "/opt/test", 'while [ ! -e /tmp/go ]; do sleep 0.2; done; echo "bad $1"; exit 4')
@@ -223,6 +235,7 @@ def test_a_reset_card_that_fails_its_soak_or_other_test_is_fenced_again(vm):
 
 
 @slow
+@amd64
 def test_maintenance_ends_a_soak_or_other_test_and_it_runs_again(vm):
     host = ServingHost(vm, model="hygon")
     script(vm, "/opt/test", "echo $$ >>/tmp/pids; while [ ! -e /tmp/go ]; do sleep 0.2; done")

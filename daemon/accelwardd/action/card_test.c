@@ -75,7 +75,7 @@ static void finished(UNUSED void *data, int error)
 	helper_renew(&tester);
 	if (result.result == RESULT_PENDING) {
 		result.result = RESULT_FAILED;
-		STR_ADD(result.detail, _("cannot be started") _(": %s"), strerror(-error));
+		STR_ADD(result.detail, _("its end is not known: %s"), strerror(-error));
 	}
 	if (tested)
 		core_step_result(service_core(), tested, &result);
@@ -83,19 +83,19 @@ static void finished(UNUSED void *data, int error)
 	timer_start(&soon, 0, start_next, NULL);
 }
 
-static void begin(struct card *card, int64_t attempt)
+/* A fork that fails says nothing of the card, which waits for another. */
+static bool begin(struct card *card, int64_t attempt)
 {
 	const struct config *config = &service_core()->config;
 	struct test_order order = { .timeout_ms = config->test_ms, .device = card->place.device };
-	int error;
 
 	STR_SET(order.command, config->test_command);
+	if (helper_call(&tester, &order, sizeof(order), order.timeout_ms + ALLOWANCE_MS) < 0)
+		return false;
 	tested = card;
 	result = (struct step_result){ STEP_TEST, attempt, RESULT_PENDING };
 	service_log(PRIORITY_NOTICE, "Testing %s.", format_bdf(order.device).text);
-	error = helper_call(&tester, &order, sizeof(order), order.timeout_ms + ALLOWANCE_MS);
-	if (error)
-		finished(NULL, error);
+	return true;
 }
 
 static bool is_wanted(const struct card *card)
@@ -113,11 +113,8 @@ static void start_next(UNUSED void *data)
 		(void)kill(tester.pid, SIGTERM);
 	}
 	for (int i = 0; i < core->card_count; i++) {
-		queue[i].waits = queue[i].waits && is_wanted(core->cards[i]);
-		if (queue[i].waits && helper_is_idle(&tester)) {
-			queue[i].waits = false;
-			begin(core->cards[i], queue[i].attempt);
-		}
+		queue[i].waits = queue[i].waits && is_wanted(core->cards[i]) &&
+				 !begin(core->cards[i], queue[i].attempt);
 		if (queue[i].waits || tested)
 			timer_start(&soon, POLL_MS, start_next, NULL);
 	}
