@@ -22,10 +22,17 @@ static void find_cause(struct soak_verdict *verdict)
 	verdict->proven = weightiest == ANSWER_YES;
 }
 
+static bool ran_through(const struct soak *soak)
+{
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+		if (soak->phases[phase].end != END_DONE && soak->phases[phase].end != END_SKIPPED)
+			return false;
+	return soak->over && soak->phases[PHASE_HEAT].end == END_DONE;
+}
+
 static enum soak_result result_of(const struct soak *soak, const struct soak_verdict *verdict)
 {
-	bool complete = soak->over && soak_last_phase(soak) == PHASE_COUNT &&
-			soak->phases[PHASE_HEAT].end == END_DONE;
+	bool complete = ran_through(soak);
 
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
 		if (verdict->phases[phase].result == PHASE_FAILED)
@@ -45,9 +52,7 @@ enum soak_result soak_result_of_card(const struct soak *soak, const struct soak_
 				       (verdict->card == SOAK_HOST && !verdict->missed[card])
 			       ? SOAK_FAIL
 			       : SOAK_INCOMPLETE;
-	return soak->over && soak_last_phase(soak) == PHASE_COUNT && !verdict->missed[card]
-		       ? SOAK_PASS
-		       : SOAK_INCOMPLETE;
+	return ran_through(soak) && !verdict->missed[card] ? SOAK_PASS : SOAK_INCOMPLETE;
 }
 
 static void sum_up_failure(const struct soak *soak, struct soak_verdict *verdict)
@@ -95,8 +100,13 @@ static void sum_up_incomplete(const struct soak *soak, struct soak_verdict *verd
 	for (phase = PHASE_COUNT - 1; phase > PHASE_IDLE; phase--)
 		if (verdict->phases[phase].result == PHASE_UNREACHED && phase != PHASE_LINK)
 			break;
-	STR_ADD(verdict->summary, _("The soak is incomplete. Nothing failed, but in its %s %s."),
-		phase_title(phase), verdict->phases[phase].why);
+	if (phase == PHASE_IDLE)
+		STR_ADD(verdict->summary,
+			_("The soak is incomplete, since its log lacks a phase."));
+	else
+		STR_ADD(verdict->summary,
+			_("The soak is incomplete. Nothing failed, but in its %s %s."),
+			phase_title(phase), verdict->phases[phase].why);
 }
 
 static void sum_up_pass(const struct soak *soak, struct soak_verdict *verdict)

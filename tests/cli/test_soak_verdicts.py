@@ -85,6 +85,7 @@ INCOMPLETE = {
     'never_rests': SoakLog().up_to('power').samples(4, power=66).add('edge').samples(4, 8).end()
                             .passes('length'),
     'short_answers': long_answer(SoakLog().up_to('length')).end(answers=4, longest=512),
+    'a_phase_is_missing': SoakLog().passes(*PHASES[:-1]),
     'interrupted': SoakLog().up_to('heat').samples(9, 8).end('stopped', why='x'),
     'fails_at_once': SoakLog().up_to('memory').add('failure', what='x').end(**FAILED),
 }

@@ -254,7 +254,7 @@ static bool run_phase(enum phase phase)
 			watch_aftermath(&watcher);
 	}
 	soak_show_phase(&watcher);
-	return how->end < END_OPEN && !watcher.error && !(phase == PHASE_HEAT && nothing_works());
+	return how->end < END_OPEN && !(phase == PHASE_HEAT && nothing_works());
 }
 
 int soak_run(const struct plan *new_plan, struct soak_log *log)

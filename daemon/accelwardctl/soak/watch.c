@@ -212,14 +212,12 @@ static void step(struct watcher *watcher, int64_t until_ms)
 	struct pollfd ready[] = { { watcher->signals, POLLIN }, { reports, POLLIN } };
 	int64_t wait_ms = MIN(until_ms, watcher->sample_due_ms) - watch_now_ms(watcher);
 	struct signalfd_siginfo got;
-	bool interrupted = false;
 
 	(void)poll(ready, ARRAY_SIZE(ready), (int)MAX(wait_ms, 0));
 	while (read(watcher->signals, &got, sizeof(got)) > 0)
-		interrupted |= got.ssi_signo != SIGCHLD && got.ssi_signo != SIGUSR1;
+		watcher->interrupted |= got.ssi_signo != SIGCHLD && got.ssi_signo != SIGUSR1;
 	take_reports(watcher);
-	if (interrupted) {
-		watcher->interrupted = true;
+	if (watcher->interrupted) {
 		watch_stop(watcher, _("it was interrupted"));
 	} else if (watch_now_ms(watcher) >= watcher->sample_due_ms) {
 		watcher->sample_due_ms = (watch_now_ms(watcher) / SECOND_MS + 1) * SECOND_MS;
