@@ -12,13 +12,15 @@
 void server_quote(const struct server *server, const char *text, char *to, size_t size)
 {
 	size_t key_length = strlen(server->key);
+	const char *trimmed;
 
 	str_copy(to, size, text);
 	/* In the whole text, so that a key which is cut in two is found too. */
 	for (size_t at = 0, length = strlen(to); key_length && at < length; at++)
 		if (strncmp(text + at, server->key, key_length) == 0)
 			memset(to + at, '*', MIN(key_length, length - at));
-	(void)str_clean(str_trim(to));
+	trimmed = str_clean(str_trim(to));
+	memmove(to, trimmed, strlen(trimmed) + 1);
 }
 
 /* The message of OpenAI, MindIE, older vLLM and FastAPI, in that order. */
