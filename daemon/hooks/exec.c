@@ -220,6 +220,7 @@ static struct hook_outcome outcome_of(struct run *run, const struct hook_job *jo
 	} else if (end.si_code != CLD_EXITED) {
 		STR_ADD(outcome.detail, _("ended by signal %d"), end.si_status);
 	} else if (end.si_status) {
+		outcome.exited = true;
 		STR_ADD(outcome.detail, _("exit status %d"), end.si_status);
 	} else {
 		outcome.result = HOOK_DONE;

@@ -35,6 +35,7 @@ struct hook_outcome {
 	char detail[256];		/* why it failed */
 	char output[HOOK_LINE_MAX + 1]; /* its last line, which may hold its secret */
 	int64_t retry_after_ms;		/* the pause that it has asked for, or 0 */
+	bool exited;			/* it failed by its own word, with an exit status */
 };
 
 struct hook_job {

@@ -248,3 +248,12 @@ def test_maintenance_ends_a_soak_or_other_test_and_it_runs_again(vm):
     assert reset.wait() == 0
     card.wait_state("ok")
     assert len(vm.read("/tmp/pids").split()) == 2
+
+
+@slow
+@amd64
+def test_a_mistyped_soak_or_other_test_fences_no_card(vm):
+    card, reset = reset_with_test(vm, ServingHost(vm, model="hygon"), "/opt/tset")
+    assert reset.wait() == 2
+    assert "gave no result" in " ".join(vm.read("/tmp/reset").split())
+    vm.stays(lambda: card.status()["state"] == "degraded" and card.bus_master, 3, "no fence")

@@ -64,6 +64,7 @@ static void take_outcome(UNUSED void *data, const void *message, size_t size)
 	if (size != sizeof(*outcome) || !tested)
 		return;
 	result.result = outcome->result == HOOK_DONE ? RESULT_DONE : RESULT_FAILED;
+	result.need = outcome->exited ? NEED_NOTHING : NEED_OPERATOR;
 	STR_SET(result.detail, outcome->result == HOOK_GONE ? _("it is missing, or not executable")
 							    : outcome->detail);
 }
@@ -93,7 +94,7 @@ static bool begin(struct card *card, int64_t attempt)
 	if (helper_call(&tester, &order, sizeof(order), order.timeout_ms + ALLOWANCE_MS) < 0)
 		return false;
 	tested = card;
-	result = (struct step_result){ STEP_TEST, attempt, RESULT_PENDING };
+	result = (struct step_result){ STEP_TEST, attempt, RESULT_PENDING, NEED_OPERATOR };
 	service_log(PRIORITY_NOTICE, "Testing %s.", format_bdf(order.device).text);
 	return true;
 }

@@ -32,6 +32,10 @@ static const struct {
 			       EFFECT_RESET_DONE, false,
 			       _("Nothing, if the dropout was expected. If not, check the card's "
 				 "seating, power and airflow.") },
+	[REPAIR_NOT_TESTED] = { "not_tested", _("reset, but not shown to work"), EFFECT_NONE, false,
+				_("Mend test_command, or stop the job. accelwardctl reset then "
+				  "runs the test again, and accelwardctl clear --force goes "
+				  "without it.") },
 };
 
 const char *need_sentence(enum need need)

@@ -124,6 +124,7 @@ enum repair_outcome {
 	REPAIR_REBOOT,
 	REPAIR_NO_REBOOT,
 	REPAIR_CAME_BACK,
+	REPAIR_NOT_TESTED,
 };
 
 /* Journals a step, and adds it to the card's failure and to the next recovery incident. */

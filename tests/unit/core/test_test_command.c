@@ -80,6 +80,40 @@ static void one_error_in_the_test_fails_the_card_and_answers_the_operator(UNUSED
 	assert_int_equal(world.resets, 1);
 }
 
+static void assert_left_open_and_tested_again(void)
+{
+	world_run(3600);
+	assert_int_equal(CARD->state, AW_STATE_DEGRADED);
+	assert_false(CARD->fenced || world.answer_ok);
+	assert_int_equal(world.answers, 1);
+	assert_int_equal(world.signals, 0);
+	assert_int_equal(PATIENT.tests, 1);
+	assert_has(world.last_alert, "reset, but not shown to work");
+	PATIENT.test_goes_on = false;
+	core_reset_ask(world.core, CARD, false);
+	world_run(120);
+	assert_int_equal(CARD->state, AW_STATE_OK);
+	assert_int_equal(world.resets, 1);
+}
+
+static void a_test_that_gives_no_result_convicts_no_card(UNUSED void **state)
+{
+	reset_and_begin_a_long_test();
+	core_step_result(
+		world.core, CARD,
+		&(struct step_result){ STEP_TEST, PATIENT.attempt, RESULT_FAILED, NEED_OPERATOR });
+	assert_left_open_and_tested_again();
+}
+
+static void a_test_that_fails_beside_a_job_ends_no_job(UNUSED void **state)
+{
+	reset_and_begin_a_long_test();
+	world_job(CARD, 90, "vllm");
+	world_run(10);
+	end_the_test(RESULT_FAILED);
+	assert_left_open_and_tested_again();
+}
+
 static void the_next_daemon_runs_it_again(UNUSED void **state)
 {
 	reset_and_begin_a_long_test();
@@ -125,6 +159,8 @@ int main(void)
 		STORY(the_card_is_not_ok_nor_said_to_be_back_until_it_passes),
 		STORY(a_card_that_fails_it_is_fenced_and_not_reset_again),
 		STORY(one_error_in_the_test_fails_the_card_and_answers_the_operator),
+		STORY(a_test_that_gives_no_result_convicts_no_card),
+		STORY(a_test_that_fails_beside_a_job_ends_no_job),
 		STORY(the_next_daemon_runs_it_again),
 		STORY(maintenance_puts_it_off_and_fails_no_card),
 		STORY(only_a_forced_clear_cuts_it_short),
