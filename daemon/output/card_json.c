@@ -96,6 +96,8 @@ static void put_chips(json_t *object, const struct card *card, int64_t now_ms)
 		json_t *chip = json_pack("{sisb}", "chip", i, "lost", card->chips[i].lost);
 
 		json_put_text(chip, "name", card->chips[i].ids.name);
+		if (card->place.vendor == AW_VENDOR_ASCEND && card->chips[i].ids.logged >= 0)
+			json_put_number(chip, "physical_id", card->chips[i].ids.logged);
 		json_array_append(names, json_object_get(chip, "name"));
 		put_readings(chip, card->chips[i].readings, now_ms);
 		if (chip_is_slowed_by_heat(&card->chips[i]) &&

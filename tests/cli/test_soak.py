@@ -121,6 +121,20 @@ def test_the_vendors_tool_is_the_load_where_it_is_installed(host, ctl, running):
     assert 'libascendcl' not in json.dumps(ctl.json('incidents'))
 
 
+def test_the_tools_number_follows_the_physical_ids_and_not_the_addresses(host, ctl, daemon,
+                                                                         monkeypatch):
+    host.add_card(CARD)
+    host.add_card(OTHER)
+    host.add_dcmi(monkeypatch, f'chip 6.0 {CARD} 5', f'chip 7.0 {OTHER} 2', *CHIPS[2:])
+    script(host, '/usr/local/Ascend/toolbox/latest/Ascend-DMI/bin/ascend-dmi',
+           f'echo "$*" >>{host.path("/calls")}; exit 1')
+    daemon()
+    wait_for(lambda: all('temperature' in card for card in ctl.json('status')['cards']),
+             'the readings')
+    ctl('soak', '-y', '--time', '20s', OTHER, status=3)
+    assert [call[-4:] for call in host.path('/calls').read_text().splitlines()] == ['-d 0'] * 2
+
+
 def test_a_tool_that_loads_every_dcu_is_not_run_for_one(host, ctl, daemon):
     host.add_card(CARD, DCU)
     host.add_card(OTHER, DCU)

@@ -92,9 +92,29 @@ static bool is_of(const struct card_status *card, enum aw_vendor vendor)
 	return field_is(card->json, "vendor", vendor_traits(vendor)->name);
 }
 
-/*
- * The tools count chips from 0, in the order of their cards' addresses. A card that is out of
- * service may be missing from that count, and then no number is sure.
+/* Its place in the order of the physical ids, which need not be that of the addresses; or -1. */
+static int chip_number(const struct host_status *status, enum aw_vendor vendor, const json_t *chip)
+{
+	int number = 0;
+
+	for (const struct card_status *card = status->cards.at;
+	     card < status->cards.at + status->cards.count; card++) {
+		const json_t *chips =
+			is_of(card, vendor) ? json_object_get(card->json, "chips") : NULL;
+
+		for (size_t i = 0; i < json_array_size(chips); i++) {
+			const json_t *other = json_array_get(chips, i);
+
+			if (!json_object_get(other, "physical_id"))
+				return -1;
+			number += field_integer(other, "physical_id") <
+				  field_integer(chip, "physical_id");
+		}
+	}
+	return number;
+}
+
+/* A card that is out of service may be missing from the tool's count, and then no number is sure.
  */
 static bool plan_tool(const struct host_status *status, enum aw_vendor vendor, enum tool_load load,
 		      struct programs *programs, struct plan *plan)
@@ -103,6 +123,7 @@ static bool plan_tool(const struct host_status *status, enum aw_vendor vendor, e
 	size_t cards = 0, usable = 0, tested = 0;
 	char *why = plan->why_skipped[PHASE_LINK];
 	struct path path;
+	bool picks_chips = tool->chip_option && chip_number(status, vendor, NULL) >= 0;
 	int error, chip = 0;
 
 	for (const struct card_status *card = status->cards.at;
@@ -114,7 +135,7 @@ static bool plan_tool(const struct host_status *status, enum aw_vendor vendor, e
 	if (tested == 0)
 		return true;
 	error = tool_search(tool->name, tool->places, &path);
-	if (error || usable < cards || (!tool->chip_option && tested < cards)) {
+	if (error || usable < cards || (!picks_chips && tested < cards)) {
 		(void)message_format(why, sizeof(plan->why_skipped[0]),
 				     error == -ENOENT ? _("%s is not installed")
 				     : error	      ? _("others than root can change %s")
@@ -130,7 +151,14 @@ static bool plan_tool(const struct host_status *status, enum aw_vendor vendor, e
 				   i < json_array_size(json_object_get(card->json, "chips"));
 		     i++, chip++)
 			if (is_tested(plan, card->device))
-				add_tool(programs, tool, path.text, load, chip);
+				add_tool(programs, tool, path.text, load,
+					 picks_chips
+						 ? chip_number(status, vendor,
+							       json_array_get(
+								       json_object_get(card->json,
+										       "chips"),
+								       i))
+						 : chip);
 	return true;
 }
 
