@@ -85,7 +85,7 @@ int soak_log_add(struct soak_log *log, const char *type, int64_t at_ms, json_t *
 	return soak_take_line(&log->soak, whole) ? write_line(log->fd, whole) : -ENOMEM;
 }
 
-static void put_card(json_t *line, const struct soak *soak, int card)
+void soak_put_card(json_t *line, const struct soak *soak, int card)
 {
 	if (card != SOAK_HOST)
 		json_put_text(line, "device", format_bdf(soak->cards[card].device).text);
@@ -98,7 +98,7 @@ int soak_log_end_phase(struct soak_log *log, int64_t at_ms, enum phase phase,
 		json_pack("{sssssisi}", "phase", phase_name(phase), "end", phase_end_name(how->end),
 			  "answers", how->answers, "longest", how->longest);
 
-	put_card(line, &log->soak, how->card);
+	soak_put_card(line, &log->soak, how->card);
 	json_put_text(line, "why", how->why);
 	if (log->soak.hung)
 		json_object_set_new(line, "hung", json_true());
@@ -114,7 +114,7 @@ int soak_log_sign(struct soak_log *log, int64_t at_ms, enum soak_suspect suspect
 		return 0;
 	line = json_pack("{ssss}", "suspect", suspect_name(suspect), "answer",
 			 answer_name(sign->answer));
-	put_card(line, &log->soak, sign->card);
+	soak_put_card(line, &log->soak, sign->card);
 	json_put_text(line, "reason", sign->reason);
 	return soak_log_add(log, "sign", at_ms, line);
 }

@@ -8,12 +8,6 @@
 #include "output/text/field.h"
 #include "output/text/text.h"
 
-static void put_card(json_t *object, const struct soak *soak, int card)
-{
-	if (card != SOAK_HOST)
-		json_put_text(object, "device", format_bdf(soak->cards[card].device).text);
-}
-
 static void put_notes(json_t *object, const char *key, const struct notes *notes,
 		      enum note_kind kind)
 {
@@ -34,7 +28,7 @@ static json_t *factors_json(const struct soak *soak, const struct soak_verdict *
 		json_t *factor = json_pack("{ss}", "answer", answer_name(sign->answer));
 
 		json_put_text(factor, "reason", sign->reason);
-		put_card(factor, soak, sign->card);
+		soak_put_card(factor, soak, sign->card);
 		json_object_set_new(factors, suspect_name(suspect), factor);
 	}
 	return factors;
@@ -67,7 +61,7 @@ static json_t *cards_json(const struct soak *soak, const struct soak_verdict *ve
 
 		if (!object)
 			continue;
-		put_card(object, soak, card);
+		soak_put_card(object, soak, card);
 		json_put_text(object, "serial", soak->cards[card].serial);
 		json_put_text(object, "result",
 			      soak_result_name(soak_result_of_card(soak, verdict, card)));
@@ -101,7 +95,7 @@ json_t *soak_json(const struct soak *soak, const struct soak_verdict *verdict)
 	if (verdict->result == SOAK_FAIL) {
 		json_put_text(object, "cause", suspect_name(verdict->cause));
 		json_object_set_new(object, "proven", json_boolean(verdict->proven));
-		put_card(object, soak, verdict->card);
+		soak_put_card(object, soak, verdict->card);
 	}
 	json_put_text(object, "summary", verdict->summary);
 	json_put_text(object, "time", format_rfc3339(soak->wall_ms).text);

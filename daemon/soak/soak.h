@@ -173,6 +173,8 @@ int soak_log_end_phase(struct soak_log *log, int64_t at_ms, enum phase phase,
 		       const struct soak_phase *how);
 int soak_log_sign(struct soak_log *log, int64_t at_ms, enum soak_suspect suspect,
 		  const struct sign *sign);
+/* Sets "device", unless the card is SOAK_HOST. */
+void soak_put_card(json_t *line, const struct soak *soak, int card);
 void soak_log_close(struct soak_log *log);
 #define AUTO_SOAK_LOG __attribute__((cleanup(soak_log_close)))
 
