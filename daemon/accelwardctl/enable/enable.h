@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What accelwardctl enable sets up: a file for each target, which enable.c lists. */
+#pragma once
+
+#include "accelwardctl/command.h"
+#include "base/file.h"
+
+/* The options of all targets. One that was not given is NULL or false. */
+struct target_options {
+	const char *argument; /* what follows the target's name */
+};
+
+/* Each reaches the host's files through PATH(), so that --root leads it into a tree. */
+struct target {
+	const char *name;
+	const char *summary; /* what it does while it is on, in one line */
+	const char *options; /* the names of those that it takes, separated by commas; or NULL */
+	bool takes_argument;
+	/* Returns the exit status, after command_fail(). It may be on already. */
+	int (*enable)(const struct target_options *options);
+	/*
+	 * The same. It may be off, or half set up, and says nothing if there is nothing to do.
+	 * A failure stops an uninstall, so it fails only if something still needs our programs.
+	 */
+	int (*disable)(void);
+	/* For any user. */
+	bool (*is_on)(void);
+};
+
+/* setup.c: what the targets share. */
+/* A paragraph for the operator, which with --json goes into "notes". */
+void setup_say(const char *format, ...) PRINTF(1, 2);
+/* From now on setup_say() appends to this array, and prints nothing. */
+void setup_keep_notes(json_t *array);
+
+/* Our own full path, for another program to run. Fails if others than root can change it. */
+int setup_own_path(struct path *ret);
+
+/* These take the host's path, without PATH(), and return the exit status. */
+/* Makes its folders too. It is whole and on the disk on return. */
+int setup_write(const char *path, const char *text, mode_t mode);
+/* It need not exist. */
+int setup_remove(const char *path);
+
+/* Whether it succeeded. With --root it runs nothing, and succeeds. */
+bool setup_systemctl(const char *const *arguments);
+#define SYSTEMCTL(...) setup_systemctl((const char *const[]){ "systemctl", __VA_ARGS__, NULL })
