@@ -27,6 +27,7 @@ const struct part *const daemon_parts[] = {
 	&hook_runs_part,
 	&alerts_part,
 	&expected_part,
+	&usable_part,
 	&check_file_part,
 	&metrics_part,
 	&postmortem_part,

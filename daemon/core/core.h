@@ -11,6 +11,7 @@
 #include "core/ops.h"
 #include "core/verdict/verdict.h"
 #include "model/budgets.h"
+#include "model/usable.h"
 
 /* The readings of a quiet card are at most this many sample intervals apart. */
 #define QUIET_SAMPLES 12
@@ -81,6 +82,10 @@ void core_card_link(struct core *core, struct card *card, struct link link);
 void core_card_versions(struct core *core, struct card *card, const struct card_versions *versions);
 void core_card_counters(struct card *card, const struct card_counters *counters);
 void core_chip_ids(struct card *card, int chip, const struct chip_ids *ids);
+
+enum usable core_chip_usable(const struct core *core, const struct card *card, int chip);
+/* Fills in whether the row's chip is usable, why not, and its jobs. */
+void core_chip_service(const struct core *core, const struct card *card, struct usable_chip *chip);
 
 /* The BMC. */
 

@@ -18,3 +18,4 @@
 #include "model/known_card.h"	     /* a card as a stored file names it */
 #include "model/series.h"	     /* which way a reading is going */
 #include "model/server_state.h"	     /* of a probed inference server */
+#include "model/usable.h"	     /* which chips a job may be given */

@@ -25,6 +25,7 @@ enum outage {
 	OUTAGE_GONE,
 	/* From here on, a job that is on the chip may be alive. */
 	OUTAGE_FENCED, /* by an operator */
+	OUTAGE_RESET,  /* of a card that had not failed */
 	OUTAGE_MAINTENANCE,
 	OUTAGE_TEST,
 };
@@ -56,13 +57,22 @@ struct usable_chip {
 	struct chip_job jobs[CHIP_JOBS_MAX];
 };
 
-/* In order of address. It is large, so keep it off the stack. */
+/* In order of address, with the missing cards last. It is large, so keep it off the stack. */
 struct usable_list {
 	bool current; /* if not, every chip is unknown */
 	enum aw_mode mode;
 	int count;
 	struct usable_chip chips[USABLE_CHIPS_MAX];
 };
+
+const char *usable_name(enum usable usable);
+enum usable usable_of_name(const char *name);
+/* Empty for OUTAGE_NONE. */
+const char *outage_name(enum outage outage);
+enum outage outage_of_name(const char *name);
+
+/* Nobody keeps it any longer: only the ids stay. */
+void usable_list_expire(struct usable_list *list);
 
 /* The one test for refusing work. */
 static inline bool usable_keeps_off(const struct usable_list *list, const struct usable_chip *chip)

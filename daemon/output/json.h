@@ -8,6 +8,7 @@
 #include "base/macro.h"
 #include "model/coverage.h"
 #include "model/incident.h"
+#include "model/usable.h"
 
 /* card_json.c: cards and holders as JSON. docs/reference/json.md lists the fields. */
 /* Without holders. Ages count up to now_ms. */
@@ -31,6 +32,13 @@ json_t *event_json(const struct event *event);
 /* With no command lines. */
 json_t *incident_json(const struct incident *incident);
 json_t *coverage_json(const struct coverage *coverage);
+
+/* usable_json.c: the list of usable cards as JSON. docs/reference/json.md lists the fields. */
+#define USABLE_FORMAT 1
+
+json_t *usable_json(const struct usable_list *list);
+/* It is not current, and after an error it is empty. -EBADMSG: damaged. -EPROTO: a newer format. */
+int usable_of_json(const json_t *object, struct usable_list *ret);
 
 /* quotes.c: takes what model/quotes.h lists out of an incident's JSON, of this release or an
  * earlier one. */

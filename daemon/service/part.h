@@ -37,6 +37,11 @@ struct part {
 	void (*event)(const struct event *event);
 	/* A card came, went, or changed its driver, versions, state or fence. */
 	void (*card)(const struct card *card);
+	/*
+	 * The list of usable cards has changed, or at a stop has ceased to be current. For a card
+	 * that has failed, this comes before its holders are signalled. The list stays where it is.
+	 */
+	void (*usable)(const struct usable_list *list);
 	/* A process's identity has been read, or it has exited. */
 	void (*process)(const struct process *process);
 	/* A card has been put back in service, and what was known against it is forgotten. */

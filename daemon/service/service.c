@@ -68,6 +68,25 @@ void service_card_missing(const struct card *card)
 	CALL_PARTS(missing, card);
 }
 
+void service_usable_changed(const struct usable_list *list)
+{
+	CALL_PARTS(usable, list);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	bdf_t left = (*(const struct card *const *)a)->place.device,
+	      right = (*(const struct card *const *)b)->place.device;
+
+	return (left > right) - (left < right);
+}
+
+void service_cards_by_address(const struct card *ret[CARDS_MAX])
+{
+	memcpy(ret, core->cards, sizeof(core->cards));
+	qsort(ret, (size_t)core->card_count, sizeof(const struct card *), by_address);
+}
+
 void service_collect_status(json_t *status)
 {
 	CALL_PARTS(status, status);

@@ -47,6 +47,9 @@ void service_process_changed(const struct process *process);
 void service_card_changed(const struct card *card);
 void service_card_cleared(const struct card *card, bool by_operator);
 void service_card_missing(const struct card *card);
+void service_usable_changed(const struct usable_list *list);
+/* The core's cards, in order of address. */
+void service_cards_by_address(const struct card *ret[CARDS_MAX]);
 void service_collect_status(json_t *status);
 void service_collect_gaps(void);
 /* Whether the cards have been enumerated and the latches adopted. */

@@ -59,21 +59,12 @@ static json_t *holders_of(const struct core *core, const struct card *card)
 	return holders;
 }
 
-static int by_address(const void *a, const void *b)
-{
-	bdf_t left = (*(const struct card *const *)a)->place.device,
-	      right = (*(const struct card *const *)b)->place.device;
-
-	return (left > right) - (left < right);
-}
-
 static json_t *cards_json(const struct core *core)
 {
 	const struct card *cards[CARDS_MAX];
 	json_t *list = json_array();
 
-	memcpy(cards, core->cards, sizeof(cards));
-	qsort(cards, (size_t)core->card_count, sizeof(const struct card *), by_address);
+	service_cards_by_address(cards);
 	for (int i = 0; i < core->card_count; i++) {
 		json_t *card = card_json(cards[i], core->now_ms);
 

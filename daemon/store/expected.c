@@ -60,9 +60,7 @@ static bool read_card(json_t *object, struct expected_card *ret)
 			"told_in", &told, "added", &added) < 0)
 		return false;
 	*key = (struct card_key){ bdf_parse(device), .added = added };
-	for (enum aw_vendor each = AW_VENDOR_UNKNOWN + 1; each < AW_VENDOR_COUNT; each++)
-		if (str_equal(vendor, vendor_traits(each)->name))
-			key->vendor = each;
+	key->vendor = vendor_of_name(vendor);
 	STR_SET(key->model, model);
 	STR_SET(key->slot, slot);
 	STR_SET(key->serial, serial);

@@ -28,6 +28,12 @@ static json_int_t pid_namespace(void)
 	return stat("/proc/self/ns/pid", &info) == 0 ? (json_int_t)info.st_ino : 0;
 }
 
+json_t *writer_json(void)
+{
+	return json_pack("{sisIsI}", "pid", (int)getpid(), "pid_namespace", pid_namespace(),
+			 "monotonic_ms", (json_int_t)clock_monotonic_ms());
+}
+
 int snapshot_save(json_t *status, const json_t *commands, bool running)
 {
 	int result = json_file_save(PATH(RUN_FOLDER "/commands.json"), commands, 0600);
@@ -36,10 +42,7 @@ int snapshot_save(json_t *status, const json_t *commands, bool running)
 	json_object_set_new(status, "version", json_string(ACCELWARD_VERSION));
 	json_object_set_new(status, "time", json_string(format_rfc3339(clock_wall_ms()).text));
 	json_object_set_new(status, "running", json_boolean(running));
-	json_object_set_new(status, "writer",
-			    json_pack("{sisIsI}", "pid", (int)getpid(), "pid_namespace",
-				      pid_namespace(), "monotonic_ms",
-				      (json_int_t)clock_monotonic_ms()));
+	json_object_set_new(status, "writer", writer_json());
 	return json_file_save(PATH(SNAPSHOT_PATH), status, 0644) ?: result;
 }
 
@@ -69,7 +72,7 @@ static bool is_within(int64_t time_ms, int64_t age_ms)
 }
 
 /* A reader in another pid namespace has only the age to go by. */
-static bool is_at_work(json_t *writer)
+bool writer_is_at_work(json_t *writer)
 {
 	json_int_t space, written_ms;
 	int pid;
@@ -88,7 +91,7 @@ static bool is_being_refreshed(json_t *status)
 {
 	json_t *writer = json_object_get(status, "writer");
 
-	return json_is_true(json_object_get(status, "running")) && is_at_work(writer) &&
+	return json_is_true(json_object_get(status, "running")) && writer_is_at_work(writer) &&
 	       !is_within(json_integer_value(json_object_get(writer, "monotonic_ms")), FRESH_MS) &&
 	       is_within(last_pulse().time_ms, STALE_MS);
 }
@@ -151,7 +154,7 @@ int snapshot_load(json_t **ret)
 		json_decref(status);
 		return format > SNAPSHOT_FORMAT ? -EPROTO : -EBADMSG;
 	}
-	if (!is_at_work(json_object_get(status, "writer")))
+	if (!writer_is_at_work(json_object_get(status, "writer")))
 		json_object_set_new(status, "running", json_false());
 	json_object_del(status, "writer");
 	add_commands(status);

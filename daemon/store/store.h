@@ -11,6 +11,7 @@
 #include "model/expected.h"
 #include "model/holder.h"
 #include "model/incident.h"
+#include "model/usable.h"
 #include "store/codec.h"	 /* values as bytes */
 #include "store/history.h"	 /* incidents.jsonl */
 #include "store/history_index.h" /* incidents, one at a time */
@@ -42,6 +43,20 @@ int snapshot_pulse(bool behind);
  * format.
  */
 int snapshot_load(json_t **ret);
+
+/* Who writes a file, and when. It must write it again within SNAPSHOT_UNREAD_MS. */
+json_t *writer_json(void);
+bool writer_is_at_work(json_t *writer);
+
+/* usable.c: the list of usable cards that the daemon keeps under /run. */
+#define USABLE_PATH RUN_FOLDER "/usable.json"
+
+int usable_save(const struct usable_list *list);
+/*
+ * With the daemon stopped, every chip is unknown. After an error the list is empty. -ENOENT: there
+ * is none. -EBADMSG: damaged. -EPROTO: a newer format.
+ */
+int usable_load(struct usable_list *ret);
 
 /* cmdlines.c: command lines can hold secrets, so they are stored apart: an object that maps pids to
  * them. */

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The commands, a file each. diagnose, doctor, bundle and soak have folders of their own. */
+/* Every command. Those here only read, those in control/ ask the daemon, and the large ones have
+ * folders of their own. */
 #pragma once
 
 #include "accelwardctl/command.h"
 
 extern const struct command status_command, top_command, incidents_command, explain_command,
-	cards_command, diagnose_command, postmortem_command, soak_command, fence_command,
-	fail_command, clear_command, reset_command, forget_command, maintenance_command,
-	drill_command, doctor_command, check_command, metrics_command, bundle_command,
-	enable_command, disable_command;
+	cards_command, usable_command, diagnose_command, postmortem_command, soak_command,
+	fence_command, fail_command, clear_command, reset_command, forget_command,
+	maintenance_command, drill_command, doctor_command, check_command, metrics_command,
+	bundle_command, enable_command, disable_command;
 
 /* In the order of --help. */
 extern const struct command *const commands[];

@@ -94,6 +94,11 @@ static void follow_cards(void)
 	missing_count = missing;
 }
 
+const struct card_key *expected_missing_card(int index)
+{
+	return index < missing_count ? &expected.cards[index].key : NULL;
+}
+
 static void alert_missing(const struct card_key *key)
 {
 	struct event event = daemon_event(EVENT_CARD_MISSING, key->device, key->vendor, "");

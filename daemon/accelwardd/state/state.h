@@ -3,9 +3,10 @@
 #pragma once
 
 #include "accelwardd/input/input.h"
+#include "model/expected.h"
 
 extern const struct part alerts_part, alert_counts_part, history_part, budgets_part, expected_part,
-	metrics_part, saved_cards_part, card_record_part, soaks_part;
+	metrics_part, saved_cards_part, card_record_part, soaks_part, usable_part;
 extern const struct cleanup_step metrics_cleanup;
 
 /* alerts.c */
@@ -25,6 +26,9 @@ void card_record_recall(const json_t *incident);
  * Either placing may be NULL. */
 void swap_notice_file(const struct card_records *records, const struct card *card,
 		      const struct card_entry *of_slot, const struct card_entry *of_card);
+
+/* expected.c: one of the cards that are missing, or NULL past the last. */
+const struct card_key *expected_missing_card(int index);
 
 /* history.c */
 /* The first puts a line where readers and the next daemon see it, and the second on the disk. */

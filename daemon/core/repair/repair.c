@@ -151,6 +151,22 @@ static bool is_first_of(struct repair_private *repair, enum need need)
 	return first;
 }
 
+static bool is_left_to_policy(const struct core *core, const struct card *card)
+{
+	return core->config.reset && !repair_priv(card)->tried &&
+	       !repair_priv(card)->beyond_repair && !card_is_assigned(card) &&
+	       !card->operator_fence.on;
+}
+
+bool repair_is_coming(const struct core *core, const struct card *card)
+{
+	if (repair_is_at_work(card) || card->repair.step == STEP_TEST)
+		return true;
+	return card_is_down(card) && is_left_to_policy(core, card) && !why_no_action(core, card) &&
+	       card->repair.need <= NEED_IDLE &&
+	       budget_used(core, card) < core->config.reset_budget;
+}
+
 static void follow_policy(struct core *core, struct card *card)
 {
 	struct repair_private *repair = repair_priv(card);
@@ -159,8 +175,7 @@ static void follow_policy(struct core *core, struct card *card)
 
 	if (need == NEED_REPLACEMENT && repair->beyond_repair && is_first_of(repair, need))
 		repair_report(core, card, REPAIR_BUDGET_SPENT, card->repair.why);
-	if (!core->config.reset || repair->tried || repair->beyond_repair ||
-	    card_is_assigned(card) || card->operator_fence.on || !repair_has_settled(core, card))
+	if (!is_left_to_policy(core, card) || !repair_has_settled(core, card))
 		return;
 	if (!core_acts(core)) {
 		if (is_first_of(repair, NEED_NOTHING) && need != NEED_POWER_CYCLE)

@@ -32,6 +32,8 @@ static inline bool keeps_out(const struct card_budget *budget)
 /* The card's holders are about to be ended. */
 void repair_begin(struct core *core, struct card *card);
 void repair_cleared(struct core *core, struct card *card);
+/* Whether the card is on its way back into service, and needs no operator for that. */
+bool repair_is_coming(const struct core *core, const struct card *card);
 /* thorough comes twice a second. */
 void repair_tick(struct core *core, struct card *card, bool thorough);
 

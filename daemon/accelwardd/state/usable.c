@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the list of usable cards, for the parts and the programs that steer work. */
+#include <dirent.h>
+
+#include "accelwardd/state/state.h"
+#include "base/file.h"
+#include "host/pci/pci.h"
+#include "store/store.h"
+
+/* A driver may add its nodes some time after the card is bound. */
+#define NODES_AGAIN_MS (10 * SECOND_MS)
+
+static struct usable_list list;
+static int64_t saved_ms;
+static int save_error;
+
+/* Of each DCU, in the core's order. */
+static struct drm_nodes {
+	char paths[CHIP_NODES_MAX][32];
+	int64_t read_ms; /* or 0 */
+} drm_nodes[CARDS_MAX];
+
+/* The folder's names are the kernel's own, so the card is not touched. */
+static void read_drm_nodes(bdf_t device, struct drm_nodes *ret)
+{
+	static const char *const kinds[CHIP_NODES_MAX] = { "renderD", "card" };
+	DIR *folder = opendir(PATH(PCI_DEVICES "/%s/drm", format_bdf(device).text));
+	const struct dirent *entry;
+	int count = 0;
+
+	for (int i = 0; folder && i < CHIP_NODES_MAX; i++) {
+		uint64_t minor;
+
+		rewinddir(folder);
+		while ((entry = readdir(folder)) &&
+		       str_to_u64(str_after(entry->d_name, kinds[i]) ?: "", 10, &minor) < 0)
+			;
+		if (entry)
+			STR_ADD(ret->paths[count++], "/dev/dri/%s", entry->d_name);
+	}
+	if (folder)
+		closedir(folder);
+}
+
+static void put_nodes(const struct core *core, const struct card *card, struct usable_chip *chip)
+{
+	struct drm_nodes *nodes = &drm_nodes[core_card_index(core, card)];
+
+	if (chip->physical_id >= 0)
+		STR_ADD(chip->nodes[0], "/dev/" NODE_NAME "%d", chip->physical_id);
+	if (chip->vendor != AW_VENDOR_HYGON)
+		return;
+	if (!nodes->read_ms ||
+	    (!nodes->paths[0][0] && core->now_ms - nodes->read_ms >= NODES_AGAIN_MS)) {
+		*nodes = (struct drm_nodes){ .read_ms = core->now_ms };
+		read_drm_nodes(card->place.device, nodes);
+	}
+	memcpy(chip->nodes, nodes->paths, sizeof(chip->nodes));
+}
+
+static bool is_driven(const struct card *card)
+{
+	return card->present && card->place.driver[0] && !card_is_assigned(card);
+}
+
+/* What its vendor's runtime sorts it by, or -1. */
+static int order_of(const struct card *card, int chip)
+{
+	const struct chip_ids *ids = &card->chips[chip].ids;
+	uint64_t number;
+
+	if (card->place.vendor == AW_VENDOR_ASCEND)
+		return ids->logged;
+	return str_to_u64(str_after(ids->name, "dcu") ?: "", 10, &number) == 0 ? (int)number : -1;
+}
+
+/* One chip whose place is not known makes every number a guess. */
+static int index_of(const struct core *core, const struct card *card, int chip)
+{
+	int own = order_of(card, chip), index = 0;
+
+	for (int i = 0; i < core->card_count; i++) {
+		const struct card *other = core->cards[i];
+
+		if (other->place.vendor != card->place.vendor || !is_driven(other))
+			continue;
+		for (int j = 0; j < other->place.chip_count; j++) {
+			if (order_of(other, j) < 0)
+				return -1;
+			index += order_of(other, j) < own;
+		}
+	}
+	return is_driven(card) ? index : -1;
+}
+
+/* A card that has gone keeps its id until the driver gives that to another. */
+static int physical_id_of(const struct core *core, const struct card *card, int chip)
+{
+	int id = card->place.vendor == AW_VENDOR_ASCEND ? card->chips[chip].ids.logged : -1;
+
+	for (int i = 0; i < core->card_count && !is_driven(card); i++)
+		for (int j = 0; j < core->cards[i]->place.chip_count; j++)
+			if (is_driven(core->cards[i]) && core->cards[i]->chips[j].ids.logged == id)
+				return -1;
+	return id;
+}
+
+static void describe(const struct core *core, const struct card *card, int number,
+		     struct usable_chip *chip)
+{
+	chip->device = card->place.device;
+	chip->chip = number;
+	chip->vendor = card->place.vendor;
+	STR_SET(chip->model, card->place.model);
+	STR_SET(chip->serial, card->versions.serial);
+	STR_SET(chip->name, card->chips[number].ids.name);
+	chip->physical_id = physical_id_of(core, card, number);
+	chip->index = index_of(core, card, number);
+	put_nodes(core, card, chip);
+	core_chip_service(core, card, chip);
+}
+
+/* Its numbers were those of another boot, and may be another card's now. */
+static void describe_missing(const struct card_key *key, struct usable_chip *chip)
+{
+	chip->device = key->device;
+	chip->vendor = key->vendor;
+	STR_SET(chip->model, key->model);
+	STR_SET(chip->serial, key->serial);
+	chip->physical_id = chip->index = -1;
+	chip->usable = USABLE_NO;
+	chip->outage = OUTAGE_MISSING;
+	STR_SET(chip->reason, _("it is not on the bus"));
+}
+
+/* True if the row has changed. Rows are compared as bytes, so each starts as zeros. */
+static bool put_row(int row, struct usable_chip *chip)
+{
+	bool changed = row >= list.count || memcmp((const char *)&list.chips[row],
+						   (const char *)chip, sizeof(*chip)) != 0;
+
+	memcpy(&list.chips[row], chip, sizeof(*chip));
+	memset(chip, 0, sizeof(*chip));
+	return changed;
+}
+
+static bool rebuild(const struct core *core)
+{
+	const struct card *cards[CARDS_MAX];
+	const struct card_key *missing;
+	struct usable_chip chip;
+	bool changed = !list.current || list.mode != core->mode;
+	int rows = 0;
+
+	memset(&chip, 0, sizeof(chip));
+	service_cards_by_address(cards);
+	for (int i = 0; i < core->card_count; i++)
+		for (int j = 0; j < cards[i]->place.chip_count; j++) {
+			describe(core, cards[i], j, &chip);
+			changed |= put_row(rows++, &chip);
+		}
+	for (int i = 0; rows < USABLE_CHIPS_MAX && (missing = expected_missing_card(i)); i++) {
+		describe_missing(missing, &chip);
+		changed |= put_row(rows++, &chip);
+	}
+	changed |= rows != list.count;
+	list.count = rows;
+	list.mode = core->mode;
+	list.current = true;
+	return changed;
+}
+
+/* An old list beside a live daemon would pass for a current one. */
+static void save(void)
+{
+	int error = usable_save(&list);
+
+	if (error)
+		(void)unlink(PATH(USABLE_PATH));
+	if (error && error != save_error)
+		service_log(PRIORITY_ERROR, "Cannot write " USABLE_PATH ": %s.", strerror(-error));
+	save_error = error;
+	saved_ms = service_core()->now_ms;
+}
+
+static void refresh(void)
+{
+	const struct core *core = service_core();
+	bool changed;
+
+	if (!service_is_ready())
+		return;
+	changed = rebuild(core);
+	if (changed || save_error || core->now_ms - saved_ms >= SNAPSHOT_UNREAD_MS / 2)
+		save();
+	if (changed)
+		service_usable_changed(&list);
+}
+
+/* Whether a chip may be used is told at once, and the rest at the next second. */
+static void card_changed(const struct card *card)
+{
+	const struct core *core = service_core();
+	int same = 0;
+
+	drm_nodes[core_card_index(core, card)].read_ms = 0;
+	for (const struct usable_chip *chip = list.chips; chip < list.chips + list.count; chip++)
+		same += chip->device == card->place.device &&
+			chip->usable == core_chip_usable(core, card, chip->chip);
+	if (same != card->place.chip_count)
+		refresh();
+}
+
+static void stop(void)
+{
+	if (!list.current)
+		return;
+	usable_list_expire(&list);
+	save();
+	service_usable_changed(&list);
+}
+
+const struct part usable_part = {
+	.ready = refresh, .reload = refresh, .tick = refresh, .card = card_changed, .stop = stop
+};
