@@ -184,6 +184,9 @@ bool core_is_checking(const struct core *core)
 
 bool core_is_busy(const struct core *core)
 {
+	for (int i = 0; i < core->card_count; i++)
+		if (repair_priv(core->cards[i])->draining)
+			return true;
 	FOR_EACH_OPEN(open, core, NULL)
 		if (open->progress.changed ||
 		    incident_signal_stage(core, open->incident) > STAGE_FAULTED)

@@ -135,6 +135,7 @@ struct saved_card {
 	enum step step;
 	int64_t due_ms, attempt;
 	bool tried, beyond_repair; /* no reset by policy: it has had one; none would help */
+	bool ended_late_jobs;
 	bool budget_cleared; /* in this boot, the budgets were told to keep it out no longer */
 	enum need finding;
 	char finding_why[WHY_SIZE];

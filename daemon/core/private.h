@@ -45,13 +45,14 @@ struct repair_private {
 	int64_t attempt;
 	uint64_t revision; /* of the budgets, that has it */
 	bool surveyed;
+	bool draining;	       /* the late jobs that it has ended */
 	enum need unwell_need; /* what the last health check said */
 	char unwell[WHY_SIZE];
 	int note_count;
 	struct action notes[4];
 
 	/* Until the card is cleared; see struct saved_card. */
-	bool tried, beyond_repair, doubted;
+	bool tried, beyond_repair, doubted, ended_late_jobs;
 	enum need finding;
 	char finding_why[WHY_SIZE];
 	unsigned int told;

@@ -29,6 +29,7 @@ bool core_card_save(const struct card *card, struct saved_card *ret)
 				    .attempt = repair->attempt,
 				    .tried = repair->tried,
 				    .beyond_repair = repair->beyond_repair,
+				    .ended_late_jobs = repair->ended_late_jobs,
 				    .budget_cleared = repair->budget_cleared,
 				    .finding = repair->finding,
 				    .told = repair->told };
@@ -122,6 +123,7 @@ void core_card_restore(struct core *core, struct card *card, const struct saved_
 	repair->attempt = saved->attempt;
 	repair->tried = saved->tried;
 	repair->beyond_repair = saved->beyond_repair;
+	repair->ended_late_jobs = saved->ended_late_jobs;
 	repair->finding = saved->finding;
 	repair->told = saved->told;
 	repair->failure = card->incident;

@@ -159,8 +159,10 @@ static enum priority event_priority(const struct event *event)
 	if (event->kind == EVENT_CARD_REMOVED || event->kind == EVENT_NOTE ||
 	    event->effect == EFFECT_ALL_CLEAR)
 		return PRIORITY_INFO;
-	if (event->kind == EVENT_REPAIR && event->effect != EFFECT_NONE)
-		return event->effect == EFFECT_RESET_DONE ? PRIORITY_NOTICE : PRIORITY_CRITICAL;
+	if (event->kind == EVENT_REPAIR)
+		return event->effect == EFFECT_RESET_DONE ? PRIORITY_NOTICE
+		       : event->effect == EFFECT_NONE	  ? PRIORITY_ERROR
+							  : PRIORITY_CRITICAL;
 	if (event->kind == EVENT_DEVICE_RESET && event->effect != EFFECT_RESET_FAILED)
 		return PRIORITY_NOTICE;
 	if (event_is_card_failure(event) || event_family(event) == FAMILY_JOB ||

@@ -14,11 +14,12 @@ static json_t *repair_json(const struct saved_card *saved)
 
 	for (int i = 0; i < LATE_JOBS_MAX; i++)
 		json_array_append_new(late_jobs, json_integer(saved->late_jobs[i]));
-	return json_pack("{sisIsIsbsbsbsisssisosb}", "step", saved->step, "due_ms",
+	return json_pack("{sisIsIsbsbsbsisssisosbsb}", "step", saved->step, "due_ms",
 			 (json_int_t)saved->due_ms, "attempt", (json_int_t)saved->attempt, "tried",
 			 saved->tried, "retired", saved->beyond_repair, "spared", saved->spared,
 			 "finding", saved->finding, "why", saved->finding_why, "told", saved->told,
-			 "newcomers", late_jobs, "pardoned", saved->budget_cleared);
+			 "newcomers", late_jobs, "pardoned", saved->budget_cleared,
+			 "ended_late_jobs", saved->ended_late_jobs);
 }
 
 static json_t *containment_json(const struct saved_card *saved)
@@ -93,6 +94,7 @@ static void read_repair(json_t *repair, struct saved_card *saved)
 	saved->beyond_repair = beyond_repair;
 	saved->spared = spared;
 	saved->budget_cleared = json_is_true(json_object_get(repair, "pardoned"));
+	saved->ended_late_jobs = json_is_true(json_object_get(repair, "ended_late_jobs"));
 	saved->finding = (enum need)finding;
 	STR_SET(saved->finding_why, json_text(repair, "why"));
 	for (size_t i = 0; i < LATE_JOBS_MAX; i++)

@@ -63,6 +63,22 @@ static void contain_process(struct core *core, struct process *process, const st
 	priv->incident = incident;
 }
 
+void contain_holder(struct core *core, struct process *process, const struct card *card)
+{
+	contain_process(core, process, card);
+	process_priv(process)->drains = card;
+}
+
+void contain_hurry(struct core *core, const struct card *card)
+{
+	for (struct process *process = core->processes; process; process = process->next) {
+		struct process_private *priv = process_priv(process);
+
+		if (priv->drains == card && priv->stage == STAGE_TERMINATED)
+			priv->due_ms = MIN(priv->due_ms, core->now_ms);
+	}
+}
+
 /* A card that is being contained, other than this one, on which the process has memory. */
 static const struct card *other_failed_card(const struct core *core, const struct process *process,
 					    const struct card *card)
@@ -129,8 +145,7 @@ static void choose_holders(struct core *core, struct card_private *priv)
 				incident_touch(core, open);
 			if (!fresh)
 				continue;
-			contain_process(core, process, &priv->card);
-			process_priv(process)->drains = &priv->card;
+			contain_holder(core, process, &priv->card);
 			late_jobs_note_ended(&priv->card, process);
 		}
 	}

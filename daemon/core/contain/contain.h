@@ -7,6 +7,10 @@
 /* contain.c */
 
 void contain_holders(struct core *core, struct card *card, unsigned int chips);
+/* Ends one holder of a card that has failed, which then waits for its memory. */
+void contain_holder(struct core *core, struct process *process, const struct card *card);
+/* Those of the card's holders that have had SIGTERM get no more time. */
+void contain_hurry(struct core *core, const struct card *card);
 /* card is NULL unless the fault was on just one. */
 void contain_faulted(struct core *core, struct open_incident *open, pid_t pid,
 		     const struct card *card);
@@ -33,4 +37,7 @@ void heat_pause_tick(struct core *core, struct card *card);
 
 /* late_jobs.c */
 void late_jobs_note_ended(struct card *card, const struct process *process);
+/* It has memory on this card only where no job can live, and has not been signalled for that. */
+bool late_job_can_be_ended(const struct core *core, const struct card *card,
+			   const struct process *process);
 void late_jobs_tick(struct core *core, struct card *card);

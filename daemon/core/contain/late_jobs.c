@@ -127,7 +127,11 @@ static void report(struct core *core, struct card *card, const struct process *p
 	STR_ADD(event.text,
 		seen ? _("That is %s.") : _("That is %s, which ended before it got any memory."),
 		title);
-	STR_ADD(event.text, _(" It is not signalled, and not reported again."));
+	STR_ADD(event.text,
+		seen && core->config.reset && card_is_down(card) && !card->operator_fence.on
+			? _(" It is not reported again. Only an automatic reset of the card ends "
+			    "it, once, just before that.")
+			: _(" It is not signalled, and not reported again."));
 	event.pid = process->pid;
 	STR_SET(event.comm, process->identity.comm);
 	event.notes = &notes;
@@ -145,6 +149,23 @@ static void report(struct core *core, struct card *card, const struct process *p
 void late_jobs_note_ended(struct card *card, const struct process *process)
 {
 	add_key(card_priv(card)->late_jobs.ended, container_key(&process->identity));
+}
+
+bool late_job_can_be_ended(const struct core *core, const struct card *card,
+			   const struct process *process)
+{
+	if (process->exited || process_priv(process)->stage > STAGE_FAULTED ||
+	    (protection(core, process) && !may_be_protected(core, process)))
+		return false;
+	for (int i = 0; i < process->holding_count; i++) {
+		const struct holding *holding = &process->holdings[i];
+
+		if (holding->device == card->place.device && holding->bytes > 0 &&
+		    (!chip_is_down(card, holding->chip) ||
+		     core->now_ms - holding->time_ms > core->config.holder_age_ms))
+			return false;
+	}
+	return true;
 }
 
 void late_jobs_tick(struct core *core, struct card *card)

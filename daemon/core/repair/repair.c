@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* After containment: whether the holders' memory came back, and what the card needs next. */
+/* After containment: what the card needs next, and whether the policy sees to that. */
 #include "core/repair/repair.h"
 
 void repair_begin(struct core *core, struct card *card)
 {
-	const struct config *config = &core->config;
-
 	if (card->repair.step == STEP_PROBATION)
 		probation_fail(core, card);
 	if (card->repair.step == STEP_TEST)
 		test_call_off(core, card);
 	if (card->repair.step == STEP_BUDGET)
 		budget_refund(core, card);
-	repair_enter(core, card, STEP_DRAIN, 2 * config->kill_grace_ms + config->drain_ms);
+	repair_enter(core, card, STEP_DRAIN, drain_limit_ms(core));
 }
 
 void repair_cleared(struct core *core, struct card *card)
@@ -25,53 +23,6 @@ void repair_cleared(struct core *core, struct card *card)
 		repair_enter(core, card, STEP_NONE, 0);
 		repair_forget_failure(repair_priv(card));
 	}
-}
-
-static void drain_failed(struct core *core, struct open_incident *open,
-			 const struct process *process)
-{
-	const char *why = !process->exited ? _("it has not ended")
-			  : scan_is_fresh(core, process->vendor)
-				  ? _("it has ended, and the driver has not freed its memory")
-				  : _("the driver's list of holders cannot be read");
-
-	incident_record(core, open,
-			(struct action){ ACTION_DRAIN, RESULT_FAILED, BDF_NONE, process->pid },
-			why);
-	if (!open || !process->exited)
-		return;
-	notes_add(&open->incident->notes, NOTE_EVIDENCE,
-		  _("The memory of pid %d is not known to be back: %s."), process->pid, why);
-	open->progress.news = true;
-}
-
-/* True when each process that was signalled has given its memory back, or never will. */
-static bool drain(struct core *core, const struct card *card)
-{
-	bool late = core->now_ms >= repair_priv(card)->due_ms, done = !card_priv(card)->ending;
-
-	for (struct process *process = core->processes; process; process = process->next) {
-		struct process_private *priv = process_priv(process);
-		struct open_incident *open;
-
-		if (priv->drains != card)
-			continue;
-		open = incident_by_id(core, priv->incident);
-		if (priv->signalled && !holds_card(process, card)) {
-			incident_record(core, open,
-					(struct action){ ACTION_DRAIN, RESULT_DONE, BDF_NONE,
-							 process->pid },
-					_("its memory came back"));
-		} else if (priv->signalled && (late || priv->stuck)) {
-			priv->stuck = !process->exited || scan_is_fresh(core, process->vendor);
-			drain_failed(core, open, process);
-		} else if (priv->signalled || priv->stage == STAGE_CHOSEN) {
-			done = false;
-			continue;
-		}
-		priv->drains = NULL;
-	}
-	return done || late;
 }
 
 static bool another_is_at_work(const struct core *core)
@@ -151,19 +102,12 @@ static bool is_first_of(struct repair_private *repair, enum need need)
 	return first;
 }
 
-static bool is_left_to_policy(const struct core *core, const struct card *card)
-{
-	return core->config.reset && !repair_priv(card)->tried &&
-	       !repair_priv(card)->beyond_repair && !card_is_assigned(card) &&
-	       !card->operator_fence.on;
-}
-
 bool repair_is_coming(const struct core *core, const struct card *card)
 {
 	if (repair_is_at_work(card) || card->repair.step == STEP_TEST)
 		return true;
-	return card_is_down(card) && is_left_to_policy(core, card) && !why_no_action(core, card) &&
-	       card->repair.need <= NEED_IDLE &&
+	return card_is_down(card) && repair_is_left_to_policy(core, card) &&
+	       !why_no_action(core, card) && card->repair.need <= NEED_IDLE &&
 	       budget_used(core, card) < core->config.reset_budget;
 }
 
@@ -175,7 +119,7 @@ static void follow_policy(struct core *core, struct card *card)
 
 	if (need == NEED_REPLACEMENT && repair->beyond_repair && is_first_of(repair, need))
 		repair_report(core, card, REPAIR_BUDGET_SPENT, card->repair.why);
-	if (!is_left_to_policy(core, card) || !repair_has_settled(core, card))
+	if (!repair_is_left_to_policy(core, card) || !repair_has_settled(core, card))
 		return;
 	if (!core_acts(core)) {
 		if (is_first_of(repair, NEED_NOTHING) && need != NEED_POWER_CYCLE)
@@ -262,7 +206,7 @@ void repair_tick(struct core *core, struct card *card, bool thorough)
 		return;
 	}
 	if (card->repair.step == STEP_DRAIN) {
-		if (!drain(core, card))
+		if (!drain_is_over(core, card))
 			return;
 		repair_enter(core, card, STEP_WAIT, 0);
 		thorough = true;

@@ -37,7 +37,20 @@ bool repair_is_coming(const struct core *core, const struct card *card);
 /* thorough comes twice a second. */
 void repair_tick(struct core *core, struct card *card, bool thorough);
 
+/* drain.c */
+int64_t drain_limit_ms(const struct core *core);
+/* True when each process that was signalled has given its memory back, or never will. */
+bool drain_is_over(struct core *core, const struct card *card);
+/* A holder that came after the failure, and that the automatic reset would end. */
+bool drain_will_end(const struct core *core, const struct card *card,
+		    const struct process *process);
+/* Ends all such, which happens once for each failure. False if there is none. */
+bool drain_late_jobs(struct core *core, struct card *card);
+bool drain_of_late_jobs_is_over(struct core *core, struct card *card);
+
 /* steps.c */
+/* With reset = on, and no reason for the policy to leave this card alone. */
+bool repair_is_left_to_policy(const struct core *core, const struct card *card);
 void repair_give_up(struct card *card, const char *why);
 bool holds_card(const struct process *process, const struct card *card);
 bool card_is_beyond_reach(const struct core *core, const struct card *card);

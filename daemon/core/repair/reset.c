@@ -143,10 +143,13 @@ static void await_budget(struct core *core, struct card *card)
 	enum action_result result = budgets_result(core, repair->revision);
 	char why[WHY_SIZE] = "";
 
-	if ((result == RESULT_PENDING && core->now_ms < repair->due_ms) ||
+	if ((repair->draining && !drain_of_late_jobs_is_over(core, card)) ||
+	    (result == RESULT_PENDING && core->now_ms < repair->due_ms) ||
 	    !repair_has_settled(core, card) || is_called_off(core, card))
 		return;
 	if (result == RESULT_DONE || repair->force) {
+		if (drain_late_jobs(core, card))
+			return;
 		unfence_for_reset(core, card, STEP_RESET);
 		ask(core, card);
 		return;

@@ -14,6 +14,7 @@ void repair_enter(struct core *core, struct card *card, enum step step, int64_t 
 		card->repair.need = NEED_NOTHING;
 		card->repair.why[0] = '\0';
 	}
+	repair->draining = false;
 	repair->since_ms = core->now_ms;
 	repair->due_ms = limit_ms ? core->now_ms + limit_ms : NEVER_MS;
 	repair->ask_ms =
@@ -29,9 +30,17 @@ bool repair_has_settled(const struct core *core, const struct card *card)
 	return core->now_ms - repair_priv(card)->failed_ms >= SETTLE_MS;
 }
 
+bool repair_is_left_to_policy(const struct core *core, const struct card *card)
+{
+	return core->config.reset && !repair_priv(card)->tried &&
+	       !repair_priv(card)->beyond_repair && !card_is_assigned(card) &&
+	       !card->operator_fence.on;
+}
+
 void repair_forget_failure(struct repair_private *repair)
 {
 	repair->tried = repair->beyond_repair = repair->doubted = false;
+	repair->ended_late_jobs = false;
 	repair->finding = NEED_NOTHING;
 	repair->told = 0;
 	repair->note_count = 0;
@@ -80,7 +89,8 @@ static enum need holder_in_the_way(const struct core *core, const struct card *c
 	bool stuck;
 
 	for (const struct process *each = core->processes; each; each = each->next)
-		if (holds_card(each, card) && (!found || process_priv(each)->stuck))
+		if (holds_card(each, card) && !drain_will_end(core, card, each) &&
+		    (!found || process_priv(each)->stuck))
 			found = each;
 	if (!found)
 		return NEED_RESET;
