@@ -30,12 +30,17 @@ int command_print_json(const json_t *answer)
 	return EXIT_SUCCESS;
 }
 
+int command_error_status(const struct command *command)
+{
+	return command->fails_open ? EXIT_SUCCESS : command->error_status ?: EXIT_ERROR;
+}
+
 static int misuse(const struct command *command, const char *problem)
 {
 	command_fail(_("%s; see accelwardctl %s --help"), problem, command->name);
 	if (command->misuse)
 		lines_print(stdout, "%s\n", command->misuse);
-	return command->error_status ?: EXIT_ERROR;
+	return command_error_status(command);
 }
 
 static const struct flag *flag_of(const struct flag *flags, int code)

@@ -30,8 +30,12 @@ struct command {
 	/* The operands end with NULL. Returns the exit status. */
 	int (*run)(char **operands, bool json);
 	int error_status; /* for errors that main() finds, where EXIT_ERROR means something else */
+	bool fails_open;  /* such errors exit with 0 */
 	const char *misuse; /* a line for standard output when the arguments are bad; or NULL */
 };
+
+/* The exit status for bad arguments, and for output that cannot be written. */
+int command_error_status(const struct command *command);
 
 /* Reads the options, and runs the command, whose name is argv[0]. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);

@@ -11,7 +11,7 @@
 static int error_status = EXIT_ERROR;
 
 struct shared_options {
-	bool help, version;
+	bool help, version, root_missing;
 	const char *root;
 };
 
@@ -43,7 +43,7 @@ static int print_help(const struct command *command)
 	return EXIT_SUCCESS;
 }
 
-/* Takes the shared options out of argv, wherever they stand. Returns what is left, or -1. */
+/* Takes the shared options out of argv, wherever they stand. Returns what is left. */
 static int take_shared_options(int argc, char **argv, struct shared_options *ret)
 {
 	bool options = true;
@@ -63,7 +63,7 @@ static int take_shared_options(int argc, char **argv, struct shared_options *ret
 		else if (++i < argc)
 			ret->root = argv[i];
 		else
-			return -1;
+			ret->root_missing = true;
 		options = options && !str_equal(word, "--");
 	}
 	argv[kept] = NULL;
@@ -108,8 +108,11 @@ static int dispatch(int argc, char **argv)
 	const struct command *command;
 
 	argc = take_shared_options(argc, argv, &options);
-	if (argc < 0)
-		return command_fail(_("a folder must follow --root"));
+	if (options.root_missing) {
+		command_fail(_("a folder must follow --root"));
+		command = argc > 0 ? find_command(argv[0]) : NULL;
+		return command && command->fails_open ? EXIT_SUCCESS : EXIT_ERROR;
+	}
 	if (options.version) {
 		printf("accelwardctl %s\n", ACCELWARD_VERSION);
 		return EXIT_SUCCESS;
@@ -124,7 +127,7 @@ static int dispatch(int argc, char **argv)
 	command = find_command(argv[0]);
 	if (!command)
 		return EXIT_ERROR;
-	error_status = command->error_status ?: EXIT_ERROR;
+	error_status = command_error_status(command);
 	if (options.help)
 		return print_help(command);
 	if (options.root && use_root(options.root) != EXIT_SUCCESS)

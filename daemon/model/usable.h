@@ -51,7 +51,9 @@ struct usable_chip {
 
 	int physical_id; /* Ascend's */
 	int index;	 /* among its vendor's chips, to a runtime that sees all of them */
-	char nodes[CHIP_NODES_MAX][32]; /* "/dev/davinci0"; "/dev/dri/renderD128" */
+	char nodes[CHIP_NODES_MAX][32];	    /* "/dev/davinci0"; "/dev/dri/renderD128" */
+	dev_t node_numbers[CHIP_NODES_MAX]; /* as usable_load() finds them in /dev; or 0 */
+	char uuid[24]; /* a DCU's, as ROCm writes it: "GPU-" and 16 hex digits */
 
 	int job_count; /* that have memory on it */
 	struct chip_job jobs[CHIP_JOBS_MAX];

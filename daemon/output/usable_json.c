@@ -35,6 +35,7 @@ static json_t *chip_json(const struct usable_chip *chip)
 	put_flag(object, "degraded", chip->degraded);
 	put_id(object, "physical_id", chip->physical_id);
 	put_id(object, "index", chip->index);
+	json_put_text(object, "uuid", chip->uuid);
 	for (int i = 0; i < CHIP_NODES_MAX && chip->nodes[i][0]; i++)
 		json_array_append_new(nodes, json_string(chip->nodes[i]));
 	json_object_set_new(object, "nodes", nodes);
@@ -96,6 +97,7 @@ static bool chip_of_json(const json_t *object, struct usable_chip *chip)
 	TAKE_TEXT(chip->model, json_text(object, "model"));
 	TAKE_TEXT(chip->serial, json_text(object, "serial"));
 	TAKE_TEXT(chip->name, json_text(object, "name"));
+	TAKE_TEXT(chip->uuid, json_text(object, "uuid"));
 	TAKE_TEXT(chip->reason, json_text(object, "reason"));
 	for (size_t i = 0; i < CHIP_NODES_MAX; i++)
 		TAKE_TEXT(chip->nodes[i], json_string_value(json_array_get(nodes, i)));
