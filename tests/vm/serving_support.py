@@ -25,7 +25,7 @@ _VISIBLE = {"ascend": "ASCEND_RT_VISIBLE_DEVICES", "hygon": "HIP_VISIBLE_DEVICES
 _OWN_MEMORY = {"ascend": 1100 * MiB, "hygon": 2 * MiB}
 
 
-def _program(arch: str, *names: str):
+def program(arch: str, *names: str):
     root = debian.sysroot(arch)
     return build.program(arch, *(_SOURCES / f"{name}.c" for name in names), "-static",
                          f"-idirafter{root}/usr/include",
@@ -67,10 +67,10 @@ class ServingHost:
         """Brings the host up, cool and idle. After a reset, call it between wait_reboot() and
         start(), or call wait_reset()."""
         vm = self.vm
-        vm.put(f"{_FOLDER}/physics", _program(vm.arch, "physics"))
-        vm.put(f"{_FOLDER}/burn", _program(vm.arch, "load", "device"))
+        vm.put(f"{_FOLDER}/physics", program(vm.arch, "physics"))
+        vm.put(f"{_FOLDER}/burn", program(vm.arch, "load", "device"))
         vm.put(f"{_FOLDER}/{self._name}",
-               _program(vm.arch, "server", "http", "engine", "openai", "mindie", "device"))
+               program(vm.arch, "server", "http", "engine", "openai", "mindie", "device"))
         vm.put(f"{_FOLDER}/settings", self._settings)
         vm.sh(f"rm -f {_FOLDER}/state {_FOLDER}/truth {_FOLDER}/*.log")
         if not vm.machine.systemd:

@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from container_support import Engine, ask, devices, wait_answer
 from rig import GiB, MiB
 from rig.guest import SLOW_BOOT, undeclared_warnings
 
@@ -192,3 +193,18 @@ def test_a_job_runs_under_runc(vm):
     assert f"{job.container} {job.pid} running" in " ".join(vm.sh("runc list").split())
     job.signal()
     assert job.wait() == 128 + signal.SIGTERM
+
+
+@pytest.mark.slow
+@pytest.mark.machine(systemd=True, containers=True)
+@pytest.mark.parametrize("name, model", [("podman", "hygon"), ("docker", "ascend"),
+                                         ("containerd", "ascend")])
+def test_a_containers_server_works_on_the_card_that_it_is_given(vm, name, model):
+    _, card = vm.plug(model), vm.plug(model)
+    assert vm.run("pgrep 'dockerd|containerd|podman'").returncode == 1
+    Engine(vm, name).run("server", devices(card))
+    wait_answer(card)
+    card.drop()
+    assert not ask(vm)
+    card.revive()
+    wait_answer(card)

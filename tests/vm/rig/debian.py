@@ -14,6 +14,7 @@ SYSROOT_PACKAGES = """busybox-static libc6 libcap2 libgcc-s1 libgcrypt20 libgpg-
     libudev-dev libudev1 libzstd1""".split()
 ROOT_PACKAGES = "systemd,systemd-sysv,udev,kmod,runc,make,procps,libjansson4,libstdc++6"
 BUILDER_PACKAGES = "dkms,openssl,pciutils,rpm"
+CONTAINER_PACKAGES = "containerd,dbus,docker.io,podman"
 KDUMP_PACKAGES = "kdump-tools,makedumpfile,initramfs-tools,dracut-core,zstd"
 
 
@@ -89,31 +90,41 @@ def sysroot(arch: str) -> Path:
     return cached(f"sysroot-{arch}", f"fetching {arch} libraries", fill)
 
 
-def systemd_root(builds_for: str = "", kdump: bool = False) -> Path:
+def systemd_root(builds_for: str = "", kdump: bool = False, containers: bool = False) -> Path:
     """A disk image of a small Debian with systemd, journald, udev and runc.
 
     Given a kernel's release, it also has that kernel's headers, a compiler, DKMS and rpm.
     With kdump, it has kdump-tools and both makers of an initramfs.
+    With containers, it has Podman, Docker and containerd, whose services do not start at boot.
     """
     def fill(folder: Path) -> None:
         image = folder / "root.ext2"
         # The guest has no network, and its timers and terminals would only cost time.
         masked = "timers.target getty.target e2scrub_reap.service systemd-random-seed.service"
+        engines = ("docker.service docker.socket containerd.service podman.service podman.socket "
+                   "podman-restart.service podman-auto-update.service podman-auto-update.timer")
+        off = [f'--customize-hook=chroot "$1" systemctl disable {engines}'] * containers
         run("mmdebstrap", "--variant=essential", f"--include={packages}",
             "--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-exclude=/usr/share/man/*",
             "--dpkgopt=path-exclude=/usr/share/locale/*",
             "--setup-hook=apt-config dump | grep -i '^Acquire::.*proxy' "
             '>"$1/etc/apt/apt.conf.d/proxy" || true',
-            f'--customize-hook=chroot "$1" systemctl mask {masked}',
+            f'--customize-hook=chroot "$1" systemctl mask {masked}', *off,
             '--customize-hook=echo guest >"$1/etc/hostname"; rm -f "$1/etc/apt/sources.list"',
             suite(), image, *sources())
-        run("resize2fs", "-f", image, "2G" if builds_for else "1G")
+        run("resize2fs", "-f", image, "2G" if builds_for or containers else "1G")
         run("tune2fs", "-j", image)
+        if containers:
+            # For overlayfs. e2fsck fills the types in, and says so with status 1.
+            run("tune2fs", "-O", "filetype", image)
+            run("sh", "-c", 'e2fsck -fy "$0"; test $? -le 1', image)
 
     packages = ROOT_PACKAGES
     if builds_for:
         packages += f",{BUILDER_PACKAGES},linux-headers-{builds_for}"
     if kdump:
         packages += f",{KDUMP_PACKAGES}"
+    if containers:
+        packages += f",{CONTAINER_PACKAGES}"
     key = digest(packages, suite())
     return cached(f"root-{key}", "building a Debian root with systemd", fill) / "root.ext2"

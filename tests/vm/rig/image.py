@@ -57,7 +57,8 @@ def _initramfs(kernel: Kernel, disk: bool, systemd: bool) -> Path:
 
 
 def _root(kernel: Kernel, machine: Machine) -> Path:
-    return debian.systemd_root(builds_for=kernel.release if machine.builder else "")
+    return debian.systemd_root(builds_for=kernel.release if machine.builder else "",
+                               containers=machine.containers)
 
 
 def _make_disk(kernel: Kernel, machine: Machine, path: Path) -> None:

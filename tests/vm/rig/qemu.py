@@ -44,6 +44,7 @@ class Machine:
     disk: bool = False
     systemd: bool = False
     builder: bool = False
+    containers: bool = False
     fresh: bool = False
     take_turns: bool = False
     timeout: int = 900

@@ -146,7 +146,6 @@ static int svm_open(struct inode *inode, struct file *file)
 	return job_open(&ascend_vendor, file);
 }
 
-static const struct file_operations plain_fops = { .owner = THIS_MODULE };
 static const struct file_operations svm_fops = {
 	.owner = THIS_MODULE,
 	.open = svm_open,
@@ -154,27 +153,7 @@ static const struct file_operations svm_fops = {
 	.unlocked_ioctl = job_ioctl,
 };
 
-static struct miscdevice manager_node, svm_node;
-
-static int node_add(struct miscdevice *node, const char *name, const struct file_operations *fops)
-{
-	int err;
-
-	*node = (struct miscdevice){
-		.minor = MISC_DYNAMIC_MINOR, .name = name, .fops = fops, .mode = 0660
-	};
-	err = misc_register(node);
-	if (err)
-		node->name = NULL;
-	return err;
-}
-
-static void node_remove(struct miscdevice *node)
-{
-	if (node->name)
-		misc_deregister(node);
-	node->name = NULL;
-}
+static struct miscdevice manager_node, svm_node, hdc_node;
 
 /* Done at the first bind, so that a guest without an Ascend card has none of this. */
 static int ascend_init(void)
@@ -185,13 +164,15 @@ static int ascend_init(void)
 	if (!task_folder ||
 	    !proc_create_single("namespace_node", 0400, uda_folder, show_namespaces))
 		return -ENOMEM;
-	return node_add(&manager_node, "davinci_manager", &plain_fops)
+	return node_add(&manager_node, "davinci_manager", NULL)
+		       ?: node_add(&hdc_node, "hisi_hdc", NULL)
 		       ?: node_add(&svm_node, "devmm_svm", &svm_fops);
 }
 
 static void ascend_exit(void)
 {
 	node_remove(&svm_node);
+	node_remove(&hdc_node);
 	node_remove(&manager_node);
 	proc_remove(uda_folder);
 	proc_remove(svm_folder);
@@ -238,7 +219,7 @@ static int ascend_bind(struct card *card)
 		struct chip *chip = &card->chips[i];
 
 		snprintf(chip->node_name, sizeof(chip->node_name), "davinci%u", chip->id);
-		err = node_add(&chip->node, chip->node_name, &plain_fops);
+		err = node_add(&chip->node, chip->node_name, NULL);
 	}
 	return err;
 }

@@ -46,6 +46,20 @@ void card_unlock(void)
 	mutex_unlock(&bind_lock);
 }
 
+/* Work needs a card that lives, answers and may do DMA. */
+int card_work(struct card *card)
+{
+	u16 command = 0;
+	int err = card_lock_bound(card);
+
+	if (err)
+		return err;
+	if (!card->dead && !config_is_dead(card->pdev) && !config_is_silent(card->pdev))
+		pci_read_config_word(card->pdev, PCI_COMMAND, &command);
+	card_unlock();
+	return command != 0xffff && command & PCI_COMMAND_MASTER ? 0 : -EIO;
+}
+
 /* Until it is told otherwise, a device is a network card from Ascend's maker. */
 static struct card *card_add(struct pci_dev *pdev)
 {

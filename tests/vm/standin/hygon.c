@@ -156,6 +156,8 @@ static void hygon_unbind(struct card *card)
 	card->resetting = false;
 	cancel_work_sync(&card->reset_end);
 	debugfs_remove_recursive(card->debugfs);
+	node_remove(&card->chips[0].node);
+	node_remove(&card->primary_node);
 }
 
 static void hygon_exit(void)

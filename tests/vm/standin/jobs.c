@@ -131,6 +131,8 @@ long job_ioctl(struct file *file, unsigned int command, unsigned long argument)
 	while (chip && chip->id != request.chip);
 	if (!chip)
 		return -ENODEV;
+	if (command == STANDIN_WORK)
+		return card_work(chip->card);
 
 	mutex_lock(&jobs_lock);
 	if (command == STANDIN_HOLD)

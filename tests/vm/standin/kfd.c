@@ -12,6 +12,7 @@ static LIST_HEAD(shared_files);
 static struct kobject *proc_folder, *nodes_folder;
 static struct device *kfd_device;
 static struct class kfd_class = { .name = "kfd" };
+static struct miscdevice management_node;
 static int major;
 
 static int kfd_open(struct inode *inode, struct file *file)
@@ -84,7 +85,7 @@ static int kfd_init(void)
 	for (i = 0; i < CPU_NODES; i++)
 		add_cpu_node(i);
 	add_module_folder();
-	return 0;
+	return node_add(&management_node, "mkfd", NULL);
 
 undo_class:
 	class_unregister(&kfd_class);
@@ -97,6 +98,7 @@ void kfd_exit(void)
 {
 	if (!kfd_device)
 		return;
+	node_remove(&management_node);
 	files_remove(&shared_files);
 	device_unregister(kfd_device);
 	class_unregister(&kfd_class);
@@ -131,6 +133,22 @@ static ssize_t render_properties(const struct vendor_file *file, char *page)
 		       card->serial);
 }
 
+/* card0 is the boot VGA. */
+static int add_drm_nodes(struct card *card)
+{
+	struct kobject *folder = folder_add(&card->files, &card->pdev->dev.kobj, "drm");
+	unsigned int number = dcu_number(card);
+	struct chip *chip = &card->chips[0];
+
+	numbered_folder(&card->files, folder, "renderD", FIRST_RENDER_MINOR + number);
+	numbered_folder(&card->files, folder, "card", 1 + number);
+	snprintf(chip->node_name, sizeof(chip->node_name), "dri!renderD%u",
+		 FIRST_RENDER_MINOR + number);
+	snprintf(card->primary_name, sizeof(card->primary_name), "dri!card%u", 1 + number);
+	return node_add(&chip->node, chip->node_name, NULL)
+		       ?: node_add(&card->primary_node, card->primary_name, NULL);
+}
+
 int kfd_add_card(struct card *card)
 {
 	static const struct vendor_file files[] = {
@@ -144,7 +162,7 @@ int kfd_add_card(struct card *card)
 		return err;
 	node = numbered_folder(&card->files, nodes_folder, "", CPU_NODES + dcu_number(card));
 	card_files_add(card, node, files, ARRAY_SIZE(files));
-	return 0;
+	return add_drm_nodes(card);
 }
 
 static ssize_t render_vram(const struct vendor_file *file, char *page)

@@ -33,7 +33,7 @@ struct chip {
 	struct card *card;
 	u32 id; /* physical id or gpu_id */
 	struct miscdevice node;
-	char node_name[16];
+	char node_name[24];
 };
 
 /* Keyed by address, so that it outlives a removal and a rescan. */
@@ -55,6 +55,8 @@ struct card {
 	struct list_head files;
 	struct work_struct reset_end;
 	struct dentry *debugfs;
+	struct miscdevice primary_node; /* a DCU's /dev/dri/cardN */
+	char primary_name[24];
 	bool resetting;
 	/* Its probe and its reset need DMA, and only they revive it after a fatal error. */
 	unsigned int shutdown_ms; /* that its driver takes at a reboot */
@@ -149,6 +151,7 @@ int card_boot(struct card *card);
 void card_restore(struct card *card);
 int card_lock_bound(struct card *card);
 void card_unlock(void);
+int card_work(struct card *card);
 
 struct kobject *folder_add(struct list_head *owner, struct kobject *parent, const char *name);
 void file_add(struct list_head *owner, struct kobject *parent, const struct vendor_file *spec);
@@ -185,6 +188,9 @@ long job_ioctl(struct file *file, unsigned int command, unsigned long argument);
 int job_release(struct inode *inode, struct file *file);
 int job_block(pid_t tgid);
 void jobs_unblock(void);
+
+int node_add(struct miscdevice *node, const char *name, const struct file_operations *fops);
+void node_remove(struct miscdevice *node);
 
 int share_add_function(struct card *card, struct pci_dev *pdev, struct pci_dev *function);
 int share_set_mediated(struct card *card, bool wanted);

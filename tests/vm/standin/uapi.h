@@ -23,5 +23,7 @@ struct standin_request {
 /* Spin inside the driver for so many ms, without scheduling; or also with interrupts off. */
 #define STANDIN_SPIN _IO('S', 5)
 #define STANDIN_SPIN_IRQS_OFF _IO('S', 6)
+/* Run something on the chip; EIO if it is dead, off the bus or fenced. */
+#define STANDIN_WORK _IOW('S', 7, struct standin_request)
 
 #endif
