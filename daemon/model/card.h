@@ -41,9 +41,11 @@ struct reading {
 
 /* What the vendor's driver calls a chip. A number that is not known is -1. */
 struct chip_ids {
-	int logged;    /* in the kernel log: Ascend's physical id */
-	int handle;    /* in the driver's per-process files: KFD's gpu_id */
-	char name[32]; /* as the vendor's tool names it: "npu6", "npu6.1", "dcu0" */
+	int logged;	    /* in the kernel log: Ascend's physical id */
+	int handle;	    /* in the driver's per-process files: KFD's gpu_id */
+	char name[32];	    /* as the vendor's tool names it: "npu6", "npu6.1", "dcu0" */
+	int kfd_rank;	    /* among KFD's devices, from 1; 0 if that is not known */
+	uint64_t unique_id; /* KFD's, or 0 */
 };
 
 struct chip {

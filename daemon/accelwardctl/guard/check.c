@@ -96,9 +96,10 @@ static int judge_bundle(const char *bundle, struct guard_verdict *ret)
 		return error;
 	guard_judge(config, &list, &verdict);
 	*ret = verdict;
-	if (verdict.refused)
-		message_word(ret->message, sizeof(ret->message), verdict.message,
-			     language_of_reader());
+	if (verdict.refused) {
+		ret->language = language_of_reader();
+		message_word(ret->message, sizeof(ret->message), verdict.message, ret->language);
+	}
 	return 0;
 }
 

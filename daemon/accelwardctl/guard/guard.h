@@ -15,8 +15,9 @@ struct guard_verdict {
 	/* By place in the list. A chip that the container only sees is not given. */
 	bool given[USABLE_CHIPS_MAX];
 	bool refused;
-	bool returning;	    /* refused, and only for chips that are coming back by themselves */
-	char message[4096]; /* why, and what to use instead; or empty */
+	bool returning;		/* refused, and only for chips that are coming back by themselves */
+	char message[4096];	/* why, and what to use instead; or empty */
+	enum language language; /* that guard_check() worded it in */
 };
 
 /* Pure. The config is a bundle's config.json, and may be any JSON at all. */

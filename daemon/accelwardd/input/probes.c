@@ -471,6 +471,26 @@ bool probes_are_stuck(const struct card *card)
 	return false;
 }
 
+/* A card that is bound again may get another number, though it is still out of service. */
+static void follow_binding(const struct card *card)
+{
+	static bool bound[CARDS_MAX];
+	bool *was = &bound[core_card_index(service_core(), card)];
+	bool is = card->present && card->place.driver[0] && !card_is_assigned(card);
+
+	if (is == *was)
+		return;
+	*was = is;
+	samples_forget_rank(card);
+	for (struct runner *runner = runners; runner; runner = runner->next) {
+		if (runner->vendor != card->place.vendor || !(runner->probe->flags & PROBE_IDS))
+			continue;
+		if (is)
+			renew(runner);
+		hurry(runner);
+	}
+}
+
 /* A helper's caches, and the vendor library's, hold only for the cards and drivers that it saw. */
 static void card_changed(const struct card *card)
 {
@@ -485,6 +505,7 @@ static void card_changed(const struct card *card)
 		if (is_stopped(runner))
 			renew(runner);
 	probes_wake(card);
+	follow_binding(card);
 	if (is == *was)
 		return;
 	*was = is;

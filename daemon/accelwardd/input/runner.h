@@ -69,6 +69,8 @@ void sample_take(struct runner *runner, struct sample *sample);
 void samples_conclude(const struct runner *runner);
 struct probe_card samples_card(const struct card *card);
 void samples_forget_faults(const struct card *card);
+/* A DCU has left KFD's list, and those after it move up. */
+void samples_forget_rank(const struct card *card);
 
 /* Whether the holders probe has tied every process to its chips. */
 bool samples_place_all_holders(enum aw_vendor vendor);

@@ -75,11 +75,26 @@ static void take_versions(struct card *card, const struct card_versions *news)
 	core_card_versions(service_core(), card, versions);
 }
 
+void samples_forget_rank(const struct card *card)
+{
+	struct core *core = service_core();
+	int rank = card->chips[0].ids.kfd_rank;
+
+	for (int i = 0; i < core->card_count && rank > 0; i++) {
+		struct chip_ids ids = core->cards[i]->chips[0].ids;
+
+		ids.kfd_rank = core->cards[i] == card ? 0 : ids.kfd_rank - (ids.kfd_rank > rank);
+		core_chip_ids(core->cards[i], 0, &ids);
+	}
+}
+
 static void take_ids(struct card *card, int chip, const struct chip_ids *news)
 {
 	struct chip_ids before = card->chips[chip].ids, ids = before;
 
 	chip_ids_merge(&ids, news);
+	if (!card->place.driver[0])
+		ids.kfd_rank = 0;
 	core_chip_ids(card, chip, &ids);
 	if (ids.logged != before.logged || ids.handle != before.handle)
 		probes_hurry(card->place.vendor);

@@ -8,7 +8,7 @@
 #include "store/store.h"
 
 /* A driver may add its nodes some time after the card is bound. */
-#define NODES_AGAIN_MS (10 * SECOND_MS)
+#define NODES_AGAIN_MS SECOND_MS
 
 static struct usable_list list;
 static int64_t saved_ms;
@@ -42,55 +42,73 @@ static void read_drm_nodes(bdf_t device, struct drm_nodes *ret)
 		closedir(folder);
 }
 
-static void put_nodes(const struct core *core, const struct card *card, struct usable_chip *chip)
-{
-	struct drm_nodes *nodes = &drm_nodes[core_card_index(core, card)];
-
-	if (chip->physical_id >= 0)
-		STR_ADD(chip->nodes[0], "/dev/" NODE_NAME "%d", chip->physical_id);
-	if (chip->vendor != AW_VENDOR_HYGON)
-		return;
-	if (!nodes->read_ms ||
-	    (!nodes->paths[0][0] && core->now_ms - nodes->read_ms >= NODES_AGAIN_MS)) {
-		*nodes = (struct drm_nodes){ .read_ms = core->now_ms };
-		read_drm_nodes(card->place.device, nodes);
-	}
-	memcpy(chip->nodes, nodes->paths, sizeof(chip->nodes));
-}
-
 static bool is_driven(const struct card *card)
 {
 	return card->present && card->place.driver[0] && !card_is_assigned(card);
+}
+
+static bool is_taken(const struct core *core, const char *node)
+{
+	for (int i = 0; i < core->card_count; i++)
+		for (int j = 0; j < CHIP_NODES_MAX && is_driven(core->cards[i]); j++)
+			if (str_equal(drm_nodes[i].paths[j], node))
+				return true;
+	return false;
+}
+
+/* A card that has gone keeps its nodes until the driver gives one of them to another. */
+static void update_drm_nodes(const struct core *core)
+{
+	for (int i = 0; i < core->card_count; i++) {
+		struct drm_nodes *nodes = &drm_nodes[i];
+
+		if (core->cards[i]->place.vendor != AW_VENDOR_HYGON || !is_driven(core->cards[i]))
+			continue;
+		if (!nodes->read_ms ||
+		    (!nodes->paths[1][0] && core->now_ms - nodes->read_ms >= NODES_AGAIN_MS)) {
+			*nodes = (struct drm_nodes){ .read_ms = core->now_ms };
+			read_drm_nodes(core->cards[i]->place.device, nodes);
+		}
+	}
+	for (int i = 0; i < core->card_count; i++)
+		for (int j = 0; j < CHIP_NODES_MAX && !is_driven(core->cards[i]); j++)
+			if (drm_nodes[i].paths[j][0] && is_taken(core, drm_nodes[i].paths[j]))
+				memset(&drm_nodes[i], 0, sizeof(drm_nodes[i]));
 }
 
 /* What its vendor's runtime sorts it by, or -1. */
 static int order_of(const struct card *card, int chip)
 {
 	const struct chip_ids *ids = &card->chips[chip].ids;
-	uint64_t number;
 
-	if (card->place.vendor == AW_VENDOR_ASCEND)
-		return ids->logged;
-	return str_to_u64(str_after(ids->name, "dcu") ?: "", 10, &number) == 0 ? (int)number : -1;
+	return card->place.vendor == AW_VENDOR_ASCEND ? ids->logged : ids->kfd_rank - 1;
 }
 
-/* One chip whose place is not known makes every number a guess. */
+/*
+ * One chip whose place is not known, or is another's, makes every number a guess. KFD also counts
+ * partitions, and devices that are not ours.
+ */
 static int index_of(const struct core *core, const struct card *card, int chip)
 {
-	int own = order_of(card, chip), index = 0;
+	int own = order_of(card, chip), before = 0, alike = 0, left = 0;
 
 	for (int i = 0; i < core->card_count; i++) {
 		const struct card *other = core->cards[i];
 
-		if (other->place.vendor != card->place.vendor || !is_driven(other))
+		if (other->place.vendor != card->place.vendor)
 			continue;
-		for (int j = 0; j < other->place.chip_count; j++) {
+		/* It has only just gone, and is still in the others' ranks. */
+		left += !is_driven(other) && order_of(other, 0) >= 0 && order_of(other, 0) < own;
+		for (int j = 0; j < other->place.chip_count && is_driven(other); j++) {
 			if (order_of(other, j) < 0)
 				return -1;
-			index += order_of(other, j) < own;
+			before += order_of(other, j) < own;
+			alike += order_of(other, j) == own;
 		}
 	}
-	return is_driven(card) ? index : -1;
+	if (!is_driven(card) || alike > 1)
+		return -1;
+	return card->place.vendor == AW_VENDOR_ASCEND ? before : own - left;
 }
 
 /* A card that has gone keeps its id until the driver gives that to another. */
@@ -116,7 +134,12 @@ static void describe(const struct core *core, const struct card *card, int numbe
 	STR_SET(chip->name, card->chips[number].ids.name);
 	chip->physical_id = physical_id_of(core, card, number);
 	chip->index = index_of(core, card, number);
-	put_nodes(core, card, chip);
+	memcpy(chip->nodes, drm_nodes[core_card_index(core, card)].paths, sizeof(chip->nodes));
+	if (chip->physical_id >= 0)
+		STR_ADD(chip->nodes[0], "/dev/" NODE_NAME "%d", chip->physical_id);
+	if (card->chips[number].ids.unique_id)
+		STR_ADD(chip->uuid, "GPU-%016llx",
+			(unsigned long long)card->chips[number].ids.unique_id);
 	core_chip_service(core, card, chip);
 }
 
@@ -153,6 +176,7 @@ static bool rebuild(const struct core *core)
 	int rows = 0;
 
 	memset(&chip, 0, sizeof(chip));
+	update_drm_nodes(core);
 	service_cards_by_address(cards);
 	for (int i = 0; i < core->card_count; i++)
 		for (int j = 0; j < cards[i]->place.chip_count; j++) {
