@@ -22,6 +22,7 @@ fuzz-quick: fuzz-build
 	@tests/fuzz/run $(BUILD)/fuzz '-seed=1 -runs=$(FUZZ_RUNS)' $(FUZZ_NAMES)
 
 $(BUILD)/libdiagnose.a: $(call objects,daemon/accelwardctl/command.c \
+		$(filter-out %/guard.c %/check.c,$(wildcard daemon/accelwardctl/guard/*.c)) \
 		$(filter-out %/diagnose.c,$(wildcard daemon/accelwardctl/diagnose/*.c daemon/accelwardctl/files/*.c)))
 	@rm -f $@ && $(AR) qcs $@ $^
 
