@@ -10,6 +10,7 @@
 
 /* In the order of the list. */
 static const struct target *const targets[] = {
+	&gpustack_target,
 	NULL,
 };
 
@@ -145,7 +146,7 @@ static int run_disable(char **operands, bool json)
 /* A target's option has a message of its own in the help. */
 const struct command enable_command = {
 	.name = "enable",
-	.arguments = "[--json] [" TARGET_NAMES "]",
+	.arguments = "[--json] [" TARGET_NAMES "] [URL] [--key-file FILE] [--worker NAME]",
 	.summary =
 		_("Keep an engine's or a scheduler's work off the cards that are out of service"),
 	.help = _(
@@ -153,9 +154,15 @@ const struct command enable_command = {
 		"the daemon is stopped, nothing is refused or moved. With no argument, lists the\n"
 		"targets and shows which are on.\n\n"
 		"Options:\n"
-		"  --json  print JSON\n") _("\nExamples:\n") "  accelwardctl enable\n"
+		"  --json  print JSON\n")
+ _("  --key-file FILE  gpustack: the API key, instead of on standard input\n")
+ _("  --worker NAME    gpustack: this host's worker, if it is not recognised\n")
+ _("\nExamples:\n") "  accelwardctl enable\n"
 							     "  sudo accelwardctl enable docker\n",
-	.flags = { { NULL } },
+	.flags = {
+{ "key-file", .value = &options.key_file },
+{ "worker", .value = &options.worker },
+},
 	.most_operands = 2,
 	.run = run_enable,
 };

@@ -8,6 +8,7 @@
 /* The options of all targets. One that was not given is NULL or false. */
 struct target_options {
 	const char *argument; /* what follows the target's name */
+	const char *key_file, *worker;
 };
 
 /* Each reaches the host's files through PATH(), so that --root leads it into a tree. */
@@ -27,11 +28,15 @@ struct target {
 	bool (*is_on)(void);
 };
 
+extern const struct target gpustack_target;
+
 /* setup.c: what the targets share. */
 /* A paragraph for the operator, which with --json goes into "notes". */
 void setup_say(const char *format, ...) PRINTF(1, 2);
 /* From now on setup_say() appends to this array, and prints nothing. */
 void setup_keep_notes(json_t *array);
+/* For another program whose words go to setup_say(). */
+enum language setup_language(void);
 
 /* Our own full path, for another program to run. Fails if others than root can change it. */
 int setup_own_path(struct path *ret);

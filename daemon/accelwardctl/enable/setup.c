@@ -17,6 +17,11 @@ void setup_keep_notes(json_t *array)
 	kept_notes = array;
 }
 
+enum language setup_language(void)
+{
+	return kept_notes ? LANGUAGE_EN : terminal()->language;
+}
+
 void setup_say(const char *format, ...)
 {
 	char text[2048];
