@@ -111,6 +111,7 @@ struct aw_card {
 	struct aw_expected expected;
 	struct aw_doubt doubt;
 	enum aw_state latch, published;
+	bool maintenance;
 	enum aw_cause cause;
 	u64 latch_ns, published_ns;
 

@@ -70,7 +70,7 @@ static int get_info(struct aw_info *info)
 	info->version = AW_ABI_VERSION;
 	info->mode = READ_ONCE(aw_settings.mode);
 	info->hooks = AW_HOOK_IOMMU | AW_HOOK_PORT_POLL | AW_HOOK_REQUEST_FLAGS | AW_HOOK_LINK |
-		      AW_HOOK_SHUTDOWN;
+		      AW_HOOK_SHUTDOWN | AW_HOOK_MAINTENANCE;
 	if (aw_aer_is_hooked())
 		info->hooks |= AW_HOOK_AER | AW_HOOK_STORM;
 	if (aw_polls_cards())

@@ -30,8 +30,9 @@ void aw_card_record(const struct aw_card *card, struct aw_record *record)
 
 bool aw_may_fence(const struct aw_card *card, u32 flags)
 {
-	return !card->assigned &&
-	       (aw_settings.mode == AW_MODE_CONTAIN || (flags & AW_FLAG_OPERATOR));
+	bool contains = aw_settings.mode == AW_MODE_CONTAIN && !card->maintenance;
+
+	return !card->assigned && (contains || (flags & AW_FLAG_OPERATOR));
 }
 
 /* Returns whether that raised the latch. What a VM does to its card proves nothing. */

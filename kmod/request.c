@@ -4,7 +4,8 @@
 
 #include "accelward.h"
 
-#define REQUEST_FLAGS (AW_FLAG_OPERATOR | AW_FLAG_ANSWERED | AW_FLAG_STANDS | AW_FLAG_FORCE)
+#define REQUEST_FLAGS \
+	(AW_FLAG_OPERATOR | AW_FLAG_ANSWERED | AW_FLAG_STANDS | AW_FLAG_FORCE | AW_FLAG_MAINTENANCE)
 
 /* Under aw_lock. */
 static DEFINE_KFIFO(requests, struct aw_request, 2 * AW_CARDS_MAX);
@@ -24,6 +25,12 @@ static bool is_valid(const struct aw_request *request)
 	}
 }
 
+static void publish(struct aw_card *card, const struct aw_request *request)
+{
+	card->maintenance = request->flags & AW_FLAG_MAINTENANCE;
+	aw_publish(card, request->state);
+}
+
 int aw_request_submit(const struct aw_request *request)
 {
 	struct aw_card *card;
@@ -36,7 +43,7 @@ int aw_request_submit(const struct aw_request *request)
 	if (!card)
 		err = -ENODEV;
 	else if (request->operation == AW_OP_PUBLISH)
-		aw_publish(card, request->state);
+		publish(card, request);
 	else if (!kfifo_in(&requests, request, 1))
 		err = -EAGAIN;
 	raw_spin_unlock_irq(&aw_lock);

@@ -14,6 +14,7 @@ const struct part *const daemon_parts[] = {
 	&unread_files_part,
 	&config_part,
 	&maintenance_part,
+	&card_maintenance_part,
 	&coverage_part,
 	&watchdog_part,
 	&crash_image_part,

@@ -44,14 +44,38 @@ void core_set_time(struct core *core, int64_t now_ms, int64_t wall_ms)
 	core->wall_ms = wall_ms;
 }
 
-void core_maintenance(struct core *core, bool on)
+static void suspend(struct core *core)
 {
 	core_priv(core)->resumed = false;
+	for (int i = 0; i < core->card_count; i++)
+		if (core->cards[i]->repair.step == STEP_DRAIN &&
+		    (!core_acts(core) || core_in_maintenance(core, core->cards[i])))
+			card_interrupt(core->cards[i]);
+}
+
+void core_maintenance(struct core *core, bool on)
+{
 	core->maintenance = on;
 	core->config.mode = on ? AW_MODE_OBSERVE : (int)core->mode;
-	for (int i = 0; i < core->card_count && !core_acts(core); i++)
-		if (core->cards[i]->repair.step == STEP_DRAIN)
-			card_interrupt(core->cards[i]);
+	suspend(core);
+}
+
+bool core_card_maintenance(struct core *core, bdf_t device, bool on)
+{
+	int kept = 0;
+
+	for (int i = 0; i < core->window_count; i++)
+		if (core->windows[i] != device)
+			core->windows[kept++] = core->windows[i];
+	if (on && kept == CARDS_MAX)
+		return false;
+	if (on)
+		core->windows[kept++] = device;
+	core->window_count = kept;
+	suspend(core);
+	if (core_card(core, device))
+		card_touch(core_card(core, device));
+	return true;
 }
 
 void core_configure(struct core *core, const struct config *config)
@@ -67,7 +91,7 @@ void core_resume(struct core *core)
 	settle(core);
 	/* What befalls a card from now on must not be told in an incident that alerts nobody. */
 	FOR_EACH_OPEN(open, core, NULL)
-		if (!core->maintenance && open->incident->in_maintenance &&
+		if (open->incident->in_maintenance && !all_in_maintenance(core, open->incident) &&
 		    !open->progress.awaits_all_clear &&
 		    !incident_has_another_down(core, open, NULL))
 			open->incident->sealed = true;

@@ -19,7 +19,9 @@
 struct core {
 	CORE_OWNED struct config config; /* during maintenance its mode is observe ... */
 	CORE_OWNED enum aw_mode mode;	 /* ... and this is the one that is configured */
-	CORE_OWNED bool maintenance;
+	CORE_OWNED bool maintenance;	 /* of the whole host */
+	CORE_OWNED int window_count;
+	CORE_OWNED bdf_t windows[CARDS_MAX]; /* the cards that are in maintenance by themselves */
 	CORE_OWNED int64_t now_ms, wall_ms;
 	CORE_OWNED uint64_t next_id;
 	CORE_OWNED struct budgets budgets;
@@ -36,9 +38,11 @@ struct core *core_new(const struct config *config, const struct core_ops *ops);
 void core_free(struct core *core);
 void core_set_time(struct core *core, int64_t now_ms, int64_t wall_ms);
 
-/* Either also suspends action until core_resume(), so that the module can be told first. */
+/* Each also suspends action until core_resume(), so that the module can be told first. */
 void core_configure(struct core *core, const struct config *config);
 void core_maintenance(struct core *core, bool on);
+/* The card need not be there. False if there is no room. */
+bool core_card_maintenance(struct core *core, bdf_t device, bool on);
 /* Reconciles every card. */
 void core_resume(struct core *core);
 
@@ -54,6 +58,11 @@ static inline bool core_acts(const struct core *core)
 {
 	return core->config.mode == AW_MODE_CONTAIN;
 }
+
+/* Whether the card at this address is in maintenance by itself. */
+bool core_has_window(const struct core *core, bdf_t device);
+/* By itself, or with the whole host. */
+bool core_in_maintenance(const struct core *core, const struct card *card);
 
 /* Cards. */
 

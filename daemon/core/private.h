@@ -244,6 +244,8 @@ static inline bool repair_is_resetting(const struct card *card)
 
 /* state.c */
 bool scan_is_fresh(const struct core *core, enum aw_vendor vendor);
+/* Whether it has cards, and each of them is. */
+bool all_in_maintenance(const struct core *core, const struct incident *incident);
 /* Why nothing may be done to the card, or with NULL to any; or NULL. */
 const char *why_no_action(const struct core *core, const struct card *card);
 void forget_faults(struct card *card);

@@ -58,7 +58,7 @@ static bool is_due_for_review(const struct core *core, const struct card *card)
 	const struct card_state *state = card_state(card);
 
 	return (state->withheld && !why_no_action(core, card)) ||
-	       (state->spared && !core->maintenance && !card_is_assigned(card));
+	       (state->spared && !core_in_maintenance(core, card) && !card_is_assigned(card));
 }
 
 static void contain(struct core *core, struct card *card)

@@ -39,9 +39,30 @@ bool core_card_is_resetting(const struct card *card)
 	return card_priv(card)->state.driver_recovering || repair_is_resetting(card);
 }
 
+bool core_has_window(const struct core *core, bdf_t device)
+{
+	for (int i = 0; i < core->window_count; i++)
+		if (core->windows[i] == device)
+			return true;
+	return false;
+}
+
+bool core_in_maintenance(const struct core *core, const struct card *card)
+{
+	return core->maintenance || (card && core_has_window(core, card->place.device));
+}
+
+bool all_in_maintenance(const struct core *core, const struct incident *incident)
+{
+	for (int i = 0; i < incident->card_count; i++)
+		if (!core->maintenance && !core_has_window(core, incident->cards[i]))
+			return false;
+	return incident->card_count > 0;
+}
+
 const char *why_no_action(const struct core *core, const struct card *card)
 {
-	if (core->maintenance)
+	if (core_in_maintenance(core, card))
 		return _("maintenance");
 	if (core->config.mode == AW_MODE_OBSERVE)
 		return _("observe mode");

@@ -11,6 +11,8 @@ static enum outage outage_of(const struct core *core, const struct card *card, i
 		return card->state == AW_STATE_LOST ? OUTAGE_LOST : OUTAGE_FAILED;
 	if (card->chips[chip].lost && !undecided)
 		return OUTAGE_LOST;
+	if (core_has_window(core, card->place.device))
+		return OUTAGE_MAINTENANCE;
 	if (card->operator_fence.on)
 		return OUTAGE_FENCED;
 	if (repair_is_resetting(card))
@@ -52,9 +54,12 @@ void core_chip_service(const struct core *core, const struct card *card, struct 
 	chip->degraded = chip->usable == USABLE_YES && card->state == AW_STATE_DEGRADED;
 	if (chip->usable == USABLE_NO) {
 		chip->outage = outage_of(core, card, chip->chip);
-		chip->returning = repair_is_coming(core, card);
+		chip->returning =
+			repair_is_coming(core, card) && !core_has_window(core, card->place.device);
 	}
-	if (chip->outage == OUTAGE_FENCED) {
+	if (chip->outage == OUTAGE_MAINTENANCE) {
+		STR_SET(chip->reason, _("it is in maintenance"));
+	} else if (chip->outage == OUTAGE_FENCED) {
 		operator_fence_phrase(card, chip->reason, sizeof(chip->reason));
 		chip->incident = card->operator_fence.incident;
 	} else if (card->state != AW_STATE_OK) {

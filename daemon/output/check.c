@@ -99,12 +99,17 @@ static void judge_sight(struct host_check *check, const json_t *status)
 struct host_check check_judge(const struct host_status *status, size_t cards_wanted)
 {
 	struct host_check check = { CHECK_OK };
+	const json_t *window;
+	size_t index;
 
 	if (!status->running)
 		note(&check, CHECK_WARNING, BDF_NONE, "%s", status->problem.text);
 	if (status->in_maintenance)
 		note(&check, CHECK_WARNING, BDF_NONE, _("in maintenance until %s"),
 		     json_text(json_object_get(status->json, "maintenance"), "until"));
+	json_array_foreach(json_object_get(status->json, "card_maintenance"), index, window)
+		note(&check, CHECK_WARNING, field_device(window), _("%s in maintenance until %s"),
+		     json_text(window, "device"), json_text(window, "until"));
 	for (size_t i = 0; i < status->cards.count; i++)
 		judge_card(&check, &status->cards.at[i]);
 	judge_count(&check, status, cards_wanted);

@@ -45,7 +45,15 @@ struct card_status *card_find(const struct card_list *cards, bdf_t device)
 struct host_status status_decode(json_t *json)
 {
 	struct card_list cards = cards_decode(json_object_get(json, "cards"));
+	const json_t *windows = json_object_get(json, "card_maintenance");
 
+	for (size_t i = 0; i < json_array_size(windows); i++) {
+		struct card_status *card =
+			card_find(&cards, field_device(json_array_get(windows, i)));
+
+		if (card)
+			card->in_maintenance = true;
+	}
 	return (struct host_status){
 		.json = json_incref(json),
 		.running = field_is_true(json, "running"),

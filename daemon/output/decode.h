@@ -11,6 +11,7 @@ struct card_status {
 	bool latched; /* failed or lost */
 	bool fenced, operator_fence;
 	bool is_dcu, has_driver;
+	bool in_maintenance; /* by itself; only in a host_status */
 	bool chip_lost[CHIPS_MAX], has_lost_chip;
 };
 

@@ -243,6 +243,7 @@ static void add_sight(json_t *metrics, const json_t *status)
 	const json_t *item;
 	const char *area;
 	int count = 0;
+	const json_t *window;
 	size_t i;
 
 	json_object_foreach(json_object_get(status, "coverage"), area, item)
@@ -257,6 +258,9 @@ static void add_sight(json_t *metrics, const json_t *status)
 	add_servers(metrics, status);
 	add(metrics, "maintenance", "1 while maintenance suspends all action.",
 	    json_object_get(status, "maintenance") != NULL, NULL);
+	json_array_foreach(json_object_get(status, "card_maintenance"), i, window)
+		add(metrics, "card_maintenance", "1 while the card is in maintenance by itself.", 1,
+		    LABELS("device", json_text(window, "device")));
 }
 
 /* Sensors may share a name, so a number tells the later ones apart. */

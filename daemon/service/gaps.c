@@ -88,7 +88,10 @@ static void end_gap(struct known *each)
 /* Maintenance stops the asking and the watchdog, which ends no gap in them. */
 static bool is_suspended(const struct known *each)
 {
-	return service_core()->maintenance && each->event.signature_id == SIGNATURE_SUSPENDABLE_GAP;
+	const struct core *core = service_core();
+
+	return core_in_maintenance(core, core_card(core, each->event.device)) &&
+	       each->event.signature_id == SIGNATURE_SUSPENDABLE_GAP;
 }
 
 void gaps_review(void)

@@ -112,6 +112,14 @@ void service_set_maintenance(bool on)
 	apply_settings();
 }
 
+bool service_set_card_maintenance(bdf_t device, bool on)
+{
+	if (!core_card_maintenance(service_core(), device, on))
+		return false;
+	apply_settings();
+	return true;
+}
+
 void service_configure(const struct config *config)
 {
 	core_configure(service_core(), config);

@@ -60,6 +60,8 @@ int64_t service_lag_ms(void);
 void service_configure(const struct config *config);
 /* While it is on, the config that the parts see has the mode observe. */
 void service_set_maintenance(bool on);
+/* False if there is no room. */
+bool service_set_card_maintenance(bdf_t device, bool on);
 const struct request *service_request(const char *command);
 
 /* service.c, for the loop. Parts start and are called in this order, and stop in reverse. */

@@ -99,10 +99,9 @@ const char *card_serial_of_json(const json_t *card);
 /* As much of a stored incident as the record of its card needs. NULL if it has no card. */
 struct incident *incident_outline_of_json(const json_t *object);
 
-/* maintenance.c: the maintenance window, on disk, so that it outlasts a reboot. */
-#define MAINTENANCE_PATH STATE_FOLDER "/maintenance.json"
-
+/* maintenance.c: the maintenance windows, a file each, so that they outlast a reboot. */
 struct maintenance {
+	bdf_t device;		    /* BDF_NONE for the whole host */
 	int64_t since_ms, until_ms; /* by the wall clock */
 	char reason[128];
 };
@@ -110,14 +109,18 @@ struct maintenance {
 /* Never more than its whole length, whatever the clock has done. 0 when it is over. */
 int64_t maintenance_left_ms(const struct maintenance *maintenance, int64_t wall_ms);
 
-/* {"since", "until", "reason"}, as in the file, the request and the status. */
+/* {"device", "since", "until", "reason"}, as in the file, the request and the status. */
 json_t *maintenance_json(const struct maintenance *maintenance);
 int maintenance_of_json(const json_t *object, struct maintenance *ret);
 
+struct path maintenance_path(bdf_t device);
+/* The cards that have such a file, in order of address. Returns how many. */
+int maintenance_cards(bdf_t ret[CARDS_MAX]);
+
 /* -ENOENT: there is none. -EBADMSG: damaged. -EPROTO: a newer format. */
-int maintenance_load(struct maintenance *ret);
+int maintenance_load(bdf_t device, struct maintenance *ret);
 int maintenance_save(const struct maintenance *maintenance);
-int maintenance_remove(void);
+int maintenance_remove(bdf_t device);
 
 /* metrics_file.c: the file that node_exporter's textfile collector reads. */
 #define METRICS_NAME "accelward.prom"

@@ -105,6 +105,8 @@ enum aw_fence_result {
 #define AW_FLAG_ANSWERED 0x080 /* LATCH, FENCE: someone has just reached the card, so we may */
 #define AW_FLAG_STANDS 0x100   /* LATCH, FENCE: the card still has a fence that was made earlier */
 #define AW_FLAG_FORCE 0x200    /* CLEAR: also if the card does not answer */
+#define AW_FLAG_MAINTENANCE \
+	0x400 /* PUBLISH: treat this card as in observe mode, until told otherwise */
 
 struct aw_record {
 	__u16 version;
@@ -143,7 +145,8 @@ struct aw_record {
 #define AW_HOOK_STORM 0x20
 #define AW_HOOK_REQUEST_FLAGS 0x40 /* without it, a request takes only AW_FLAG_OPERATOR */
 #define AW_HOOK_LINK 0x80
-#define AW_HOOK_SHUTDOWN 0x100 /* it ends a reboot that hangs, and announces a suspend */
+#define AW_HOOK_SHUTDOWN 0x100	  /* it ends a reboot that hangs, and announces a suspend */
+#define AW_HOOK_MAINTENANCE 0x200 /* it takes AW_FLAG_MAINTENANCE */
 
 struct aw_info {
 	__u32 version;

@@ -58,6 +58,7 @@ groups:
         expr: >-
           max without (state) (accelward_card_state{state=~"recovering|gone"}) == 1
           unless ignoring (device) accelward_maintenance == 1
+          unless accelward_card_maintenance == 1
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -54,10 +54,12 @@ def test_maintenance_set_without_the_daemon_holds_from_its_start(ctl, host, daem
     (['on', '--reason', 'x' * 200], 'longer than 127 bytes'),
     (['off', '--for', '1h'], 'go with maintenance on'),
     (['start'], 'takes on or off'),
+    (['on', '0000:77:00.0'], 'no card is called'),
+    (['on', '../x'], 'no card is called'),
 ])
 def test_a_bad_maintenance_request_changes_nothing(ctl, host, arguments, error):
     assert error in words(ctl('maintenance', *arguments, status=2).stderr)
-    assert not host.path(WINDOW).exists()
+    assert not list(host.path('/var/lib').glob('accelward/maintenance*'))
 
 
 def test_a_damaged_window_does_not_suspend_the_daemon(ctl, host, daemon):

@@ -17,8 +17,12 @@ static bool refuse(const char *message)
 
 static bool is_usable(const struct card_status *card)
 {
-	return card->state <= AW_STATE_DEGRADED && !card->fenced && !card->has_lost_chip &&
-	       card->has_driver && !field_is_true(card->json, "assigned");
+	/* A card in maintenance is read only for the test after its reset. */
+	bool is_read = !card->in_maintenance || field_is(json_object_get(card->json, "recovery"),
+							 "step", step_name(STEP_TEST));
+
+	return is_read && card->state <= AW_STATE_DEGRADED && !card->fenced &&
+	       !card->has_lost_chip && card->has_driver && !field_is_true(card->json, "assigned");
 }
 
 /* A server can load a card that was not named, so every card is watched. */

@@ -33,12 +33,26 @@ static size_t count_cards(const json_t *cards, const char *state)
 void maintenance_print(FILE *out, const json_t *window)
 {
 	const char *reason = json_text(window, "reason");
+	const char *device = json_text(window, "device");
+	struct phrase why = *reason ? phrase_of(_(" (%s)"), reason) : (struct phrase){ "" };
 
-	paragraph_print(out, "", STYLE_WARNING,
-			_("Maintenance is on until %.19sZ%s: no action is taken, and no readings. "
-			  "To end it: accelwardctl maintenance off"),
-			json_text(window, "until"),
-			*reason ? phrase_of(_(" (%s)"), reason).text : "");
+	if (*device)
+		paragraph_print(
+			out, "", STYLE_WARNING,
+			_("%s is in maintenance until %.19sZ%s: it is not read, acted on or "
+			  "offered to jobs. To end it: accelwardctl maintenance off %s"),
+			device, json_text(window, "until"), why.text, device);
+	else
+		paragraph_print(out, "", STYLE_WARNING,
+				_("Maintenance is on until %.19sZ%s: no action is taken, and no "
+				  "readings. To end it: accelwardctl maintenance off"),
+				json_text(window, "until"), why.text);
+}
+
+void card_maintenance_print(FILE *out, const json_t *windows)
+{
+	for (size_t i = 0; i < json_array_size(windows); i++)
+		maintenance_print(out, json_array_get(windows, i));
 }
 
 static void add_host_troubles(struct phrase *counts, enum style *style, const json_t *status)
@@ -116,6 +130,7 @@ static void print_headline(FILE *out, const json_t *status)
 			counts.text, json_text(status, "mode"));
 	if (json_object_get(status, "maintenance"))
 		maintenance_print(out, json_object_get(status, "maintenance"));
+	card_maintenance_print(out, json_object_get(status, "card_maintenance"));
 }
 
 static struct phrase errors_of(const json_t *card)

@@ -55,6 +55,7 @@ struct card_status *card_pick_to_act(const struct card_list *cards, const char *
 
 /* overview.c: the parts of the screen that status and top share. */
 void maintenance_print(FILE *out, const json_t *window);
+void card_maintenance_print(FILE *out, const json_t *windows);
 /* A headline, the table of cards, and why any of them, or the host, needs a look. */
 void overview_print(FILE *out, const json_t *status, bool trends);
 /* With trends, the table has the last minutes of memory and temperature. */

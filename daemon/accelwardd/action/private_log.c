@@ -205,7 +205,8 @@ static void on_card(const struct card *card)
 	unsigned int down = chips_down(card);
 
 	if (started && down & ~failure->chips && card->place.vendor == AW_VENDOR_ASCEND &&
-	    core_acts(core) && !card_is_assigned(card) && card->place.device != quarantined)
+	    core_acts(core) && !core_in_maintenance(core, card) && !card_is_assigned(card) &&
+	    card->place.device != quarantined)
 		note_failure(core, card, down);
 	if (failure->chips && !down)
 		failure->back_ms = core->wall_ms;

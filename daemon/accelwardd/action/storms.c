@@ -81,7 +81,8 @@ static bool may_write(const struct storm *storm)
 {
 	const struct card *card = card_of(storm);
 
-	return card && !card_is_assigned(card) && service_core()->config.mode == AW_MODE_CONTAIN;
+	return card && !card_is_assigned(card) && service_core()->config.mode == AW_MODE_CONTAIN &&
+	       !core_in_maintenance(service_core(), card);
 }
 
 static bool is_polled(const struct storm *storm)

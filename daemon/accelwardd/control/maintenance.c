@@ -8,10 +8,6 @@
 #include "base/loop.h"
 #include "output/json.h"
 
-#define POLL_MS 50
-#define CLOSE_MS (12 * SECOND_MS)
-#define RECHECK_MS (5 * SECOND_MS)
-
 static struct maintenance window;
 static struct timer expiry, settling;
 static int64_t settle_by_ms;
@@ -20,7 +16,8 @@ bool maintenance_is_stored(void)
 {
 	struct maintenance stored;
 
-	return maintenance_load(&stored) == 0 && maintenance_left_ms(&stored, clock_wall_ms()) > 0;
+	return maintenance_load(BDF_NONE, &stored) == 0 &&
+	       maintenance_left_ms(&stored, clock_wall_ms()) > 0;
 }
 
 static void conclude(bool ok, const char *message)
@@ -37,7 +34,7 @@ static void await_closing(UNUSED void *data)
 	char message[384] = "";
 
 	if (!closed && core->now_ms < settle_by_ms) {
-		timer_start(&settling, POLL_MS, await_closing, NULL);
+		timer_start(&settling, MAINTENANCE_POLL_MS, await_closing, NULL);
 		return;
 	}
 	for (int i = 0; i < core->card_count; i++)
@@ -58,7 +55,7 @@ static void await_rechecks(UNUSED void *data)
 	const struct core *core = service_core();
 
 	if (core_is_checking(core) && core->now_ms < settle_by_ms) {
-		timer_start(&settling, POLL_MS, await_rechecks, NULL);
+		timer_start(&settling, MAINTENANCE_POLL_MS, await_rechecks, NULL);
 		return;
 	}
 	conclude(true, core_acts(core) ? _("Maintenance is over. Faults are contained again.")
@@ -69,26 +66,31 @@ static void end(UNUSED void *data)
 {
 	timer_stop(&expiry);
 	service_set_maintenance(false);
-	settle_by_ms = service_core()->now_ms + RECHECK_MS;
+	settle_by_ms = service_core()->now_ms + MAINTENANCE_RECHECK_MS;
 	await_rechecks(NULL);
 }
 
 /* Unless it has been replaced meanwhile. */
 static int remove_expired(const void *message, UNUSED size_t size)
 {
+	const struct maintenance *expired = message;
 	struct maintenance stored;
 
-	if (maintenance_load(&stored) == 0 &&
-	    stored.until_ms == ((const struct maintenance *)message)->until_ms)
-		(void)maintenance_remove();
+	if (maintenance_load(expired->device, &stored) == 0 && stored.until_ms == expired->until_ms)
+		(void)maintenance_remove(expired->device);
 	return 0;
 }
 
 static struct write_queue remover = { remove_expired };
 
+void maintenance_expired(const struct maintenance *expired)
+{
+	(void)write_queue_post(&remover, expired, sizeof(*expired));
+}
+
 static void expire(UNUSED void *data)
 {
-	(void)write_queue_post(&remover, &window, sizeof(window));
+	maintenance_expired(&window);
 	end(NULL);
 }
 
@@ -108,12 +110,12 @@ static void serve(client_id_t client_id, const json_t *message, UNUSED struct ca
 		control_answer(client_id, true, _("Maintenance was not on."), NULL);
 	} else if (!wanted) {
 		end(NULL);
-	} else if (maintenance_of_json(wanted, &next) < 0) {
+	} else if (maintenance_of_json(wanted, &next) < 0 || next.device != BDF_NONE) {
 		control_answer(client_id, false, _("The request has no valid window."), NULL);
 	} else {
 		window = next;
 		begin();
-		settle_by_ms = service_core()->now_ms + CLOSE_MS;
+		settle_by_ms = service_core()->now_ms + MAINTENANCE_CLOSE_MS;
 		await_closing(NULL);
 	}
 }
@@ -123,7 +125,7 @@ static const struct request requests[] = { { "maintenance", .serve = serve }, { 
 /* One that ran out while no daemon was there ends at once, in the same way as any other. */
 static int start(void)
 {
-	int error = maintenance_load(&window);
+	int error = maintenance_load(BDF_NONE, &window);
 
 	disk_add(&remover);
 	if (error == 0)
@@ -132,7 +134,7 @@ static int start(void)
 		service_log(PRIORITY_NOTICE, "Maintenance is on until %.19sZ: no action is taken.",
 			    format_rfc3339(window.until_ms).text);
 	else if (error < 0 && error != -ENOENT)
-		unread_set_aside(PATH(MAINTENANCE_PATH), error, _("Maintenance is off"));
+		unread_set_aside(maintenance_path(BDF_NONE).text, error, _("Maintenance is off"));
 	return 0;
 }
 

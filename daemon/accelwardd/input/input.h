@@ -43,4 +43,6 @@ void probes_ask_card(struct card *card);
 bool probes_have_run(void);
 /* Whether the probes that were stopped for this card, or with NULL for maintenance, have ended. */
 bool probes_are_closed(const struct card *card);
+/* Whether none that asks this card alone is at work. */
+bool probes_have_left(bdf_t device);
 bool probes_are_stuck(const struct card *card);

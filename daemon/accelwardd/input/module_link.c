@@ -55,9 +55,12 @@ static void publish(const struct card *card)
 	enum aw_state state = core_card_is_resetting(card) ? AW_STATE_RECOVERING
 			      : away			   ? AW_STATE_OK
 							   : card->state;
+	bool maintenance = module_link_has(AW_HOOK_MAINTENANCE) &&
+			   core_has_window(service_core(), card->place.device);
 
 	if (module_link_watches(card))
-		(void)module_request(watch.fd, card->place.device, AW_OP_PUBLISH, state, 0);
+		(void)module_request(watch.fd, card->place.device, AW_OP_PUBLISH, state,
+				     maintenance ? AW_FLAG_MAINTENANCE : 0);
 }
 
 static void take_card(const struct aw_card_info *theirs)
@@ -211,6 +214,15 @@ static void configure(void)
 		(void)module_info(watch.fd, &module_link.info);
 }
 
+static void reload(void)
+{
+	const struct core *core = service_core();
+
+	configure();
+	for (int i = 0; i < core->card_count; i++)
+		publish(core->cards[i]);
+}
+
 static void catch_up(void)
 {
 	each_card(take_card);
@@ -257,5 +269,5 @@ static void tick(void)
 
 /* At a stop too, since pstore may have come since the start, and a reboot may follow. */
 const struct part module_part = {
-	.start = start, .reload = configure, .tick = tick, .card = publish, .stop = configure
+	.start = start, .reload = reload, .tick = tick, .card = publish, .stop = configure
 };

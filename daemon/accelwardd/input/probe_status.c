@@ -75,7 +75,9 @@ static struct coverage memory_coverage(const struct core *core)
 		if (!used.known || (card->state <= AW_STATE_DEGRADED &&
 				    core->now_ms - used.time_ms > core->config.holder_age_ms))
 			add_reason(&coverage, format_bdf(card->place.device).text,
-				   _("its memory in use is not known"));
+				   core_in_maintenance(core, card)
+					   ? _("suspended for maintenance")
+					   : _("its memory in use is not known"));
 	}
 	if (core->card_count == 0)
 		return (struct coverage){ COVERAGE_NONE, _("no card was found") };

@@ -463,6 +463,16 @@ bool probes_are_closed(const struct card *card)
 	return true;
 }
 
+bool probes_have_left(bdf_t device)
+{
+	for (const struct runner *runner = runners; runner; runner = runner->next)
+		for (size_t i = 0; i < ARRAY_SIZE(runner->helpers); i++)
+			if (runner->card && runner->card->place.device == device &&
+			    runner->helpers[i].name && !helper_is_idle(&runner->helpers[i]))
+				return false;
+	return true;
+}
+
 bool probes_are_stuck(const struct card *card)
 {
 	for (const struct runner *runner = runners; runner; runner = runner->next)

@@ -13,6 +13,9 @@ struct probe_card samples_card(const struct card *card)
 	struct probe_card view = { card->place, card->present, card->state };
 	const struct standing_faults *standing = &faults[core_card_index(service_core(), card)];
 
+	/* The test after a reset by hand needs its readings. */
+	view.maintenance = core_has_window(service_core(), card->place.device) &&
+			   card->repair.step != STEP_TEST;
 	for (int i = 0; i < CHIPS_MAX; i++) {
 		view.chips[i] = card->chips[i].ids;
 		view.chip_lost[i] = card->chips[i].lost;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the list of usable cards, for the parts and the programs that steer work. */
 #include <dirent.h>
+#include <sys/stat.h>
 
 #include "accelwardd/state/state.h"
 #include "base/file.h"
@@ -13,6 +14,7 @@
 static struct usable_list list;
 static int64_t saved_ms;
 static int save_error;
+static struct stat saved;
 
 /* Of each DCU, in the core's order. */
 static struct drm_nodes {
@@ -199,12 +201,21 @@ static void save(void)
 {
 	int error = usable_save(&list);
 
-	if (error)
+	if (error || stat(PATH(USABLE_PATH), &saved) < 0)
 		(void)unlink(PATH(USABLE_PATH));
 	if (error && error != save_error)
 		service_log(PRIORITY_ERROR, "Cannot write " USABLE_PATH ": %s.", strerror(-error));
 	save_error = error;
 	saved_ms = service_core()->now_ms;
+}
+
+static bool is_as_saved(void)
+{
+	struct stat now;
+
+	return stat(PATH(USABLE_PATH), &now) == 0 && now.st_ino == saved.st_ino &&
+	       now.st_size == saved.st_size && now.st_mtim.tv_sec == saved.st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == saved.st_mtim.tv_nsec;
 }
 
 static void refresh(void)
@@ -215,7 +226,7 @@ static void refresh(void)
 	if (!service_is_ready())
 		return;
 	changed = rebuild(core);
-	if (changed || save_error || core->now_ms - saved_ms >= SNAPSHOT_UNREAD_MS / 2)
+	if (changed || !is_as_saved() || core->now_ms - saved_ms >= SNAPSHOT_UNREAD_MS / 2)
 		save();
 	if (changed)
 		service_usable_changed(&list);

@@ -160,7 +160,7 @@ static void make_news(struct core *core, struct card *card, struct open_incident
 {
 	if (open) {
 		open->incident->in_maintenance =
-			open->incident->in_maintenance && core->maintenance;
+			open->incident->in_maintenance && core_in_maintenance(core, card);
 		incident_unsuppress(core, open);
 	}
 	card_set_failure(card, open);
@@ -289,7 +289,8 @@ void card_withhold(struct core *core, struct card *card)
 {
 	const struct card_state *known = card_state(card);
 	unsigned int observed = known->observed | card_down_chips(card);
-	bool spared = known->spared || (core->maintenance && observed != known->observed);
+	bool spared =
+		known->spared || (core_in_maintenance(core, card) && observed != known->observed);
 	struct card_state *state;
 
 	if (known->withheld && observed == known->observed)
@@ -352,7 +353,8 @@ struct fence_order card_order_fence(const struct core *core, struct card *card)
 	struct card_state *state = &card_priv(card)->state;
 
 	state->fence_ordered = true;
-	return (struct fence_order){ state->latch, card->operator_fence.on || !core_acts(core),
+	return (struct fence_order){ state->latch,
+				     card->operator_fence.on || why_no_action(core, card),
 				     state->answered, state->fence_stands };
 }
 

@@ -180,7 +180,7 @@ static void check_ecc(struct core *core, struct card *card, enum metric metric,
 
 void warnings_tick(struct core *core, struct card *card)
 {
-	if (card->state > AW_STATE_DEGRADED || core->maintenance)
+	if (card->state > AW_STATE_DEGRADED || core_in_maintenance(core, card))
 		return;
 	for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
 		check(core, card, warning);

@@ -178,7 +178,10 @@ static void take_result(struct core *core, struct process_private *priv, enum ac
 static void send(struct core *core, struct process_private *priv, enum action_kind action)
 {
 	const char *protected = protection(core, &priv->process);
-	const char *why_not = why_no_action(core, priv->own_fault ? NULL : priv->ended_for);
+	const char *why_not =
+		why_no_action(core, !priv->own_fault				  ? priv->ended_for
+				    : core_in_maintenance(core, priv->faulted_on) ? priv->faulted_on
+										  : NULL);
 	struct signal_result sent = { protected ? RESULT_FAILED : RESULT_OBSERVED,
 				      protected ?: why_not };
 

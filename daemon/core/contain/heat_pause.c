@@ -97,7 +97,7 @@ static const char *end_of(const struct core *core, struct card *card, struct rea
 {
 	struct heat_pause *heat_pause = &card_priv(card)->heat_pause;
 
-	if (!core->config.pause || (!core_acts(core) && has_paused(core, card)))
+	if (!core->config.pause || (why_no_action(core, card) && has_paused(core, card)))
 		return _("action was suspended");
 	if (card->state > AW_STATE_DEGRADED)
 		return _("the card is out of service");

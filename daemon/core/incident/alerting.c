@@ -183,7 +183,7 @@ static struct open_incident *begin_incident(struct core *core, struct incident *
 	incident->cause = cause_of(core, first);
 	incident->id = core->next_id++;
 	incident->held = true;
-	incident->in_maintenance = core->maintenance && incident->card_count > 0;
+	incident->in_maintenance = all_in_maintenance(core, incident);
 	flood_note_opening(core, incident);
 	for (int i = 0; i < incident->card_count; i++)
 		ops_of(core)->list_holders(core_card(core, incident->cards[i]));
@@ -216,6 +216,9 @@ struct open_incident *incident_take(struct core *core, const struct event *event
 		return open;
 	}
 	open->listed = incident->event_count + incident->card_count;
+	/* A fault of a shared port may have reached a card that is in service. */
+	if (incident->card_count > 1 && !all_in_maintenance(core, incident))
+		incident->in_maintenance = false;
 	context_gather(core, incident);
 	incident_touch(core, open);
 	/* A dead card's incident can get no more severe, yet its cause, or a stall after it, is

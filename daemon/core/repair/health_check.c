@@ -51,7 +51,7 @@ void health_begin(struct core *core, struct card *card, enum health_purpose purp
 
 void health_check_if_due(struct core *core, struct card *card)
 {
-	if (health_is_at_work(card) || card_is_assigned(card) || core->maintenance ||
+	if (health_is_at_work(card) || card_is_assigned(card) || core_in_maintenance(core, card) ||
 	    !card->place.driver[0] || card->state > AW_STATE_DEGRADED ||
 	    card_state(card)->fence_wanted)
 		return;

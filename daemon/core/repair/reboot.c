@@ -38,7 +38,7 @@ static bool host_is_idle(const struct core *core)
 
 static bool may_reboot(const struct core *core)
 {
-	if (core->config.reboot == REBOOT_OFF || !core_acts(core))
+	if (core->config.reboot == REBOOT_OFF || !core_acts(core) || core->window_count > 0)
 		return false;
 	for (int i = 0; i < core->card_count; i++)
 		if (repair_is_at_work(core->cards[i]))

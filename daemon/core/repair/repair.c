@@ -76,7 +76,7 @@ static void assess(struct core *core, struct card *card)
 	char why[WHY_SIZE];
 	enum need need = repair_obstacle(core, card, why);
 
-	if (need == NEED_REPLACEMENT && card_is_latched(card) && core_acts(core)) {
+	if (need == NEED_REPLACEMENT && card_is_latched(card) && !why_no_action(core, card)) {
 		budget_mark_spent(core, card);
 		repair->beyond_repair = true;
 		repair->finding = need;
@@ -105,7 +105,7 @@ static bool is_first_of(struct repair_private *repair, enum need need)
 bool repair_is_coming(const struct core *core, const struct card *card)
 {
 	if (repair_is_at_work(card) || card->repair.step == STEP_TEST)
-		return true;
+		return card->repair.need == NEED_NOTHING;
 	return card_is_down(card) && repair_is_left_to_policy(core, card) &&
 	       !why_no_action(core, card) && card->repair.need <= NEED_IDLE &&
 	       budget_used(core, card) < core->config.reset_budget;
@@ -121,7 +121,7 @@ static void follow_policy(struct core *core, struct card *card)
 		repair_report(core, card, REPAIR_BUDGET_SPENT, card->repair.why);
 	if (!repair_is_left_to_policy(core, card) || !repair_has_settled(core, card))
 		return;
-	if (!core_acts(core)) {
+	if (why_no_action(core, card)) {
 		if (is_first_of(repair, NEED_NOTHING) && need != NEED_POWER_CYCLE)
 			repair_note(core, card, ACTION_RESET, RESULT_OBSERVED,
 				    why_no_action(core, card));

@@ -114,7 +114,7 @@ static bool is_called_off(struct core *core, struct card *card)
 	enum need need = repair_obstacle(core, card, why);
 
 	if (need == NEED_RESET &&
-	    (core->maintenance || (!core_acts(core) && !repair_priv(card)->asked))) {
+	    (core->maintenance || (why_no_action(core, card) && !repair_priv(card)->asked))) {
 		need = NEED_IDLE;
 		STR_SET(why, _("action was suspended meanwhile"));
 	} else if (need == NEED_RESET && card->operator_fence.on &&

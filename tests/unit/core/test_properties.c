@@ -72,7 +72,7 @@ static void check_signal(const struct process *process, enum action_kind action)
 
 	if (action == ACTION_RESUME)
 		return;
-	MUST(world.core->mode == AW_MODE_CONTAIN && !world.core->maintenance);
+	MUST(world.core->mode == AW_MODE_CONTAIN && !core_in_maintenance(world.core, job->card));
 	MUST(job->bytes > 0 && index < TROUBLED);
 	MUST(action == ACTION_PAUSE || books[index].proven || faulted[job - world.jobs]);
 	if (action == ACTION_SIGTERM)
@@ -88,7 +88,8 @@ static void check_reset(const struct card *card)
 {
 	int index = core_card_index(world.core, card), recent = note(&resets[index]), stored = 0;
 
-	MUST(world.core->mode == AW_MODE_CONTAIN || books[index].ordered);
+	MUST((world.core->mode == AW_MODE_CONTAIN && !core_in_maintenance(world.core, card)) ||
+	     books[index].ordered);
 	MUST(!world.core->maintenance && index < TROUBLED && !world.has_agent);
 	MUST(recent <= BUDGET);
 	for (int i = 0; i < world.disk.count; i++)
@@ -110,7 +111,7 @@ static void check_reset(const struct card *card)
 static void check_fence(const struct card *card, UNUSED const struct fence_order *order)
 {
 	struct books *own = books_of(card);
-	bool acts = world.core->mode == AW_MODE_CONTAIN && !world.core->maintenance;
+	bool acts = world.core->mode == AW_MODE_CONTAIN && !core_in_maintenance(world.core, card);
 
 	MUST(own->operator_fence || (own->proven && (acts || own->fenced)));
 	MUST(!card_is_assigned(card));
@@ -121,13 +122,14 @@ static void check_fence(const struct card *card, UNUSED const struct fence_order
 static void check_unfence(const struct card *card)
 {
 	MUST(books_of(card)->ordered ||
-	     (world.core->mode == AW_MODE_CONTAIN && !world.core->maintenance));
+	     (world.core->mode == AW_MODE_CONTAIN && !core_in_maintenance(world.core, card)));
 	MUST(core_card_index(world.core, card) < TROUBLED);
 }
 
 static void check_reboot(const struct card *card)
 {
 	MUST(world.core->mode == AW_MODE_CONTAIN && !world.core->maintenance);
+	MUST(world.core->window_count == 0);
 	MUST(note(&reboots) == 1 && world.disk.reboots.count > 0);
 	MUST(card->present && card->repair.need == NEED_REBOOT);
 	seen.reboots++;
@@ -295,6 +297,7 @@ static void any_mishap(struct card *card, int index)
 		break;
 	case 4:
 		world_maintenance(roll(4) == 0);
+		world_card_maintenance(card, roll(5) == 0);
 		break;
 	case 5:
 		world_restart(false);
@@ -460,6 +463,7 @@ static void any_default_turn(void)
 		world_set_mode(roll(2) ? AW_MODE_CONTAIN : AW_MODE_OBSERVE);
 	} else if (what < 33) {
 		world_maintenance(roll(3) == 0);
+		world_card_maintenance(card, roll(4) == 0);
 	} else if (what < 34) {
 		lend_to_a_vm(card);
 		world_set_driver(world.core->cards[index], "driver");
@@ -478,7 +482,9 @@ static void any_default_turn(void)
 	world_run(0.3);
 	for (int i = 0; i < TROUBLED; i++) {
 		MUST(books[i].proven == (world.core->cards[i]->state >= AW_STATE_FAILED));
-		MUST(!books[i].proven || !core_acts(world.core) || world.patients[i].fenced);
+		MUST(!books[i].proven || !core_acts(world.core) ||
+		     core_in_maintenance(world.core, world.core->cards[i]) ||
+		     world.patients[i].fenced);
 	}
 }
 

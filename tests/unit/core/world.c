@@ -420,6 +420,8 @@ void world_restart(bool new_boot)
 		forget_uptime(&world.disk.reboots);
 	core_budgets_loaded(world.core, &world.disk);
 	core_maintenance(world.core, old->maintenance);
+	for (int i = 0; i < old->window_count; i++)
+		core_card_maintenance(world.core, old->windows[i], true);
 	for (struct job *job = world.jobs; job < world.jobs + world.job_count; job++) {
 		job->paused = false;
 		job->gone = job->gone || new_boot;
@@ -462,6 +464,12 @@ void world_set_mode(enum aw_mode mode)
 void world_maintenance(bool on)
 {
 	core_maintenance(world.core, on);
+	core_resume(world.core);
+}
+
+void world_card_maintenance(const struct card *card, bool on)
+{
+	core_card_maintenance(world.core, card->place.device, on);
 	core_resume(world.core);
 }
 

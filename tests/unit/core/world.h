@@ -101,6 +101,7 @@ void world_restart(bool new_boot);
 void world_reload_module(void);
 void world_set_mode(enum aw_mode mode);
 void world_maintenance(bool on);
+void world_card_maintenance(const struct card *card, bool on);
 void world_run(double seconds);
 /* The newest incident, or one that is all zeros. */
 const struct told *world_latest(void);
