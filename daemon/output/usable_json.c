@@ -98,7 +98,8 @@ static bool chip_of_json(const json_t *object, struct usable_chip *chip)
 	TAKE_TEXT(chip->serial, json_text(object, "serial"));
 	TAKE_TEXT(chip->name, json_text(object, "name"));
 	TAKE_TEXT(chip->uuid, json_text(object, "uuid"));
-	TAKE_TEXT(chip->reason, json_text(object, "reason"));
+	STR_SET(chip->reason, json_text(object, "reason"));
+	message_clean(chip->reason);
 	for (size_t i = 0; i < CHIP_NODES_MAX; i++)
 		TAKE_TEXT(chip->nodes[i], json_string_value(json_array_get(nodes, i)));
 	for (int i = 0; i < chip->job_count; i++) {

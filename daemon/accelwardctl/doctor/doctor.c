@@ -109,6 +109,7 @@ struct doctor *doctor_run(bool cross_check)
 	check_config(doctor);
 	doctor_detection(doctor);
 	doctor_crash_records(doctor);
+	doctor_containers(doctor);
 	check_gaps(doctor);
 	doctor_cards(doctor);
 	doctor_vendors(doctor, cross_check);

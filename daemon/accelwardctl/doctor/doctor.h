@@ -35,6 +35,7 @@ void finding_add_for(struct doctor *doctor, bdf_t device, const char *check,
 /* Will a fault be seen, and will the record of a crash outlive it? */
 void doctor_detection(struct doctor *doctor);
 void doctor_crash_records(struct doctor *doctor);
+void doctor_containers(struct doctor *doctor);
 /* Each card's state and link, and what the vendors' files and libraries give. */
 void doctor_cards(struct doctor *doctor);
 void doctor_vendors(struct doctor *doctor, bool cross_check);

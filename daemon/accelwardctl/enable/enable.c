@@ -9,18 +9,20 @@
 #include "output/text/table.h"
 
 /* In the order of the list. */
-static const struct target *const targets[] = {
+static const struct enable_target *const targets[] = {
+	&docker_target,
+	&containerd_target,
 	&gpustack_target,
 	NULL,
 };
 
 static struct target_options options;
 
-static const struct target *find_target(const char *name)
+static const struct enable_target *find_target(const char *name)
 {
 	char names[128] = "";
 
-	for (const struct target *const *at = targets; *at; at++) {
+	for (const struct enable_target *const *at = targets; *at; at++) {
 		if (str_equal((*at)->name, name))
 			return *at;
 		STR_ADD(names, "%s%s", names[0] ? ", " : "", (*at)->name);
@@ -33,7 +35,7 @@ static json_t *targets_json(void)
 {
 	json_t *list = json_array();
 
-	for (const struct target *const *at = targets; *at; at++)
+	for (const struct enable_target *const *at = targets; *at; at++)
 		json_array_append_new(
 			list, json_pack("{sssb}", "name", (*at)->name, "on", (*at)->is_on()));
 	return list;
@@ -48,7 +50,7 @@ static int print_targets(void)
 	};
 	struct table table = TABLE(columns);
 
-	for (const struct target *const *at = targets; *at; at++) {
+	for (const struct enable_target *const *at = targets; *at; at++) {
 		bool on = (*at)->is_on();
 
 		table_add_text(&table, (*at)->name);
@@ -82,7 +84,7 @@ static int answer(int (*act)(const char *name), const char *name, bool json)
 
 static int enable_target(const char *name)
 {
-	const struct target *target = find_target(name);
+	const struct enable_target *target = find_target(name);
 
 	return target ? target->enable(&options) : EXIT_ERROR;
 }
@@ -91,14 +93,14 @@ static int disable_all(void)
 {
 	int status = EXIT_SUCCESS;
 
-	for (const struct target *const *at = targets; *at; at++)
+	for (const struct enable_target *const *at = targets; *at; at++)
 		status = (*at)->disable() ?: status;
 	return status;
 }
 
 static int disable_target(const char *name)
 {
-	const struct target *target;
+	const struct enable_target *target;
 
 	if (str_equal(name, "all"))
 		return disable_all();
@@ -115,7 +117,7 @@ extern const struct command enable_command;
 
 static int run_enable(char **operands, bool json)
 {
-	const struct target *target = operands[0] ? find_target(operands[0]) : NULL;
+	const struct enable_target *target = operands[0] ? find_target(operands[0]) : NULL;
 	const struct flag *flags = enable_command.flags;
 
 	if (operands[0] && !target)

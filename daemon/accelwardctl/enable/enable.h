@@ -3,6 +3,7 @@
 #pragma once
 
 #include "accelwardctl/command.h"
+#include "accelwardctl/runtime/runtime.h"
 #include "base/file.h"
 
 /* The options of all targets. One that was not given is NULL or false. */
@@ -12,7 +13,7 @@ struct target_options {
 };
 
 /* Each reaches the host's files through PATH(), so that --root leads it into a tree. */
-struct target {
+struct enable_target {
 	const char *name;
 	const char *summary; /* what it does while it is on, in one line */
 	const char *options; /* the names of those that it takes, separated by commas; or NULL */
@@ -28,7 +29,11 @@ struct target {
 	bool (*is_on)(void);
 };
 
-extern const struct target gpustack_target;
+extern const struct enable_target docker_target, containerd_target, gpustack_target;
+
+/* runc.c: the wrapper of runc guards one more engine, or one less. They return the exit status. */
+int runc_wrap(enum engine engine);
+int runc_unwrap(enum engine engine);
 
 /* setup.c: what the targets share. */
 /* A paragraph for the operator, which with --json goes into "notes". */
@@ -47,6 +52,7 @@ int setup_write(const char *path, const char *text, mode_t mode);
 /* It need not exist. */
 int setup_remove(const char *path);
 
-/* Whether it succeeded. With --root it runs nothing, and succeeds. */
-bool setup_systemctl(const char *const *arguments);
-#define SYSTEMCTL(...) setup_systemctl((const char *const[]){ "systemctl", __VA_ARGS__, NULL })
+/* Whether it succeeded. Its standard output is dropped. With --root it runs nothing, and succeeds.
+ */
+bool setup_run(const char *const *arguments);
+#define SYSTEMCTL(...) setup_run((const char *const[]){ "systemctl", __VA_ARGS__, NULL })

@@ -143,7 +143,7 @@ static int disable(void)
 	return setup_remove(SETTINGS_PATH);
 }
 
-const struct target gpustack_target = {
+const struct enable_target gpustack_target = {
 	.name = "gpustack",
 	.summary = _("Moves GPUStack's deployments off a card that has failed"),
 	.options = "key-file,worker",

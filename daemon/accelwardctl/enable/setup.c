@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The steps that the targets of accelwardctl enable share. */
+#include <fcntl.h>
 #include <libgen.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -65,15 +66,20 @@ int setup_remove(const char *path)
 	return EXIT_SUCCESS;
 }
 
-bool setup_systemctl(const char *const *arguments)
+bool setup_run(const char *const *arguments)
 {
-	int status;
+	posix_spawn_file_actions_t actions;
+	int error, status;
 	pid_t pid;
 
 	if (path_has_root())
 		return true;
 	(void)fflush(stdout);
-	return posix_spawnp(&pid, arguments[0], NULL, NULL, (char *const *)arguments, environ) ==
-		       0 &&
-	       waitpid(pid, &status, 0) == pid && status == 0;
+	if (posix_spawn_file_actions_init(&actions))
+		return false;
+	error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0)
+			?: posix_spawnp(&pid, arguments[0], &actions, NULL,
+					(char *const *)arguments, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	return !error && waitpid(pid, &status, 0) == pid && status == 0;
 }
