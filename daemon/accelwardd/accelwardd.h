@@ -3,6 +3,7 @@
 #pragma once
 
 #include "accelwardd/action/action.h"
+#include "accelwardd/closing/closing.h"
 #include "accelwardd/control/control.h"
 #include "accelwardd/state/state.h"
 #include "watchdog/watchdog.h"

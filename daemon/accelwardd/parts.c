@@ -22,6 +22,7 @@ const struct part *const daemon_parts[] = {
 	/* What keeps and tells. The post-mortem comes before the recorder starts a new file. */
 	&budgets_part,
 	&card_record_part,
+	&resolutions_part,
 	&history_part,
 	&alert_counts_part,
 	&hook_queue_part,
@@ -41,6 +42,7 @@ const struct part *const daemon_parts[] = {
 	&control_part,
 	&operator_part,
 	&drill_part,
+	&ack_part,
 	&soaks_part,
 	&holders_part,
 	&probes_part,
@@ -64,6 +66,7 @@ const struct part *const daemon_parts[] = {
 	/* It takes over the hangs that an earlier daemon has alerted. */
 	&server_probe_part,
 	/* Last, since they go by what all the others say. */
+	&review_part,
 	&gaps_part,
 	&maintenance_status_part,
 };

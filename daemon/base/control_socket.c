@@ -22,6 +22,18 @@ static int control_address(struct sockaddr_un *address)
 	return 0;
 }
 
+/* Never under --root: the process is a real one. */
+struct caller caller_of(pid_t pid, uid_t own_uid)
+{
+	struct strbuf path = { "" };
+	uint64_t uid;
+
+	STR_ADD(path.text, "/proc/%d/loginuid", pid);
+	return file_read_u64(path.text, 10, &uid) == 0 && uid < (uid_t)-1
+		       ? (struct caller){ (uid_t)uid, true }
+		       : (struct caller){ own_uid };
+}
+
 int control_listen(void)
 {
 	struct sockaddr_un address;

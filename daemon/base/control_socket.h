@@ -21,6 +21,14 @@
 /* The report of a soak waits for the post-mortem. */
 #define SOAK_SECONDS_MAX 150
 
+/* Who is behind a process: the user who logged in, whom neither sudo nor su changes. */
+struct caller {
+	uid_t uid;
+	bool logged_in; /* if not, or if the kernel keeps no login uid, it is the process's own */
+};
+
+struct caller caller_of(pid_t pid, uid_t own_uid);
+
 /* A listening socket that does not block, or a negative errno value. */
 int control_listen(void);
 int control_send(int fd, const json_t *message);

@@ -120,6 +120,8 @@ int config_parse(const char *text, size_t size, struct config *ret, struct confi
  * act less. */
 void config_salvage(const char *text, bool only_restraints, struct config *config);
 
+/* "2h", "7 days ago", "yesterday", "14:30", "2025-03-01 14:30". The zone is local unless named. */
+int since_read(const char *text, int64_t now_ms, int64_t *ret_wall_ms);
 /* A time as the config file takes it, for a command line. */
 int duration_read(const char *text, const char *least, const char *most, int64_t *ret_ms,
 		  char *reason, size_t size);

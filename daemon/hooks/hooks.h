@@ -2,6 +2,7 @@
 /* Runs an operator's programs on each alert, until they have taken it; and the drill. */
 #pragma once
 
+#include "output/text/field.h"
 #include "service/service.h"
 
 extern const struct part hook_queue_part, hook_runs_part, drill_part;
@@ -20,6 +21,14 @@ bool hook_queue_wants(const struct incident *incident);
 void hook_queue_alert(const json_t *record);
 /* Whether every hook has taken the incident's alert, or their spool has it on the disk. */
 bool hook_queue_has_secured(uint64_t incident);
+
+/* updates.c: what becomes of an incident after its alerts. */
+/* Sees each alert that goes to the hooks. */
+void hook_updates_note_alert(const struct incident *incident);
+void hook_queue_update(const struct resolutions *all, const struct resolution *resolution,
+		       enum update update, const struct awaited_card *card);
+struct phrase update_sentence(const struct resolution *resolution, enum update update,
+			      const struct awaited_card *card);
 
 /* exec.c: runs a program of the operator's, if only root can change it. It blocks. */
 #define HOOK_LINE_MAX 200

@@ -67,6 +67,8 @@ void hook_environment_fill(struct hook_environment *ret, const json_t *alert)
 		{ "ACCELWARD_STATE_NOW",
 		  json_text(json_object_get(alert, "delivery"), "state_now") },
 		{ "ACCELWARD_MODE", json_text(alert, "mode") },
+		{ "ACCELWARD_UPDATE", json_text(alert, "update") },
+		{ "ACCELWARD_CLOSED", json_text(json_object_get(alert, "closed"), "how") },
 		{ "ACCELWARD_DRILL", json_is_true(json_object_get(alert, "drill")) ? "1" : "0" },
 	};
 

@@ -95,6 +95,10 @@ int hook_spool_load(struct hook_spool *spool, const char *path, int64_t now_ms);
 
 /* hook_queue.c: takes in alerts, finds out which hooks there are, and keeps the spool safe. */
 extern struct hook_spool hook_queue;
+/* Queues an update. It takes the place of no alert, and it is saved at once. */
+void hook_queue_follow_up(const json_t *record);
+/* Whether it is an update that must wait until the hook has taken the incident's alert. */
+bool hook_queue_holds_back(const struct spooled *update, const char *hook);
 /* Removes the alerts that every hook has taken, and saves the rest. */
 void hook_queue_changed(void);
 /* Whether some hook has yet to finish its first run on this incident. */

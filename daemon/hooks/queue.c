@@ -192,7 +192,34 @@ bool hook_queue_has_secured(uint64_t incident)
 	return true;
 }
 
-void hook_queue_alert(const json_t *record)
+/* An update's key is that of its incident's alert, a slash, and what it tells. */
+static bool follows(const struct spooled *update, const struct spooled *alert)
+{
+	const char *rest = str_after(update->key.text, alert->key.text);
+
+	return rest && *rest == '/';
+}
+
+bool hook_queue_holds_back(const struct spooled *update, const char *hook)
+{
+	for (struct spooled *alert = hook_queue.first; alert != update; alert = alert->next)
+		if (alert->incident == update->incident && strchr(update->key.text, '/') &&
+		    (!alert->addressed || pending_run_find(alert, hook)))
+			return true;
+	return false;
+}
+
+/* An incident that has opened again is not closed, whatever an update that still waits says. */
+static void drop_updates(const struct spooled *alert)
+{
+	for (struct spooled *each = hook_queue.first, *next; each; each = next) {
+		next = each->next;
+		if (follows(each, alert) && strstr(each->key.text, update_name(UPDATE_CLOSED)))
+			hook_spool_remove(&hook_queue, each);
+	}
+}
+
+static void enqueue(const json_t *record, bool follows_up)
 {
 	const struct core *core = service_core();
 	struct spooled head = { .incident = (uint64_t)field_integer(record, "id"),
@@ -218,8 +245,25 @@ void hook_queue_alert(const json_t *record)
 		STR_ADD(head.key.text, "%llu@%lld", (unsigned long long)head.incident,
 			(long long)wall_ms);
 	}
+	if (follows_up)
+		STR_ADD(head.key.text, "/%s %s", json_text(record, "update"),
+			json_text(record, "device"));
+	else if (field_is_true(record, "open"))
+		drop_updates(&head);
 	hook_spool_add(&hook_queue, &head, text);
 	timer_start(&soon, 0, address, NULL);
+}
+
+void hook_queue_alert(const json_t *record)
+{
+	enqueue(record, false);
+}
+
+/* The history does not say that it is owed, so a crash must find it in the spool. */
+void hook_queue_follow_up(const json_t *record)
+{
+	enqueue(record, true);
+	save(true);
 }
 
 /* The copy under /run is never older than the disk's. */

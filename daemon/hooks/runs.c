@@ -281,7 +281,9 @@ static void advance(struct hook_runner *runner)
 	for (struct spooled *alert = hook_queue.first; alert; alert = alert->next) {
 		const struct pending_run *pending =
 			alert->addressed ? pending_run_find(alert, runner->hook) : NULL;
-		int64_t rank = pending ? rank_of(runner, alert, pending) : NOT_NOW;
+		int64_t rank = pending && !hook_queue_holds_back(alert, runner->hook)
+				       ? rank_of(runner, alert, pending)
+				       : NOT_NOW;
 
 		owes = owes || pending;
 		if (rank < best_rank) {

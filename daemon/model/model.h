@@ -16,6 +16,7 @@
 #include "model/holder.h"	     /* a process that uses a card */
 #include "model/incident.h"	     /* the events of one failure */
 #include "model/known_card.h"	     /* a card as a stored file names it */
+#include "model/resolutions.h"	     /* which incidents are open */
 #include "model/series.h"	     /* which way a reading is going */
 #include "model/server_state.h"	     /* of a probed inference server */
 #include "model/usable.h"	     /* which chips a job may be given */

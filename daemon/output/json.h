@@ -8,6 +8,7 @@
 #include "base/macro.h"
 #include "model/coverage.h"
 #include "model/incident.h"
+#include "model/resolutions.h"
 #include "model/usable.h"
 
 /* card_json.c: cards and holders as JSON. docs/reference/json.md lists the fields. */
@@ -39,6 +40,16 @@ json_t *coverage_json(const struct coverage *coverage);
 json_t *usable_json(const struct usable_list *list);
 /* It is not current, and after an error it is empty. -EBADMSG: damaged. -EPROTO: a newer format. */
 int usable_of_json(const json_t *object, struct usable_list *ret);
+
+/* resolution_json.c: whether an incident is open. docs/reference/json.md lists the fields. */
+struct incident_brief brief_of_json(const json_t *record, struct awaited_card ret_cards[CARDS_MAX]);
+/* With the members that the incident itself has for them. */
+json_t *brief_json(const struct incident_brief *brief);
+json_t *ack_json(const struct ack *ack);
+/* Adds "open", and what goes with it. With no resolution, the incident is closed. */
+void resolution_mark(json_t *incident, const struct resolution *resolution);
+/* The status's "open_incidents". */
+json_t *unresolved_json(const struct resolutions *all);
 
 /* quotes.c: takes what model/quotes.h lists out of an incident's JSON, of this release or an
  * earlier one. */

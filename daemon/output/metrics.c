@@ -211,6 +211,23 @@ static void add_alerts(json_t *metrics, const json_t *alerts)
 	}
 }
 
+static void add_open_incidents(json_t *metrics, const json_t *open)
+{
+	const char *priority;
+	const json_t *item;
+	size_t i;
+
+	json_object_foreach(json_object_get(open, "by_priority"), priority, item)
+		add(metrics, "incidents_open", "Incidents that are open, by their worst priority.",
+		    json_number_value(item), LABELS("priority", priority));
+	json_array_foreach(json_object_get(open, "incidents"), i, item)
+		add(metrics, "open_incident_timestamp_seconds",
+		    "When an open incident began. The 50 most severe are listed.", seconds_of(item),
+		    LABELS("id", format_field(item, "id").text, "kind", json_text(item, "kind"),
+			   "priority", json_text(item, "priority"), "blame",
+			   json_text(item, "blame"), "device", json_text(item, "device")));
+}
+
 static void add_gaps(json_t *metrics, const json_t *status)
 {
 	static const char lost[] = "Things that should be seen or known, and are not.";
@@ -331,6 +348,7 @@ json_t *metrics_of(const json_t *status, int64_t lifetime_ms)
 		add_bmc(metrics, json_object_get(status, "bmc"));
 	}
 	add_alerts(metrics, json_object_get(status, "alerts"));
+	add_open_incidents(metrics, json_object_get(status, "open_incidents"));
 	json_array_foreach(cards, i, card)
 		add_card(metrics, card, running);
 	return metrics;

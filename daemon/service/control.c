@@ -17,6 +17,7 @@ static struct client {
 	client_id_t client_id; /* 0 until it has asked */
 	const struct request *request;
 	struct card *card;
+	struct ucred peer;
 } clients[CLIENTS_MAX];
 
 static struct watch listener;
@@ -53,6 +54,15 @@ void control_answer(client_id_t client_id, bool ok, const char *message, json_t 
 	for (int i = 0; i < CLIENTS_MAX; i++)
 		if (client_id && clients[i].client_id == client_id)
 			answer(&clients[i], ok, message, fields);
+}
+
+struct caller control_caller(client_id_t client_id)
+{
+	const struct client *client = clients;
+
+	while (client->client_id != client_id)
+		client++;
+	return caller_of(client->peer.pid, client->peer.uid);
 }
 
 void control_answer_all(const char *command, const struct card *card, bool ok, const char *message)
@@ -116,6 +126,7 @@ static void take_client(UNUSED void *data)
 		close(fd);
 		return;
 	}
+	client->peer = peer;
 	timer_start(&client->deadline, PATIENCE_MS, hang_up, client);
 }
 

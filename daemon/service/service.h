@@ -2,6 +2,7 @@
 /* What the daemon gives its parts: the core, the log, the status, gaps and the control socket. */
 #pragma once
 
+#include "base/control_socket.h"
 #include "base/json.h"
 #include "base/write_queue.h"
 #include "model/card.h"
@@ -92,5 +93,7 @@ void check_file_write(json_t *status);
 /* control.c */
 /* fields is NULL, or an object with more for the answer; it stays the caller's. */
 void control_answer(client_id_t client_id, bool ok, const char *message, json_t *fields);
+/* Only while its request is being served. */
+struct caller control_caller(client_id_t client_id);
 /* Answers all who wait on a card (NULL: on none) with this command. */
 void control_answer_all(const char *command, const struct card *card, bool ok, const char *message);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "output/text/field.h"
+#include "store/store.h"
 
 #define HISTORY_FORMAT 1
 
@@ -122,7 +123,8 @@ uint64_t history_stamp(void)
 {
 	return 3 * stamp_of(PATH("%s", files[HISTORY_INCIDENTS].spool)) +
 	       stamp_of(PATH("%s", files[HISTORY_INCIDENTS].path)) +
-	       5 * stamp_of(PATH("%s", files[HISTORY_PUBLIC].spool));
+	       5 * stamp_of(PATH("%s", files[HISTORY_PUBLIC].spool)) +
+	       7 * stamp_of(PATH(RESOLUTIONS_RUN));
 }
 
 /* Of a line that is not an incident of ours. Each of ours starts with its id. */

@@ -8,8 +8,9 @@
 static struct history_entry entry_of(const json_t *record, struct history_place place)
 {
 	enum priority priority = priority_of_name(json_text(record, "priority"));
-
-	return (struct history_entry){
+	struct awaited_card cards[CARDS_MAX];
+	struct incident_brief brief = brief_of_json(record, cards);
+	struct history_entry entry = {
 		.id = field_integer(record, "id"),
 		.cause = field_integer(record, "cause"),
 		.wall_ms = field_wall_ms(record),
@@ -18,8 +19,12 @@ static struct history_entry entry_of(const json_t *record, struct history_place 
 										  : PRIORITY_ERROR,
 		.device = field_device(record),
 		.has_devices = json_object_get(record, "devices"),
+		.awaits = incident_awaits(&brief),
 		.place = place,
 	};
+
+	STR_SET(entry.serial, brief.serial);
+	return entry;
 }
 
 static int compare_id(const void *id, const void *entry)
@@ -64,6 +69,41 @@ static int add_commands(struct history_entry *entry, struct history_place place)
 	return 0;
 }
 
+/* All that is left of an incident that the history has lost. */
+static json_t *remains_of(const struct resolution *resolution)
+{
+	json_t *incident = brief_json(&resolution->incident);
+
+	json_put_text(incident, "summary", resolution->summary);
+	resolution_mark(incident, resolution);
+	if (resolution->incident.card_count > 1)
+		json_object_set(incident, "devices", json_object_get(incident, "cards_out"));
+	json_object_set_new(incident, "rotated_out", json_true());
+	return incident;
+}
+
+/* After the history, so that it is not the older of the two. */
+static int add_resolutions(struct history_index *index)
+{
+	int error = 0;
+
+	index->resolutions_error = resolutions_load(&index->resolutions);
+	for (int i = 0; i < index->resolutions.count && !error; i++) {
+		const struct resolution *each = &index->resolutions.items[i];
+		AUTO_JSON json_t *remains = NULL;
+		struct history_entry entry;
+
+		if (!resolution_is_open(each) ||
+		    history_index_find(index, (long long)each->incident.id))
+			continue;
+		remains = remains_of(each);
+		entry = entry_of(remains, (struct history_place){ 0 });
+		entry.rotated_out = true;
+		error = add_revision(index, entry);
+	}
+	return error;
+}
+
 int history_index_load(struct history_index *ret)
 {
 	json_t *record;
@@ -73,6 +113,7 @@ int history_index_load(struct history_index *ret)
 	error = history_open(&ret->incidents, history_file_to_read());
 	for (; !error && (record = history_next(&ret->incidents)); json_decref(record))
 		error = add_revision(ret, entry_of(record, ret->incidents.last));
+	error = error ?: add_resolutions(ret);
 	if (geteuid() == 0)
 		(void)history_open(&ret->commands, HISTORY_COMMANDS);
 	for (; !error && (record = history_next(&ret->commands)); json_decref(record)) {
@@ -88,14 +129,36 @@ void history_index_free(struct history_index *index)
 	for (size_t i = 0; i < index->count; i++)
 		free(index->entries[i].commands);
 	free(index->entries);
+	resolutions_free(&index->resolutions);
 	history_close(&index->incidents);
 	history_close(&index->commands);
 }
 
+/* One that is not listed yet has only just been stored, or a crash came between the two. */
+bool history_index_is_open(const struct history_index *index, const struct history_entry *entry)
+{
+	const struct resolution *listed =
+		resolutions_find(&index->resolutions, (uint64_t)entry->id);
+
+	return listed ? resolution_is_open(listed)
+		      : !index->resolutions_error && entry->awaits != AWAITS_NOTHING &&
+				(uint64_t)entry->id > index->resolutions.closed_up_to;
+}
+
 json_t *history_index_read(const struct history_index *index, const struct history_entry *entry)
 {
-	json_t *incident = history_at(&index->incidents, entry->place);
+	const struct resolution *listed =
+		resolutions_find(&index->resolutions, (uint64_t)entry->id);
+	struct resolution unlisted = { .awaits = entry->awaits };
+	json_t *incident;
 
+	if (entry->rotated_out)
+		return remains_of(listed);
+	incident = history_at(&index->incidents, entry->place);
+	if (!index->resolutions_error)
+		resolution_mark(incident, listed
+						  ?: history_index_is_open(index, entry) ? &unlisted
+											 : NULL);
 	json_object_del(incident, "format");
 	json_object_del(incident, "untold");
 	if (!file_is_ours(PATH(STATE_FOLDER)))

@@ -11,6 +11,7 @@
 #include "model/expected.h"
 #include "model/holder.h"
 #include "model/incident.h"
+#include "model/resolutions.h"
 #include "model/usable.h"
 #include "store/codec.h"	 /* values as bytes */
 #include "store/history.h"	 /* incidents.jsonl */
@@ -135,7 +136,21 @@ int metrics_file_save(const char *folder, const char *text, size_t size);
 /* Removes the one last written, and one in this folder, which may be empty. None is no error. */
 int metrics_file_remove(const char *folder);
 
-/* open_incidents.c: the incidents that are open, one file each under /run, for root alone. A
+/* resolutions.c: which incidents are open, and how the others were closed. Everybody may read it.
+ * The copy under /run is for readers, and for the next daemon while the disk is slow or full. */
+#define RESOLUTIONS_RUN RUN_FOLDER "/resolutions.json"
+#define RESOLUTIONS_DISK STATE_FOLDER "/resolutions.json"
+
+/* After an error it is empty. -ENOENT: none. -EBADMSG: damaged. -EPROTO: a later release's. */
+int resolutions_load_from(const char *path, struct resolutions *ret);
+/* The newer copy, or failing that the other. */
+int resolutions_load(struct resolutions *ret);
+/* The file's text, for the caller to free. The first writer does not wait for the disk. */
+char *resolutions_text(const struct resolutions *all);
+int resolutions_publish(const char *text);
+int resolutions_commit(const void *text, size_t size);
+
+/* open_incidents.c: the incidents that take events, one file each under /run, for root alone. A
  * restarted daemon goes on with them under the same ids. Their JSON would not do: it lacks what a
  * verdict is made from. */
 #define OPEN_FOLDER RUN_FOLDER "/open"

@@ -78,7 +78,7 @@ def test_a_latch_file_that_cannot_be_read_is_kept_and_alerted(host, daemon, ctl,
 
 
 @pytest.mark.parametrize('name', ['quarantine.json', 'maintenance.json', 'expected.json',
-                                  'budgets.json', 'hooks.jsonl'])
+                                  'budgets.json', 'hooks.jsonl', 'resolutions.json'])
 def test_each_damaged_state_file_is_a_gap(host, daemon, ctl, name):
     host.add_card(FIRST)
     host.write(f'{STATE}/{name}', '{"format": 1, "ca\n')

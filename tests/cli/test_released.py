@@ -52,8 +52,9 @@ def fields(value, path=''):
 
 
 def test_each_file_opens_whole_and_the_ids_go_on(released, host, ctl, daemon):
-    def check_history():
-        assert ctl.json('incidents')['incidents'][:5] == printed('incidents')['incidents']
+    def check_history(**added):
+        assert ctl.json('incidents')['incidents'][:5] == [
+            {**each, **added} for each in printed('incidents')['incidents']]
         now, then = ctl.json('postmortem'), printed('postmortem')
         assert fields(then) <= fields(now)
         for key in then.keys() - {'file', 'advice'}:
@@ -62,7 +63,7 @@ def test_each_file_opens_whole_and_the_ids_go_on(released, host, ctl, daemon):
     check_history()
     log = daemon().log
     assert ctl.json('drill')['incident'] == 6
-    check_history()
+    check_history(open=False)
     assert ctl.json('status')['gaps'] == [] and 'unread' not in log.read_text()
     assert not list(host.root.rglob('*.unread'))
 

@@ -1,6 +1,7 @@
 """The metrics, the rules and the dashboard's queries, with Prometheus and node_exporter."""
 import json
 import re
+import time
 import urllib.parse
 import urllib.request
 
@@ -8,7 +9,7 @@ import yaml
 
 import programs
 from fixture_host import Program, wait_for
-from published import DCU, NPU
+from published import DCU, DROPOUT, NPU
 from rig.host import ROOT
 
 BIN = programs.debian() / 'usr/bin'
@@ -39,6 +40,7 @@ def test_promtool_passes_the_metrics(ctl, published):
         ('memory_used', 'memory_total', 'temperature', 'temperature_limit', 'power', 'power_limit',
          'utilisation', 'ecc_corrected', 'ecc_uncorrected', 'health'), 1))
     published.status['alerts'] = {'aer': {'count': 1, 'time': '2025-03-01T08:15:42.120Z'}}
+    published.status['open_incidents'] = {'by_priority': {'error': 1}, 'incidents': [DROPOUT]}
     published.write()
     text = ctl('metrics').stdout
     promtool('check', 'metrics', input=text)
@@ -90,13 +92,17 @@ def test_the_shipped_rule_fires_for_a_lost_card(node, serve, tmp_path):
                 for item in query(target['expr'].replace('$instance', '.+'))]
 
     assert {panel['title'] for panel in dashboard['panels'] if not shown(panel['title'])} == {
-        'Device memory by process', 'Link width', 'Errors in 5 minutes', 'Alerts in 5 minutes'}
+        'Device memory by process', 'Link width', 'Errors in 5 minutes', 'Alerts in 5 minutes',
+        'What is open'}
+    assert shown('Open incidents') == ['0']
     assert (shown('Card state'), shown('Hosts not watched')) == (['1'], ['0'])
 
     node.drop()
     wait_for(lambda: alerts('firing') == {('AccelwardCardLost', DCU)}, 'the rule to fire')
     wait_for(lambda: shown('Alerts in 5 minutes'), 'the alert on the dashboard')
     assert (shown('Card state'), shown('Failed or lost')) == (['6'], ['1'])
+    [began] = shown('What is open')
+    assert shown('Open incidents') == ['1'] and abs(float(began) / 1000 - time.time()) < 600
 
     node.stop()
     wait_for(lambda: alerts('pending') == {('AccelwardDown', None)}, 'the stop to be noticed')

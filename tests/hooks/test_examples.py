@@ -102,6 +102,17 @@ def test_a_drill_is_marked(chat, tmp_path):
     assert chat.posts[0][1]['text'].startswith('[accelward] DRILL on gpu-7')
 
 
+@pytest.mark.parametrize('update, how, more, level', [
+    ('closed', 'back_in_service', {}, 'closed'), ('closed', 'acknowledged', {}, 'acknowledged'),
+    ('closed', 'all_clear', {}, 'over'), ('card_back', 'acknowledged', {}, 'update'),
+    ('closed', 'back_in_service', {'told_in': 8}, None), ('closed', 'expired', {}, None)])
+def test_an_update_is_posted_as_one_unless_it_is_no_news(chat, tmp_path, update, how, more, level):
+    chat.answer = 'ok'
+    alert = {**ALERT, 'update': update, 'closed': {'how': how}, 'over': True, **more}
+    assert webhook(tmp_path, alert, SERVICE='slack', URL=chat.url).returncode == 0
+    assert [body['text'].split()[1] for _, body in chat.posts] == ([level] if level else [])
+
+
 @pytest.mark.parametrize('changes, level', [
     ({}, '严重'), ({'priority': 'warning'}, '警告'), ({'over': True}, '告警解除'),
     ({'drill': True}, '演练')])

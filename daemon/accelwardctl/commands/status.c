@@ -5,6 +5,7 @@
 #include "output/text/text.h"
 
 #define RECENT_SHOWN 3
+#define OPEN_NAMED 10
 
 static void print_coverage(json_t *coverage)
 {
@@ -33,6 +34,23 @@ static void print_coverage(json_t *coverage)
 				gaps ? _(" For fixes: accelwardctl doctor") : "");
 }
 
+static void print_open_incidents(const json_t *open)
+{
+	const json_t *listed = json_object_get(open, "incidents");
+	struct phrase ids = { "" };
+
+	for (size_t i = 0; i < MIN(json_array_size(listed), OPEN_NAMED); i++)
+		phrase_add(&ids, "%lld", field_integer(json_array_get(listed, i), "id"));
+	if (field_integer(open, "count") > OPEN_NAMED)
+		STR_ADD(ids.text, _(" and %lld more"), field_integer(open, "count") - OPEN_NAMED);
+	if (!ids.text[0])
+		return;
+	putchar('\n');
+	paragraph_print(stdout, "", STYLE_WARNING,
+			_("Open incidents: %s. To list them: accelwardctl incidents --open"),
+			ids.text);
+}
+
 static void print_host(const json_t *status)
 {
 	AUTO_JSON json_t *recent = NULL;
@@ -41,6 +59,7 @@ static void print_host(const json_t *status)
 	users_print(stdout, status, HOLDERS_COMMAND);
 	if (field_is_true(status, "running"))
 		print_coverage(json_object_get(status, "coverage"));
+	print_open_incidents(json_object_get(status, "open_incidents"));
 	/* The history is on a disk, which may be the thing that hangs. */
 	(void)fflush(stdout);
 	recent = view_recent_incidents(RECENT_SHOWN);

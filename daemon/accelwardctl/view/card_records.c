@@ -168,6 +168,23 @@ static void load_once(void)
 	loaded = true;
 }
 
+bool view_card_was_at(const char *serial, bdf_t device, const struct history_entry *incident)
+{
+	const char *last = "";
+
+	load_once();
+	for (const struct card_entry *each = records.entries;
+	     each < records.entries + records.count; each++) {
+		if (each->place.device != device)
+			continue;
+		if (each->incident == (uint64_t)incident->id && each->serial[0])
+			return strcasecmp(each->serial, serial) == 0;
+		if (each->kind == ENTRY_PLACED && each->wall_ms <= incident->wall_ms)
+			last = each->serial;
+	}
+	return strcasecmp(last, serial) == 0;
+}
+
 void view_mark_replaced(json_t *object, const json_t *card, int64_t wall_ms)
 {
 	const struct card_entry *successor;

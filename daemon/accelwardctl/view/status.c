@@ -179,6 +179,16 @@ static struct phrase problem_of(int error)
 			 error == -EBADMSG ? _("it is damaged") : strerror(-error));
 }
 
+/* The snapshot is gone after a reboot, and the incidents are open all the same. */
+static void add_open_incidents(json_t *json)
+{
+	struct resolutions all;
+
+	if (resolutions_load(&all) == 0)
+		json_object_set_new(json, "open_incidents", unresolved_json(&all));
+	resolutions_free(&all);
+}
+
 static void update_without_daemon(json_t *json)
 {
 	struct card_place places[CARDS_MAX];
@@ -191,6 +201,7 @@ static void update_without_daemon(json_t *json)
 		update_card(&last.cards.at[i], field_age_ms(json));
 	json_object_set_new(json, "coverage", coverage_without_daemon());
 	find_missing_cards(&last, places, count);
+	add_open_incidents(json);
 	json_object_del(json, "probes");
 	json_object_del(json, "bmc");
 	json_object_del(json, "gaps");

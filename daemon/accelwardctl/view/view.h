@@ -31,6 +31,9 @@ json_t *view_recent_incidents(size_t most);
 /* card_records.c */
 /* What accelwardctl cards prints. Fails as card_records_load() does. */
 int view_card_records(const struct host_status *status, json_t **ret);
+/* Whether the record has the card with this serial number in an incident of that device and time.
+ */
+bool view_card_was_at(const char *serial, bdf_t device, const struct history_entry *incident);
 /* Gives the object "replaced", if another card has had this card's address since then. */
 void view_mark_replaced(json_t *object, const json_t *card, int64_t wall_ms);
 /* Gives this host's post-mortem "card_records": which cards have failed before, or been replaced.

@@ -161,14 +161,22 @@ static json_t *record_of(const struct incident *incident)
 	return record;
 }
 
+static void store_the_rest(json_t *record, const struct incident *incident)
+{
+	history_store_public(record);
+	history_store_commands(incident);
+	card_record_take(incident);
+	resolutions_describe(record);
+	resolutions_save();
+}
+
 void alerts_store(const struct incident *incident)
 {
 	AUTO_JSON json_t *record = record_of(incident);
 
 	store(record, *link_to(incident->id));
-	history_store_public(record);
-	history_store_commands(incident);
-	card_record_take(incident);
+	json_decref(resolutions_take_record(record, false));
+	store_the_rest(record, incident);
 }
 
 void alerts_raise(const struct incident *incident)
@@ -176,6 +184,7 @@ void alerts_raise(const struct incident *incident)
 	AUTO_JSON json_t *record = record_of(incident);
 	struct untold *untold = find_or_add(incident->id);
 	bool hooks = hook_queue_wants(incident);
+	AUTO_JSON json_t *marked = NULL;
 
 	if (untold) {
 		untold->journal = true;
@@ -183,10 +192,11 @@ void alerts_raise(const struct incident *incident)
 		untold->since_ms = clock_monotonic_ms();
 	}
 	store(record, untold);
-	tell(record, untold, true, hooks);
-	history_store_public(record);
-	history_store_commands(incident);
-	card_record_take(incident);
+	marked = resolutions_take_record(record, hooks);
+	tell(marked ?: record, untold, true, hooks);
+	if (hooks)
+		hook_updates_note_alert(incident);
+	store_the_rest(record, incident);
 }
 
 bool alerts_are_committed(void)
@@ -235,6 +245,11 @@ static int start(void)
 
 		json_object_del(record, "untold");
 		json_object_del(record, "format");
+		resolution_mark(record, resolutions_find(resolutions_now(), untold->id));
+		if (field_is_true(record, "over") &&
+		    field_is(json_object_get(record, "closed"), "how",
+			     closing_name(CLOSING_ALL_CLEAR)))
+			json_put_text(record, "update", update_name(UPDATE_CLOSED));
 		if (record)
 			tell(record, untold, untold->journal, untold->hooks);
 	}

@@ -283,11 +283,20 @@ static void card_changed(const struct card *card)
 	timer_start(&soon, 0, look_soon, NULL);
 }
 
+const char *card_record_serial(const struct card *card)
+{
+	return card_records_serial(&records, arrival_of(card)->serial, 0);
+}
+
+bool card_record_awaits_serial(const struct card *card, int64_t patience_ms)
+{
+	return !arrival_of(card)->serial[0] &&
+	       service_core()->now_ms - arrival_of(card)->time_ms < patience_ms;
+}
+
 static json_t *totals_json(const struct card *card)
 {
-	const char *serial = card ? card_records_serial(&records, arrival_of(card)->serial, 0) : "";
-
-	return card_totals_json(&records, serial);
+	return card_totals_json(&records, card ? card_record_serial(card) : "");
 }
 
 static void add_status(json_t *status)

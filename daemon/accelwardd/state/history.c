@@ -137,6 +137,7 @@ static void recall(void *data, json_t *incident)
 		    rfc3339_parse(json_text(incident, "time"), &recent_fault.wall_ms) < 0
 			    ? NULL
 			    : &recent_fault);
+	resolutions_recall(incident);
 }
 
 /* Release 0.1.0 had no public spool, and a kill can come between the two. */
@@ -180,6 +181,7 @@ static int start(void)
 
 	read_error = history_each(recall, service_core(), &losses);
 	core_recall(service_core(), losses.last_id, NULL);
+	resolutions_end_recall();
 	unread_lines = losses.damaged + losses.newer;
 	disk_add(&queue);
 	post(HISTORY_INCIDENTS, "");

@@ -6,7 +6,7 @@
 #include "model/expected.h"
 
 extern const struct part alerts_part, alert_counts_part, history_part, budgets_part, expected_part,
-	metrics_part, saved_cards_part, card_record_part, soaks_part, usable_part;
+	metrics_part, saved_cards_part, resolutions_part, card_record_part, soaks_part, usable_part;
 extern const struct cleanup_step metrics_cleanup;
 
 /* alerts.c */
@@ -21,6 +21,28 @@ void alert_counts_add(const json_t *record);
 /* card_record.c: takes each revision of each incident: now, or from the history at the start. */
 void card_record_take(const struct incident *incident);
 void card_record_recall(const json_t *incident);
+
+/* The serial number that the card has given since it came, if that tells it from others; or "". */
+const char *card_record_serial(const struct card *card);
+/* Whether it came less than so long ago, and has given none yet. */
+bool card_record_awaits_serial(const struct card *card, int64_t patience_ms);
+
+/* resolutions.c: which incidents are open, in the operator's sense. */
+struct resolutions *resolutions_now(void);
+/* Takes each revision. Returns a shallow copy of it, marked for the hooks. */
+json_t *resolutions_take_record(json_t *record, bool hooked);
+/* Keeps its summary, in case the history loses the incident. */
+void resolutions_describe(const json_t *public_record);
+/* Takes each revision in the history at the start. It takes the quoted lines out of the record. */
+void resolutions_recall(json_t *record);
+void resolutions_end_recall(void);
+/* Once the cards are known. stands() picks those of an earlier release's incidents that are open.
+ */
+void resolutions_begin(bool (*stands)(const struct resolution *resolution));
+/* If the list has changed. It does not wait for the disk. */
+void resolutions_save(void);
+/* 1 if the disk has the list, 0 if it is on its way, or why it is not. */
+int resolutions_stored(void);
 
 /* swap_notice.c: tells that the card is in a slot that another had, or has come from another slot.
  * Either placing may be NULL. */
@@ -41,7 +63,8 @@ void history_store_commands(const struct incident *incident);
 unsigned int history_unread_lines(void);
 void history_report_gap(unsigned int known_lines);
 
-/* open_incidents.c */
+/* open_incidents.c: the incidents that still take events. */
+bool open_incidents_has(uint64_t id);
 void open_incidents_keep(const struct incident *incident, const struct progress *progress);
 void open_incidents_close(const struct incident *incident);
 /* Once the cards are known, and before their latches are. */

@@ -13,7 +13,7 @@ void html_summary(FILE *out, enum style tone, const json_t *incident)
 
 	first.text[first.first_sentence] = '\0';
 	html_verdict(out, tone, first.text);
-	if (*rest)
+	if (*rest && !incident_card_has_left(incident))
 		paragraph_print(out, "", STYLE_PLAIN, "%s", rest);
 }
 
@@ -52,7 +52,7 @@ FILE *incident_page(const json_t *incident)
 	html_summary(out, priority_style(incident), incident);
 	incident_blame_print(out, incident);
 	incident_reasons_print(out, incident);
-	sentences_print(out, json_object_get(incident, "advice"), _("What to do"), true);
+	advice_print(out, incident);
 	print_charts(out, incident);
 	events_print(out, incident);
 	incident_details_print(out, incident);

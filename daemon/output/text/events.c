@@ -57,7 +57,7 @@ static void print_quote(FILE *out, const json_t *event)
 	(void)fputc('\n', out);
 }
 
-static void print_event(FILE *out, const json_t *event)
+static void print_event(FILE *out, const json_t *event, bool card_has_left)
 {
 	struct strbuf time = format_time(event, "%T"), lead = { "" }, repeats = { "" };
 	struct phrase details = details_of(event);
@@ -70,7 +70,9 @@ static void print_event(FILE *out, const json_t *event)
 			*meaning ? _(": ") : "", meaning, repeats.text);
 	if (details.text[0])
 		paragraph_print(out, DETAIL, STYLE_PLAIN, "%s", details.text);
-	print_quote(out, event);
+	/* The text of a recovery says what the card needs. */
+	if (!card_has_left || !field_is(event, "kind", event_kind_name(EVENT_REPAIR)))
+		print_quote(out, event);
 }
 
 void events_print(FILE *out, const json_t *incident)
@@ -81,7 +83,7 @@ void events_print(FILE *out, const json_t *incident)
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		if (i < 2)
 			heading_print(out, i == 0 ? _("First cause") : _("What followed"));
-		print_event(out, json_array_get(events, i));
+		print_event(out, json_array_get(events, i), incident_card_has_left(incident));
 	}
 	if (left_out > 0)
 		paragraph_print(out, "  ", STYLE_DIM,

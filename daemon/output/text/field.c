@@ -181,7 +181,8 @@ enum style priority_style(const json_t *incident)
 {
 	enum priority priority = priority_of_name(json_text(incident, "priority"));
 
-	if (field_is_true(incident, "over") || priority > PRIORITY_WARNING)
+	if (field_is_true(incident, "over") || priority > PRIORITY_WARNING ||
+	    (json_object_get(incident, "closed") && !json_object_get(incident, "cards_out")))
 		return STYLE_PLAIN;
 	return priority == PRIORITY_WARNING ? STYLE_WARNING : STYLE_BAD;
 }

@@ -39,6 +39,7 @@ void incident_blame_print(FILE *out, const json_t *incident)
 	const char *host = json_text(json_object_get(incident, "host"), "name");
 	const json_t *devices = json_object_get(incident, "devices");
 
+	resolution_print(out, incident);
 	if (*host)
 		paragraph_print(out, _("Host: "), STYLE_PLAIN, "%s", host);
 	paragraph_print(out, _("Blame: "), STYLE_BOLD,
@@ -149,13 +150,17 @@ void incident_details_print(FILE *out, const json_t *incident)
 
 void incident_print(FILE *out, const json_t *incident)
 {
+	struct summary_parts summary = summary_decode(incident);
+
+	if (incident_card_has_left(incident))
+		summary.text[summary.first_sentence] = '\0';
 	paragraph_continue(out, 0, priority_style(incident) ?: STYLE_BOLD,
 			   incident_title(incident).text);
 	/* The alert ends by sending its reader here. */
-	paragraph_print(out, "  ", STYLE_PLAIN, "%s", summary_decode(incident).text);
+	paragraph_print(out, "  ", STYLE_PLAIN, "%s", summary.text);
 	(void)fputc('\n', out);
 	incident_blame_print(out, incident);
-	sentences_print(out, json_object_get(incident, "advice"), _("What to do"), true);
+	advice_print(out, incident);
 	events_print(out, incident);
 	incident_reasons_print(out, incident);
 	incident_details_print(out, incident);
@@ -165,6 +170,7 @@ struct table incident_table(void)
 {
 	static const struct column columns[] = {
 		{ _("ID"), COLUMN_RIGHT },
+		{ _("STATUS"), COLUMN_OPTIONAL },
 		{ _("TIME"), COLUMN_OPTIONAL },
 		{ _("KIND"), COLUMN_EXTRA },
 		{ _("CARD"), COLUMN_OPTIONAL | COLUMN_EXTRA },
@@ -181,6 +187,8 @@ void incident_row_add(struct table *table, const json_t *incident)
 	struct summary_parts summary = summary_decode(incident);
 
 	table_add(table, priority_style(incident), "%lld", field_integer(incident, "id"));
+	table_add(table, field_is_true(incident, "open") ? STYLE_BOLD : STYLE_PLAIN, "%s",
+		  resolution_word(incident));
 	table_add_text(table, format_time(incident, "%F %T").text);
 	table_add(table, priority_style(incident), "%s", json_text(incident, "kind"));
 	table_add_text(table, cards > 1

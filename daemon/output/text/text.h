@@ -17,6 +17,17 @@ void incident_row_add(struct table *table, const json_t *incident);
 struct table incident_table(void);
 void incident_list_print(FILE *out, const json_t *incidents, int indent);
 
+/* resolution.c: an incident with no member "open", such as one from a log, has no status. */
+void resolution_print(FILE *out, const json_t *incident);
+const char *resolution_word(const json_t *incident);
+/* "the card is back in service" */
+struct phrase closing_phrase(const json_t *incident);
+/* With a space before it; or empty. */
+struct phrase cards_out_sentence(const json_t *object);
+/* It is closed, and its card was replaced or forgotten: there is nothing left to repair. */
+bool incident_card_has_left(const json_t *incident);
+void advice_print(FILE *out, const json_t *incident);
+
 /* The strings of an array under a title; nothing for an empty one. */
 void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered);
 /* The first cause, then what followed from it. */
