@@ -21,7 +21,10 @@ enum {
 	CURLOPT_POSTFIELDS = 10015,
 	CURLOPT_USERAGENT = 10018,
 	CURLOPT_HTTPHEADER = 10023,
+	CURLOPT_CUSTOMREQUEST = 10036,
 	CURLOPT_PROGRESSDATA = 10057,
+	CURLOPT_CAINFO = 10065,
+	CURLOPT_CAPATH = 10097,
 	CURLOPT_WRITEFUNCTION = 20011,
 	CURLOPT_PROGRESSFUNCTION = 20056,
 	CURLINFO_RESPONSE_CODE = 0x200002,
@@ -108,7 +111,7 @@ static bool add_header(struct transfer *transfer, const char *header)
 static bool add_headers(struct transfer *transfer)
 {
 	const struct http_call *call = transfer->call;
-	char authorization[600] = "";
+	char authorization[HTTP_KEY_MAX + 32] = "";
 
 	STR_ADD(authorization, "Authorization: Bearer %s", call->key);
 	/* Without the empty Expect, curl waits a second before it sends a long prompt. */
@@ -123,6 +126,9 @@ static bool set_options(struct transfer *transfer)
 	struct http_call *call = transfer->call;
 
 #define SET(option, value) (curl.curl_easy_setopt(transfer->handle, CURLOPT_##option, value) == 0)
+	/* Only a libcurl that has no folder of authorities refuses this. */
+	if (call->ca_file)
+		(void)SET(CAPATH, (char *)NULL);
 	return SET(ERRORBUFFER, call->error) && SET(URL, call->url) && SET(PROXY, "") &&
 	       SET(PROTOCOLS, CURLPROTO_HTTP_AND_HTTPS) &&
 	       SET(HTTP_VERSION, CURL_HTTP_VERSION_1_1) &&
@@ -131,6 +137,8 @@ static bool set_options(struct transfer *transfer)
 	       SET(HTTPHEADER, transfer->headers) && SET(WRITEFUNCTION, on_body) &&
 	       SET(WRITEDATA, transfer) && SET(PROGRESSFUNCTION, on_progress) &&
 	       SET(PROGRESSDATA, transfer) && SET(NOPROGRESS, 0L) &&
+	       (!call->method || SET(CUSTOMREQUEST, call->method)) &&
+	       (!call->ca_file || SET(CAINFO, call->ca_file)) &&
 	       (!call->body || SET(POSTFIELDS, call->body));
 #undef SET
 }
@@ -198,13 +206,20 @@ static bool keep(struct http_call *call, const char *bytes, size_t size)
 	return true;
 }
 
-struct http_answer http_fetch(const char *url, const char *key, const char *body)
+struct http_answer http_fetch_call(struct http_call call)
 {
 	struct http_answer answer = { 0 };
-	struct http_call call = { url, key, body, clock_monotonic_ms() + FETCH_MS, keep, &answer };
 
+	call.deadline_ms = clock_monotonic_ms() + FETCH_MS;
+	call.take = keep;
+	call.data = &answer;
 	answer.end = http_perform(&call);
 	answer.status = call.status;
 	STR_SET(answer.error, answer.end == HTTP_ENOUGH ? _("the answer is too long") : call.error);
 	return answer;
+}
+
+struct http_answer http_fetch(const char *url, const char *key, const char *body)
+{
+	return http_fetch_call((struct http_call){ url, key, body });
 }

@@ -4,6 +4,8 @@
 
 #include "base/macro.h"
 
+#define HTTP_KEY_MAX 8192
+
 enum http_end {
 	HTTP_WHOLE,
 	HTTP_ENOUGH, /* take() wanted no more */
@@ -22,6 +24,8 @@ struct http_call {
 	/* Gets each part of the answer's body, with status set. False ends the call. */
 	bool (*take)(struct http_call *call, const char *bytes, size_t size);
 	void *data;
+	const char *method;  /* NULL: GET, or POST with a body */
+	const char *ca_file; /* the only authority to trust, or NULL for the host's */
 
 	int status;
 	char error[256]; /* curl's words, cleaned; or a message */
@@ -41,3 +45,5 @@ struct http_answer {
 
 /* For an answer that is wanted whole. It may take 10 s and 4 MiB. */
 struct http_answer http_fetch(const char *url, const char *key, const char *body);
+/* The same for any call, whose deadline, take() and data it sets. */
+struct http_answer http_fetch_call(struct http_call call);

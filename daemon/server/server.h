@@ -7,6 +7,7 @@
 
 #include "base/macro.h"
 #include "server/address.h" /* a URL as people type it */
+#include "server/http.h"    /* one request, to any server */
 
 struct server {
 	char url[256];

@@ -1,53 +1,26 @@
 """The manifests, with a real kube-apiserver. There is no kubelet, so no pod runs."""
 import json
 import os
-import secrets
 
 import pytest
 import yaml
 
-import programs
+from cluster import apply_strictly, client, start_api_server
 from fixture_host import Program, wait_for
 from published import DCU
 from rig.host import ROOT
 
-BIN = programs.kubernetes()
 MANIFESTS = ROOT / 'packaging/fleet/kubernetes.yaml'
 OBJECTS = {item['kind']: item for item in yaml.safe_load_all(MANIFESTS.read_text())}
 # The program, for the one test that runs it. Neither Debian nor conda-forge has it.
 DETECTOR = os.environ.get('NODE_PROBLEM_DETECTOR')
 
 
-def client(folder, name, token):
-    (folder / name).write_text(json.dumps({
-        'apiVersion': 'v1', 'kind': 'Config', 'current-context': name,
-        'clusters': [{'name': name, 'cluster': {
-            'server': 'https://127.0.0.1:6443',
-            'certificate-authority': str(folder / 'certificates/apiserver.crt')}}],
-        'users': [{'name': name, 'user': {'token': token}}],
-        'contexts': [{'name': name, 'context': {'cluster': name, 'user': name}}]}))
-    return Program(BIN / 'kubectl', f'--kubeconfig={folder / name}', f'--cache-dir={folder}/cache')
-
-
 @pytest.fixture
 def kubectl(serve, tmp_path):
     """An administrator's, on a cluster with one node and the manifests applied."""
-    token, key = secrets.token_hex(), tmp_path / 'accounts.key'
-    (tmp_path / 'tokens').write_text(f'{token},admin,1,system:masters\n')
-    Program('openssl')('genrsa', '-out', key, 2048)
-    serve(BIN / 'etcd', f'--data-dir={tmp_path}/etcd', '--listen-peer-urls=http://127.0.0.1:2380',
-          *(f'--{use}-client-urls=http://127.0.0.1:2379' for use in ('listen', 'advertise')))
-    serve(BIN / 'kube-apiserver', '--etcd-servers=http://127.0.0.1:2379',
-          '--bind-address=127.0.0.1', '--advertise-address=127.0.0.1',
-          '--endpoint-reconciler-type=none', '--service-cluster-ip-range=127.1.0.0/24',
-          f'--cert-dir={tmp_path}/certificates', f'--token-auth-file={tmp_path}/tokens',
-          '--authorization-mode=RBAC', '--service-account-issuer=https://localhost',
-          f'--service-account-key-file={key}', f'--service-account-signing-key-file={key}')
-    admin = client(tmp_path, 'admin', token)
-    wait_for(lambda: admin('get', '--raw=/readyz', status=None).returncode == 0, 'the API server')
-    admin('create', '-f-', input='{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1"}}')
-    assert admin('apply', '--validate=strict', '--warnings-as-errors', '-f',
-                 MANIFESTS).stdout.count(' created\n') == len(OBJECTS)
+    admin = start_api_server(serve, tmp_path)
+    apply_strictly(admin, MANIFESTS)
     return admin
 
 

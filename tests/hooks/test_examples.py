@@ -1,4 +1,4 @@
-"""The example hooks, against a chat service on the loopback and a script in kubectl's place."""
+"""The example hook webhook, against a chat service on the loopback."""
 import base64
 import hmac
 import http.server
@@ -149,22 +149,3 @@ def test_a_proxy_is_used_and_a_bad_address_is_not_shown(chat, tmp_path):
     assert chat.posts[0][0] == chat.url
     done = webhook(tmp_path, SERVICE='slack', URL=chat.url + ' x')
     assert 'not a valid address' in done.stderr and 'TOKEN' not in done.stderr
-
-
-@pytest.mark.parametrize('mode, state_now, drill, wanted', [
-    ('contain', 'failed', '0', 'cordon gpu-7'),
-    ('contain', 'lost', '0', 'cordon gpu-7'),
-    ('contain', 'ok', '0', ''),
-    ('contain', '', '0', ''),
-    ('observe', 'lost', '0', ''),
-    ('contain', 'lost', '1', 'cordon gpu-7 --dry-run=server'),
-])
-def test_cordon_acts_on_the_state_now(tmp_path, mode, state_now, drill, wanted):
-    kubectl = tmp_path / 'kubectl'
-    kubectl.write_text('#!/bin/sh\nshift 3; echo "$@"; exit 3\n')
-    kubectl.chmod(0o700)
-    done = subprocess.run(['/bin/sh', edited('cordon', tmp_path, kubectl=kubectl, node='gpu-7')],
-                          env={'ACCELWARD_MODE': mode, 'ACCELWARD_STATE': 'failed',
-                               'ACCELWARD_STATE_NOW': state_now, 'ACCELWARD_DRILL': drill},
-                          capture_output=True, text=True, timeout=120)
-    assert (done.stdout.strip(), done.returncode) == (wanted, 3 if wanted else 0)

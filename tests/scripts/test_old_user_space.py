@@ -19,7 +19,7 @@ KNOWN_TO_SYSTEMD_219 = """After Also Before CapabilityBoundingSet DefaultDepende
     LimitNOFILE Nice NoNewPrivileges NotifyAccess OOMScoreAdjust Restart RestartSec
     RestrictAddressFamilies SendSIGKILL Slice StartLimitBurst StartLimitInterval SyslogIdentifier
     SystemCallArchitectures TimeoutStopSec Type UMask WantedBy Wants WatchdogSec
-    RemainAfterExit RequiredBy StopWhenUnneeded""".split()
+    RemainAfterExit RequiredBy StopWhenUnneeded ConditionPathExists Environment""".split()
 # It logs each of these and goes on. The daemon works the same without them.
 IGNORED_BY_SYSTEMD_219 = "LockPersonality OOMPolicy RestrictNamespaces".split()
 
@@ -37,6 +37,8 @@ def test_the_sources_keep_to_gcc_4_8_and_jansson_2_10():
 @pytest.mark.parametrize("service, kind", [("accelward", "notify"),
                                            ("accelward-watchdog", "forking"),
                                            ("accelward-reboot", "simple"),
+                                           ("accelward-kubernetes", "simple"),
+                                           ("accelward-uncordon", "simple"),
                                            ("accelward-sleep", "oneshot")])
 def test_systemd_219_knows_or_safely_ignores_each_setting(service, kind):
     unit = (ROOT / f"packaging/{service}.service").read_text()

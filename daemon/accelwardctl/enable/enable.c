@@ -10,10 +10,7 @@
 
 /* In the order of the list. */
 static const struct enable_target *const targets[] = {
-	&docker_target,
-	&containerd_target,
-	&gpustack_target,
-	NULL,
+	&docker_target, &containerd_target, &kubernetes_target, &gpustack_target, NULL,
 };
 
 static struct target_options options;
@@ -148,7 +145,7 @@ static int run_disable(char **operands, bool json)
 /* A target's option has a message of its own in the help. */
 const struct command enable_command = {
 	.name = "enable",
-	.arguments = "[--json] [" TARGET_NAMES "] [URL] [--key-file FILE] [--worker NAME]",
+	.arguments = "[--json] [" TARGET_NAMES "] [URL] [--node NAME] [--key-file FILE] [--worker NAME]",
 	.summary =
 		_("Keep an engine's or a scheduler's work off the cards that are out of service"),
 	.help = _(
@@ -157,11 +154,13 @@ const struct command enable_command = {
 		"targets and shows which are on.\n\n"
 		"Options:\n"
 		"  --json  print JSON\n")
+ _("  --node NAME      kubernetes: this host's node, if it has another name\n")
  _("  --key-file FILE  gpustack: the API key, instead of on standard input\n")
  _("  --worker NAME    gpustack: this host's worker, if it is not recognised\n")
  _("\nExamples:\n") "  accelwardctl enable\n"
 							     "  sudo accelwardctl enable docker\n",
 	.flags = {
+{ "node", .value = &options.node },
 { "key-file", .value = &options.key_file },
 { "worker", .value = &options.worker },
 },

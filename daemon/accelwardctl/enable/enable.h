@@ -9,7 +9,7 @@
 /* The options of all targets. One that was not given is NULL or false. */
 struct target_options {
 	const char *argument; /* what follows the target's name */
-	const char *key_file, *worker;
+	const char *node, *key_file, *worker;
 };
 
 /* Each reaches the host's files through PATH(), so that --root leads it into a tree. */
@@ -29,7 +29,8 @@ struct enable_target {
 	bool (*is_on)(void);
 };
 
-extern const struct enable_target docker_target, containerd_target, gpustack_target;
+extern const struct enable_target docker_target, containerd_target, kubernetes_target,
+	gpustack_target;
 
 /* runc.c: the wrapper of runc guards one more engine, or one less. They return the exit status. */
 int runc_wrap(enum engine engine);
