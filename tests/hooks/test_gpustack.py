@@ -164,6 +164,7 @@ def test_the_cards_ids_overrule_the_releases_usual_numbering(site):
         gpu['index'] -= 1
     bystander, model = site.deploy('bge', 1), site.deploy('qwen', 0)
     site.set(0)
+    del site.gpus[0]
     site.alert()
     assert (site.on(bystander), site.on(model)) == ([[1]], [[2]])
 
@@ -251,18 +252,24 @@ def test_nothing_is_done_in_observe_or_without_a_current_list(site):
 @pytest.mark.parametrize('obstacle', [
     lambda site: site.deploy('bge', 1, share=0.2),
     lambda site: site.deploy('unsized', 1, share=0),
-    lambda site: site.gpus[1]['memory'].update(total=16 * GiB),
     lambda site: site.gpus[1].update(name='910B4'),
     lambda site: site.gpus[1]['memory'].update(used=8 * GiB),
     lambda site: site.chips[1].update(jobs=[{'pid': 41}]),
     lambda site: site.worker['system_reserved'].update(vram=3 * GiB),
     lambda site: (site.gpus[1]['memory'].update(total=42 * GiB), site.deploy('bge', 1, share=0.3)),
-], ids='claimed unsized smaller other-model used stranger reserved larger'.split())
+], ids='claimed unsized other-model used stranger reserved larger'.split())
 def test_a_card_without_room_is_not_chosen(site, obstacle):
     site.deploy('qwen', 0)
     obstacle(site)
     site.set(0)
     assert site.changes_nothing(1) == 'qwen: not moved, since no other card has room for it\n'
+
+
+def test_a_smaller_card_is_not_chosen_since_the_engine_takes_a_share_of_it(site):
+    site.deploy('qwen', 0, share=0.5)
+    site.gpus[1]['memory']['total'] = 16 * GiB
+    site.set(0)
+    assert 'no other card has room' in site.changes_nothing(1)
 
 
 def test_it_waits_for_a_returning_card_only_if_there_is_no_other(site):
