@@ -61,8 +61,8 @@ class GPUStack:
         """detectors/, and the runtime's detector/: of chips in the form of our own list."""
         gpus = []
         for chip in chips:
-            card, _, device = chip['name'][3:].partition('.')
             if chip['vendor'] == 'ascend':
+                card, _, device = re.sub(r'^\D+', '', chip['name']).partition('.')
                 physical = self.version.startswith(('v2.0', 'v2.1', 'v2.2'))
                 ids = {'type': 'npu' if self.old else 'cann', 'name': '310P3',
                        'index': chip['physical_id' if physical else 'index'],
@@ -72,8 +72,11 @@ class GPUStack:
                 ids = {'type': 'dcu' if self.old else 'dtk', 'name': 'K100_AI',
                        'index': chip['index'], 'device_chip_index': 0,
                        'device_index': chip['index'] if self.old else drm}
-            gpus.append(ids | {'uuid': f'DIE {chip["serial"]}',
-                               'memory': {'total': size, 'used': size * 7 // 100}})
+                if 'uuid' in chip:
+                    unique = int(chip['uuid'].removeprefix('GPU-'), 16)
+                    ids['uuid'] = f'{unique:016x}' if self.old else f'GPU-{unique:x}'
+            gpus.append({'uuid': f'DIE {chip["serial"]}', **ids,
+                         'memory': {'total': size, 'used': size * 7 // 100}})
         worker['status']['gpu_devices'] = gpus
         return gpus
 

@@ -204,6 +204,29 @@ def test_a_good_dcu_that_gpustack_has_moved_up_is_not_taken_for_the_dead_one(sit
     assert 'does not match' in site.changes_nothing(1)
 
 
+@both
+def test_dcus_are_told_apart_by_their_unique_ids(site):
+    site.plug(*(dcu(n, uuid=f'GPU-{0xabc0 + n:016x}') for n in range(2)))
+    model = site.deploy('qwen', 0)
+    site.chips = [site.chips[0] | {'index': 1, 'nodes': []},
+                  site.chips[1] | {'index': 0, 'nodes': []}]
+    site.set(1)
+    assert 'does not match' in site.changes_nothing(1)
+    site.gpus[0]['uuid'], site.gpus[1]['uuid'] = site.gpus[1]['uuid'], site.gpus[0]['uuid']
+    site.alert()
+    assert site.on(model) == [[1]]
+
+
+def test_an_instance_from_before_a_dcu_came_back_last_is_not_ended_while_it_runs(site):
+    site.plug(dcu(0), dcu(1), dcu(2))
+    model = site.deploy('qwen', 1)
+    site.plug(dcu(0, index=2), dcu(1, index=0, jobs=[{'pid': 41}]), dcu(2, 'no', index=1))
+    assert 'may be running on another card' in site.changes_nothing(1)
+    site.stack.of(model)[0]['state'] = 'error'
+    site.alert()
+    assert site.on(model) == [[2]]
+
+
 @pytest.mark.parametrize('version, make, dead', [(OLD, npu, 1), (NEW, dcu, 1), (NEW, npu, 0)])
 def test_a_removal_that_shifts_nothing_is_no_obstacle(site, make, dead):
     site.plug(make(0), make(1))
