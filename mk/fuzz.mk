@@ -21,13 +21,13 @@ fuzz: fuzz-build
 fuzz-quick: fuzz-build
 	@tests/fuzz/run $(BUILD)/fuzz '-seed=1 -runs=$(FUZZ_RUNS)' $(FUZZ_NAMES)
 
-$(BUILD)/libdiagnose.a: $(call objects,daemon/accelwardctl/command.c \
+$(BUILD)/libctl.a: $(call objects,daemon/accelwardctl/command.c \
 		$(filter-out %/guard.c %/check.c,$(wildcard daemon/accelwardctl/guard/*.c)) \
 		$(filter-out %/diagnose.c,$(wildcard daemon/accelwardctl/diagnose/*.c daemon/accelwardctl/files/*.c)))
 	@rm -f $@ && $(AR) qcs $@ $^
 
 $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(FUZZ_SOURCES)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
-		$(BUILD)/libdiagnose.a $(BUILD)/libaccelward.a
+		$(BUILD)/libctl.a $(BUILD)/libaccelward.a
 	@echo "  LD    $@"
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(AW_LDFLAGS) $(LDFLAGS) -o $@ $^ $(AW_LIBS)
 

@@ -1,6 +1,8 @@
 """accelwardctl guard: which containers it refuses, and what it tells them."""
+import json
 import os
 import stat
+from pathlib import Path
 from typing import Any, Callable
 
 import pytest
@@ -11,6 +13,8 @@ from guard_support import (ALL_CAPABILITIES, ASCEND_MAJOR, ENGINES, Json, allow,
 from usable_support import dcu, npu, write_usable
 
 Guard = Callable[..., str]
+# From the containers of tests/vm/test_guard_engines.py, less their seccomp rules and terminals.
+SAVED = Path(__file__).parents[1] / 'fuzz/seeds/guard'
 D0, D1, D2, D3 = (f'/dev/davinci{number}' for number in range(4))
 R0, R1, R2 = (f'/dev/dri/renderD{128 + number}' for number in range(3))
 C0, C1, C2 = (f'/dev/dri/card{1 + number}' for number in range(3))
@@ -65,6 +69,12 @@ def test_each_engine(guard: Guard, engine: str) -> None:
     assert guard(NPUS, whole_host(engine=engine, env=f'{RT}=1'))
 
 
+@pytest.mark.parametrize('path', sorted(SAVED.glob('*.json')), ids=lambda path: path.stem)
+def test_what_the_real_engines_wrote(guard: Guard, path: Path) -> None:
+    instead = {'device': f'--device {D0}', 'dri-hip': f'{HIP}=0'}.get(path.stem.partition('-')[2])
+    check(guard(NPUS[:2] + [dcu(0), dcu(1, 'no')], json.loads(path.read_text())), instead)
+
+
 @numbered([
     (config(), None),
     (config(f'{D1}:{D0}'), f'--device {D0}'),
@@ -105,6 +115,7 @@ def test_each_engine(guard: Guard, engine: str) -> None:
     (config(env=f'{ASK}=2,1;{RT}=0'), f'{RT}=1'),
     (config(env=f'{ASK}=2,1;{RT}=1'), None),
     (config(D1, env=f'{RT}='), None),
+    (config('/dev/davinci_manager', env=f'{ASK}=;{RT}=-1'), None),
     (config(D1, D2, env=f'{RT}=0', capabilities=ALL_CAPABILITIES), None),
     (config(D1, capabilities=ALL_CAPABILITIES), f'--device {D0}'),
     # It sees all.
