@@ -14,6 +14,7 @@ from usable_support import dcu, npu, write_usable
 
 Guard = Callable[..., str]
 # From the containers of tests/vm/test_guard_engines.py, less their seccomp rules and terminals.
+# The node that is renamed has the number that the real driver would give it.
 SAVED = Path(__file__).parents[1] / 'fuzz/seeds/guard'
 D0, D1, D2, D3 = (f'/dev/davinci{number}' for number in range(4))
 R0, R1, R2 = (f'/dev/dri/renderD{128 + number}' for number in range(3))

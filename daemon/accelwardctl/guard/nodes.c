@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which chips' device nodes a container has, and how its vendor's runtime will number them. */
-#include <linux/major.h>
 #include <sys/sysmacros.h>
 
 #include "accelwardctl/guard/private.h"
 
 #define ASCEND_NODE "/dev/" NODE_NAME
 #define FIRST_VNPU_MINOR 100
+#define FIRST_DYNAMIC_MAJOR 234 /* the Ascend driver has one of these */
 #define DRI "/dev/dri"
 #define DRM_MAJOR 226
 #define FIRST_RENDER_MINOR 128
@@ -78,7 +78,7 @@ static struct node node_of_device(const struct container *container, const char 
 	if (numbered.chip != NO_CHIP || major(number) == DRM_MAJOR)
 		return numbered;
 	/* The host's node may have gone with its card. The minor number is the physical id. */
-	if (number_in(path, ASCEND_NODE) >= 0 && major(number) != MEM_MAJOR) {
+	if (number_in(path, ASCEND_NODE) >= 0 && major(number) >= FIRST_DYNAMIC_MAJOR) {
 		STR_ADD(own, ASCEND_NODE "%u", minor(number));
 		return find_node(container, own, 0);
 	}
