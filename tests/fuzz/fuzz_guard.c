@@ -73,7 +73,7 @@ static void judge_values(char *lines)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_JSON json_t *config = json_loadb((const char *)data, size, OCI_JSON_FLAGS, NULL);
-	AUTO_FREE char *text = strndup((const char *)data, size);
+	char *text = strndup((const char *)data, size);
 
 	if (!list.count)
 		make_list();
@@ -81,5 +81,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		judge(config);
 	else
 		judge_values(text);
+	free(text);
 	return 0;
 }
