@@ -38,7 +38,8 @@ static void read_drm_nodes(bdf_t device, struct drm_nodes *ret)
 		       str_to_u64(str_after(entry->d_name, kinds[i]) ?: "", 10, &minor) < 0)
 			;
 		if (entry)
-			STR_ADD(ret->paths[count++], "/dev/dri/%s", entry->d_name);
+			str_append(ret->paths[count++], sizeof(ret->paths[0]), "/dev/dri/%s",
+				   entry->d_name);
 	}
 	if (folder)
 		closedir(folder);
