@@ -3,13 +3,15 @@
 BENCH_MIB ?= 1024
 BENCH_HISTORY_MIB ?= 26
 BENCH_ROUNDS ?= 500
+BENCH_FAILOVERS ?= 5
+BENCH_GIVE_UP_S ?= 60
 BENCH_WARM_S ?= 300
 BENCH_WINDOW_S ?= 60
 
-.PHONY: bench bench-diagnose bench-history bench-idle bench-latency bench-many
+.PHONY: bench bench-diagnose bench-failover bench-history bench-idle bench-latency bench-many
 # One at a time, and each even if another fails.
 bench:
-	@status=0; for each in latency idle many diagnose history; do \
+	@status=0; for each in latency failover idle many diagnose history; do \
 		$(MAKE) --no-print-directory bench-$$each || status=1; done; exit $$status
 
 # make bench-latency [BENCH_ROUNDS=500]
@@ -17,6 +19,11 @@ bench-latency:
 	@scripts/need build vm
 	@mkdir -p $(BUILD)/bench
 	@BUILD='$(BUILD)' $(PYTHON) tests/bench/beside_rasdaemon.py $(BENCH_ROUNDS)
+
+# make bench-failover [BENCH_FAILOVERS=5] [BENCH_GIVE_UP_S=60]
+bench-failover:
+	@scripts/need build vm
+	@BUILD='$(BUILD)' $(PYTHON) tests/bench/failover.py $(BENCH_FAILOVERS) $(BENCH_GIVE_UP_S)
 
 # make bench-idle [BENCH_WARM_S=300] [BENCH_WINDOW_S=60]
 bench-idle: $(BUILD)/accelwardd $(BUILD)/accelwardctl $(BUILD)/tests/dcmi/libdcmi.so

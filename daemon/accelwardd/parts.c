@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The order of the parts. */
 #include "accelwardd/accelwardd.h"
+#include "cdi/cdi.h"
 #include "hooks/hooks.h"
 #include "recorder/recorder.h"
 #include "server_probe/server_probe.h"
@@ -30,6 +31,7 @@ const struct part *const daemon_parts[] = {
 	&alerts_part,
 	&expected_part,
 	&usable_part,
+	&cdi_part,
 	&check_file_part,
 	&metrics_part,
 	&postmortem_part,

@@ -37,6 +37,7 @@ enum family event_family(const struct event *event)
 	case EVENT_COVERAGE_LOST:
 	case EVENT_BAD_CONFIG:
 	case EVENT_SOAK:
+	case EVENT_NO_FREE_CARD:
 		return FAMILY_NOTICE;
 	case EVENT_NOTE:
 		return FAMILY_NOTE;

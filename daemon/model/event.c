@@ -141,6 +141,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_FENCED_CARD_USED] = "fenced_card_used",
 		[EVENT_COVERAGE_LOST] = "coverage_lost",
 		[EVENT_BAD_CONFIG] = "bad_config",
+		[EVENT_NO_FREE_CARD] = "no_free_card",
 		[EVENT_CARD_SWAPPED] = "card_swapped",
 		[EVENT_SOAK] = "soak",
 	};

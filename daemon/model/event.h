@@ -47,6 +47,7 @@ enum event_kind {
 	EVENT_FANS_UNCHANGED, /* a card has heated, and no fan has sped up */
 	EVENT_CARD_SWAPPED,   /* another card is in a slot, or a known card in another slot */
 	EVENT_SOAK,	      /* a load test has ended */
+	EVENT_NO_FREE_CARD, /* a container that asked for a healthy card shares one, or has none */
 	EVENT_KIND_COUNT,
 };
 

@@ -22,6 +22,7 @@ from serving_support import program
 IMAGE = "localhost/server:1"
 SHARED_NODES = {"ascend": ["/dev/davinci_manager", "/dev/devmm_svm", "/dev/hisi_hdc"],
                 "hygon": ["/dev/kfd", "/dev/mkfd"]}
+HEALTHY = "--device accelward.io/card=healthy"
 _ARCHIVE = "/rig/server.tar"
 
 
@@ -86,6 +87,26 @@ def wait_answer(target: Card | Chip, port: int = 8000, timeout: float = PATIENCE
     chip = _first_chip(target)
     return chip.card.vm.wait(lambda: answers_on(chip, port),
                              f"an answer on port {port} from chip {chip.id}", timeout)
+
+
+def wait_job(card: Card, container: str) -> None:
+    """Until the daemon has seen the memory of the container with this id on the card."""
+    __tracebackhide__ = True
+    card.vm.wait(lambda: any(holder.get("container") == container and holder.get("memory")
+                             for holder in card.status()["holders"]), "the server's memory")
+
+
+def wait_offer(target: Card | Chip) -> None:
+    """Until the CDI spec under /run gives this chip to whoever asks for a healthy one next."""
+    __tracebackhide__ = True
+    vm = _first_chip(target).card.vm
+
+    def offered() -> bool:
+        spec = json.loads(vm.read("/run/cdi/accelward.json", missing="null"))
+        return bool(spec) and {"path": node_of(target)} in \
+            spec["devices"][0]["containerEdits"]["deviceNodes"]
+
+    vm.wait(offered, f"the spec to offer {node_of(target)}")
 
 
 class Engine:

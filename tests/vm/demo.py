@@ -2,11 +2,15 @@
 import shutil
 import sys
 import textwrap
+import time
 
+from container_support import HEALTHY, Engine, wait_answer, wait_offer
 from rig import GiB, Guest, Machine, MiB, build, kernel
 from rig.host import NATIVE, ROOT, RigError, progress
+from rig.shell import Process
 
 DUMP = ROOT / "tests/cases/k100-reshape-and-cache.log"
+MODEL_SIZE = 18330 * MiB
 BOLD, YELLOW, CYAN = "1", "1;33", "36"
 
 
@@ -28,8 +32,10 @@ class Show:
         self.vm, self.alerts = vm, []
 
     def ctl(self, arguments: str) -> None:
-        print(paint(CYAN, f"\n# accelwardctl {arguments}"), self.vm.ctl(arguments), sep="\n",
-              flush=True)
+        self.shell(f"accelwardctl {arguments}")
+
+    def shell(self, command: str) -> None:
+        print(paint(CYAN, f"\n# {command}"), self.vm.sh(command), sep="\n", flush=True)
 
     def next_alert(self, card) -> dict:
         """Print alerts as they reach the journal, up to the next one about this card."""
@@ -53,49 +59,60 @@ def prepare() -> kernel.Kernel:
     return guest_kernel
 
 
-def add_vendor_library(vm: Guest, held: dict) -> None:
+def set_memory(vm: Guest, held: dict) -> None:
     """Only Huawei's library tells how much memory an Ascend card has."""
-    vm.put("/usr/local/dcmi/libdcmi.so",
-           build.program(vm.arch, ROOT / "tests/dcmi/libdcmi.c", "-shared", "-fPIC"))
-    vm.put("/run/dcmi-standin", "".join(
+    vm.put("/run/dcmi-standin.new", "".join(
         f"chip {card.slot}.0 {card.bdf} {card.chips[0].id}\n"
         f"memory {card.slot}.0 {card.memory // MiB} {used // MiB}\n"
         for card, used in held.items()))
+    vm.sh("mv /run/dcmi-standin.new /run/dcmi-standin")
+
+
+def request(card) -> None:
+    wait_answer(card)
+    print(f"   A request is answered from /dev/davinci{card.chips[0].id} ({card}).", flush=True)
 
 
 def play(vm: Guest) -> None:
     show = Show(vm)
-    first, second, dcu = vm.plug("ascend"), vm.plug("ascend"), vm.plug("hygon")
-    held = {first: int(17.9 * GiB), second: 6 * GiB}
-    add_vendor_library(vm, held)
+    first, second, dcu, other_dcu = map(vm.plug, ("ascend", "ascend", "hygon", "hygon"))
+    vm.put("/usr/local/dcmi/libdcmi.so",
+           build.program(vm.arch, ROOT / "tests/dcmi/libdcmi.c", "-shared", "-fPIC"))
+    set_memory(vm, {first: MODEL_SIZE, second: 0})
     vm.modprobe("i6300esb")
-    say("A guest with two stand-in Ascend 310P cards and a Hygon K100 runs `make install`.")
+    say("A guest with two stand-in Ascend 310P cards and two Hygon K100 runs `make install`.")
     progress("installing, which takes a while under emulation")
     print(vm.daemon.install())
+    podman = Engine(vm, "podman")
+    show.ctl("enable podman")
+    wait_offer(first)
 
-    say("Three jobs start and take device memory.")
-    jobs = {
-        first: vm.job(first, held[first], name="mindie", runc=True, sees=[first]),
-        second: vm.job(second, held[second], name="embedder", opens=[first],
-                       cgroup="system.slice/embedder.service"),
-        dcu: vm.job(dcu, 57 * GiB, name="vllm", container="9b41c07e" + "62fd13a8" * 7),
-    }
-    for card, job in jobs.items():
-        card.wait_holder(job)
+    say("Podman starts the service qwen, which asks for a healthy card. Two other jobs start too.")
+    show.shell(podman.command("qwen", f"--restart always {HEALTHY}", memory_mib=MODEL_SIZE // MiB))
+    request(first)
+    vllm = vm.job(dcu, 57 * GiB, name="vllm", container="9b41c07e" + "62fd13a8" * 7)
+    embedder = vm.job(other_dcu, 6 * GiB, name="embedder", cgroup="system.slice/embedder.service")
+    first.wait_holder(Process(vm, podman.inspect("qwen")["State"]["Pid"]))
+    dcu.wait_holder(vllm)
+    other_dcu.wait_holder(embedder)
     show.ctl("status")
 
     say("vllm prints a VMFault hex dump in its container and aborts. The kernel logs nothing.")
-    jobs[dcu].abort(DUMP)
+    vllm.abort(DUMP)
     show.next_alert(dcu)
 
-    say("A suspicion: the second Ascend card has one non-fatal PCIe error while embedder runs.")
-    second.aer("nonfatal")
-    show.next_alert(second)
+    say("A suspicion: the other K100 has one non-fatal PCIe error while embedder runs.")
+    other_dcu.aer("nonfatal")
+    show.next_alert(other_dcu)
 
-    say("Proof: the first Ascend card drops off the bus. The kernel logs nothing this time either.")
+    say("Proof: qwen's card drops off the bus. The kernel logs nothing this time either.")
+    dropped = time.monotonic()
     first.drop()
+    wait_answer(second)
+    outage = time.monotonic() - dropped
+    set_memory(vm, {first: 0, second: MODEL_SIZE})
     lost = show.next_alert(first)
-    jobs[first].wait()
+    second.wait_holder(Process(vm, podman.inspect("qwen")["State"]["Pid"]))
 
     say("What the operator sees now.")
     for command in (f"explain {lost['ACCELWARD_INCIDENT']}", "incidents", "status"):
@@ -104,18 +121,22 @@ def play(vm: Guest) -> None:
     for entry in show.alerts:
         print(paint(YELLOW, wrap(entry["MESSAGE"], "   ")), end="\n\n")
     vm.check_health()
-    if not (vm.daemon.alive and jobs[second].alive and second.can_dma()):
-        raise AssertionError("the service has ended, or a suspicion was acted on")
+    if not (vm.daemon.alive and embedder.alive and other_dcu.can_dma()):
+        raise AssertionError("the daemon has ended, or a suspicion was acted on")
     if not first.status()["fenced"]:
         raise AssertionError("the card that dropped out is not fenced")
+
+    say("Nobody has touched qwen. Podman has restarted it, and it got the other card.")
+    show.shell("podman ps --format '{{.Names}}: {{.Status}}'")
+    request(second)
     say("The suspicion was alerted and left alone: embedder still runs on its card. The failure "
-        "was contained: its card is fenced, and mindie was ended. The guest and the service are "
-        "still running. On a real host: sudo make install")
+        "was contained: its card is fenced, and qwen was back on the other card after "
+        f"{outage:.0f} s. On a real host: sudo make install")
 
 
 def main() -> None:
     try:
-        with Guest(prepare(), Machine(systemd=True)) as vm:
+        with Guest(prepare(), Machine(systemd=True, containers=True)) as vm:
             play(vm)
     except (AssertionError, RigError) as error:
         sys.exit(f"demo: {error}")

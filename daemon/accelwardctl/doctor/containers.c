@@ -31,4 +31,5 @@ static void check_engine(struct doctor *doctor, const char *program,
 void doctor_containers(struct doctor *doctor)
 {
 	check_engine(doctor, "dockerd", &docker_target);
+	check_engine(doctor, "podman", &podman_target);
 }

@@ -10,7 +10,8 @@
 
 /* In the order of the list. */
 static const struct enable_target *const targets[] = {
-	&docker_target, &containerd_target, &kubernetes_target, &gpustack_target, NULL,
+	&docker_target,	    &containerd_target, &podman_target, &cdi_target,
+	&kubernetes_target, &gpustack_target,	NULL,
 };
 
 static struct target_options options;
@@ -140,7 +141,7 @@ static int run_disable(char **operands, bool json)
 	return answer(disable_target, operands[0], json);
 }
 
-#define TARGET_NAMES "docker|containerd|podman|kubernetes|gpustack"
+#define TARGET_NAMES "docker|containerd|podman|cdi|kubernetes|gpustack"
 
 /* A target's option has a message of its own in the help. */
 const struct command enable_command = {

@@ -29,12 +29,19 @@ struct enable_target {
 	bool (*is_on)(void);
 };
 
-extern const struct enable_target docker_target, containerd_target, kubernetes_target,
-	gpustack_target;
+extern const struct enable_target docker_target, containerd_target, podman_target, cdi_target,
+	kubernetes_target, gpustack_target;
 
 /* runc.c: the wrapper of runc guards one more engine, or one less. They return the exit status. */
 int runc_wrap(enum engine engine);
 int runc_unwrap(enum engine engine);
+
+/* cdi.c: the name that both of those offer. Each returns the exit status. */
+struct cdi_setup;
+/* Fills in the program and the vendor, stores the setup, and has the specs written. */
+int cdi_offer(struct cdi_setup *setup);
+/* rest is the setup without one target. If that leaves none, the specs go. */
+int cdi_withdraw(const struct cdi_setup *rest);
 
 /* setup.c: what the targets share. */
 /* A paragraph for the operator, which with --json goes into "notes". */

@@ -27,7 +27,9 @@ static double started;
 
 static long setting(const char *name, long otherwise)
 {
-	return getenv(name) ? atol(getenv(name)) : otherwise;
+	const char *value = getenv(name);
+
+	return value ? strtol(value, NULL, 10) : otherwise;
 }
 
 static bool on_dead_card(const char *what)
@@ -92,8 +94,8 @@ static void find_dcus(void)
 
 static void choose_chip(void)
 {
-	bool ascend = getenv("VENDOR") ? !strcmp(getenv("VENDOR"), "ascend")
-				       : access("/dev/kfd", F_OK) < 0;
+	const char *vendor = getenv("VENDOR");
+	bool ascend = vendor ? !strcmp(vendor, "ascend") : access("/dev/kfd", F_OK) < 0;
 	long wanted = setting(ascend ? "ASCEND_RT_VISIBLE_DEVICES" : "HIP_VISIBLE_DEVICES", 0);
 
 	if (ascend)
