@@ -56,13 +56,14 @@ class Shim:
         self.wrapper.write_text(self.wrapper.read_text().replace(
             os.path.realpath(ctl.command[0]), str(self.ctl)))
 
-    def record(self, policy='no', most=0, ran=False, restarts=0):
+    def record(self, policy='no', most=0, ran=False, restarts=0, error='', stopped=False):
         folder = f'/var/lib/docker/containers/{ID}'
         self.host.write(f'{folder}/hostconfig.json', json.dumps(
             {'RestartPolicy': {'Name': policy, 'MaximumRetryCount': most}}))
         return self.host.write(f'{folder}/config.v2.json', json.dumps(
-            {'State': {'Restarting': restarts > 0}, 'RestartCount': restarts,
-             'HasBeenStartedBefore': ran}))
+            {'State': {'Running': restarts > 0, 'Restarting': restarts > 0, 'Error': error},
+             'RestartCount': restarts, 'HasBeenStartedBefore': ran,
+             'HasBeenManuallyStopped': stopped}))
 
     def call(self, *words, env=None):
         """'ran' if runc got just these arguments, 'refused' or 'held'."""
@@ -254,6 +255,30 @@ def test_it_stays_held_while_the_card_is_out(shim, init):
     assert '重启' in init.stderr.readline()
     time.sleep(1.2)
     assert init.poll() is None
+
+
+def waiters(host):
+    return subprocess.run(['pgrep', '-f', f'{host.root}( runtime|/usr/sbin/docker)'],
+                          stdout=subprocess.PIPE).stdout.split()
+
+
+@pytest.mark.parametrize('record, started', [
+    ({'error': 'no such file'}, True),
+    ({'error': 'no such file', 'stopped': True}, False),
+    ({'error': 'no such file', 'restarts': 1}, False),
+    ({}, False),
+])
+def test_a_restart_that_failed_during_our_reset_is_made_up_for(host, shim, record, started):
+    calls = host.write('/calls')
+    program(host, '/usr/sbin/docker', f'echo "$@" >>{calls}')
+    write_usable(host.root, [npu(0, 'no', returning=True)])
+    shim.record('always', ran=True)
+    assert shim.call('delete', ID) == 'ran'
+    assert waiters(host)
+    shim.record('always', ran=True, **record)
+    write_usable(host.root, [npu(0)])
+    wait_for(lambda: calls.read_text() or not started and not waiters(host), 'the waiter')
+    assert calls.read_text() == (f'start -- {ID}\n' if started else '')
 
 
 def test_doctor_advises_it_only_where_there_is_an_engine(host, ctl):

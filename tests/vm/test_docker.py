@@ -89,24 +89,37 @@ def test_docker_refuses_the_failed_card_and_fails_open(vm):
 def test_docker_brings_the_server_back_on_its_only_card_after_a_long_reset(vm):
     card = mortal(vm.plug("ascend"))
     dcmi = library(vm, card)
-    # The card's node is away until the test lets the reset go on.
-    script(vm, f"/rig/reset{dcmi.id(card)}", in_band_reset(card).replace(
-        "sleep 0.5", "until [ -e /run/go ]; do sleep 0.5; done"))
-    vm.daemon.start(RESETS)
+    # The test says when the card's node goes away, and when it comes back.
+    script(vm, f"/rig/reset{dcmi.id(card)}",
+           "until [ -e /run/begin ]; do sleep 0.5; done\n" +
+           in_band_reset(card).replace("sleep 0.5", "until [ -e /run/end ]; do sleep 0.5; done"))
+    vm.daemon.start(RESETS + "reset_time = 10min\n")
     docker = Engine(vm, "docker")
-    docker.run("server", f"--restart on-failure:2 {devices(card)}")
+    node, link = node_of(card), "/dev/card"
+    docker.run("quick", f"--restart on-failure:2 {devices(card)}")
+    # Without its link, it is like one whose restart comes only after the reset has begun.
+    vm.sh(f"ln -s {node} {link}")
+    docker.run("late", f"--restart always {devices(card).replace(node, f'{link}:{node}')}",
+               port=8001)
     vm.sh("accelwardctl enable docker")
     wait_answer(card)
-    vm.wait(lambda: card.status()["holders"], "the server to be a holder")
+    wait_answer(card, 8001)
+    vm.wait(lambda: len(card.status()["holders"]) == 2, "both servers to be holders")
 
+    vm.sh(f"rm {link}")
     card.aer("fatal")
-    wait_held(docker, "server")
-    vm.wait(lambda: not vm.exists(node_of(card)), "the reset to begin")
-    vm.stays(lambda: docker.inspect("server")["RestartCount"] == 1, 15, "one restart")
-    assert "server" in vm.sh("docker ps")
-    vm.sh("touch /run/go")
+    wait_held(docker, "quick")
+    vm.wait(lambda: docker.inspect("late")["State"]["Status"] == "exited", "Docker to give up")
+    assert "no such file" in docker.inspect("late")["State"]["Error"]
+    vm.sh("touch /run/begin")
+    vm.wait(lambda: not vm.exists(node), "the card's node to go")
+    vm.stays(lambda: docker.inspect("quick")["RestartCount"] == 1, 15, "one restart")
+    assert "quick" in vm.sh("docker ps")
+
+    vm.sh(f"ln -s {node} {link} && touch /run/end")
     wait_answer(card)
-    assert docker.logs("server").count("started at") == 2
+    wait_answer(card, 8001)
+    assert docker.logs("quick").count("started at") == 2
     assert waiters(vm) == []
 
 

@@ -18,15 +18,36 @@
 
 #define LOOK_EVERY_MS 500
 
-static bool must_wait(const json_t *config)
+static bool is_enabled(void)
+{
+	return wrapper_engines("runc") & ENGINE_DOCKER;
+}
+
+/* Looks after a pause. */
+static bool is_still_out(const json_t *config)
 {
 	static struct usable_list list;
 	static struct guard_verdict verdict;
 
-	if (!(wrapper_engines("runc") & ENGINE_DOCKER) || usable_load(&list) < 0)
+	(void)poll(NULL, 0, LOOK_EVERY_MS);
+	if (!is_enabled() || usable_load(&list) < 0)
 		return false;
 	guard_judge(config, &list, &verdict);
 	return verdict.refused;
+}
+
+/* As fork(). The child keeps that one descriptor. */
+static pid_t fork_waiter(int keep)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		(void)setsid();
+		(void)prctl(PR_SET_NAME, "aw-held");
+		(void)signal(SIGPIPE, SIG_IGN);
+		fd_close_others(keep);
+	}
+	return child;
 }
 
 /* Its standard error is what docker logs shows. */
@@ -36,21 +57,6 @@ static void tell_container(int pin, const char *notice)
 
 	if (fd >= 0)
 		(void)dprintf(fd, "%s\n", notice);
-}
-
-static void wait_for_cards(const json_t *config, int pin, pid_t init, const char *notice)
-{
-	(void)setsid();
-	(void)prctl(PR_SET_NAME, "aw-held");
-	(void)signal(SIGPIPE, SIG_IGN);
-	fd_close_others(pin);
-	tell_container(pin, notice);
-	do {
-		(void)poll(NULL, 0, LOOK_EVERY_MS);
-		if (pin_has_exited(pin))
-			return;
-	} while (must_wait(config));
-	(void)signal_pinned(pin, init, SIGKILL);
 }
 
 int hold_start(const char *bundle, const char *notice)
@@ -71,10 +77,31 @@ int hold_start(const char *bundle, const char *notice)
 	pin = pin_open((pid_t)init);
 	if (pin < 0)
 		return pin;
-	child = fork();
-	if (child == 0) {
-		wait_for_cards(config, pin, (pid_t)init, notice);
-		_exit(EXIT_SUCCESS);
-	}
-	return child < 0 ? -errno : 0;
+	child = fork_waiter(pin);
+	if (child != 0)
+		return child < 0 ? -errno : 0;
+	tell_container(pin, notice);
+	while (is_still_out(config) && !pin_has_exited(pin))
+		continue;
+	(void)signal_pinned(pin, (pid_t)init, SIGKILL);
+	_exit(EXIT_SUCCESS);
+}
+
+/* The reset may take the card's node away before Docker's restart has come as far as runc. */
+int hold_through_reset(const char *bundle, const char *id)
+{
+	AUTO_JSON json_t *config = NULL;
+	int error = guard_load_config(bundle, &config);
+	pid_t child;
+
+	if (error)
+		return error;
+	child = fork_waiter(-1);
+	if (child != 0)
+		return child < 0 ? -errno : 0;
+	while (is_still_out(config))
+		continue;
+	if (is_enabled() && docker_restart_policy(id).given_up)
+		(void)execlp("docker", "docker", "start", "--", id, (char *)NULL);
+	_exit(EXIT_SUCCESS);
 }

@@ -88,7 +88,7 @@ static int run(char **operands, UNUSED bool json)
 	if (!read_call(operands, &call) || !(wrapper_engines("runc") & call.engine))
 		return EXIT_SUCCESS;
 	creates = str_equal(call.verb, "create");
-	if (!creates && !(str_equal(call.verb, "start") && call.engine == ENGINE_DOCKER))
+	if (!creates && !(str_list_has("start,delete", call.verb) && call.engine == ENGINE_DOCKER))
 		return EXIT_SUCCESS;
 	if (guard_check(call.bundle, &verdict) < 0 || !verdict.refused)
 		return EXIT_SUCCESS;
@@ -98,6 +98,11 @@ static int run(char **operands, UNUSED bool json)
 	policy = docker_restart_policy(call.id);
 	if (!policy.known)
 		return EXIT_SUCCESS;
+	if (str_equal(call.verb, "delete"))
+		return policy.set && verdict.returning &&
+				       hold_through_reset(call.bundle, call.id) < 0
+			       ? EXIT_ERROR
+			       : EXIT_SUCCESS;
 	if (!creates)
 		return policy.restarts ? hold(&call, &verdict) : EXIT_SUCCESS;
 	if (policy.in_force || (policy.set && verdict.returning))

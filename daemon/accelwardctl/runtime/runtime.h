@@ -32,10 +32,13 @@ struct restart_policy {
 	bool set;      /* it is other than "no" */
 	bool in_force; /* and the container has run, so this start may be Docker's own */
 	bool restarts; /* if this run is killed, another follows */
+	bool given_up; /* it is down because a start failed, and nobody has stopped it */
 };
 
 struct restart_policy docker_restart_policy(const char *id);
 
-/* hold.c: keeps a created container from running until its cards are in service. */
-/* Takes the place of runc start. After an error nothing is held. */
+/* hold.c: each leaves a process behind that waits for the container's cards, unless it fails. */
+/* Takes the place of runc start. */
 int hold_start(const char *bundle, const char *notice);
+/* For a container that has ended: starts it when the card is back, if Docker has given up by then. */
+int hold_through_reset(const char *bundle, const char *id);

@@ -24,7 +24,7 @@ char *wrapper_text(const char *name, const char *program, unsigned int engines)
 		     "time." ENGINES_LINE "%s\n"
 		     "\n"
 		     "case \" $* \" in\n"
-		     "*' create '* | *' start '*)\n"
+		     "*' create '* | *' start '* | *' delete '*)\n"
 		     "\t{ '%s' runtime -- \"$@\"; } </dev/null >/dev/null 2>&1\n"
 		     "\tcase $? in\n"
 		     "\t%d) exit 1 ;;\n"
