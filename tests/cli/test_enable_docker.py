@@ -236,10 +236,9 @@ def test_no_restart_policy_is_ended(host, shim, init, record, returning, outcome
 
 @pytest.mark.parametrize('release', [
     lambda host, ctl: write_usable(host.root, [npu(0)]),
-    lambda host, ctl: write_usable(host.root, LOST, current=False),
-    lambda host, ctl: host.path(USABLE).unlink(),
+    lambda host, ctl: write_usable(host.root, LOST, mode='observe'),
     lambda host, ctl: ctl('disable', 'docker'),
-], ids=['back', 'stopped', 'no-list', 'disabled'])
+], ids=['back', 'observe', 'disabled'])
 def test_a_held_container_is_told_why_and_ended_for_its_restart(host, ctl, shim, init, release):
     shim.record('always', ran=True)
     assert shim.start(init) == 'held'
@@ -249,11 +248,15 @@ def test_a_held_container_is_told_why_and_ended_for_its_restart(host, ctl, shim,
     assert wait_for(init.poll, 'the end of the init') == -signal.SIGKILL
 
 
-def test_it_stays_held_while_the_card_is_out(shim, init):
+def test_it_stays_held_when_the_cards_ids_go_and_when_the_daemon_is_late(host, shim, init):
     shim.record('always', ran=True)
     assert shim.start(init, env={'LC_ALL': 'zh_CN.UTF-8'}) == 'held'
     assert '重启' in init.stderr.readline()
-    time.sleep(1.2)
+    time.sleep(0.6)
+    write_usable(host.root, [npu(0, 'no', physical_id=None, index=None, nodes=[])])
+    time.sleep(0.7)
+    write_usable(host.root, LOST, current=False)
+    time.sleep(0.7)
     assert init.poll() is None
 
 

@@ -123,7 +123,7 @@ def test_docker_brings_the_server_back_on_its_only_card_after_a_long_reset(vm):
     assert waiters(vm) == []
 
 
-def test_docker_holds_a_restart_until_an_operator_clears_the_card(vm):
+def test_docker_holds_a_restart_until_an_operator_clears_the_card_or_stops_the_daemon(vm):
     card = vm.plug("ascend")
     vm.daemon.start(QUICK)
     docker = Engine(vm, "docker")
@@ -146,6 +146,12 @@ def test_docker_holds_a_restart_until_an_operator_clears_the_card(vm):
     vm.sh(f"accelwardctl clear {card.bdf}")
     wait_answer(card)
     assert waiters(vm) == []
+
+    vm.wait(lambda: card.status()["holders"], "the server to be a holder again")
+    vm.sh(f"accelwardctl fail {card.bdf}")
+    wait_held(docker, "server", 4)
+    vm.daemon.stop()
+    vm.wait(lambda: docker.logs("server").count("started at") > 2, "the hold to end")
 
 
 def test_containerd_refuses_the_failed_card_and_fails_open(vm):

@@ -17,23 +17,69 @@
 #include "store/store.h"
 
 #define LOOK_EVERY_MS 500
+/* A daemon that restarts, or is late, must not let a container go in the middle of a reset. */
+#define UNKNOWN_MS (30 * SECOND_MS)
 
 static bool is_enabled(void)
 {
 	return wrapper_engines("runc") & ENGINE_DOCKER;
 }
 
-/* Looks after a pause. */
-static bool is_still_out(const json_t *config)
+/* By address, since a reset may hide a chip's other ids. */
+struct awaited_chip {
+	bdf_t device;
+	int chip;
+};
+
+static int find_awaited(const json_t *config, struct usable_list *list, struct awaited_chip *ret)
+{
+	static struct guard_verdict verdict;
+	int count = 0;
+
+	if (usable_load(list) < 0)
+		return 0;
+	guard_judge(config, list, &verdict);
+	for (int i = 0; i < list->count; i++)
+		if (verdict.given[i] && usable_keeps_off(list, &list->chips[i]))
+			ret[count++] =
+				(struct awaited_chip){ list->chips[i].device, list->chips[i].chip };
+	return count;
+}
+
+/* No if any of them is out of service, and yes if all are back. */
+static enum usable look_at(struct usable_list *list, const struct awaited_chip *awaited, int count)
+{
+	int back = 0;
+
+	if (usable_load(list) < 0)
+		return USABLE_UNKNOWN;
+	for (const struct usable_chip *chip = list->chips; chip < list->chips + list->count; chip++)
+		for (int i = 0; i < count; i++) {
+			if (awaited[i].device != chip->device || awaited[i].chip != chip->chip)
+				continue;
+			if (usable_keeps_off(list, chip))
+				return USABLE_NO;
+			back += chip->usable != USABLE_UNKNOWN;
+		}
+	return back >= count ? USABLE_YES : USABLE_UNKNOWN;
+}
+
+/* It also ends when Docker is no longer guarded, and with the process that is pinned, if one is. */
+static void wait_for_chips(const json_t *config, int pin)
 {
 	static struct usable_list list;
-	static struct guard_verdict verdict;
+	struct awaited_chip awaited[USABLE_CHIPS_MAX];
+	int count = find_awaited(config, &list, awaited);
 
-	(void)poll(NULL, 0, LOOK_EVERY_MS);
-	if (!is_enabled() || usable_load(&list) < 0)
-		return false;
-	guard_judge(config, &list, &verdict);
-	return verdict.refused;
+	for (int unknown = 0; unknown < UNKNOWN_MS / LOOK_EVERY_MS;) {
+		enum usable usable;
+
+		(void)poll(NULL, 0, LOOK_EVERY_MS);
+		usable = look_at(&list, awaited, count);
+		if (usable == USABLE_YES || !is_enabled() || (pin >= 0 && pin_has_exited(pin)))
+			return;
+		unknown = usable == USABLE_UNKNOWN ? unknown + 1 : 0;
+	}
 }
 
 /* As fork(). The child keeps that one descriptor. */
@@ -81,8 +127,7 @@ int hold_start(const char *bundle, const char *notice)
 	if (child != 0)
 		return child < 0 ? -errno : 0;
 	tell_container(pin, notice);
-	while (is_still_out(config) && !pin_has_exited(pin))
-		continue;
+	wait_for_chips(config, pin);
 	(void)signal_pinned(pin, (pid_t)init, SIGKILL);
 	_exit(EXIT_SUCCESS);
 }
@@ -99,8 +144,7 @@ int hold_through_reset(const char *bundle, const char *id)
 	child = fork_waiter(-1);
 	if (child != 0)
 		return child < 0 ? -errno : 0;
-	while (is_still_out(config))
-		continue;
+	wait_for_chips(config, -1);
 	if (is_enabled() && docker_restart_policy(id).given_up)
 		(void)execlp("docker", "docker", "start", "--", id, (char *)NULL);
 	_exit(EXIT_SUCCESS);

@@ -40,5 +40,6 @@ struct restart_policy docker_restart_policy(const char *id);
 /* hold.c: each leaves a process behind that waits for the container's cards, unless it fails. */
 /* Takes the place of runc start. */
 int hold_start(const char *bundle, const char *notice);
-/* For a container that has ended: starts it when the card is back, if Docker has given up by then. */
+/* For a container that has ended: starts it when the card is back, if Docker has given up by then.
+ */
 int hold_through_reset(const char *bundle, const char *id);
