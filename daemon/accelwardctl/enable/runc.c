@@ -19,10 +19,11 @@ enum runc_place {
 
 static enum runc_place find_in(const char *search_path, const char *name)
 {
-	AUTO_FREE char *folders = strdup(search_path);
+	char folders[PATH_MAX];
 	enum runc_place place = RUNC_BEFORE_WRAPPER;
 	char *rest = folders;
 
+	STR_SET(folders, search_path);
 	for (const char *folder; (folder = strsep(&rest, ":"));) {
 		if (str_list_has(WRAPPER_FOLDER "," WRAPPER_FOLDER "/", folder))
 			place = RUNC_BEHIND_WRAPPER;
@@ -32,8 +33,8 @@ static enum runc_place find_in(const char *search_path, const char *name)
 	return RUNC_NOWHERE;
 }
 
-/* The PATH of a process, if it is a containerd: its shims inherit that. The caller frees it. */
-static char *containerd_search_path(int pid)
+/* The PATH of a process, if it is a containerd: its shims inherit that. */
+static bool read_containerd_path(int pid, char *to, size_t room)
 {
 	AUTO_FCLOSE FILE *file = NULL;
 	AUTO_FREE char *entry = NULL;
@@ -42,12 +43,14 @@ static char *containerd_search_path(int pid)
 
 	if (file_read_line(PATH("/proc/%d/comm", pid), name, sizeof(name)) < 0 ||
 	    !str_equal(name, "containerd"))
-		return NULL;
+		return false;
 	file = fopen(PATH("/proc/%d/environ", pid), "re");
 	while (file && getdelim(&entry, &size, '\0', file) > 0)
-		if (str_after(entry, "PATH="))
-			return strdup(str_after(entry, "PATH="));
-	return NULL;
+		if (str_after(entry, "PATH=")) {
+			str_copy(to, room, entry + strlen("PATH="));
+			return true;
+		}
+	return false;
 }
 
 /* Says which of those that run would miss the wrapper. False if all would. */
@@ -57,9 +60,9 @@ static bool is_in_the_way(void)
 	int count = list_numbers(PATH("/proc"), &pids), reached = 0, missed = 0;
 
 	for (int i = 0; i < count; i++) {
-		AUTO_FREE char *search_path = containerd_search_path(pids[i]);
+		char search_path[PATH_MAX];
 
-		if (!search_path)
+		if (!read_containerd_path(pids[i], search_path, sizeof(search_path)))
 			continue;
 		if (find_in(search_path, "runc") == RUNC_BEHIND_WRAPPER) {
 			reached++;
