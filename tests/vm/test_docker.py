@@ -168,5 +168,6 @@ def test_containerd_refuses_the_failed_card_and_fails_open(vm):
     vm.daemon.stop()
     containerd.run("third", devices(good), port=8001)
     wait_answer(good, 8001)
-    vm.sh("accelwardctl disable containerd && ctr task kill second")
+    vm.sh("accelwardctl enable docker && mv /usr/sbin/runc /root/ && accelwardctl disable all")
+    vm.sh("mv /root/runc /usr/sbin/ && ctr task kill second")
     vm.wait(lambda: not answers_on(good), "the server to end")

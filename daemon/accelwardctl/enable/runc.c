@@ -103,7 +103,10 @@ static bool is_anothers(const char *name)
 	return lstat(PATH(WRAPPER_FOLDER "/%s", name), &info) == 0 && !wrapper_engines(name);
 }
 
-/* It is tried before an engine can find it, since a security module may not let it run. */
+/*
+ * A new one is tried before an engine can find it, since a security module may not let it run.
+ * One that is there is not: runc may be gone by now, and that must not stop an uninstall.
+ */
 static int put_wrapper(const char *name, const char *program, unsigned int engines)
 {
 	AUTO_FREE char *text = wrapper_text(name, program, engines);
@@ -111,7 +114,7 @@ static int put_wrapper(const char *name, const char *program, unsigned int engin
 
 	if (status != EXIT_SUCCESS)
 		return status;
-	if (!setup_run((const char *const[]){ DRAFT, "--version", NULL }))
+	if (!wrapper_engines(name) && !setup_run((const char *const[]){ DRAFT, "--version", NULL }))
 		status = command_fail(_("a script in %s cannot run %s, so none was put there"),
 				      WRAPPER_FOLDER, name);
 	else if (rename(PATH(DRAFT), PATH(WRAPPER_FOLDER "/%s", name)) < 0)
