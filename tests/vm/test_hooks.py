@@ -111,5 +111,6 @@ def test_an_alert_and_the_post_mortem_wait_for_the_network(vm):
     go_online(vm)
     assert wait_hooked(vm, id=1)["state"] == "failed"
     assert wait_hooked(vm, id=2)["summary"].endswith("accelwardctl postmortem")
+    assert wait_hooked(vm, id=1, update="closed")["closed"]["how"] == "back_in_service"
     vm.wait(lambda: vm.status()["hooks"]["waiting"] == 0, "an empty spool")
-    assert len(hooked(vm)) == 2
+    assert len(hooked(vm)) == 3
