@@ -41,6 +41,7 @@ def test_promtool_passes_the_metrics(ctl, published):
          'utilisation', 'ecc_corrected', 'ecc_uncorrected', 'health'), 1))
     published.status['alerts'] = {'aer': {'count': 1, 'time': '2025-03-01T08:15:42.120Z'}}
     published.status['open_incidents'] = {'by_priority': {'error': 1}, 'incidents': [DROPOUT]}
+    published.status['card_maintenance'] = [{'device': NPU}]
     published.write()
     text = ctl('metrics').stdout
     promtool('check', 'metrics', input=text)
