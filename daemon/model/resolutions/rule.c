@@ -60,7 +60,8 @@ enum awaits incident_awaits(const struct incident_brief *incident)
 	enum family family = event_family(&first);
 	enum event_kind kind = incident->kind;
 
-	if (incident->over || kind == EVENT_DRILL || kind == EVENT_CARD_SWAPPED)
+	if (incident->over || kind == EVENT_DRILL || kind == EVENT_CARD_SWAPPED ||
+	    kind == EVENT_NO_FREE_CARD)
 		return AWAITS_NOTHING;
 	if (kind == EVENT_SOAK)
 		return incident->priority <= PRIORITY_ERROR ? AWAITS_ACK : AWAITS_NOTHING;
