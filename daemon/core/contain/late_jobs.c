@@ -104,6 +104,8 @@ static void advise(struct notes *notes, const struct card *card, const struct id
 	notes_add(notes, NOTE_ADVICE,
 		  _("If GPUStack started it: edit the deployment, schedule it by hand onto other "
 		    "cards, and delete the instance so that it is placed again."));
+	notes_add(notes, NOTE_ADVICE,
+		  _("To keep jobs off such a card in future, with no person: accelwardctl enable"));
 }
 
 static void report(struct core *core, struct card *card, const struct process *process, bool seen)
