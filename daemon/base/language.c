@@ -28,6 +28,7 @@ struct parsed_message {
 struct wording {
 	char *at, *end;
 	int depth;
+	const char *start;
 };
 
 const char *locale_name(void)
@@ -177,6 +178,15 @@ static void put(struct wording *wording, char byte)
 		*wording->at++ = byte;
 }
 
+/* The space that sets a value off from Chinese text is one too many after "（槽位 1）". */
+static bool follows_wide_bracket(const struct wording *wording)
+{
+	static const char bracket[] = "）";
+
+	return (size_t)(wording->at - wording->start) >= strlen(bracket) &&
+	       memcmp(wording->at - strlen(bracket), bracket, strlen(bracket)) == 0;
+}
+
 static void word_range(struct wording *wording, struct range text);
 
 static void word_translation(struct wording *wording, const char *msgid,
@@ -191,7 +201,8 @@ static void word_translation(struct wording *wording, const char *msgid,
 		int index;
 
 		if (byte != *VALUE_OPEN) {
-			put(wording, byte);
+			if (byte != ' ' || *at == ' ' || !follows_wide_bracket(wording))
+				put(wording, byte);
 			continue;
 		}
 		number = strtol(start + 1, &end, 10);
@@ -235,7 +246,7 @@ static char *start_of_cut_character(const char *text, char *end)
 char *message_word(char *to, size_t size, const char *text, enum language language)
 {
 	/* English is what stands between the marks, so no message is looked up. */
-	struct wording wording = { to, to + size - 1, language == LANGUAGE_EN ? DEPTH_MAX : 0 };
+	struct wording wording = { to, to + size - 1, language == LANGUAGE_EN ? DEPTH_MAX : 0, to };
 
 	word_range(&wording, (struct range){ text, text + strlen(text) });
 	*(wording.at == wording.end ? start_of_cut_character(to, wording.at) : wording.at) = '\0';

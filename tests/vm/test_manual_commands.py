@@ -98,10 +98,12 @@ def follow_the_first_day(operator, card, other):
             operator.set("mode", "contain")
             operator.type_in("sudo systemctl reload accelward")
         elif "maintenance off" in command:
-            refusal = operator.type_in(f"sudo {docker.command('second', devices(card))}", 127)
+            refusal = operator.type_in(f"sudo {docker.command('second', devices(card))}", 125)
             assert "--device /dev/davinci1" in refusal
+            assert not operator.chinese or "）已停止服务" in refusal
             assert bool(CHINESE.search(refusal)) == operator.chinese
-        operator.type_in(command)
+        said = operator.type_in(command)
+        assert "make install" not in command or "is running in observe mode." in said
     vm.sh("docker rm -f first second")
 
 
