@@ -36,9 +36,10 @@ static void send_answers(UNUSED void *data)
 void operator_answer(const struct card *card, enum request_kind request, bool ok, const char *text)
 {
 	struct operator_answer answer = { card, request, ok };
+	char title[256] = "";
 
-	card_title(card, answer.message, sizeof(answer.message));
-	STR_ADD(answer.message, " %s", text);
+	card_title(card, title, sizeof(title));
+	STR_ADD(answer.message, _("%s %s"), title, text);
 	service_log(PRIORITY_NOTICE, "On an operator's request: %s", answer.message);
 	if (answer_count < ANSWERS_MAX)
 		answers[answer_count++] = answer;

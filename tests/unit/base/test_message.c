@@ -21,6 +21,14 @@ static void test_messages_join_and_nest(UNUSED void **state)
 	assert_string_equal(chinese(text), "第 7 行：40 秒 100% 3下一步：accelwardctl explain 12");
 }
 
+static void test_no_space_is_added_after_a_wide_bracket(UNUSED void **state)
+{
+	char text[64] = "";
+
+	STR_ADD(text, _("%s %s") "|" _("%s %s"), "卡（1）", "（x） y", "卡 1", "z");
+	assert_string_equal(chinese(text), "卡（1）（x） y|卡 1 z");
+}
+
 static void test_a_capital_does_not_hide_the_translation(UNUSED void **state)
 {
 	char text[64] = "";
@@ -126,6 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_messages_join_and_nest),
+		cmocka_unit_test(test_no_space_is_added_after_a_wide_bracket),
 		cmocka_unit_test(test_a_capital_does_not_hide_the_translation),
 		cmocka_unit_test(test_foreign_text_is_never_a_message),
 		cmocka_unit_test(test_a_message_that_was_cut_keeps_its_english),
