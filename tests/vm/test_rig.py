@@ -6,7 +6,7 @@ import pytest
 
 from container_support import Engine, ask, devices, wait_answer
 from rig import GiB, MiB
-from rig.guest import SLOW_BOOT, undeclared_warnings
+from rig.guest import SLOW_BOOT, lockups_before_init, undeclared_warnings
 
 pytestmark = pytest.mark.slow("arm64")
 
@@ -166,6 +166,13 @@ def test_a_declared_warning_excuses_no_other(lines, undeclared):
 def test_only_the_boot_itself_may_be_slow(task, undeclared):
     line = f"watchdog: BUG: soft lockup - CPU#0 stuck for 26s! [{task}]"
     assert len(undeclared_warnings(line, [SLOW_BOOT], [])) == undeclared
+
+
+def test_a_worker_may_be_slow_only_before_init():
+    first, early, late = (f"[{time}] watchdog: BUG: soft lockup - CPU#1 stuck! [kworker/u4:1:25]"
+                          for time in (50, 99, 300))
+    log = f"{first}\n-- reboot --\n{early}\n[99] Call Trace:\nRun /init as init process\n{late}"
+    assert undeclared_warnings(log, lockups_before_init(log), []) == [first, late]
 
 
 def test_a_process_does_not_inherit_the_exit_of_an_earlier_one_with_its_pid(vm):

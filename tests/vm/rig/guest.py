@@ -24,6 +24,7 @@ _LINES_TO_TRACE = 30
 # After a reset, QEMU can take minutes over the boot. Pid 1 has this name only until it runs init,
 # which is before any of our code is loaded.
 SLOW_BOOT = r"soft lockup .*\[swapper/0:1\]"
+_REBOOT = "\n-- reboot --\n"
 _PROGRAMS = {"accelwardd": "/usr/sbin/accelwardd", "accelwardctl": "/usr/bin/accelwardctl"}
 
 
@@ -49,6 +50,13 @@ def undeclared_warnings(log: str, allowed: list[str], printed: list[str]) -> lis
         elif _WARNING.search(line):
             found.append(line)
     return found
+
+
+def lockups_before_init(log: str) -> list[str]:
+    """Patterns for those of the kernel's other threads in a slow boot, such as its workers."""
+    boots = (boot.partition("Run /init as init process") for boot in log.split(_REBOOT))
+    return [re.escape(line) for early, init, _ in boots if init
+            for line in early.splitlines() if "soft lockup" in line]
 
 
 class Guest(Shell):
@@ -237,12 +245,13 @@ class Guest(Shell):
                 for device, count, where, task in rows]
 
     def _keep_logs(self) -> None:
-        self._earlier_log += self.dmesg() + "\n-- reboot --\n"
+        self._earlier_log += self.dmesg() + _REBOOT
         self.daemon.keep_log()
 
     def check_health(self) -> None:
         log = f"{self._boot_log}\n{self._earlier_log}{self.dmesg()}"
-        if warnings := undeclared_warnings(log, self._allowed, self._printed):
+        allowed = self._allowed + lockups_before_init(log)
+        if warnings := undeclared_warnings(log, allowed, self._printed):
             raise AssertionError("the kernel warned:\n" + "\n".join(warnings[:10]))
         if forbidden := self.forbidden_reads():
             raise AssertionError(f"forbidden vendor files: {forbidden}")
