@@ -37,7 +37,8 @@ static void add_jobs(const struct core *core, struct usable_chip *chip)
 		if (!holding || holding->bytes == 0 || each->exited)
 			continue;
 		chip->jobs[chip->job_count].pid = each->pid;
-		STR_SET(chip->jobs[chip->job_count++].container, each->identity.container);
+		STR_SET(chip->jobs[chip->job_count].container, each->identity.container);
+		chip->job_count++;
 	}
 }
 

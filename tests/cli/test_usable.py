@@ -1,4 +1,4 @@
-"""The list of usable cards, and one card's maintenance, with the real daemon over a fixture tree."""
+"""The list of usable cards, and one card's maintenance, with the daemon over a fixture tree."""
 import json
 
 import pytest

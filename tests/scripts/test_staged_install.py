@@ -17,7 +17,7 @@ def test_prefix_moves_the_files_and_uninstall_finds_them(tmp_path):
     assert {name for name in files(tmp_path) if not name.startswith("opt/aw/")} == {
         "etc/accelward.conf", "usr/local/lib/systemd/system/accelward.service",
         *(f"usr/local/lib/systemd/system/accelward-{name}.service"
-          for name in ("watchdog", "reboot", "sleep")),
+          for name in ("watchdog", "reboot", "sleep", "kubernetes", "uncordon")),
         *(f"usr/local/lib/systemd/catalog/{path.name}"
           for path in ROOT.glob("packaging/*.catalog"))}
     unit = (tmp_path / "usr/local/lib/systemd/system/accelward.service").read_text()

@@ -59,21 +59,6 @@ void incident_blame_print(FILE *out, const json_t *incident)
 	card_replaced_print(out, incident);
 }
 
-void sentences_print(FILE *out, const json_t *list, const char *title, bool numbered)
-{
-	if (json_array_size(list) == 0)
-		return;
-	heading_print(out, title);
-	if (markup_of(out)) {
-		markup_of(out)->list(out, list, numbered);
-		return;
-	}
-	for (size_t i = 0; i < json_array_size(list); i++)
-		paragraph_print(
-			out, (numbered ? phrase_of("  %zu. ", i + 1) : phrase_of("  - ")).text,
-			STYLE_PLAIN, "%s", json_string_value(json_array_get(list, i)) ?: "");
-}
-
 static void print_holders(FILE *out, const json_t *incident)
 {
 	const json_t *holders = json_object_get(incident, "holders");

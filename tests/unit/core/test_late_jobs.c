@@ -38,14 +38,15 @@ static void run_until_gone(const struct job *job)
 
 static void assert_held_up(const char *why)
 {
-	const struct told *found = NULL;
+	const struct told *found = world.told;
+	int count = 0;
 
 	for (int i = 0; i < world.incident_count; i++)
 		if (world.told[i].kind == EVENT_REPAIR) {
-			assert_null(found);
 			found = &world.told[i];
+			count++;
 		}
-	assert_non_null(found);
+	assert_int_equal(count, 1);
 	assert_has(found->summary, "not reset");
 	assert_has(found->summary, why);
 	assert_true(found->priority <=
