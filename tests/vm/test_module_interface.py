@@ -25,7 +25,7 @@ def test_cards_are_found_at_load_and_later_and_nothing_else_is(vm):
     by_driver = vm.plug("hygon", slot=3, device_id=0x7777)
     assert [(card.sysfs("vendor"), card.sysfs("model")) for card in (duo, dcu, by_driver)] == [
         ("ascend", "Ascend 310P"), ("hygon", "Hygon K100"), ("hygon", "Hygon DCU")]
-    assert module.info() == (1, 0, 0x1f7 if vm.arch == "arm64" else 0x1ff, 3, 0)
+    assert module.info() == (1, 0, 0x3f7 if vm.arch == "arm64" else 0x3ff, 3, 0)
     assert module.card(0).chips == 2
     assert module.card(1) == (aw.PRESENT | aw.AER_NATIVE, dcu.bdf, list(map(str, dcu.ports)), 2, 1)
     assert refusal(module.card, 3) == errno.ENOENT
