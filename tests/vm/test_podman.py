@@ -6,6 +6,7 @@ import pytest
 from container_support import (HEALTHY, Engine, answers_on, ask, devices, node_of, wait_answer,
                                wait_job, wait_offer)
 from rig import GiB
+from rig.host import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.machine(systemd=True, containers=True)]
 
@@ -46,6 +47,17 @@ def test_a_server_whose_card_drops_answers_again_on_the_other(vm, model):
 
     refused = vm.run(podman.command("pinned", devices(first), port=8001))
     assert refused.returncode and first.bdf in refused.stderr and "out of service" in refused.stderr
+
+
+def test_a_vmfault_is_read_from_podmans_default_log(vm):
+    podman, card = set_up(vm, "hygon")
+    container = podman.run("qwen", SERVICE)
+    wait_job(card, container)
+    vm.put("/root/dump", ROOT / "tests/cases/k100-reshape-and-cache.log")
+    vm.sh(f"cat /root/dump >/proc/{podman.inspect('qwen')['State']['Pid']}/fd/2")
+    incident = vm.wait_incident(kind="vm_fault")
+    assert incident["holders"][0]["container"] == container
+    assert "output" not in vm.status()["coverage"]
 
 
 def test_a_privileged_server_is_told_the_good_cards_number(vm):

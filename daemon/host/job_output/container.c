@@ -45,6 +45,21 @@ static void add_journal(struct job_places *places, int64_t now_ms)
 	(void)job_places_add(places, job_log_of_journal(container, writer), now_ms);
 }
 
+/* Podman's default. Its monitor is the parent of the container's first process. */
+static bool conmon_writes_journal(pid_t first_process)
+{
+	static const char option[] = "\0-l\0journald";
+	struct identity first, parent;
+	char words[8 * KIB];
+	ssize_t length;
+
+	if (identity_read_stat(first_process, &first) < 0 ||
+	    identity_read_stat(first.parent, &parent) < 0 || !str_equal(parent.comm, "conmon"))
+		return false;
+	length = file_read(PATH("/proc/%d/cmdline", first.parent), words, sizeof(words));
+	return length > 0 && memmem(words, (size_t)length, option, sizeof(option));
+}
+
 /* The oldest, since the container may share its pid namespace. */
 static pid_t find_first_process(const char *id)
 {
@@ -123,7 +138,9 @@ bool job_places_find_container_log(struct job_places *places, int64_t now_ms)
 		places->container_log = find_log(id);
 	if (!places->container_log.text[0]) {
 		add_journal(places, now_ms);
-		return false;
+		if (places->looks_left > 0 && places->session_uid < 0)
+			places->in_journal = conmon_writes_journal(places->first_process);
+		return places->in_journal;
 	}
 	handle = open(places->container_log.text, O_PATH | O_CLOEXEC);
 	fd = handle < 0 ? -1 : job_user_reopen(&daemon, handle);

@@ -53,6 +53,7 @@ struct job_places {
 	ino_t pipes[2];	  /* standard output and error ... */
 	pid_t readers[2]; /* ... and who reads them */
 	struct path container_log;
+	bool in_journal;     /* its container is known to log there */
 	pid_t first_process; /* of its container, or 0 */
 	struct path plog_path;
 	bool has_plog_folder;
