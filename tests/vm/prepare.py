@@ -9,6 +9,7 @@ debian = kernel.from_debian(arch)
 build.module(debian)
 for name in ("accelwardd", "accelwardctl"):
     build.product(arch, name)
-for machine in [Machine()] + [Machine(systemd=True)] * (arch == NATIVE):
+with_systemd = [Machine(systemd=True), Machine(systemd=True, containers=True)]
+for machine in [Machine()] + with_systemd * (arch == NATIVE):
     with Guest(debian, machine) as guest:
         guest.check_health()

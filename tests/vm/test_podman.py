@@ -8,7 +8,8 @@ from container_support import (HEALTHY, Engine, answers_on, ask, devices, node_o
 from rig import GiB
 from rig.host import ROOT
 
-pytestmark = [pytest.mark.slow, pytest.mark.machine(systemd=True, containers=True)]
+pytestmark = pytest.mark.machine(systemd=True, containers=True)
+slow = pytest.mark.slow
 
 QUICK = "[cards]\nsample_interval = 300ms\n"
 SERVICE = f"--restart always {HEALTHY}"
@@ -28,7 +29,7 @@ def restarts(podman, name: str) -> int:
     return podman.inspect(name)["RestartCount"]
 
 
-@pytest.mark.parametrize("model", ["ascend", "hygon"])
+@pytest.mark.parametrize("model", ["ascend", pytest.param("hygon", marks=slow)])
 def test_a_server_whose_card_drops_answers_again_on_the_other(vm, model):
     podman, first, second = set_up(vm, model, model)
     container = podman.run("qwen", f"{SERVICE} --ulimit memlock=-1:-1")
@@ -49,6 +50,7 @@ def test_a_server_whose_card_drops_answers_again_on_the_other(vm, model):
     assert refused.returncode and first.bdf in refused.stderr and "out of service" in refused.stderr
 
 
+@slow
 def test_a_vmfault_is_read_from_podmans_default_log(vm):
     podman, card = set_up(vm, "hygon")
     container = podman.run("qwen", SERVICE)
@@ -60,6 +62,7 @@ def test_a_vmfault_is_read_from_podmans_default_log(vm):
     assert "output" not in vm.status()["coverage"]
 
 
+@slow
 def test_a_privileged_server_is_told_the_good_cards_number(vm):
     podman, first, second = set_up(vm, "ascend", "ascend")
     container = podman.run("qwen", f"--privileged {SERVICE}")
@@ -69,6 +72,7 @@ def test_a_privileged_server_is_told_the_good_cards_number(vm):
     wait_answer(second)
 
 
+@slow
 def test_servers_that_start_at_once_get_a_card_each_and_keep_it(vm):
     podman, *cards = set_up(vm, "ascend", "ascend", "ascend")
     ports = {"a": 8001, "b": 8002, "c": 8003}
@@ -93,6 +97,7 @@ def test_servers_that_start_at_once_get_a_card_each_and_keep_it(vm):
         assert f"container {name} ({podman.inspect(name)['Id'][:12]})" in alert["summary"]
 
 
+@slow
 def test_each_vendor_has_a_name_and_a_busy_card_is_passed_over(vm):
     podman, busy, npu, dcu = set_up(vm, "ascend", "ascend", "hygon")
     busy.wait_holder(vm.job(busy, GiB))
@@ -104,6 +109,7 @@ def test_each_vendor_has_a_name_and_a_busy_card_is_passed_over(vm):
 
 
 @pytest.mark.parametrize("pinned", [False, True], ids=["healthy", "pinned"])
+@slow
 def test_with_no_usable_card_the_restart_policy_lives_until_one_is_back(vm, pinned):
     podman, card = set_up(vm, "ascend")
     container = podman.run("qwen", f"--restart always {devices(card)}" if pinned else SERVICE)
@@ -120,6 +126,7 @@ def test_with_no_usable_card_the_restart_policy_lives_until_one_is_back(vm, pinn
     wait_answer(card)
 
 
+@slow
 def test_containers_start_whatever_has_become_of_the_daemon(vm):
     podman, dead, first, second = set_up(vm, "ascend", "ascend", "ascend")
     dead.drop()
@@ -154,6 +161,7 @@ def test_containers_start_whatever_has_become_of_the_daemon(vm):
     wait_answer(second, 8003)
 
 
+@slow
 def test_observe_moves_nothing_and_disable_leaves_nothing(vm):
     podman, first, second = set_up(vm, "ascend", "ascend", config="[policy]\nmode = observe\n")
     podman.run("old", HEALTHY, on_dead_card="hang")
@@ -173,6 +181,7 @@ def test_observe_moves_nothing_and_disable_leaves_nothing(vm):
     wait_answer(second, 8002)
 
 
+@slow
 def test_the_spec_alone_moves_a_server_and_counts_one_that_is_loading(vm):
     """As containerd and Docker use it, with no hook of Podman's."""
     podman, first, second, third = set_up(vm, "ascend", "ascend", "ascend")
