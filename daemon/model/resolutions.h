@@ -74,6 +74,9 @@ struct resolution {
 	enum closing closing;
 	int64_t closed_ms;
 	struct ack ack; /* the last, also if the incident has opened again */
+	/* Its entry in the stored file, or NULL; and a digest of all the above, as it was then. */
+	char *stored;
+	uint64_t stored_digest;
 };
 
 enum update {

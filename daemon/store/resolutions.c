@@ -31,17 +31,61 @@ static json_t *entry_json(const struct resolution *resolution)
 	return entry;
 }
 
-char *resolutions_text(const struct resolutions *all)
+static uint64_t add_to_digest(uint64_t digest, const void *data, size_t size)
 {
-	AUTO_JSON json_t *file =
-		json_pack("{sisIs[]}", "format", RESOLUTIONS_FORMAT, "closed_up_to",
-			  (json_int_t)all->closed_up_to, "incidents");
+	for (size_t at = 0; at < size; at += sizeof(digest)) {
+		uint64_t word = 0;
 
-	for (int i = 0; i < all->count; i++)
-		if (json_array_append_new(json_object_get(file, "incidents"),
-					  entry_json(&all->items[i])))
+		if (size - at >= sizeof(word))
+			memcpy(&word, (const char *)data + at, sizeof(word));
+		else
+			memcpy(&word, (const char *)data + at, size - at);
+		digest = (digest ^ digest >> 29 ^ word) * 0x9e3779b97f4a7c15ULL;
+	}
+	return digest;
+}
+
+/* The file is written at each alert, which must not wait for a thousand entries to be encoded. */
+static const char *entry_text(struct resolution *resolution)
+{
+	const char *summary = resolution->summary ?: "";
+	uint64_t digest = add_to_digest(1, resolution, offsetof(struct resolution, stored));
+	AUTO_JSON json_t *entry = NULL;
+
+	digest = add_to_digest(digest, resolution->out,
+			       (size_t)resolution->out_count * sizeof(*resolution->out));
+	if (resolution_is_followed(resolution))
+		digest = add_to_digest(digest, summary, strlen(summary));
+	if (resolution->stored && digest == resolution->stored_digest)
+		return resolution->stored;
+	entry = entry_json(resolution);
+	free(resolution->stored);
+	resolution->stored = json_dump_stored(entry, JSON_STORED);
+	resolution->stored_digest = digest;
+	return resolution->stored;
+}
+
+char *resolutions_text(struct resolutions *all)
+{
+	char start[96] = "", *text, *end;
+	size_t size = sizeof(start) + sizeof("]}");
+
+	for (int i = 0; i < all->count; i++) {
+		const char *entry = entry_text(&all->items[i]);
+
+		if (!entry)
 			return NULL;
-	return file ? json_dump_stored(file, JSON_STORED) : NULL;
+		size += strlen(",") + strlen(entry);
+	}
+	if (!(text = malloc(size)))
+		return NULL;
+	STR_ADD(start, "{\"format\":%d,\"closed_up_to\":%llu,\"incidents\":[", RESOLUTIONS_FORMAT,
+		(unsigned long long)all->closed_up_to);
+	end = stpcpy(text, start);
+	for (int i = 0; i < all->count; i++)
+		end = stpcpy(stpcpy(end, i ? "," : ""), all->items[i].stored);
+	(void)stpcpy(end, "]}");
+	return text;
 }
 
 int resolutions_publish(const char *text)

@@ -146,7 +146,7 @@ int resolutions_load_from(const char *path, struct resolutions *ret);
 /* The newer copy, or failing that the other. */
 int resolutions_load(struct resolutions *ret);
 /* The file's text, for the caller to free. The first writer does not wait for the disk. */
-char *resolutions_text(const struct resolutions *all);
+char *resolutions_text(struct resolutions *all);
 int resolutions_publish(const char *text);
 int resolutions_commit(const void *text, size_t size);
 

@@ -36,6 +36,7 @@ void resolutions_drop(struct resolutions *all, struct resolution *resolution)
 	all->changed = true;
 	free(resolution->summary);
 	free(resolution->out);
+	free(resolution->stored);
 	all->count--;
 	memmove(resolution, resolution + 1,
 		(size_t)(all->items + all->count - resolution) * sizeof(*resolution));
