@@ -12,6 +12,8 @@ AFTER_GCC_4_8 = r"""\b(_Generic|_Atomic|_Thread_local|__auto_type|__has_\w+|stda
 AFTER_JANSSON_2_10 = r"""\bjson_(v?sprintf|object_\w+_foreach\w*|object_iter_key_len
     |object_(get|set|del)n\w*|object_update_(recursive|\w*new))\b
     |\bjansson_version|\bjson_pack\(\s*"[^"]*[soO]\*"""
+# glibc 2.17 has these as macros, which a compound literal's commas give too many arguments.
+LITERAL_IN_A_MACRO = r"\bstr(c?spn|pbrk|sep|chr|n?cmp|n?dup)\([^;]*\(char\[\]\)\{"
 
 KNOWN_TO_SYSTEMD_219 = """After Also Before CapabilityBoundingSet DefaultDependencies Description
     Documentation ExecReload ExecStart ExecStartPre ExecStop ExecStopPost GuessMainPID
@@ -32,6 +34,10 @@ def uses(pattern):
 
 def test_the_sources_keep_to_gcc_4_8_and_jansson_2_10():
     assert uses(AFTER_GCC_4_8) + uses(AFTER_JANSSON_2_10) == []
+
+
+def test_the_sources_keep_to_the_macros_of_glibc_2_17():
+    assert uses(LITERAL_IN_A_MACRO) == []
 
 
 @pytest.mark.parametrize("service, kind", [("accelward", "notify"),

@@ -22,7 +22,7 @@ static void take_first_folder(const char *array, struct path *ret)
 {
 	STR_SET(ret->text, DEFAULT_FOLDER);
 	for (const char *at = array; *at && *at != ']'; at++) {
-		size_t length = strcspn(at + 1, (char[]){ *at, '\n', '\0' });
+		size_t length = strcspn(at + 1, *at == '"' ? "\"\n" : "'\n");
 
 		if (*at == '#')
 			at += strcspn(at, "\n") - 1;

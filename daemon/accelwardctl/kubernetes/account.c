@@ -43,7 +43,9 @@ static char *decode(const char *text)
 	unsigned int bits = 0;
 
 	for (size_t i = 0; bytes && i < length; i++) {
-		bits = (bits & 0x3f) << 6 | (unsigned int)strcspn(BASE64, (char[]){ text[i], 0 });
+		const char digit[] = { text[i], '\0' };
+
+		bits = (bits & 0x3f) << 6 | (unsigned int)strcspn(BASE64, digit);
 		if (i % 4)
 			bytes[size++] = (char)(bits >> (6 - 2 * (i % 4)));
 	}
