@@ -20,7 +20,7 @@ LOG = "/rig/accelwardd.log"
 
 
 @pytest.mark.only("amd64")
-@pytest.mark.machine(timeout=4 * 3600)
+@pytest.mark.machine(timeout=4 * 3600, take_turns=True)
 @pytest.mark.parametrize("rounds", [len(MOMENTS), pytest.param(ROUNDS, marks=pytest.mark.slow)])
 def test_kill_9_loses_no_incident_and_repeats_no_reset(vm, rounds):
     # The short run repeats its delays, and each long one tries new ones.
